@@ -1,0 +1,49 @@
+# shellcheck shell=bash disable=SC2154  # open_server sets $port.
+# Kubernetes API servers. They share one CA, one administrator's token and one etcd, each under its own prefix.
+
+FIRST_CLUSTER_PORT=6443
+CLUSTER_STORE=http://127.0.0.1:12379
+
+make_pki() {
+  local pki=$STATE/pki token
+  local certificate=(openssl req -x509 -newkey rsa:2048 -nodes -days 365)
+  "${certificate[@]}" -subj /CN=sandbox-ca -keyout "$pki/ca.key" -out "$pki/ca.crt"
+  "${certificate[@]}" -subj /CN=kube-apiserver -keyout "$pki/server.key" -out "$pki/server.crt" \
+    -CA "$pki/ca.crt" -CAkey "$pki/ca.key" -addext basicConstraints=CA:FALSE \
+    -addext "subjectAltName=IP:127.0.0.1,IP:$HUB,IP:${SERVICES%.*}.1,DNS:kubernetes.default.svc"
+  token=$(openssl rand -hex 16)
+  echo "$token,admin,admin,system:masters" >"$pki/tokens.csv"
+  echo "Authorization: Bearer $token" >"$pki/admin.header"
+}
+
+# cluster_api PORT PATH [CURL_ARGS...]: for loops, where starting kubectl would cost too much.
+cluster_api() {
+  curl -sS --max-time 30 --cacert "$STATE/pki/ca.crt" -H "@$STATE/pki/admin.header" "${@:3}" "https://$HUB:$1$2"
+}
+
+host_api() { cluster_api "$FIRST_CLUSTER_PORT" "$@"; }
+
+start_cluster() (
+  name=$1 pki=$STATE/pki config=$STATE/$1.kubeconfig
+  open_server cluster "$name" "$FIRST_CLUSTER_PORT"
+  run_server kube-apiserver --etcd-servers="$CLUSTER_STORE" --etcd-prefix="/$name" \
+    --secure-port="$port" --advertise-address="$HUB" --service-cluster-ip-range="$SERVICES" \
+    --tls-cert-file="$pki/server.crt" --tls-private-key-file="$pki/server.key" \
+    --client-ca-file="$pki/ca.crt" --token-auth-file="$pki/tokens.csv" --authorization-mode=RBAC \
+    --service-account-issuer="https://$name" --service-account-key-file="$pki/server.key" \
+    --service-account-signing-key-file="$pki/server.key" --kubelet-preferred-address-types=InternalIP
+  [[ -s $config ]] || kubeconfig "$name" "https://$HUB:$port" >"$config"
+  await_server is_listening "$port"
+  await_server cluster_api "$port" /readyz -f
+  await_server cluster_api "$port" /api/v1/namespaces/default -f
+  echo "$config"
+)
+
+kubeconfig() {
+  jq -n --arg name "$1" --arg server "$2" --arg ca "$(base64 -w0 "$STATE/pki/ca.crt")" \
+    --arg token "$(cut -d, -f1 "$STATE/pki/tokens.csv")" '{
+      apiVersion: "v1", kind: "Config", "current-context": $name,
+      clusters: [{name: $name, cluster: {server: $server, "certificate-authority-data": $ca}}],
+      users: [{name: "admin", user: {token: $token}}],
+      contexts: [{name: $name, context: {cluster: $name, user: "admin"}}]}'
+}

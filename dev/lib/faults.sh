@@ -1,0 +1,26 @@
+# shellcheck shell=bash
+# Faults in the host cluster: a node that is cut off, and a container that dies.
+
+partition() { drop_packets "$1" yes; }
+heal() { drop_packets "$1" no; }
+
+# drop_packets N yes|no. Nothing else uses these two chains, so each is replaced whole and a repeat is harmless.
+drop_packets() {
+  local iptables=(ip netns exec "node-$1" iptables -w)
+  [[ -d $STATE/node-$1 ]] || die "there is no node $1; give its number"
+  "${iptables[@]}" -t raw -F PREROUTING
+  "${iptables[@]}" -t mangle -F POSTROUTING
+  [[ $2 == yes ]] || return 0
+  "${iptables[@]}" -t raw -A PREROUTING -i eth0 -j DROP
+  "${iptables[@]}" -t mangle -A POSTROUTING -o eth0 -j DROP
+}
+
+kill_pod() {
+  local pod node container
+  pod=$(host_api "/api/v1/namespaces/$1/pods/$2" -f) || die "cannot read the pod $1/$2"
+  # Statuses are sorted by name, so the first container is found through the spec.
+  read -r node container < <(jq -r '.spec as $spec | .status.containerStatuses[]?
+    | select(.name == $spec.containers[0].name and .state.running) | "\($spec.nodeName) \(.containerID)"' <<<"$pod") ||
+    die "the first container of $1/$2 is not running"
+  node_ctr "$node" tasks kill -s KILL "${container#containerd://}"
+}

@@ -1,0 +1,74 @@
+# shellcheck shell=bash
+# PID 1 of the sandbox. When it ends, every process, mount and link goes with it.
+
+run_hub() {
+  local nodes=$1 n job jobs=()
+  cd "$STATE" || exit
+  hub_mounts
+  hub_network
+  make_pki
+  spawn etcd etcd --data-dir "$STATE/etcd" --unsafe-no-fsync --listen-peer-urls http://127.0.0.1:12380 \
+    --listen-client-urls "$CLUSTER_STORE" --advertise-client-urls "$CLUSTER_STORE"
+  for n in $(seq "$nodes"); do add_node "$n"; done
+
+  load_base_images & jobs+=($!)
+  start_postgres db & jobs+=($!)
+  start_minio s3 & jobs+=($!)
+  start_cluster host
+  start_control_plane
+  for job in "${jobs[@]}"; do wait "$job"; done
+
+  touch "$STATE/kubelets-may-start"
+  create_storage_class
+  spawn volumes "$SANDBOX" _volumes
+  for n in $(seq "$nodes"); do await "node-$n" node_is_ready "$n"; done
+  await "the default service account" host_api /api/v1/namespaces/default/serviceaccounts/default -f
+  await "cluster DNS" getent hosts kubernetes.default.svc
+  touch "$STATE/ready"
+  reap_forever
+}
+
+# What a PID 1 does once it is set up: waiting collects the orphans too.
+reap_forever() {
+  while :; do sleep 3600 & wait $! || true; done
+}
+
+hub_mounts() {
+  # Before /run is covered: resolv.conf may be a link into it.
+  local resolver
+  resolver=$(realpath -m /etc/resolv.conf)
+  mount -t tmpfs tmpfs /run
+  mount -t tmpfs tmpfs /dev/shm
+  echo "$STATE" >"$INSIDE_MARK"
+  if [[ $resolver == /run/* ]]; then install -D /dev/null "$resolver"; fi
+  printf 'nameserver %s\nsearch cluster.local\noptions ndots:5\n' "$HUB" >"$STATE/resolv.conf"
+  mount --bind "$STATE/resolv.conf" /etc/resolv.conf
+}
+
+hub_network() {
+  ip link set lo up
+  ip link add br0 type bridge
+  ip addr add "$HUB/24" dev br0
+  ip link set br0 up
+  ip route add "$SERVICES" dev br0
+  sysctl -qw net.ipv4.ip_forward=1 net.ipv4.conf.{all,br0}.send_redirects=0
+}
+
+# One kube-proxy serves all: the nodes route Service addresses through the hub.
+start_control_plane() {
+  spawn controller-manager kube-controller-manager --kubeconfig "$KUBECONFIG" --leader-elect=false --secure-port=0 \
+    --service-account-private-key-file="$STATE/pki/server.key" --root-ca-file="$STATE/pki/ca.crt" \
+    --kube-api-qps=200 --kube-api-burst=400 --pvclaimbinder-sync-period=5s \
+    --flex-volume-plugin-dir="$STATE/volume-plugins"
+  spawn scheduler kube-scheduler --kubeconfig "$KUBECONFIG" --leader-elect=false --secure-port=0
+  spawn proxy kube-proxy --kubeconfig "$KUBECONFIG" --hostname-override=node-1 --masquerade-all \
+    --conntrack-max-per-core=0 --oom-score-adj=0
+  cat >"$STATE/Corefile" <<END
+.:53 {
+  kubernetes cluster.local in-addr.arpa {
+    kubeconfig $KUBECONFIG host
+  }
+}
+END
+  spawn coredns coredns -conf "$STATE/Corefile"
+}
