@@ -17,20 +17,20 @@ load_image() (
       config: {Env: ["PATH=/usr/local/bin:/usr/bin:/bin"], Entrypoint: ($entry | split(" "))}}' >"$work/config.json"
   jq -n --arg ref "$ref" '[{Config: "config.json", RepoTags: [$ref], Layers: ["layer.tar"]}]' >"$work/manifest.json"
   for node in $(node_names); do
-    import_image "$node" "$work" &
+    import_image "$node" "$ref" "$work" &
     jobs+=($!)
   done
   for job in "${jobs[@]}"; do wait "$job"; done
 )
 
 import_image() {
-  local node=$1 work=$2
+  local node=$1 ref=$2 work=$3
   tar -C "$work" -c manifest.json config.json layer.tar | node_ctr "$node" images import - >/dev/null
-  # The kubelet can use an image once the runtime has also named it by its ID.
-  await "the image on $node" has_image "$node" "sha256:$(sha256 "$work/config.json")"
+  await "the image on $node" kubelet_sees_image "$node" "$ref"
 }
 
-has_image() { [[ $(node_ctr "$1" images ls -q "name==$2") ]]; }
+# The runtime labels a new image shortly after the import. ctr expands a short name such as `tool:1`.
+kubelet_sees_image() { node_ctr "$1" images ls -q 'labels."io.cri-containerd.image"==managed' | grep -F -- "$2"; }
 
 load_base_images() {
   local node suite
@@ -75,14 +75,5 @@ load_agent_image() (
   for library in $(ldd "$binary" 2>/dev/null | grep -oP '/\S+(?= \(0x)'); do install -D "$library" "$tree$library"; done
   install -D -m 644 -t "$tree/etc/ssl/certs" /etc/ssl/certs/ca-certificates.crt
   load_image "$AGENT_IMAGE" "$tree" /usr/local/bin/tapestry
-  for node in $(node_names); do drop_untagged_images "$node"; done
   echo "$build" >"$stamp"
 )
-
-# An image whose tag has moved on lives on under its ID, and would fill the disk build by build.
-drop_untagged_images() {
-  local ids
-  mapfile -t ids < <(node_ctr "$1" images ls |
-    awk '$1 ~ /^sha256:/ {id[$3] = $1; next} {tagged[$3]} END {for (digest in id) if (!(digest in tagged)) print id[digest]}')
-  ((${#ids[@]} == 0)) || node_ctr "$1" images rm "${ids[@]}" >/dev/null
-}
