@@ -1,0 +1,133 @@
+//! ClusterBinding: a Kubernetes cluster that is attached to the host.
+
+use jiff::Timestamp;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{
+    fault::Faults,
+    kind::Kind,
+    marks::Labels,
+    object::{Object, Spec, Status},
+    policy::Policy,
+    status::Common,
+    text,
+};
+
+/// The key of the kubeconfig in a binding's Secret.
+pub const KUBECONFIG_KEY: &str = "kubeconfig";
+/// Labels of what the mirror makes.
+pub const BINDING_LABEL: &str = "tapestry.io/cluster-binding";
+pub const CLUSTER_ID_LABEL: &str = "tapestry.io/physical-cluster-id";
+/// Both a label, hashed when the name is too long, and an annotation that holds it whole.
+pub const NODE_NAME: &str = "tapestry.io/physical-node-name";
+
+pub type ClusterBinding = Object<ClusterBindingSpec>;
+
+/// How to reach a cluster, and what may be done with it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+#[schemars(extend("x-kubernetes-validations" = [
+    {"rule": "!has(oldSelf.clusterID) || (has(self.clusterID) && self.clusterID == oldSelf.clusterID)", "fieldPath": ".clusterID", "message": "cannot be changed"},
+]))]
+pub struct ClusterBindingSpec {
+    /// The Secret whose key `kubeconfig` holds the credential. Over REST, a top-level `kubeconfig` may stand in for it.
+    pub secret_ref: SecretRef,
+    /// The namespace in the bound cluster where Tapestry puts workloads.
+    #[schemars(transform = text::namespace)]
+    pub mount_namespace: String,
+    /// Mirror only the nodes that have these labels. None selects every node.
+    #[serde(default)]
+    #[schemars(transform = text::label_value)]
+    pub node_selector: Labels,
+    /// Stored for other programs to read. Tapestry does not act on it.
+    #[serde(default)]
+    #[schemars(transform = text::namespace, length(max = 1000))]
+    pub service_namespaces: Vec<String>,
+    /// Names the cluster in labels. Fixed once set. The default is the UID of its `kube-system` namespace.
+    #[serde(rename = "clusterID")]
+    #[schemars(transform = text::identifier)]
+    pub cluster_id: Option<String>,
+    /// The kubeconfig's context to use. The default is its current or only one.
+    #[schemars(length(min = 1, max = 512))]
+    pub context: Option<String>,
+    /// The host namespaces that may place etcd here; `*` stands for all.
+    #[serde(default)]
+    #[schemars(transform = text::namespace_or_all, length(max = 1000))]
+    pub allowed_namespaces: Vec<String>,
+}
+
+/// A Secret in the host cluster.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct SecretRef {
+    /// The Secret's name.
+    #[schemars(transform = text::object_name)]
+    pub name: String,
+    /// The Secret's namespace.
+    #[schemars(transform = text::namespace)]
+    pub namespace: String,
+}
+
+impl SecretRef {
+    /// Where a kubeconfig that was sent through REST is kept.
+    pub fn for_inline_kubeconfig(binding: &str, policy: &Policy) -> Self {
+        Self { name: format!("binding.{binding}.kubeconfig"), namespace: policy.namespace.clone() }
+    }
+}
+
+/// What Tapestry knows of a bound cluster.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase")]
+pub struct ClusterBindingStatus {
+    #[serde(flatten)]
+    pub common: Common,
+    /// When the cluster last answered, refreshed every five minutes.
+    pub last_sync_time: Option<Timestamp>,
+    /// The cluster's name in labels.
+    #[serde(rename = "clusterID")]
+    pub cluster_id: Option<String>,
+    /// The UID of the cluster's `kube-system` namespace. A credential that leads elsewhere is refused.
+    #[serde(rename = "clusterUID")]
+    pub cluster_uid: Option<String>,
+    /// The version of the cluster's API server.
+    pub kubernetes_version: Option<String>,
+    /// When the credential ends, where it says so.
+    pub credential_expires_at: Option<Timestamp>,
+    /// How many Nodes are mirrored.
+    pub node_count: i64,
+    /// How many CSINodes are mirrored.
+    pub csi_node_count: i64,
+    /// When a binding that has never been Ready is tried again.
+    pub next_retry_time: Option<Timestamp>,
+    /// Identifies the spec and the revision of the Secret that were last tried.
+    pub last_attempt: Option<String>,
+}
+
+impl ClusterBindingSpec {
+    pub fn allows(&self, namespace: &str) -> bool {
+        self.allowed_namespaces.iter().any(|allowed| allowed == "*" || allowed == namespace)
+    }
+}
+
+impl Spec for ClusterBindingSpec {
+    const KIND: Kind = Kind::ClusterBinding;
+    type Status = ClusterBindingStatus;
+
+    fn check(&self, old: Option<&Self>, policy: &Policy, faults: &mut Faults) {
+        text::check_keys(&self.node_selector, "/spec/nodeSelector", faults);
+        faults.require(
+            policy.covers(&self.secret_ref.namespace),
+            "/spec/secretRef/namespace",
+            "is not among the namespaces that this installation serves",
+        );
+        if let Some(old) = old.filter(|old| old.cluster_id.is_some()) {
+            faults.fixed(&self.cluster_id, &old.cluster_id, "/spec/clusterID");
+        }
+    }
+}
+
+impl Status for ClusterBindingStatus {
+    fn common(&mut self) -> &mut Common {
+        &mut self.common
+    }
+}

@@ -1,0 +1,121 @@
+//! The kinds that Tapestry records, and the key that names one resource.
+
+use std::fmt;
+
+use kube::core::ApiResource;
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub enum Kind {
+    ClusterBinding,
+    EtcdCluster,
+    EtcdBackup,
+    EtcdRestore,
+    /// A Kubernetes Secret that was put through REST.
+    Secret,
+}
+
+impl Kind {
+    /// The kinds that have a CRD.
+    pub const CUSTOM: [Self; 4] = [Self::ClusterBinding, Self::EtcdCluster, Self::EtcdBackup, Self::EtcdRestore];
+    pub const ALL: [Self; 5] = [Self::ClusterBinding, Self::EtcdCluster, Self::EtcdBackup, Self::EtcdRestore, Self::Secret];
+
+    pub const fn name(self) -> &'static str {
+        match self {
+            Self::ClusterBinding => "ClusterBinding",
+            Self::EtcdCluster => "EtcdCluster",
+            Self::EtcdBackup => "EtcdBackup",
+            Self::EtcdRestore => "EtcdRestore",
+            Self::Secret => "Secret",
+        }
+    }
+
+    pub const fn plural(self) -> &'static str {
+        match self {
+            Self::ClusterBinding => "clusterbindings",
+            Self::EtcdCluster => "etcdclusters",
+            Self::EtcdBackup => "etcdbackups",
+            Self::EtcdRestore => "etcdrestores",
+            Self::Secret => "secrets",
+        }
+    }
+
+    pub const fn api_version(self) -> &'static str {
+        match self {
+            Self::ClusterBinding => "cloud.tencent.com/v1beta1",
+            Self::Secret => "v1",
+            _ => "etcd.etcd.io/v1alpha1",
+        }
+    }
+
+    pub fn group_and_version(self) -> (&'static str, &'static str) {
+        self.api_version().split_once('/').unwrap_or(("", self.api_version()))
+    }
+
+    pub const fn finalizer(self) -> Option<&'static str> {
+        match self {
+            Self::ClusterBinding => Some("clusterbinding.cloud.tencent.com/finalizer"),
+            Self::Secret => None,
+            _ => Some("etcd.etcd.io/finalizer"),
+        }
+    }
+
+    pub const fn is_namespaced(self) -> bool {
+        !matches!(self, Self::ClusterBinding)
+    }
+
+    pub fn named(name: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|kind| kind.name() == name)
+    }
+
+    pub fn api_resource(self) -> ApiResource {
+        let (group, version) = self.group_and_version();
+        ApiResource {
+            group: group.into(),
+            version: version.into(),
+            api_version: self.api_version().into(),
+            kind: self.name().into(),
+            plural: self.plural().into(),
+        }
+    }
+
+    pub fn key(self, namespace: &str, name: &str) -> Key {
+        Key { kind: self, namespace: if self.is_namespaced() { namespace.into() } else { String::new() }, name: name.into() }
+    }
+}
+
+impl fmt::Display for Kind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.name())
+    }
+}
+
+/// Names a resource. The namespace of a cluster-scoped one is empty.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Key {
+    pub kind: Kind,
+    pub namespace: String,
+    pub name: String,
+}
+
+impl Key {
+    /// The form kept in the owner annotation.
+    pub fn path(&self) -> String {
+        format!("{}/{}/{}", self.kind, self.namespace, self.name)
+    }
+
+    pub fn from_path(path: &str) -> Option<Self> {
+        let (kind, rest) = path.split_once('/')?;
+        let (namespace, name) = rest.split_once('/')?;
+        Some(Kind::named(kind)?.key(namespace, name))
+    }
+}
+
+impl fmt::Display for Key {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.namespace.as_str() {
+            "" => write!(f, "{} {}", self.kind, self.name),
+            namespace => write!(f, "{} {namespace}/{}", self.kind, self.name),
+        }
+    }
+}

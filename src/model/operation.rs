@@ -1,0 +1,105 @@
+//! Operations and events: the record of what was asked for, and of what happened.
+
+use jiff::Timestamp;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use uuid::Uuid;
+
+use super::{kind::Key, status::Progress};
+
+pub mod verb {
+    pub const CREATE: &str = "create";
+    pub const UPDATE: &str = "update";
+    pub const DELETE: &str = "delete";
+}
+
+/// A request and its fate. It succeeds when the real thing is done, not when the resource is written.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Operation {
+    /// The operation's ID.
+    #[schemars(with = "String")]
+    pub id: Uuid,
+    /// create, update, delete, retry, defragment, restart, rotate-ca, replace or run. More may be added.
+    pub verb: String,
+    pub target: Target,
+    /// The subject of the token that made the request.
+    pub actor: String,
+    /// Succeeded, Failed and Superseded are final.
+    pub state: OperationState,
+    /// What is being done, what it waits for, or why it failed.
+    pub message: String,
+    pub progress: Option<Progress>,
+    /// When the request was accepted.
+    pub created_at: Timestamp,
+    /// When the state, message or progress last changed.
+    pub updated_at: Timestamp,
+    /// When the operation ended.
+    pub finished_at: Option<Timestamp>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub enum OperationState {
+    Pending,
+    Running,
+    Succeeded,
+    Failed,
+    Superseded,
+}
+
+impl OperationState {
+    pub const ALL: [Self; 5] = [Self::Pending, Self::Running, Self::Succeeded, Self::Failed, Self::Superseded];
+
+    pub const fn name(self) -> &'static str {
+        match self {
+            Self::Pending => "Pending",
+            Self::Running => "Running",
+            Self::Succeeded => "Succeeded",
+            Self::Failed => "Failed",
+            Self::Superseded => "Superseded",
+        }
+    }
+
+    pub fn named(name: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|state| state.name() == name)
+    }
+
+    pub const fn is_final(self) -> bool {
+        !matches!(self, Self::Pending | Self::Running)
+    }
+}
+
+/// The resource that something is about.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Target {
+    /// ClusterBinding, EtcdCluster, EtcdBackup, EtcdRestore or Secret. More may be added.
+    pub kind: String,
+    /// Absent for a ClusterBinding.
+    pub namespace: Option<String>,
+    /// The resource's name.
+    pub name: String,
+}
+
+impl From<&Key> for Target {
+    fn from(key: &Key) -> Self {
+        Self { kind: key.kind.name().into(), namespace: key.kind.is_namespaced().then(|| key.namespace.clone()), name: key.name.clone() }
+    }
+}
+
+/// Something that a controller did or saw.
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Event {
+    /// The event's ID.
+    #[schemars(with = "String")]
+    pub id: Uuid,
+    pub target: Target,
+    /// Normal or Warning.
+    pub r#type: String,
+    /// What happened, as a word for programs.
+    pub reason: String,
+    /// What happened, for people.
+    pub message: String,
+    /// When it happened.
+    pub created_at: Timestamp,
+}

@@ -1,0 +1,50 @@
+//! What the people who run Tapestry allow.
+
+use super::text;
+
+pub const DEFAULT_ETCD_VERSION: &str = "3.5.9";
+pub const OFFICIAL_REPOSITORIES: [&str; 3] = ["quay.io/coreos/etcd", "gcr.io/etcd-development/etcd", "registry.k8s.io/etcd"];
+
+#[derive(Clone, Debug)]
+pub struct Policy {
+    /// Tapestry's own namespace.
+    pub namespace: String,
+    /// The tenant namespaces that this installation serves; a final `*` stands for any ending.
+    pub tenants: Vec<String>,
+    pub default_version: String,
+    pub repositories: Vec<String>,
+    pub allow_insecure_kubeconfigs: bool,
+}
+
+impl Default for Policy {
+    fn default() -> Self {
+        Self {
+            namespace: "tapestry-system".into(),
+            tenants: vec!["*".into()],
+            default_version: DEFAULT_ETCD_VERSION.into(),
+            repositories: OFFICIAL_REPOSITORIES.map(String::from).into(),
+            allow_insecure_kubeconfigs: false,
+        }
+    }
+}
+
+impl Policy {
+    /// Whether this installation looks after what is in `namespace`.
+    pub fn covers(&self, namespace: &str) -> bool {
+        let matches = |pattern: &String| pattern.strip_suffix('*').map_or(pattern == namespace, |prefix| namespace.starts_with(prefix));
+        namespace == self.namespace || self.tenants.iter().any(matches)
+    }
+
+    /// Why `namespace` cannot be a tenant.
+    pub fn tenant_refusal(&self, namespace: &str) -> Option<&'static str> {
+        if !text::NAMESPACE.fits(namespace) {
+            Some("must be at most 63 lower-case letters, digits and hyphens, such as team-a")
+        } else if namespace.starts_with("kube-") || namespace == self.namespace {
+            Some("is reserved: kube-* and Tapestry's own namespace are not for tenants")
+        } else if !self.covers(namespace) {
+            Some("is not among the namespaces that this installation serves")
+        } else {
+            None
+        }
+    }
+}

@@ -1,0 +1,140 @@
+//! EtcdRestore: brings a snapshot back, as a new cluster or in place of an existing one.
+
+use jiff::Timestamp;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{
+    cluster::EtcdClusterSpec,
+    fault::Faults,
+    kind::Kind,
+    object::{Object, Spec, Status},
+    policy::Policy,
+    status::Common,
+    storage::Location,
+    text,
+};
+
+pub type EtcdRestore = Object<EtcdRestoreSpec>;
+
+const ONE_SOURCE: &str = "needs exactly one of backupName, location and claimName";
+
+/// What to restore, and where to. It is fixed once made.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+#[schemars(extend("x-kubernetes-validations" = [
+    {"rule": "self == oldSelf", "message": "cannot be changed"},
+    {"rule": "[has(self.backupName), has(self.location), has(self.claimName)].exists_one(given, given)", "message": ONE_SOURCE},
+    {"rule": "!has(self.clusterTemplate) || self.restoreType == 'New'", "fieldPath": ".clusterTemplate", "message": "is only for the restoreType New"},
+]))]
+pub struct EtcdRestoreSpec {
+    /// The EtcdCluster to make, or to replace.
+    #[schemars(transform = text::cluster_name)]
+    pub cluster_name: String,
+    /// New makes a cluster. Replace discards an existing cluster's data, and keeps its endpoints and certificates.
+    pub restore_type: RestoreType,
+    /// Restore this EtcdBackup; of a schedule, its newest good run.
+    #[schemars(transform = text::resource_name)]
+    pub backup_name: Option<String>,
+    /// Restore this stored object.
+    pub location: Option<Location>,
+    /// Restore from a copy of this claim, which a member of one of this namespace's clusters wrote.
+    #[schemars(transform = text::object_name)]
+    pub claim_name: Option<String>,
+    /// A Secret whose `identity` is the age private key. The default is the backup's.
+    #[schemars(transform = text::object_name)]
+    pub identity_secret: Option<String>,
+    /// Replace a cluster although its etcd version cannot keep the revision from going back. Watchers must then be restarted.
+    #[serde(default)]
+    pub allow_revision_rollback: bool,
+    /// For New: the spec of the cluster.
+    pub cluster_template: Option<EtcdClusterSpec>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub enum RestoreType {
+    New,
+    Replace,
+}
+
+/// What a restore reads. It is resolved once.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct RestoreSource {
+    /// The backup; of a schedule, the run that was chosen.
+    pub backup_name: Option<String>,
+    /// The stored object.
+    pub location: Option<Location>,
+    /// The claim that is copied.
+    pub claim_name: Option<String>,
+    /// The checksum that the object must have.
+    pub sha256: Option<String>,
+    /// The Secret with the age key.
+    pub identity_secret: Option<String>,
+    /// etcd's ID of the cluster that was backed up.
+    #[serde(rename = "clusterID")]
+    pub cluster_id: Option<String>,
+}
+
+/// What became of a restore.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase")]
+pub struct EtcdRestoreStatus {
+    #[serde(flatten)]
+    pub common: Common,
+    /// The cluster that holds the restored data.
+    pub restored_cluster: Option<String>,
+    pub source: Option<RestoreSource>,
+    /// For Replace: etcd's ID of the cluster to replace. No other is ever replaced.
+    #[serde(rename = "replacedClusterID")]
+    pub replaced_cluster_id: Option<String>,
+    /// Restore this claim to undo a Replace. It is kept for 24 hours.
+    pub undo_claim: Option<String>,
+    /// When the restore began.
+    pub start_time: Option<Timestamp>,
+    /// When it ended.
+    pub completion_time: Option<Timestamp>,
+}
+
+impl EtcdRestoreSpec {
+    /// Why this restore may not replace `cluster`.
+    pub fn rollback_refusal(&self, cluster: &EtcdClusterSpec) -> Option<String> {
+        (!self.allow_revision_rollback && !cluster.etcd_version().can_bump_revision()).then(|| {
+            format!(
+                "etcd {} cannot keep the revision from going back, so watchers would miss events; upgrade to 3.5.10 or later, or set allowRevisionRollback and restart the clients",
+                cluster.version
+            )
+        })
+    }
+}
+
+impl Spec for EtcdRestoreSpec {
+    const KIND: Kind = Kind::EtcdRestore;
+    type Status = EtcdRestoreStatus;
+
+    fn check(&self, old: Option<&Self>, policy: &Policy, faults: &mut Faults) {
+        let sources = [self.backup_name.is_some(), self.location.is_some(), self.claim_name.is_some()];
+        faults.require(sources.into_iter().filter(|given| *given).count() == 1, "/spec", ONE_SOURCE);
+        if let Some(location) = &self.location {
+            location.destination.check("/spec/location", faults);
+        }
+        if let Some(template) = &self.cluster_template {
+            faults.require(self.restore_type == RestoreType::New, "/spec/clusterTemplate", "is only for the restoreType New");
+            faults.require(!template.paused, "/spec/clusterTemplate/paused", "a paused cluster cannot be restored; pause it afterwards");
+            let mut inner = Faults::default();
+            template.check(None, policy, &mut inner);
+            for fault in inner.0 {
+                faults.add(&fault.pointer.replacen("/spec", "/spec/clusterTemplate", 1), fault.detail);
+            }
+        }
+        if let Some(old) = old {
+            faults.fixed(self, old, "/spec");
+        }
+    }
+}
+
+impl Status for EtcdRestoreStatus {
+    fn common(&mut self) -> &mut Common {
+        &mut self.common
+    }
+}

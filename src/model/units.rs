@@ -1,0 +1,121 @@
+//! Quantities and durations, compared by value.
+
+use std::{borrow::Cow, fmt};
+
+use jiff::{SignedDuration, Span, SpanRelativeTo};
+use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
+use serde::{Deserialize, Serialize};
+
+use super::text;
+
+const SUFFIXES: [(&str, i128); 9] = [
+    ("Ki", 1000 << 10),
+    ("Mi", 1000 << 20),
+    ("Gi", 1000 << 30),
+    ("Ti", 1000 << 40),
+    ("m", 1),
+    ("k", 1_000_000),
+    ("M", 1_000_000_000),
+    ("G", 1_000_000_000_000),
+    ("T", 1_000_000_000_000_000),
+];
+
+/// A Kubernetes quantity, as its author wrote it.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(untagged)]
+pub enum Quantity {
+    Whole(i64),
+    Text(String),
+}
+
+impl Quantity {
+    /// The value in thousandths; zero for text that is no quantity.
+    pub fn millis(&self) -> i128 {
+        let text = self.to_string();
+        let suffixed = SUFFIXES.iter().find_map(|(suffix, scale)| Some((text.strip_suffix(suffix)?, *scale)));
+        let (number, scale) = suffixed.unwrap_or((&text, 1000));
+        let (whole, fraction) = number.split_once('.').unwrap_or((number, ""));
+        let digits: i128 = format!("{whole}{fraction}").parse().unwrap_or_default();
+        digits.saturating_mul(scale) / 10_i128.saturating_pow(fraction.len() as u32)
+    }
+
+    pub fn bytes(&self) -> i64 {
+        i64::try_from(self.millis() / 1000).unwrap_or(i64::MAX)
+    }
+}
+
+impl From<&str> for Quantity {
+    fn from(text: &str) -> Self {
+        Self::Text(text.into())
+    }
+}
+
+impl PartialEq for Quantity {
+    fn eq(&self, other: &Self) -> bool {
+        self.millis() == other.millis()
+    }
+}
+
+impl fmt::Display for Quantity {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Whole(number) => number.fmt(f),
+            Self::Text(text) => text.fmt(f),
+        }
+    }
+}
+
+impl JsonSchema for Quantity {
+    fn inline_schema() -> bool {
+        true
+    }
+
+    fn schema_name() -> Cow<'static, str> {
+        "Quantity".into()
+    }
+
+    fn json_schema(_: &mut SchemaGenerator) -> Schema {
+        let mut schema =
+            json_schema!({"anyOf": [{"type": "integer"}, {"type": "string"}], "x-kubernetes-int-or-string": true, "minimum": 0});
+        text::quantity(&mut schema);
+        schema
+    }
+}
+
+/// Reads `30d`, `1h30m` or `500ms`. A day has 24 hours.
+pub fn parse_duration(text: &str) -> Result<SignedDuration, jiff::Error> {
+    text.parse::<Span>()?.to_duration(SpanRelativeTo::days_are_24_hours())
+}
+
+/// A duration that the schema has already checked.
+pub fn duration(text: &str) -> SignedDuration {
+    parse_duration(text).unwrap_or(SignedDuration::from_hours(24 * 3650))
+}
+
+pub fn mebibytes(bytes: i64) -> String {
+    format!("{:.1} MiB", bytes as f64 / f64::from(1 << 20))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn quantities_are_compared_by_value() {
+        for (one, other) in [("1Gi", "1024Mi"), ("0.5", "500m"), ("1.5Gi", "1536Mi"), ("2k", "2000")] {
+            assert_eq!(Quantity::from(one), Quantity::from(other));
+        }
+        assert_eq!(Quantity::Whole(1), Quantity::from("1000m"));
+        assert_ne!(Quantity::from("1G"), Quantity::from("1Gi"));
+        assert_eq!(Quantity::from("999999999999999.999999Ti").bytes(), i64::MAX);
+    }
+
+    proptest::proptest! {
+        #![proptest_config(proptest::test_runner::Config { rng_seed: proptest::test_runner::RngSeed::Fixed(1), ..Default::default() })]
+
+        #[test]
+        fn every_duration_that_the_schema_admits_can_be_read(text in text::DURATION.pattern.trim_matches(['^', '$'])) {
+            assert!(parse_duration(&text).is_ok());
+        }
+    }
+}

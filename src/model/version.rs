@@ -1,0 +1,126 @@
+//! What each etcd version can do, and which may follow which.
+
+use std::{fmt, str::FromStr};
+
+/// A version 3.MINOR.PATCH.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Version {
+    pub minor: u32,
+    pub patch: u32,
+}
+
+pub const fn v3(minor: u32, patch: u32) -> Version {
+    Version { minor, patch }
+}
+
+impl FromStr for Version {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let parse = || {
+            let (minor, patch) = text.strip_prefix("3.")?.split_once('.')?;
+            Some(v3(minor.parse().ok()?, patch.parse().ok()?))
+        };
+        parse().ok_or_else(|| format!("{text} is not an etcd version such as 3.5.30"))
+    }
+}
+
+impl fmt::Display for Version {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "3.{}.{}", self.minor, self.patch)
+    }
+}
+
+impl Version {
+    /// Whether this version has a feature that came to 3.5, and to 3.4, with the given patches.
+    fn has(self, in_3_5: u32, in_3_4: u32) -> bool {
+        self >= v3(5, in_3_5) || (self.minor == 4 && self.patch >= in_3_4)
+    }
+
+    pub fn has_readyz(self) -> bool {
+        self.has(11, 29)
+    }
+
+    pub fn can_bump_revision(self) -> bool {
+        self.has(10, 27)
+    }
+
+    /// Why this version is never run.
+    pub fn refusal(self) -> Option<String> {
+        if self.minor < 4 {
+            Some(format!("etcd {self} has no learners, so it cannot grow safely; use 3.4 or later"))
+        } else if (v3(5, 0)..=v3(5, 2)).contains(&self) {
+            Some(format!("the members of etcd {self} can diverge; use a later 3.5"))
+        } else {
+            None
+        }
+    }
+
+    /// Why this version, though it is run, should be left.
+    pub fn advisory(self) -> Option<String> {
+        let flaw = match (self.minor, self.patch) {
+            (4, _) => "has reached its end of life; upgrade to 3.5",
+            (5, ..6) => "is corrupted by a crash during defragmentation; upgrade to 3.5.28 or later",
+            (5, ..28) => "has known authorization bypasses; upgrade to 3.5.28 or later",
+            (6, ..9) => "has known authorization bypasses; upgrade to 3.6.9 or later",
+            _ => return None,
+        };
+        Some(format!("etcd {self} {flaw}"))
+    }
+
+    /// Why members that now run `running` may not change to this version.
+    pub fn refusal_after(self, running: impl IntoIterator<Item = Self>) -> Option<String> {
+        running.into_iter().find_map(|from| {
+            let stepping_stone = match self.minor {
+                6 => v3(5, 32),
+                7 => v3(6, 11),
+                minor => v3(minor.saturating_sub(1), 0),
+            };
+            if self.minor < from.minor {
+                Some(format!("a member runs {from}, and etcd cannot go down a minor version to {self}"))
+            } else if self.minor - from.minor > 1 {
+                Some(format!("a member runs {from}; upgrade one minor version at a time, to 3.{} first", from.minor + 1))
+            } else if self.minor > from.minor && from < stepping_stone {
+                Some(format!("a member runs {from}; upgrade to {stepping_stone} or a later patch before {self}"))
+            } else {
+                None
+            }
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn upgrades_go_one_minor_at_a_time_from_a_safe_patch() {
+        let table = [
+            (vec![v3(4, 23)], v3(5, 16), None),
+            (vec![v3(5, 30)], v3(5, 16), None),
+            (vec![], v3(7, 0), None),
+            (vec![v3(5, 32)], v3(6, 0), None),
+            (vec![v3(5, 32), v3(6, 1)], v3(6, 9), None),
+            (vec![v3(6, 11)], v3(7, 0), None),
+            (vec![v3(5, 31)], v3(6, 9), Some("3.5.32")),
+            (vec![v3(6, 10)], v3(7, 0), Some("3.6.11")),
+            (vec![v3(4, 23)], v3(6, 9), Some("one minor version at a time")),
+            (vec![v3(4, 23), v3(5, 16)], v3(4, 23), Some("cannot go down")),
+        ];
+        for (running, target, refusal) in table {
+            let got = target.refusal_after(running.clone());
+            assert_eq!(got.is_some(), refusal.is_some(), "{running:?} to {target}");
+            assert!(got.unwrap_or_default().contains(refusal.unwrap_or_default()));
+        }
+    }
+
+    #[test]
+    fn flawed_versions_are_refused_or_advised_against() {
+        let refused = [v3(3, 27), v3(5, 0), v3(5, 2)];
+        let advised = [v3(4, 40), v3(5, 3), v3(5, 27), v3(6, 8)];
+        let sound = [v3(5, 28), v3(6, 9), v3(7, 0)];
+        assert!(refused.iter().all(|version| version.refusal().is_some()));
+        assert!(advised.iter().all(|version| version.refusal().is_none() && version.advisory().is_some()));
+        assert!(sound.iter().all(|version| version.refusal().is_none() && version.advisory().is_none()));
+    }
+}
