@@ -1,0 +1,151 @@
+//! Keeps Postgres and Kubernetes in step, in both directions.
+//!
+//! There is one unit of work: compare a name's row with its resource, and take the one step that
+//! follows. A request, a watch event and a recovery from a lost database all end up there.
+
+mod decide;
+mod events;
+mod materialize;
+mod outcome;
+mod reflect;
+
+use std::{collections::HashMap, sync::Arc, time::Duration};
+
+use decide::Step;
+use kube::api::DynamicObject;
+use tokio::time::{MissedTickBehavior, interval};
+
+use crate::{
+    k8s::{
+        explain,
+        host::Host,
+        is_race,
+        queue::{AT_ONCE, Limits, Queue, Requeue},
+    },
+    metrics::{METRICS, labels},
+    model::kind::Key,
+    store::{Reflection, Row, Store},
+};
+
+pub struct Bridge {
+    pub host: Arc<Host>,
+    pub store: Store,
+    pub queue: Queue<Key>,
+}
+
+impl Bridge {
+    /// Never returns.
+    pub async fn run(self: Arc<Self>) {
+        self.host.completed().await;
+        let limits = Limits { name: "bridge", concurrency: 8, deadline: Duration::from_secs(60), longest_backoff: Duration::from_secs(5) };
+        let work = self.queue.run(limits, |key| {
+            let bridge = self.clone();
+            async move { bridge.sync(&key).await }
+        });
+        tokio::join!(work, self.follow_outbox(), self.keep_house(), events::copy(&self.host, &self.store));
+    }
+
+    async fn sync(&self, key: &Key) -> Requeue {
+        let row = self.store.get(key).await?;
+        let mut resource = self.host.cache(key.kind).get(&key.namespace, &key.name);
+        let mut step = decide::step(key.kind, row.as_ref(), resource.as_deref());
+        // A cache lags. Nothing is imported or forgotten on its word, so no stale event revives what was deleted.
+        if matches!(step, Step::Import | Step::Forget) {
+            resource = self.host.fetch(key).await?.map(Arc::new);
+            step = decide::step(key.kind, row.as_ref(), resource.as_deref());
+        }
+        let resource = resource.filter(|resource| row.is_some() || self.host.covers(key.kind, resource));
+        let refusal = match (&row, materialize::perform(self, step, row.as_ref(), resource.as_deref()).await) {
+            (_, Ok(written)) => return self.record(key, step, row.as_ref(), written.or(resource).as_deref(), None).await,
+            (Some(row), Err(error)) if is_race(&error) => return self.after_race(row, error).await,
+            (_, Err(error)) => error,
+        };
+        self.record(key, step, row.as_ref(), resource.as_deref(), Some(explain(refusal.as_ref()))).await?;
+        Err(refusal)
+    }
+
+    /// The cache will catch up, unless the name is held by something that it does not watch.
+    async fn after_race(&self, row: &Row, race: anyhow::Error) -> Requeue {
+        match self.host.fetch(&row.key).await? {
+            Some(holder) if !self.host.covers(row.key.kind, &holder) => {
+                self.record(&row.key, Step::Forget, Some(row), Some(&holder), None).await
+            }
+            _ => Err(race),
+        }
+    }
+
+    async fn record(
+        &self,
+        key: &Key,
+        step: Step,
+        before: Option<&Row>,
+        resource: Option<&DynamicObject>,
+        refusal: Option<String>,
+    ) -> Requeue {
+        let after = match (step, resource) {
+            (Step::Forget, _) => None,
+            (Step::Import, Some(resource)) => Some(reflect::imported(key, before, resource, &self.store.cipher)?),
+            (_, Some(resource)) => before.map(|row| reflect::refreshed(row, resource)),
+            (_, None) => before.cloned(),
+        };
+        let open = if before.is_some() { self.store.open_operations(key).await? } else { Vec::new() };
+        // An operation that is newer than the row that was read is judged next time.
+        let judged = open
+            .iter()
+            .filter(|operation| before.is_some_and(|row| operation.resource_id != row.id || operation.generation <= row.generation));
+        let outcomes: Vec<_> =
+            judged.filter_map(|operation| outcome::change(operation, after.as_ref(), resource, refusal.as_deref())).collect();
+        self.host.fence.check()?;
+        let recorded = self.store.reflect(Reflection { key, before, after: after.as_ref(), outcomes: &outcomes }).await?;
+        let settled =
+            matches!(decide::step(key.kind, after.as_ref(), resource), Step::Reflect) || step != Step::Import && step != Step::Reflect;
+        Ok(if recorded && settled { None } else { AT_ONCE })
+    }
+
+    /// Wakes each due row once per generation; the queue does the retrying.
+    async fn follow_outbox(&self) {
+        let (mut news, mut woken) = (self.store.subscribe(), HashMap::new());
+        loop {
+            if let Ok(due) = self.store.due().await {
+                let earlier = std::mem::replace(&mut woken, due.into_iter().collect::<HashMap<_, _>>());
+                woken.iter().filter(|(key, version)| earlier.get(*key) != Some(*version)).for_each(|(key, _)| self.queue.wake(key.clone()));
+            }
+            news.changed().await.ok();
+        }
+    }
+
+    /// Compares everything at the start, whenever the database has been swapped for another, and now and then.
+    async fn keep_house(&self) {
+        let mut ticks = interval(Duration::from_secs(5));
+        ticks.set_missed_tick_behavior(MissedTickBehavior::Delay);
+        let mut known = None;
+        for round in 0_u64.. {
+            ticks.tick().await;
+            if let Err(error) = self.chores(round, &mut known).await {
+                tracing::warn!(error = explain(error.as_ref()), "cannot keep house in Postgres");
+                known = None;
+            }
+        }
+    }
+
+    async fn chores(&self, round: u64, known: &mut Option<crate::store::feed::Cursor>) -> anyhow::Result<()> {
+        let same_database = match *known {
+            Some(cursor) => self.store.changes(cursor, &None, 0).await?.is_some(),
+            None => false,
+        };
+        if !same_database {
+            self.store.migrate().await?;
+        }
+        *known = Some(self.store.cursor().await?);
+        if !same_database || round.is_multiple_of(120) {
+            self.store.keys().await?.into_iter().chain(self.host.keys()).for_each(|key| self.queue.wake(key));
+        }
+        if !same_database || round.is_multiple_of(12) {
+            self.store.tidy().await?;
+        }
+        let (pending, lag) = self.store.backlog().await?;
+        METRICS.outbox_pending.get_or_create(&labels([])).set(pending as f64);
+        METRICS.outbox_lag_seconds.get_or_create(&labels([])).set(lag);
+        Ok(())
+    }
+}
