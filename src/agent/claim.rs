@@ -1,0 +1,65 @@
+//! Makes a snapshot out of a stopped member's claim. The claim is only read.
+
+use std::{
+    fs::{self, File},
+    io::{self, BufWriter, Write},
+    path::Path,
+    time::Duration,
+};
+
+use anyhow::{Context, ensure};
+use tokio::{
+    sync::mpsc,
+    time::{interval, timeout},
+};
+
+use super::{
+    snapshot,
+    task::{COPY, SNAPSHOT, SOURCE},
+};
+use crate::etcd::{
+    dial::{self, Route},
+    pod::DATA_DIR,
+};
+
+const LONGEST_REPLAY: Duration = Duration::from_secs(600);
+
+fn clear(folder: &str) -> io::Result<()> {
+    fs::remove_dir_all(folder).or_else(|error| if error.kind() == io::ErrorKind::NotFound { Ok(()) } else { Err(error) })
+}
+
+/// A second try starts from a clean folder.
+pub fn clear_data() -> anyhow::Result<()> {
+    clear(DATA_DIR).context("cannot clear the new member's folder")
+}
+
+pub fn copy() -> anyhow::Result<()> {
+    let member = Path::new(SOURCE).join("data/member");
+    ensure!(member.join("snap/db").exists() && member.join("wal").exists(), "the claim holds no etcd data");
+    clear_data()?;
+    clear(COPY)?;
+    for part in ["snap", "wal"] {
+        let target = Path::new(COPY).join("member").join(part);
+        fs::create_dir_all(&target)?;
+        for file in fs::read_dir(member.join(part))? {
+            let file = file?;
+            fs::copy(file.path(), target.join(file.file_name())).with_context(|| format!("cannot copy {}", file.path().display()))?;
+        }
+    }
+    Ok(())
+}
+
+/// Waits for the etcd beside it to have replayed the copy's log, and saves its snapshot.
+pub async fn recover() -> anyhow::Result<()> {
+    let mut etcd = dial::connect(Route::Direct("localhost".into()), "localhost", None).await?;
+    let replayed = async {
+        let mut ticks = interval(Duration::from_millis(200));
+        while dial::confirm_quorum(&mut etcd).await.is_err() {
+            ticks.tick().await;
+        }
+    };
+    timeout(LONGEST_REPLAY, replayed).await.context("etcd cannot start on a copy of the claim")?;
+    let (chunks, chunks_out) = mpsc::channel(64);
+    let writer = tokio::task::spawn_blocking(|| anyhow::Ok(snapshot::drain(chunks_out, BufWriter::new(File::create(SNAPSHOT)?))?.flush()?));
+    snapshot::read(&mut etcd, chunks).await.and(writer.await?)
+}

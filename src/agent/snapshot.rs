@@ -1,0 +1,189 @@
+//! Streams snapshot → checksum → zstd → age → multipart upload, in constant memory and with the
+//! stages overlapped. The object is published only after the snapshot's own checksum has held.
+
+use std::{
+    io::{self, Write},
+    time::Duration,
+};
+
+use anyhow::{Context, anyhow};
+use aws_lc_rs::digest::{Context as Hash, SHA256};
+use etcd_client::Client;
+use futures::{StreamExt, stream::FuturesUnordered};
+use object_store::{MultipartUpload, ObjectStoreExt};
+use serde_json::json;
+use tokio::{sync::mpsc, time::timeout};
+
+use super::{
+    Meter,
+    checksum::Checked,
+    store::Store,
+    task::{Report, Task},
+};
+use crate::{
+    etcd::dial::{self, Route},
+    model::{backup::Recipient, object::to_json},
+};
+
+/// A store takes 10,000 parts, which makes 78 GiB.
+const PART: usize = 8 << 20;
+const PARTS_IN_FLIGHT: usize = 2;
+const SILENCE: Duration = Duration::from_secs(60);
+/// The fastest level: on JSON values the others gain little, and the upload would wait for them.
+const ZSTD_LEVEL: i32 = 1;
+pub const CUT_SHORT: &str = "the snapshot stream was cut short";
+
+pub async fn upload(task: &Task) -> anyhow::Result<Report> {
+    let (store, member) = (Store::open(task)?, task.member.as_ref().context("the task names no member")?);
+    let mut etcd = dial::connect(Route::Direct(member.host.clone()), &member.host, member.tls.as_ref()).await?;
+    let caught_up = async { dial::confirm_quorum(&mut etcd).await.and(etcd.status().await) };
+    let status = timeout(SILENCE, caught_up)
+        .await
+        .context("the member does not answer")?
+        .map_err(|error| anyhow!("the member {} is not healthy: {}", member.host, dial::explain(&error)))?;
+    let header = status.header().context("the member's answer has no header")?;
+
+    let mut upload = store.client.put_multipart(&store.object).await.map_err(|error| store.explain(&error))?;
+    let ((chunks, chunks_out), (parts, parts_out)) = (mpsc::channel(64), mpsc::channel(1));
+    let (compression, recipient) = (task.compression, task.recipient.clone());
+    let encoder = tokio::task::spawn_blocking(move || encode(chunks_out, Parts::new(parts), compression, recipient));
+    let (read, sent) = tokio::join!(read(&mut etcd, chunks), send(&mut *upload, parts_out));
+    // A stage that fails makes its neighbours fail too, so the errors are taken in the order of cause.
+    let encoded = sent.map_err(|error| store.explain(&error)).and(read).and(encoder.await?);
+    if encoded.is_err() {
+        timeout(Duration::from_secs(10), upload.abort()).await.ok();
+    }
+    let (size, sha256) = encoded?;
+    upload.complete().await.map_err(|error| store.explain(&error))?;
+
+    let report = Report {
+        size: Some(size),
+        sha256: Some(sha256),
+        etcd_version: Some(status.version().into()),
+        etcd_revision: Some(header.revision()),
+        cluster_id: Some(format!("{:x}", header.cluster_id())),
+        ..Report::default()
+    };
+    if let Err(error) = store.client.put(&store.manifest, manifest(task, &report).into()).await {
+        store.delete().await.ok();
+        return Err(store.explain(&error));
+    }
+    Ok(report)
+}
+
+/// With this beside each object, the bucket is enough on its own.
+fn manifest(task: &Task, report: &Report) -> String {
+    let manifest = json!({
+        "format": 1,
+        "cluster": task.source,
+        "clusterID": report.cluster_id,
+        "createdAt": crate::model::status::now(),
+        "etcdVersion": report.etcd_version,
+        "etcdRevision": report.etcd_revision,
+        "size": report.size,
+        "sha256": report.sha256,
+        "compression": task.compression.then_some("zstd"),
+        "ageRecipient": task.recipient,
+    });
+    format!("{:#}\n", to_json(&manifest))
+}
+
+/// Sends a member's snapshot down a channel. The checksum comes after `remaining_bytes` has reached zero.
+pub async fn read(etcd: &mut Client, chunks: mpsc::Sender<Vec<u8>>) -> anyhow::Result<()> {
+    let broken = |error| anyhow!("{CUT_SHORT}: {}", dial::explain(&error));
+    let (mut stream, mut meter) = (timeout(SILENCE, etcd.snapshot()).await.context(CUT_SHORT)?.map_err(broken)?, Meter::new());
+    while let Some(message) = timeout(SILENCE, stream.message()).await.context(CUT_SHORT)?.map_err(broken)? {
+        meter.add(message.blob().len(), message.remaining_bytes());
+        if chunks.send(message.blob().to_vec()).await.is_err() {
+            break;
+        }
+    }
+    Ok(())
+}
+
+/// Writes what comes down a channel, and gives the writer back if it was a whole snapshot.
+pub fn drain<W: Write>(mut chunks: mpsc::Receiver<Vec<u8>>, writer: W) -> anyhow::Result<W> {
+    let mut checked = Checked::new(writer);
+    while let Some(chunk) = chunks.blocking_recv() {
+        checked.write_all(&chunk)?;
+    }
+    checked.finish().with_context(|| format!("{CUT_SHORT}: its checksum does not match"))
+}
+
+fn encode(
+    chunks: mpsc::Receiver<Vec<u8>>,
+    mut parts: Parts,
+    compression: bool,
+    recipient: Option<String>,
+) -> anyhow::Result<(i64, String)> {
+    let compress_into = |writer: &mut dyn Write| {
+        if !compression {
+            return drain(chunks, writer).map(drop);
+        }
+        drain(chunks, zstd::Encoder::new(writer, ZSTD_LEVEL)?)?.finish()?;
+        Ok(())
+    };
+    match recipient {
+        None => compress_into(&mut parts)?,
+        Some(recipient) => {
+            let recipient: Recipient = recipient.parse().map_err(|error| anyhow!("the recipient is not an age public key: {error}"))?;
+            let mut encrypted =
+                age::Encryptor::with_recipients([&recipient as &dyn age::Recipient].into_iter())?.wrap_output(&mut parts)?;
+            compress_into(&mut encrypted)?;
+            encrypted.finish()?;
+        }
+    }
+    Ok(parts.finish()?)
+}
+
+/// Cuts what is written into parts of one size, as some stores demand.
+struct Parts {
+    sender: mpsc::Sender<Vec<u8>>,
+    part: Vec<u8>,
+    hash: Hash,
+    size: i64,
+}
+
+impl Parts {
+    fn new(sender: mpsc::Sender<Vec<u8>>) -> Self {
+        Self { sender, part: Vec::with_capacity(PART), hash: Hash::new(&SHA256), size: 0 }
+    }
+
+    fn send(&mut self) -> io::Result<()> {
+        self.hash.update(&self.part);
+        self.size += self.part.len() as i64;
+        self.sender.blocking_send(std::mem::take(&mut self.part)).map_err(|_| io::ErrorKind::BrokenPipe.into())
+    }
+
+    fn finish(mut self) -> io::Result<(i64, String)> {
+        self.send()?;
+        Ok((self.size, hex::encode(self.hash.finish())))
+    }
+}
+
+impl Write for Parts {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        if self.part.len() == PART {
+            self.send()?;
+            self.part.reserve_exact(PART);
+        }
+        let taken = bytes.len().min(PART - self.part.len());
+        self.part.extend_from_slice(&bytes[..taken]);
+        Ok(taken)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+async fn send(upload: &mut dyn MultipartUpload, mut parts: mpsc::Receiver<Vec<u8>>) -> object_store::Result<()> {
+    let mut in_flight = FuturesUnordered::new();
+    loop {
+        tokio::select! {
+            Some(part) = parts.recv(), if in_flight.len() < PARTS_IN_FLIGHT => in_flight.push(upload.put_part(part.into())),
+            Some(sent) = in_flight.next() => sent?,
+            else => return Ok(()),
+        }
+    }
+}

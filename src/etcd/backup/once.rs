@@ -1,0 +1,265 @@
+//! One backup: choose a member, stream its snapshot, test it, and at the end delete it.
+//! Each stage is in status before its Job starts, and its result before the Job is removed.
+
+use k8s_openapi::api::core::v1::Secret;
+
+use super::{Backups, PRUNED};
+use crate::{
+    agent::task::{Member, Task},
+    etcd::{
+        cluster::{names::Names, objects::whole},
+        job::{self, JobState, Work},
+        pki::Certificates,
+    },
+    k8s::{
+        has_code,
+        owned::{Owner, Shelf},
+        queue::{AT_ONCE, Requeue, after},
+    },
+    model::{
+        backup::{EtcdBackup, EtcdBackupStatus},
+        cluster::{DeletionPolicy, EtcdCluster, EtcdClusterSpec},
+        cluster_status::{AVAILABLE, role},
+        fault::Faults,
+        marks::{self, Marked},
+        status::{self, Cause, STALLED, phase},
+        storage::Location,
+        text,
+    },
+};
+
+const VERIFIED: &str = "Verified";
+
+/// A backup, and what it needs to start a Job.
+struct Run<'a> {
+    backups: &'a Backups,
+    backup: &'a EtcdBackup,
+    cluster: Option<EtcdCluster>,
+    site: Shelf,
+}
+
+impl Backups {
+    fn run<'a>(&'a self, backup: &'a EtcdBackup) -> Result<Run<'a>, Cause> {
+        let binding = backup.status.cluster_binding.as_deref().filter(|binding| self.0.sites.binding(binding).is_some());
+        let site = self.0.sites.shelf(binding, None, backup.namespace(), Owner::of(backup, &backup.spec.cluster_name))?;
+        Ok(Run { backups: self, backup, cluster: self.0.host.get(backup.namespace(), &backup.spec.cluster_name), site })
+    }
+
+    pub(super) async fn run_once(&self, backup: &EtcdBackup, status: &mut EtcdBackupStatus) -> Requeue {
+        let is_judged =
+            status.common.condition(VERIFIED).is_some_and(|test| test.holds() || test.observed_generation == Some(backup.generation()));
+        match (&status.location, &status.sha256) {
+            _ if status.common.phase == phase::FAILED => status.common.restate(backup.generation()),
+            (None, _) => return self.begin(backup, status).await,
+            (Some(_), None) => return self.run(backup)?.snapshot(status).await,
+            (Some(_), Some(_)) if backup.spec.verify && !is_judged => return self.run(backup)?.verify(status).await,
+            (Some(_), Some(_)) if status.common.observed_generation != Some(backup.generation()) => complete(backup, status),
+            (Some(_), Some(_)) => {}
+        }
+        if backup.status.common.is_finished() && status.start_time.is_some() {
+            job::clear(&self.run(backup)?.site).await?;
+        }
+        Ok(None)
+    }
+
+    async fn begin(&self, backup: &EtcdBackup, status: &mut EtcdBackupStatus) -> Requeue {
+        let (spec, host, now) = (&backup.spec, &self.0.host, status::now());
+        let cluster = host.get::<EtcdClusterSpec>(backup.namespace(), &spec.cluster_name);
+        let mut faults = Faults::default();
+        if cluster.as_ref().is_some_and(|cluster| cluster.spec.placement.is_some()) {
+            spec.destination.check_on_bound_cluster("/spec", &mut faults);
+        }
+        if let Some(refusal) = backup.refusal(&host.policy).or(faults.into_result().err().map(|faults| faults.to_string())) {
+            fail(backup, status, Cause::new("InvalidSpec", refusal));
+            return Ok(None);
+        }
+        let keys = job::keys(&host.client, backup.namespace(), &spec.destination).await;
+        let cause = match (keys, cluster) {
+            (Err(error), _) => error.downcast()?,
+            (_, None) => Cause::new("ClusterNotFound", format!("waiting for the EtcdCluster {} to exist", spec.cluster_name)),
+            (_, Some(cluster)) if !cluster.status.common.holds(AVAILABLE) => {
+                Cause::new("ClusterUnavailable", format!("waiting for the cluster {} to have quorum", spec.cluster_name))
+            }
+            (_, Some(cluster)) => {
+                let suffixes = [(spec.compression, ".zst"), (spec.encryption.is_some(), ".age")];
+                let suffix: String = suffixes.into_iter().filter_map(|(applies, suffix)| applies.then_some(suffix)).collect();
+                let object = format!("{}/{}/{}-{}.db{suffix}", backup.namespace(), spec.cluster_name, backup.name(), backup.instance());
+                status.location = Some(Location { destination: spec.destination.clone(), object });
+                (status.start_time, status.cluster_binding) = (Some(now), cluster.spec.binding().map(String::from));
+                status.common.judge(backup.generation(), now).unfinished(phase::RUNNING, &Cause::new("Starting", "the backup is starting"));
+                return Ok(AT_ONCE);
+            }
+        };
+        status.common.judge(backup.generation(), now).unfinished(phase::PENDING, &cause);
+        after(2)
+    }
+
+    pub(super) async fn remove(&self, backup: &EtcdBackup, status: &mut EtcdBackupStatus) -> Requeue {
+        if status.start_time.is_none() {
+            return Ok(None);
+        }
+        let run = self.run(backup)?;
+        let is_doomed = backup.spec.deletion_policy == DeletionPolicy::Delete || backup.annotation(marks::DELETE) == Some(PRUNED);
+        if is_doomed && status.storage_path.is_some() {
+            if self.shielded(backup.namespace()).iter().any(|name| name == backup.name()) {
+                return Err(Cause::new("InUse", "a restore is reading this backup").into());
+            }
+            return run.prune(status).await;
+        }
+        Ok((job::clear(&run.site).await? > 0).then_some(std::time::Duration::from_secs(1)))
+    }
+}
+
+impl Run<'_> {
+    fn job_name(&self, step: &str) -> String {
+        text::suffixed(self.backup.name(), &format!("{}-{step}", self.backup.instance()))
+    }
+
+    async fn start(&self, step: &str, mut task: Task, work: Work<'_>) -> anyhow::Result<()> {
+        let (etcd, backup) = (&self.backups.0, self.backup);
+        task.location = backup.status.location.clone();
+        if let Some(location) = &task.location {
+            task.keys = job::keys(&etcd.host.client, backup.namespace(), &location.destination).await?;
+        }
+        let beside = self.cluster.as_ref().filter(|cluster| cluster.spec.binding() == backup.status.cluster_binding.as_deref());
+        let pod = beside.map(|cluster| Names::of(cluster, "").pod_settings(&cluster.spec.pod)).unwrap_or_default();
+        job::start(&self.site, job::Order { name: &self.job_name(step), agent_image: &etcd.agent_image, pod: &pod, task, work }).await
+    }
+
+    async fn report_progress(&self, running: &Result<(String, String), Cause>, status: &mut EtcdBackupStatus) -> Requeue {
+        let (cause, progress) = job::progress(&self.site, running).await;
+        status.common.judge(self.backup.generation(), status::now()).unfinished(phase::RUNNING, &cause);
+        status.common.progress = progress;
+        after(1)
+    }
+
+    async fn snapshot(&self, status: &mut EtcdBackupStatus) -> Requeue {
+        let backup = self.backup;
+        match job::observe(&self.site, &self.job_name("snapshot")).await? {
+            JobState::Running(running) => return self.report_progress(&running, status).await,
+            JobState::Failed { message, .. } => fail(backup, status, Cause::new("BackupFailed", message)),
+            JobState::Succeeded(report) if report.sha256.is_none() => {
+                fail(backup, status, Cause::new("BackupFailed", "the Job ended without a report"))
+            }
+            JobState::Succeeded(report) => {
+                (status.sha256, status.backup_size, status.cluster_id) = (report.sha256, report.size, report.cluster_id);
+                (status.etcd_version, status.etcd_revision) = (report.etcd_version, report.etcd_revision);
+                status.storage_path = status.location.as_ref().map(Location::url);
+                if !backup.spec.verify {
+                    complete(backup, status);
+                }
+            }
+            JobState::Absent => match self.member().await? {
+                None => fail(backup, status, Cause::new("BackupFailed", "the cluster has no healthy member")),
+                member => {
+                    let recipient = backup.spec.encryption.as_ref().map(|encryption| encryption.recipient.clone());
+                    let source = format!("{}/{}", backup.namespace(), backup.spec.cluster_name);
+                    self.start(
+                        "snapshot",
+                        Task { member, source, compression: backup.spec.compression, recipient, ..Task::default() },
+                        Work::Snapshot,
+                    )
+                    .await?;
+                    return after(1);
+                }
+            },
+        }
+        Ok(AT_ONCE)
+    }
+
+    /// A healthy follower, so that the leader is spared.
+    async fn member(&self) -> anyhow::Result<Option<Member>> {
+        let Some(cluster) = &self.cluster else { return Ok(None) };
+        let chosen = cluster.status.members.iter().filter(|member| member.ready).min_by_key(|member| member.role == role::LEADER);
+        let Some(host) = chosen.and_then(|member| Some(url::Url::parse(&member.client_url).ok()?.host_str()?.to_owned())) else {
+            return Ok(None);
+        };
+        let name = Names::of(cluster, "").certificates();
+        let secret = self.site.api::<Secret>().get_opt(&name).await?.filter(|secret| Owner::of(cluster, cluster.name()).owns(secret));
+        let tls = whole(secret.as_slice(), &name).as_ref().map(Certificates::client_tls);
+        anyhow::ensure!(tls.is_some() || !cluster.spec.security.tls.enabled, "the cluster's Secret {name} is missing");
+        Ok(Some(Member { host, tls }))
+    }
+
+    async fn verify(&self, status: &mut EtcdBackupStatus) -> Requeue {
+        let (backup, now, step) = (self.backup, status::now(), format!("verify-{}", self.backup.generation()));
+        match job::observe(&self.site, &self.job_name(&step)).await? {
+            JobState::Running(running) => return self.report_progress(&running, status).await,
+            JobState::Succeeded(_) => {
+                complete(backup, status);
+                status.common.judge(backup.generation(), now).set(
+                    VERIFIED,
+                    true,
+                    &Cause::new("Restorable", "the stored object was fetched and restored"),
+                );
+            }
+            JobState::Failed { message, damaged } => {
+                let cause =
+                    Cause::new(if damaged { "Damaged" } else { "NotVerified" }, format!("the backup could not be restored: {message}"));
+                // A store that is down, or a wrong key, says nothing against the object.
+                if damaged {
+                    fail(backup, status, cause.clone())
+                } else {
+                    complete(backup, status)
+                }
+                status.common.judge(backup.generation(), now).set(VERIFIED, false, &cause).flag(STALLED, Some(&cause));
+            }
+            JobState::Absent => {
+                let mut spec = self.cluster.as_ref().map(|cluster| cluster.spec.clone()).unwrap_or_default();
+                spec.version = status.etcd_version.clone().filter(|_| self.cluster.is_none()).unwrap_or(spec.version);
+                let identity = job::identity(&self.backups.0.host.client, backup.namespace(), backup.spec.identity_secret()).await?;
+                let restore =
+                    job::Restore { image: spec.image(), version: spec.etcd_version(), from_claim: None, to_claim: None, flags: Vec::new() };
+                self.start(&step, Task { identity, sha256: status.sha256.clone(), ..Task::default() }, Work::Restore(Box::new(restore)))
+                    .await?;
+                return after(1);
+            }
+        }
+        Ok(AT_ONCE)
+    }
+
+    async fn prune(&self, status: &mut EtcdBackupStatus) -> Requeue {
+        let trouble = match job::observe(&self.site, &self.job_name("prune")).await? {
+            JobState::Running(_) => return after(2),
+            JobState::Succeeded(_) => {
+                status.storage_path = None;
+                return Ok(AT_ONCE);
+            }
+            JobState::Failed { message, .. } => message,
+            JobState::Absent => match self.start("prune", Task::default(), Work::Prune).await {
+                Ok(()) => return after(2),
+                // No Job can be made in a namespace that is being deleted; the object stays.
+                Err(error)
+                    if error.downcast_ref().is_some_and(|error| has_code(error, 403) && error.to_string().contains("being terminated")) =>
+                {
+                    return Ok(None);
+                }
+                Err(error) => crate::k8s::cause_of(&error).message,
+            },
+        };
+        // The failed Job stays for a minute, which spaces the tries.
+        let jobs = self.site.list::<k8s_openapi::api::batch::v1::Job>().await?;
+        if jobs
+            .iter()
+            .all(|job| job.metadata.creation_timestamp.as_ref().is_some_and(|made| status::now().duration_since(made.0).as_secs() >= 60))
+        {
+            job::clear(&self.site).await?;
+        }
+        Err(Cause::new(
+            "PruneFailed",
+            format!("the stored object cannot be deleted: {trouble}; to leave it, annotate this EtcdBackup with {}=true", marks::ABANDON),
+        )
+        .into())
+    }
+}
+
+fn complete(backup: &EtcdBackup, status: &mut EtcdBackupStatus) {
+    let cause = Cause::new("Completed", format!("the backup is stored at {}", status.storage_path.as_deref().unwrap_or_default()));
+    status.completion_time.get_or_insert(status::now());
+    status.common.judge(backup.generation(), status::now()).succeeded(phase::COMPLETED, &cause);
+}
+
+fn fail(backup: &EtcdBackup, status: &mut EtcdBackupStatus, cause: Cause) {
+    status.completion_time.get_or_insert(status::now());
+    status.common.judge(backup.generation(), status::now()).failed(&cause);
+}

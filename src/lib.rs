@@ -1,0 +1,14 @@
+//! Tapestry attaches Kubernetes clusters to a host cluster, and runs etcd on them.
+//! Its interfaces are the command line, the REST API and the CRDs; `docs/architecture.md` is the map of the code.
+
+mod agent;
+mod api;
+mod binding;
+mod bridge;
+pub mod cli;
+mod etcd;
+mod k8s;
+mod metrics;
+mod mirror;
+mod model;
+mod store;
