@@ -1,0 +1,22 @@
+import type { Fault, Schemas } from "./types";
+
+/** A reply that was not a success. A proxy's has no problem document. */
+export class ApiError extends Error {
+  readonly status: number;
+  readonly code?: string;
+  readonly requestId?: string;
+  readonly faults: Fault[];
+
+  constructor(status: number, body: unknown) {
+    const problem: Partial<Schemas["Problem"]> = typeof body === "object" && body !== null ? body : {};
+    super(problem.detail ?? `the server answered with the status ${status}`);
+    this.status = status;
+    this.code = problem.code;
+    this.requestId = problem.requestId;
+    this.faults = problem.errors ?? [];
+  }
+}
+
+export const hasStatus = (error: unknown, status: number) => error instanceof ApiError && error.status === status;
+
+export const messageOf = (error: unknown) => (error instanceof Error ? error.message : String(error));

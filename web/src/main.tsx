@@ -1,0 +1,33 @@
+import "@mantine/core/styles.css";
+import "./styles/theme.css";
+import "./styles/shell.css";
+import "./styles/content.css";
+import "./styles/pictures.css";
+import { MantineProvider } from "@mantine/core";
+import { StrictMode } from "react";
+import { createRoot } from "react-dom/client";
+import { BrowserRouter } from "react-router";
+import { Gate } from "./auth/Gate";
+import { adoptLinkToken } from "./auth/session";
+import { Shell } from "./shell/Shell";
+import { theme } from "./styles/theme";
+
+adoptLinkToken();
+addEventListener("hashchange", adoptLinkToken);
+
+const root = document.getElementById("root");
+if (!root) throw new Error("the page has no #root");
+
+createRoot(root).render(
+  <StrictMode>
+    {/* Mantine's variables and global classes are <style> elements, which the CSP refuses; theme.css stands in. */}
+    <MantineProvider theme={theme} defaultColorScheme="auto" withCssVariables={false} withGlobalClasses={false}>
+      {/* Search boxes are controlled by the URL, so it must change in step with the keyboard. */}
+      <BrowserRouter useTransitions={false}>
+        <Gate>
+          <Shell />
+        </Gate>
+      </BrowserRouter>
+    </MantineProvider>
+  </StrictMode>,
+);

@@ -1,0 +1,81 @@
+import type { ReactNode } from "react";
+import { useParams } from "react-router";
+import type { Resource } from "../api/types";
+import { sentence } from "../lib/format";
+import { holding, isUnfinished, sameTarget, targetOf, viewOf } from "../lib/resources";
+import { useWorld } from "../live/FeedProvider";
+import { PageHeader, Panel, Tabs } from "../ui/layout";
+import { ManifestView } from "../ui/manifests";
+import { Notice } from "../ui/Notice";
+import { PhasePill } from "../ui/status";
+import { Events, OperationRows, Operations } from "./activity/lists";
+import { NoSuchView } from "./dead-ends";
+
+interface Props {
+  resource: Resource;
+  back: { to: string; label: string };
+  subtitle: ReactNode;
+  actions: ReactNode;
+  /** Shown on every tab. */
+  notices?: ReactNode;
+  /** Tabs of this kind's own, by label. The first is at the resource's URL; each other is below it, at its label in lower case. */
+  tabs: Record<string, ReactNode>;
+}
+
+/** The frame of one resource's view. It adds the tabs that every kind has. */
+export function ResourcePage({ resource, back, subtitle, actions, notices, tabs }: Props) {
+  const { tab = "" } = useParams();
+  const target = targetOf(resource);
+  const running = [...useWorld().operations.values()].filter((operation) => isUnfinished(operation) && sameTarget(operation.target, target));
+  const stalled = holding(resource, "Stalled");
+  const history = (
+    <div className="columns">
+      <Panel title="Operations" flush>
+        <Operations filter={target} />
+      </Panel>
+      <Panel title="Events" flush>
+        <Events filter={target} />
+      </Panel>
+    </div>
+  );
+  const all = Object.entries({ ...tabs, Activity: history, YAML: <ManifestView resource={resource} /> }).map(([label, content], index) => ({
+    label,
+    content,
+    path: index === 0 ? "" : label.toLowerCase(),
+  }));
+  const current = all.find(({ path }) => path === tab);
+  if (!current) return <NoSuchView />;
+  return (
+    <>
+      <PageHeader
+        title={target.name}
+        back={back}
+        badge={
+          <span role="status" aria-label="Status">
+            <PhasePill resource={resource} />
+          </span>
+        }
+        subtitle={
+          <>
+            {subtitle}
+            {resource.metadata.origin === "kubernetes" && " · managed in Kubernetes, so change it with kubectl"}
+          </>
+        }
+        actions={actions}
+      />
+      {stalled && (
+        <Notice tone="bad" title="Nothing more will happen until someone acts">
+          {sentence(stalled.message)}
+        </Notice>
+      )}
+      {notices}
+      {running.length > 0 && (
+        <section className="panel" aria-label="Running operations">
+          <OperationRows operations={running} ofOne />
+        </section>
+      )}
+      <Tabs base={viewOf(resource)} tabs={Object.fromEntries(all.map(({ label, path }) => [label, path]))} />
+      {current.content}
+    </>
+  );
+}

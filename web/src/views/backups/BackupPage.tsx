@@ -1,0 +1,107 @@
+import { CalendarClock } from "lucide-react";
+import { useParams } from "react-router";
+import type { Backup } from "../../api/types";
+import { useCaller } from "../../auth/caller";
+import { destinationOf, isRestorable, isSchedule, retentionOf, scheduleOf } from "../../lib/backups";
+import { bytes, moment, number, span } from "../../lib/format";
+import { keyOf } from "../../lib/resources";
+import { useWorld } from "../../live/FeedProvider";
+import { Facts, Panel } from "../../ui/layout";
+import { Empty } from "../../ui/states";
+import { Conditions } from "../../ui/status";
+import { Mono, TargetLink, Time } from "../../ui/values";
+import { Missing } from "../dead-ends";
+import { ResourcePage } from "../ResourcePage";
+import { BackupActions, ScheduleActions } from "./BackupActions";
+import { Timeline, VerificationPill } from "./Timeline";
+
+export function BackupPage() {
+  const { namespace, name = "" } = useParams();
+  const { mayChange } = useCaller();
+  const backup = useWorld().backups.get(keyOf({ namespace, name }));
+  if (!backup) return <Missing target={{ kind: "EtcdBackup", namespace, name }} />;
+  const scheduled = isSchedule(backup);
+  return (
+    <ResourcePage
+      key={backup.metadata.id}
+      resource={backup}
+      back={{ to: "/backups", label: "Backups" }}
+      subtitle={
+        <>
+          {scheduled ? "Backup schedule" : "Backup"} of <TargetLink target={{ kind: "EtcdCluster", namespace, name: backup.spec.clusterName }} />
+        </>
+      }
+      actions={scheduled ? mayChange(backup) && <ScheduleActions schedule={backup} /> : <BackupActions backup={backup} />}
+      tabs={{ Summary: scheduled ? <Schedule schedule={backup} /> : <Snapshot backup={backup} /> }}
+    />
+  );
+}
+
+const treatmentOf = ({ spec }: Backup) => `${spec.compression ? "Compressed" : "Not compressed"}, ${spec.encryption ? "encrypted" : "not encrypted"}`;
+
+function Snapshot({ backup }: { backup: Backup }) {
+  const { backupSize, etcdRevision, etcdVersion, storagePath, sha256, startTime, completionTime } = backup.status ?? {};
+  const schedule = scheduleOf(backup);
+  return (
+    <div className="columns">
+      <Conditions resource={backup} />
+      <Panel title="Details">
+        <Facts
+          facts={{
+            Taken: startTime && <Time at={startTime} exact />,
+            Took: startTime && completionTime && span(Date.parse(completionTime) - Date.parse(startTime)),
+            Size: backupSize !== undefined && bytes(backupSize),
+            Verification: isRestorable(backup) && <VerificationPill backup={backup} />,
+            Revision: etcdRevision !== undefined && number(etcdRevision),
+            "etcd version": etcdVersion,
+            Schedule: schedule && <TargetLink short target={{ kind: "EtcdBackup", namespace: backup.metadata.namespace, name: schedule }} />,
+            Format: treatmentOf(backup),
+            Location: <Mono>{storagePath ?? destinationOf(backup)}</Mono>,
+            "SHA-256": sha256 && <Mono>{sha256}</Mono>,
+          }}
+        />
+      </Panel>
+    </div>
+  );
+}
+
+function Schedule({ schedule }: { schedule: Backup }) {
+  const { metadata, spec, status = {} } = schedule;
+  const runs = [...useWorld().backups.values()].filter((run) => run.metadata.namespace === metadata.namespace && scheduleOf(run) === metadata.name);
+  const upcoming = spec.suspend ? [] : (status.upcomingRuns ?? []);
+  return (
+    <>
+      <div className="columns">
+        <Panel title="Next runs" flush>
+          {upcoming.length === 0 && <Empty icon={CalendarClock} title={spec.suspend ? "None while it is suspended" : "None is planned yet"} />}
+          <ol className="rows">
+            {upcoming.map((run) => (
+              <li key={run} className="row" data-tone="neutral">
+                <CalendarClock size={18} aria-hidden />
+                <div className="row-main">{moment(run)}</div>
+                <div className="row-aside">
+                  <Time at={run} />
+                </div>
+              </li>
+            ))}
+          </ol>
+        </Panel>
+        <Panel title="Details">
+          <Facts
+            facts={{
+              "Cron line": <Mono>{spec.schedule}</Mono>,
+              "Time zone": spec.timeZone ?? "UTC",
+              Retention: retentionOf(schedule),
+              "Last success": status.lastSuccessTime ? <Time at={status.lastSuccessTime} /> : "Never",
+              Destination: <Mono>{destinationOf(schedule)}</Mono>,
+              Format: treatmentOf(schedule),
+              Verification: spec.verify ? "Each run is verified" : "Off",
+            }}
+          />
+        </Panel>
+      </div>
+      <Timeline backups={runs} />
+      <Conditions resource={schedule} />
+    </>
+  );
+}

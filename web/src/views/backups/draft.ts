@@ -1,0 +1,103 @@
+/** The fields of the form that makes a backup or a schedule, and the manifest that they stand for. */
+
+import type { Backup, Cluster, Schemas } from "../../api/types";
+import type { Pointers } from "../../forms/useForm";
+import { optional, optionalNumber, section } from "../../forms/values";
+import { stamp } from "../../lib/format";
+import { TIMING_POINTERS } from "./TimingFields";
+
+/** The values of `access` that are not the name of a Secret. No name has a colon. */
+export const NEW_SECRET = ":new";
+export const OTHER_SECRET = ":other";
+export const SERVICE_ACCOUNT = ":account";
+
+/** A form starts from where the last backup went, so that the next takes one click. */
+export function blankDraft({ metadata }: Cluster, scheduled: boolean, last: Backup["spec"] | undefined) {
+  const bucket = last?.s3 ?? last?.gcs;
+  return {
+    name: `${metadata.name}-${scheduled ? "schedule" : stamp()}`,
+    storageType: last?.storageType ?? "S3",
+    bucket: bucket?.bucket ?? "",
+    claim: last?.local?.claimName ?? "",
+    path: (bucket ?? last?.local)?.path ?? "",
+    endpoint: bucket?.endpoint ?? "",
+    region: last?.s3?.region ?? "",
+    caSecret: last?.s3?.caSecret ?? "",
+    access: bucket?.credentialsSecret ?? (bucket?.serviceAccountName ? SERVICE_ACCOUNT : NEW_SECRET),
+    secretName: `${metadata.name}-backup-keys`,
+    accessKey: "",
+    secretKey: "",
+    gcsKey: "",
+    serviceAccount: bucket?.serviceAccountName ?? "",
+    compression: last?.compression ?? true,
+    verify: last?.verify ?? true,
+    recipient: last?.encryption?.recipient ?? "",
+    identitySecret: last?.encryption?.identitySecret ?? "",
+    schedule: "0 2 * * *",
+    timeZone: Intl.DateTimeFormat().resolvedOptions().timeZone,
+    maxBackups: "14",
+    maxAge: "",
+  };
+}
+
+export type Draft = ReturnType<typeof blankDraft>;
+
+const namesSecret = ({ access }: Draft) => access === NEW_SECRET || access === OTHER_SECRET;
+
+export function pointersOf(draft: Draft): Pointers<Draft> {
+  const at = `/spec/${draft.storageType.toLowerCase()}`;
+  return {
+    ...TIMING_POINTERS,
+    name: "/metadata/name",
+    storageType: "/spec/storageType",
+    bucket: `${at}/bucket`,
+    claim: `${at}/claimName`,
+    path: `${at}/path`,
+    endpoint: `${at}/endpoint`,
+    region: `${at}/region`,
+    caSecret: `${at}/caSecret`,
+    [namesSecret(draft) ? "secretName" : "access"]: `${at}/credentialsSecret`,
+    serviceAccount: `${at}/serviceAccountName`,
+    verify: "/spec/verify",
+    recipient: "/spec/encryption/recipient",
+    identitySecret: "/spec/encryption/identitySecret",
+  };
+}
+
+/** The content of the Secret that must be made first, if any. */
+export function newSecretOf(draft: Draft): Record<string, string> | undefined {
+  if (draft.access !== NEW_SECRET || draft.storageType === "Local") return undefined;
+  if (draft.storageType === "GCS") return { "credentials.json": draft.gcsKey };
+  return { AWS_ACCESS_KEY_ID: draft.accessKey.trim(), AWS_SECRET_ACCESS_KEY: draft.secretKey.trim() };
+}
+
+export function manifestOf(draft: Draft, { metadata }: Cluster, scheduled: boolean): Schemas["EtcdBackupManifest"] {
+  const { storageType, access } = draft;
+  const path = optional(draft.path);
+  const credentials =
+    access === SERVICE_ACCOUNT
+      ? { serviceAccountName: draft.serviceAccount.trim() }
+      : { credentialsSecret: namesSecret(draft) ? draft.secretName.trim() : access };
+  const bucket = { bucket: draft.bucket.trim(), path, endpoint: optional(draft.endpoint), ...credentials };
+  const recipient = optional(draft.recipient);
+  return {
+    apiVersion: "etcd.etcd.io/v1alpha1",
+    kind: "EtcdBackup",
+    metadata: { name: draft.name.trim(), namespace: metadata.namespace },
+    spec: {
+      clusterName: metadata.name,
+      storageType,
+      s3: storageType === "S3" ? { ...bucket, region: optional(draft.region), caSecret: optional(draft.caSecret) } : undefined,
+      gcs: storageType === "GCS" ? bucket : undefined,
+      local: storageType === "Local" ? { claimName: draft.claim.trim(), path } : undefined,
+      ...(scheduled && {
+        schedule: draft.schedule.trim(),
+        timeZone: optional(draft.timeZone),
+        retentionPolicy: section({ maxBackups: optionalNumber(draft.maxBackups), maxAge: optional(draft.maxAge) }),
+      }),
+      compression: draft.compression,
+      verify: draft.verify,
+      encryption: recipient ? { recipient, identitySecret: optional(draft.identitySecret) } : undefined,
+    },
+  };
+}

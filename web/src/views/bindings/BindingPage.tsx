@@ -1,0 +1,68 @@
+import { useParams } from "react-router";
+import type { Binding, Cluster } from "../../api/types";
+import { useCaller } from "../../auth/caller";
+import { labelsText } from "../../forms/values";
+import { byName, targetOf } from "../../lib/resources";
+import { useWorld } from "../../live/FeedProvider";
+import { Facts, Panel } from "../../ui/layout";
+import { Conditions } from "../../ui/status";
+import { Mono, TargetLink, Time } from "../../ui/values";
+import { Missing, NotAllowed } from "../dead-ends";
+import { ResourcePage } from "../ResourcePage";
+import { BindingActions } from "./BindingActions";
+import { Nodes } from "./Nodes";
+
+export function BindingPage() {
+  const { name = "" } = useParams();
+  const { isTenant, mayChange } = useCaller();
+  const { bindings, clusters } = useWorld();
+  const binding = bindings.get(name);
+  if (isTenant) return <NotAllowed needs="the role admin or viewer" />;
+  if (!binding) return <Missing target={{ kind: "ClusterBinding", name }} />;
+  const hosted = [...clusters.values()].filter((cluster) => cluster.spec.placement?.clusterBinding === name).sort(byName);
+  return (
+    <ResourcePage
+      key={binding.metadata.id}
+      resource={binding}
+      back={{ to: "/bindings", label: "Bindings" }}
+      subtitle="Bound Kubernetes cluster"
+      actions={mayChange(binding) && <BindingActions binding={binding} hosted={hosted} />}
+      tabs={{ Summary: <Summary binding={binding} hosted={hosted} /> }}
+    />
+  );
+}
+
+function Summary({ binding, hosted }: { binding: Binding; hosted: Cluster[] }) {
+  const { spec, status = {} } = binding;
+  const allowed = spec?.allowedNamespaces ?? [];
+  return (
+    <>
+      <div className="columns">
+        <Conditions resource={binding} />
+        <Panel title="Details">
+          <Facts
+            facts={{
+              Kubernetes: status.kubernetesVersion,
+              "Last answered": status.lastSyncTime ? <Time at={status.lastSyncTime} /> : "Never",
+              "Next try": status.nextRetryTime && <Time at={status.nextRetryTime} exact />,
+              "Credential ends": status.credentialExpiresAt && <Time at={status.credentialExpiresAt} exact />,
+              Context: spec?.context,
+              "Mount namespace": spec?.mountNamespace,
+              "Node selector": labelsText(spec?.nodeSelector) || "Every node",
+              "Allowed namespaces": allowed.includes("*") ? "All" : allowed.join(", ") || "None",
+              "Hosts etcd":
+                hosted.length > 0 &&
+                hosted.map((cluster) => (
+                  <div key={cluster.metadata.id}>
+                    <TargetLink target={targetOf(cluster)} />
+                  </div>
+                )),
+              "Cluster ID": status.clusterID && <Mono>{status.clusterID}</Mono>,
+            }}
+          />
+        </Panel>
+      </div>
+      <Nodes binding={binding} />
+    </>
+  );
+}

@@ -1,0 +1,84 @@
+import { Button } from "@mantine/core";
+import { Network, Plus } from "lucide-react";
+import { Link } from "react-router";
+import { useUsableBindings } from "../../api/queries";
+import { useCaller } from "../../auth/caller";
+import { count, number, sentence } from "../../lib/format";
+import { byName, causeOf, viewOf } from "../../lib/resources";
+import { useWorld } from "../../live/FeedProvider";
+import { DataTable } from "../../ui/DataTable";
+import { PageHeader, Panel } from "../../ui/layout";
+import { Empty, Pending } from "../../ui/states";
+import { PhasePill, standingOf } from "../../ui/status";
+import { Time } from "../../ui/values";
+
+export function BindingsPage() {
+  const { isAdmin, isTenant } = useCaller();
+  const bind = isAdmin && (
+    <Button component={Link} to="/new/binding" leftSection={<Plus size={16} />}>
+      Bind a cluster
+    </Button>
+  );
+  return (
+    <>
+      <PageHeader title="Bindings" subtitle="Kubernetes clusters that are attached to the host." actions={bind} />
+      {isTenant ? <Names /> : <Bindings />}
+    </>
+  );
+}
+
+function Bindings() {
+  const bindings = [...useWorld().bindings.values()].sort(byName);
+  return (
+    <Panel title={count(bindings.length, "binding")} flush>
+      {bindings.length === 0 ? (
+        <Empty icon={Network} title="No clusters are bound yet">
+          A bound cluster's nodes are mirrored into the host, and etcd can be placed on it.
+        </Empty>
+      ) : (
+        <DataTable
+          label="Bindings"
+          rows={bindings}
+          rowKey={(binding) => binding.metadata.id}
+          columns={{
+            Name: (binding) => (
+              <>
+                <Link className="name" to={viewOf(binding)}>
+                  {binding.metadata.name}
+                </Link>
+                {standingOf(binding)[0] !== "good" && <div className="muted small">{sentence(causeOf(binding))}</div>}
+              </>
+            ),
+            Status: (binding) => <PhasePill resource={binding} />,
+            Kubernetes: ({ status }) => status?.kubernetesVersion,
+            Nodes: ({ status }) => number(status?.nodeCount ?? 0),
+            "Last answered": ({ status }) => (status?.lastSyncTime ? <Time at={status.lastSyncTime} /> : "Never"),
+          }}
+        />
+      )}
+    </Panel>
+  );
+}
+
+/** A tenant is told only the names. */
+function Names() {
+  const { data, error, refetch } = useUsableBindings();
+  return (
+    <Panel title="Where you may place etcd" flush>
+      {!data && <Pending error={error} retry={refetch} />}
+      {data?.length === 0 && (
+        <Empty icon={Network} title="Only on the host cluster">
+          An administrator can open a bound cluster to your namespace.
+        </Empty>
+      )}
+      <ul className="rows">
+        {data?.map(({ metadata }) => (
+          <li key={metadata.id} className="row name" data-tone="neutral">
+            <Network size={18} aria-hidden />
+            {metadata.name}
+          </li>
+        ))}
+      </ul>
+    </Panel>
+  );
+}

@@ -1,0 +1,98 @@
+import { Button, FileButton, Group, NativeSelect, Textarea } from "@mantine/core";
+import { Upload } from "lucide-react";
+import { type ChangeEvent, useMemo, useState } from "react";
+import { parse } from "yaml";
+
+/** The API takes no larger body. */
+const LARGEST = 1 << 20;
+
+interface Field {
+  value: string;
+  error?: string;
+  onChange: (change: string | ChangeEvent<{ value: string }>) => void;
+}
+
+/** The names of a kubeconfig's contexts. Judging it is left to the server. */
+function contextsOf(text: string): string[] {
+  try {
+    const contexts: { name?: unknown }[] = parse(text, { logLevel: "error" }).contexts;
+    return [...new Set(contexts.flatMap(({ name }) => (typeof name === "string" && name ? [name] : [])))];
+  } catch {
+    return [];
+  }
+}
+
+/** Windows PowerShell saves files as UTF-16. */
+async function textOf(file: File): Promise<string> {
+  const data = new Uint8Array(await file.arrayBuffer());
+  return new TextDecoder(data[0] === 0xff && data[1] === 0xfe ? "utf-16le" : "utf-8").decode(data);
+}
+
+/** Takes a kubeconfig by paste, by drop or from a file, and offers its contexts if there is a choice. */
+export function KubeconfigField({ kubeconfig, context }: { kubeconfig: Field; context: Field }) {
+  const [over, setOver] = useState(false);
+  const [trouble, setTrouble] = useState<string>();
+  const contexts = useMemo(() => contextsOf(kubeconfig.value), [kubeconfig.value]);
+
+  const take = (text: string) => {
+    setTrouble(undefined);
+    kubeconfig.onChange(text);
+  };
+  const read = async (file: File | null | undefined) => {
+    if (!file) return;
+    if (file.size > LARGEST) return setTrouble(`${file.name} is over 1 MiB, which is too large for a kubeconfig.`);
+    await textOf(file).then(take, () => setTrouble(`${file.name} cannot be read.`));
+  };
+
+  return (
+    <>
+      {/* biome-ignore lint/a11y/noStaticElementInteractions: the button inside does the same for the keyboard */}
+      <div
+        className="drop-zone"
+        data-over={over}
+        onDragOver={(event) => {
+          event.preventDefault();
+          setOver(true);
+        }}
+        onDragLeave={() => setOver(false)}
+        onDrop={(event) => {
+          setOver(false);
+          if (event.dataTransfer.files.length === 0) return;
+          event.preventDefault();
+          void read(event.dataTransfer.files[0]);
+        }}
+      >
+        <Textarea
+          data-autofocus
+          className="mono"
+          label="Kubeconfig"
+          labelProps={{ ff: "text" }}
+          errorProps={{ ff: "text" }}
+          required
+          rows={8}
+          placeholder="Paste it here, or drop the file"
+          value={kubeconfig.value}
+          error={trouble ?? kubeconfig.error}
+          onChange={(event) => take(event.currentTarget.value)}
+        />
+        <Group justify="space-between" mt="xs" gap="xs">
+          <span className="muted small">It is stored encrypted, and never shown again.</span>
+          <FileButton onChange={read}>
+            {(props) => (
+              <Button {...props} size="xs" variant="default" leftSection={<Upload size={14} />}>
+                Choose a file
+              </Button>
+            )}
+          </FileButton>
+        </Group>
+      </div>
+      {(contexts.length > 1 || context.value || context.error) && (
+        <NativeSelect
+          label="Context"
+          data={[{ value: "", label: "Its current context" }, ...[...new Set([...contexts, context.value])].filter(Boolean)]}
+          {...context}
+        />
+      )}
+    </>
+  );
+}

@@ -1,0 +1,103 @@
+import { keepPreviousData, useQuery } from "@tanstack/react-query";
+import { SearchX, Server } from "lucide-react";
+import { useMemo, useState } from "react";
+import { api, body, everyPage } from "../../api/client";
+import type { Binding, MirroredNode } from "../../api/types";
+import { labelsText } from "../../forms/values";
+import { count, number } from "../../lib/format";
+import { matcher, useUrlState } from "../../lib/urlState";
+import { DataTable, SearchBox } from "../../ui/DataTable";
+import { Panel } from "../../ui/layout";
+import { Empty, Pending } from "../../ui/states";
+import { Pill } from "../../ui/tones";
+
+const collator = new Intl.Collator("en", { numeric: true });
+
+/** Nodes are not in the feed. They are read again when the binding's status changes, and for their readiness every 30 s. */
+function useNodes({ metadata, status }: Binding) {
+  const latest = JSON.stringify(status ?? {});
+  const [read, setRead] = useState(latest);
+  const query = useQuery({
+    queryKey: ["nodes", metadata.id, read],
+    queryFn: async ({ signal }) => {
+      const path = { name: metadata.name };
+      const { items } = await everyPage((query) => body(api.GET("/api/v1/clusterbindings/{name}/nodes", { params: { path, query }, signal })));
+      return items.sort((one, other) => collator.compare(one.physicalName, other.physicalName));
+    },
+    placeholderData: keepPreviousData,
+    refetchInterval: 30_000,
+    structuralSharing: false,
+    gcTime: 0,
+  });
+  // A read in hand is let finish, or a status that keeps changing would starve it.
+  if (read !== latest && !query.isFetching) setRead(latest);
+  return query;
+}
+
+const searchable = ({ name, physicalName, ready, kubeletVersion, labels, drivers }: MirroredNode) =>
+  [
+    name,
+    physicalName,
+    ready ? "" : "not ready",
+    kubeletVersion,
+    labelsText(labels),
+    ...drivers.flatMap((driver) => [driver.name, driver.nodeID]),
+  ].join(" ");
+
+export function Nodes({ binding }: { binding: Binding }) {
+  const { data, error, refetch } = useNodes(binding);
+  const [search, setSearch] = useUrlState("search");
+  const index = useMemo(() => data?.map((node) => ({ node, text: searchable(node) })) ?? [], [data]);
+  const nodes = useMemo(() => {
+    const matches = matcher(search);
+    return index.filter(({ text }) => matches(text)).map(({ node }) => node);
+  }, [index, search]);
+  const actions = index.length > 0 && (
+    <>
+      <span className="muted small" role="status">
+        {search && `${number(nodes.length)} of `}
+        {count(index.length, "node")}
+      </span>
+      <SearchBox label="Search names, labels and drivers" value={search} onChange={setSearch} />
+    </>
+  );
+  return (
+    <Panel title="Mirrored nodes" actions={actions} flush>
+      {(!data || error) && <Pending error={error} retry={refetch} />}
+      {data?.length === 0 && (
+        <Empty icon={Server} title="No nodes are mirrored">
+          Nodes that match the selector show here once the binding is Ready.
+        </Empty>
+      )}
+      {index.length > 0 && nodes.length === 0 && <Empty icon={SearchX} title="No node matches" />}
+      {nodes.length > 0 && (
+        <DataTable
+          key={search}
+          label="Mirrored nodes"
+          rows={nodes}
+          rowKey={(node) => node.name}
+          columns={{
+            Node: ({ physicalName, name }) => (
+              <>
+                <div className="name">{physicalName}</div>
+                <div className="muted small">{name}</div>
+              </>
+            ),
+            Status: ({ ready }) => <Pill tone={ready ? "good" : "warning"}>{ready ? "Ready" : "Not ready"}</Pill>,
+            Zone: ({ labels }) => labels["topology.kubernetes.io/zone"],
+            Kubelet: (node) => node.kubeletVersion || undefined,
+            Allocatable: ({ allocatable: { cpu, memory } }) => [cpu && `${cpu} CPU`, memory].filter(Boolean).join(", ") || undefined,
+            "CSI drivers": ({ drivers }) =>
+              drivers.length > 0
+                ? drivers.map(({ name, nodeID, maxVolumes }) => (
+                    <div key={name} className="small" title={`Node ID: ${nodeID}`}>
+                      {name} {maxVolumes !== undefined && <span className="muted">({count(maxVolumes, "volume")})</span>}
+                    </div>
+                  ))
+                : undefined,
+          }}
+        />
+      )}
+    </Panel>
+  );
+}
