@@ -1,0 +1,8 @@
+# The keys of the sandbox's MinIO. Over REST, PUT the stringData alone.
+apiVersion: v1
+kind: Secret
+metadata:
+  name: s3-keys
+stringData:
+  AWS_ACCESS_KEY_ID: sandbox
+  AWS_SECRET_ACCESS_KEY: sandbox-secret
