@@ -1,0 +1,73 @@
+# A Prometheus rule file. The chart's PrometheusRule holds the same text.
+# Aggregating drops the pod, so that a change of leader does not restart an alert's clock.
+groups:
+  - name: tapestry
+    rules:
+      - alert: TapestryNoLeader
+        expr: max(tapestry_leader) < 1 or absent(tapestry_leader)
+        for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: "No worker leads, so nothing is healed or backed up"
+      - alert: TapestryAPIErrors
+        expr: sum(rate(tapestry_http_requests_total{status=~"5.."}[5m])) / sum(rate(tapestry_http_requests_total[5m])) > 0.05
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "Over 5% of REST requests fail"
+      - alert: TapestryOutboxStuck
+        expr: max(tapestry_outbox_lag_seconds) > 120
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "An accepted request has not reached Kubernetes"
+      - alert: TapestryReconcileErrors
+        expr: sum by (controller) (rate(tapestry_reconciles_total{result="error"}[10m])) / sum by (controller) (rate(tapestry_reconciles_total[10m])) > 0.5
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "Most reconciles of {{ $labels.controller }} fail"
+      - alert: TapestryBindingFailed
+        expr: max(tapestry_bindings{phase="Failed"}) > 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $value }} ClusterBindings have failed"
+  - name: tapestry-etcd
+    rules:
+      - alert: TapestryEtcdNoQuorum
+        expr: max by (tenant, name) (tapestry_etcd_has_quorum) == 0
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: "etcd {{ $labels.tenant }}/{{ $labels.name }} has no quorum"
+      - alert: TapestryEtcdMembersMissing
+        expr: max by (tenant, name) (tapestry_etcd_ready_members) < max by (tenant, name) (tapestry_etcd_members)
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "etcd {{ $labels.tenant }}/{{ $labels.name }} has fewer ready members than its size"
+      - alert: TapestryEtcdQuotaFilling
+        expr: max by (tenant, name) (tapestry_etcd_db_size_bytes) / max by (tenant, name) (tapestry_etcd_quota_bytes) > 0.8
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "etcd {{ $labels.tenant }}/{{ $labels.name }} uses over 80% of its quota"
+      - alert: TapestryEtcdQuotaNearlyFull
+        expr: max by (tenant, name) (tapestry_etcd_db_size_bytes) / max by (tenant, name) (tapestry_etcd_quota_bytes) > 0.95
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: "etcd {{ $labels.tenant }}/{{ $labels.name }} is about to refuse writes"
+      - alert: TapestryEtcdBackupOld
+        expr: time() - max by (tenant, name) (tapestry_etcd_last_backup_timestamp_seconds) > 26 * 3600
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "etcd {{ $labels.tenant }}/{{ $labels.name }} has had no good backup for 26 hours"
+      - alert: TapestryEtcdCertificateExpiring
+        expr: max by (tenant, name) (tapestry_etcd_certificate_expiry_timestamp_seconds) - time() < 7 * 86400
+        for: 1h
+        labels: {severity: warning}
+        annotations:
+          summary: "The certificates of etcd {{ $labels.tenant }}/{{ $labels.name }} end within 7 days"

@@ -1,0 +1,103 @@
+{{- define "tapestry.image" -}}
+{{ required "set image.repository to where you pushed Tapestry's image" .Values.image.repository }}:{{ .Values.image.tag | default .Chart.AppVersion }}
+{{- end }}
+
+{{/* The prefix of names outside the release's namespace. A namespace holds one installation. */}}
+{{- define "tapestry.global" -}}
+tapestry-{{ .Release.Namespace }}
+{{- end }}
+
+{{- define "tapestry.selector" -}}
+app.kubernetes.io/name: tapestry
+app.kubernetes.io/instance: {{ .Release.Name | quote }}
+{{- end }}
+
+{{- define "tapestry.labels" -}}
+{{ include "tapestry.selector" . }}
+app.kubernetes.io/version: {{ .Chart.AppVersion | quote }}
+app.kubernetes.io/managed-by: {{ .Release.Service }}
+{{- end }}
+
+{{/* Environment entries from a dictionary. The program takes an empty value as set, so those are left out. */}}
+{{- define "tapestry.env" -}}
+{{- range $name, $value := . }}
+{{- if $value }}
+- name: {{ $name }}
+  value: {{ $value | quote }}
+{{- end }}
+{{- end }}
+{{- end }}
+
+{{/* Takes (list VARIABLE REFERENCE). */}}
+{{- define "tapestry.secretEnv" }}
+- name: {{ first . }}
+  valueFrom:
+    secretKeyRef:
+      name: {{ required (printf "%s needs the name of a Secret" (first .)) (last .).name | quote }}
+      key: {{ (last .).key | quote }}
+{{- end }}
+
+{{- define "tapestry.env.common" -}}
+{{- if not .Values.tenantNamespaces }}
+{{- fail "tenantNamespaces is empty; [\"*\"] serves every namespace" }}
+{{- end }}
+{{- include "tapestry.env" (dict
+  "TAPESTRY_LISTEN" "0.0.0.0:8080"
+  "TAPESTRY_NAMESPACE" .Release.Namespace
+  "TAPESTRY_TENANT_NAMESPACES" (join "," .Values.tenantNamespaces)
+  "TAPESTRY_DEFAULT_ETCD_VERSION" .Values.etcd.defaultVersion
+  "TAPESTRY_ETCD_REPOSITORIES" (join "," .Values.etcd.repositories)
+  "TAPESTRY_LOG" .Values.log.filter
+  "TAPESTRY_LOG_FORMAT" .Values.log.format) }}
+{{- include "tapestry.secretEnv" (list "DATABASE_URL" .Values.secrets.databaseURL) }}
+{{- include "tapestry.secretEnv" (list "TAPESTRY_ENCRYPTION_KEY" .Values.secrets.encryptionKey) }}
+{{- end }}
+
+{{- define "tapestry.env.api" -}}
+{{- include "tapestry.env" (dict "TAPESTRY_COMPONENTS" "api" "TAPESTRY_CORS_ORIGINS" (join "," .Values.api.corsOrigins)) }}
+{{- if .Values.secrets.jwtSecret.name }}
+{{- include "tapestry.secretEnv" (list "TAPESTRY_JWT_SECRET" .Values.secrets.jwtSecret) }}
+{{- else if not .Values.oidc.issuer }}
+{{- fail "set secrets.jwtSecret.name or oidc.issuer: there is no mode without authentication" }}
+{{- end }}
+{{- if .Values.oidc.issuer }}
+{{- include "tapestry.env" (dict
+  "TAPESTRY_OIDC_ISSUER" .Values.oidc.issuer
+  "TAPESTRY_OIDC_AUDIENCE" .Values.oidc.audience
+  "TAPESTRY_OIDC_CLIENT_ID" .Values.oidc.clientID
+  "TAPESTRY_OIDC_GROUPS_CLAIM" .Values.oidc.groupsClaim
+  "TAPESTRY_ROLE_MAP" (join "," .Values.oidc.roleMap)) }}
+{{- end }}
+{{- if .Values.api.tlsSecret }}
+{{- include "tapestry.env" (dict "TAPESTRY_TLS_CERT" "/etc/tapestry/tls/tls.crt" "TAPESTRY_TLS_KEY" "/etc/tapestry/tls/tls.key") }}
+{{- end }}
+{{- end }}
+
+{{- define "tapestry.env.manager" -}}
+{{- include "tapestry.env" (dict
+  "TAPESTRY_COMPONENTS" "workers"
+  "TAPESTRY_AGENT_IMAGE" (.Values.agentImage | default (include "tapestry.image" .))
+  "TAPESTRY_INSTALL_CRDS" (toString .Values.manager.installCRDs)
+  "TAPESTRY_DIAL" .Values.manager.dial) }}
+{{- end }}
+
+{{/* Takes (list ROOT COMPONENT KIND NAME NAMESPACE), and binds that role to the component's service account. */}}
+{{- define "tapestry.roleBinding" -}}
+{{- $root := index . 0 -}}
+apiVersion: rbac.authorization.k8s.io/v1
+kind: {{ index . 2 }}Binding
+metadata:
+  name: {{ index . 3 }}
+  {{- with index . 4 }}
+  namespace: {{ . | quote }}
+  {{- end }}
+  labels: {{- include "tapestry.labels" $root | nindent 4 }}
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: {{ index . 2 }}
+  name: {{ index . 3 }}
+subjects:
+  - kind: ServiceAccount
+    name: tapestry-{{ index . 1 }}
+    namespace: {{ $root.Release.Namespace | quote }}
+{{- end }}

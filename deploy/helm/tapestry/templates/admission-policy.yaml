@@ -1,0 +1,35 @@
+{{- if .Values.admissionPolicy.enabled }}
+{{- $name := print (include "tapestry.global" .) "-deletion-protection" }}
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: {{ $name }}
+  labels: {{- include "tapestry.labels" . | nindent 4 }}
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    resourceRules:
+      - apiGroups: [etcd.etcd.io]
+        apiVersions: ["*"]
+        resources: [etcdclusters]
+        operations: [DELETE]
+  matchConditions:
+    - name: served-by-this-installation
+      expression: >-
+        {{ toJson .Values.tenantNamespaces }}.exists(pattern, pattern.endsWith('*')
+        ? request.namespace.startsWith(pattern.replace('*', ''))
+        : request.namespace == pattern)
+  validations:
+    - expression: "!oldObject.?spec.?deletionProtection.orValue(false)"
+      message: the cluster has deletionProtection; set it to false first
+      reason: Forbidden
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: {{ $name }}
+  labels: {{- include "tapestry.labels" . | nindent 4 }}
+spec:
+  policyName: {{ $name }}
+  validationActions: [Deny]
+{{- end }}
