@@ -12,6 +12,7 @@ export const number = (amount: number) => amount.toLocaleString("en");
 export const count = (amount: number, noun: string) => `${number(amount)} ${noun}${amount === 1 ? "" : "s"}`;
 
 export function span(milliseconds: number): string {
+  if (milliseconds < 1000) return "under a second";
   if (milliseconds < MINUTE) return count(Math.round(milliseconds / 1000), "second");
   if (milliseconds < HOUR) return count(Math.floor(milliseconds / MINUTE), "minute");
   if (milliseconds < 2 * DAY) return count(Math.floor(milliseconds / HOUR), "hour");
@@ -32,7 +33,7 @@ export const capitalized = (text: string) => text.charAt(0).toUpperCase() + text
 
 /** The API's messages are clauses. One that begins with a name, or with "etcd", keeps its case. */
 export function sentence(clause: string): string {
-  const text = /^(?!etcd\b)[a-z]+[ ,;]/.test(clause) ? capitalized(clause) : clause;
+  const text = /^(?!etcd\b)[a-z]+([ ,;]|$)/.test(clause) ? capitalized(clause) : clause;
   return !text || /[.!?]$/.test(text) ? text : `${text}.`;
 }
 

@@ -30,7 +30,11 @@ export function PageHeader({ title, back, badge, subtitle, actions }: HeaderProp
         </Group>
         {subtitle && <div className="muted">{subtitle}</div>}
       </div>
-      {actions && <Group gap="xs">{actions}</Group>}
+      {actions && (
+        <Group className="page-actions" gap="xs">
+          {actions}
+        </Group>
+      )}
     </Group>
   );
 }

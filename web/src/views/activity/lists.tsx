@@ -34,7 +34,7 @@ export function OperationRows({ operations, ofOne }: { operations: Operation[]; 
             <div className="row-aside">
               <div>
                 <span className="name toned">{state}</span>
-                {finishedAt && ` after ${span(Date.parse(finishedAt) - Date.parse(createdAt))}`}
+                {finishedAt && ` in ${span(Date.parse(finishedAt) - Date.parse(createdAt))}`}
               </div>
               <Time at={createdAt} />
             </div>
@@ -57,7 +57,7 @@ function EventRows({ events, ofOne }: { events: Event[]; ofOne: boolean }) {
               <span className="name">{words(reason)}</span>{" "}
               {!ofOne && (
                 <span className="muted">
-                  {nounOf(target.kind)} <TargetLink target={target} />
+                  · {nounOf(target.kind)} <TargetLink target={target} />
                 </span>
               )}
               <div className="muted">{sentence(message)}</div>

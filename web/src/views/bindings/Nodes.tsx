@@ -24,6 +24,8 @@ function useNodes({ metadata, status }: Binding) {
       const { items } = await everyPage((query) => body(api.GET("/api/v1/clusterbindings/{name}/nodes", { params: { path, query }, signal })));
       return items.sort((one, other) => collator.compare(one.physicalName, other.physicalName));
     },
+    // A binding that is being deleted may be gone by the time it is asked for.
+    enabled: !metadata.deletionTimestamp,
     placeholderData: keepPreviousData,
     refetchInterval: 30_000,
     structuralSharing: false,

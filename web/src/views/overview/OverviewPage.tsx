@@ -60,7 +60,7 @@ function Attention() {
             <div className="row-main">
               <span className="name toned">{title}</span>{" "}
               <span className="muted">
-                {nounOf(resource.kind)} <TargetLink target={targetOf(resource)} />
+                · {nounOf(resource.kind)} <TargetLink target={targetOf(resource)} />
               </span>
               <div>{sentence(detail)}</div>
             </div>

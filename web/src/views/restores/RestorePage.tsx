@@ -44,7 +44,7 @@ export function RestorePage() {
       key={restore.metadata.id}
       resource={restore}
       back={{ to: "/backups", label: "Backups" }}
-      subtitle={`Restore ${spec.restoreType === "New" ? "as the new cluster" : "in place of"} ${clusterKeyOf(restore)}`}
+      subtitle={`Restore ${spec.restoreType === "New" ? "as the new cluster" : "that replaces the data of"} ${clusterKeyOf(restore)}`}
       actions={<Actions restore={restore} />}
       tabs={{ Summary: summary }}
     />

@@ -1,0 +1,113 @@
+import { expect, test } from "./support/fixtures";
+import { button, choose, confirm, inspect, link, nameCheck, namespaceField, phase, region, tab, textbox } from "./support/page";
+import { run } from "./support/shell";
+
+test("a 422 appears beside its field, even a folded one", async ({ page, open, tapestry, expectedErrors }) => {
+  expectedErrors.push(/422/);
+  await open("/new/cluster");
+  await textbox(page, "Name").fill("checked");
+  await namespaceField(page).fill(`${tapestry.prefix}-forms`);
+  await textbox(page, "etcd version").fill("3.5.1");
+  await page.getByText("Storage and scheduling").click();
+  await textbox(page, "Database quota").fill("20Gi");
+  await page.getByText("Storage and scheduling").click();
+  await button(page, "Create cluster").click();
+  await expect(textbox(page, "etcd version")).toHaveAccessibleDescription(/can diverge/);
+  await expect(textbox(page, "etcd version")).toBeFocused();
+  await expect(textbox(page, "Database quota")).toHaveAccessibleDescription(/less than size/);
+  await inspect(page, "new-cluster");
+
+  await textbox(page, "etcd version").fill("3.5.30");
+  await expect(textbox(page, "etcd version")).not.toHaveAttribute("aria-invalid", "true");
+  await textbox(page, "Database quota").clear();
+  await button(page, "Check only").click();
+  await expect(page.getByRole("alert")).toContainText("The server would accept this");
+});
+
+test("the curl command is the request that the form would send", async ({ page, open, tapestry }) => {
+  await open("/new/cluster");
+  await textbox(page, "Name").fill("it's");
+  await namespaceField(page).fill(`${tapestry.prefix}-forms`);
+  const command = await page.getByRole("figure", { name: "curl" }).locator("pre").innerText();
+  const reply = JSON.parse(await run("sh", ["-c", command], { env: { ...process.env, TOKEN: tapestry.admin } }));
+  expect(reply.errors).toMatchObject([{ pointer: "/metadata/name" }]);
+});
+
+test("a bad kubeconfig is refused beside its field", async ({ page, open, tapestry, expectedErrors }) => {
+  expectedErrors.push(/422/);
+  await open("/new/binding");
+  await textbox(page, "Name").fill(`${tapestry.prefix}-bad`);
+  await textbox(page, "Kubeconfig").fill("clusters: [");
+  await button(page, "Bind cluster").click();
+  await expect(textbox(page, "Kubeconfig")).toHaveAccessibleDescription(/kubeconfig/i);
+});
+
+test("the keyboard reaches a dialog, and gets back", async ({ page, open, tapestry }) => {
+  const namespace = `${tapestry.prefix}-forms`;
+  await tapestry.pausedCluster(namespace, "keys");
+  await open(`/clusters/${namespace}/keys`);
+  const press = async (...keys: string[]) => {
+    for (const key of keys) await page.keyboard.press(key);
+  };
+  await press("Tab");
+  await expect(link(page, "Skip to the content")).toBeFocused();
+  await press("Enter", "Tab", "Tab", "Tab");
+  await expect(button(page, "Scale")).toBeFocused();
+  await press("Enter");
+  await expect(page.getByRole("combobox", { name: "Members" })).toBeFocused();
+  await press("ArrowDown");
+  await inspect(page, "scale");
+  await press("Escape");
+  await expect(button(page, "Scale")).toBeFocused();
+
+  await choose(page, "Settings");
+  await page.getByLabel("Protect from deletion").check();
+  await confirm(page, "Save");
+  await expect(button(page, "More")).toBeFocused();
+  await press("Enter");
+  await expect(page.getByRole("menu")).toContainText("Protected from deletion");
+  await expect(page.getByRole("menuitem", { name: "Delete" })).toBeHidden();
+});
+
+test("a cluster's dialogs make requests that the API accepts", async ({ page, open, tapestry, expectedErrors }) => {
+  expectedErrors.push(/422/);
+  const namespace = `${tapestry.prefix}-forms`;
+  await tapestry.pausedCluster(namespace, "asked");
+  await open(`/clusters/${namespace}/asked`);
+  await button(page, "Upgrade").click();
+  await textbox(page, "etcd version").fill("3.3.27");
+  await page.keyboard.press("Enter");
+  await expect(textbox(page, "etcd version")).toHaveAccessibleDescription(/has no learners/);
+  await textbox(page, "etcd version").fill("3.5.99");
+  await confirm(page, "Upgrade");
+  await expect(page.getByText("3.5.99", { exact: true })).toBeVisible();
+  for (const action of ["Defragment", "Restart", "Rotate CAs"]) {
+    await choose(page, action);
+    if (action === "Rotate CAs") await nameCheck(page).fill("asked");
+    await confirm(page, action);
+  }
+  await tab(page, "Activity").click();
+  await expect(region(page, "Operations").getByRole("listitem")).toHaveText([/^Rotate/, /^Restart/, /^Defragment/, /^Update/, /^Create/]);
+});
+
+test("a schedule is edited, run, suspended and deleted", async ({ page, open, tapestry }) => {
+  const namespace = `${tapestry.prefix}-forms`;
+  await tapestry.pausedCluster(namespace, "timed");
+  const spec = { clusterName: "timed", storageType: "Local", local: { claimName: "backups" }, schedule: "@yearly" };
+  await tapestry.call("POST", `/namespaces/${namespace}/etcdbackups`, { metadata: { name: "yearly" }, spec });
+  await open(`/backups/${namespace}/yearly`);
+  await button(page, "Edit").click();
+  await page.getByLabel("Backups to keep").fill("3");
+  await confirm(page, "Save");
+  await expect(region(page, "Details")).toContainText("Keeps the newest 3");
+  await button(page, "Run now").click();
+  await confirm(page, "Run now");
+  await expect(region(page, "Timeline").getByRole("listitem")).toHaveCount(1);
+  await choose(page, "Suspend");
+  await confirm(page, "Suspend");
+  await expect(phase(page)).toHaveText("Suspended");
+  await choose(page, "Delete");
+  await nameCheck(page).fill("timed");
+  await confirm(page, "Delete schedule");
+  await expect(page.getByText(`The backup ${namespace}/yearly has been deleted`)).toBeVisible();
+});

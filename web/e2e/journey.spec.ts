@@ -1,0 +1,175 @@
+/** An operator's day, with real controllers, etcd and storage. */
+
+import { readFile } from "node:fs/promises";
+import type { Page } from "@playwright/test";
+import { startEdge, stopEdge } from "./support/edge";
+import { expect, test } from "./support/fixtures";
+import { button, choose, combobox, confirm, inspect, link, nameCheck, namespaceField, phase, region, section, tab, textbox } from "./support/page";
+import { WEB } from "./support/server";
+import { run, sandbox, sandboxSetting } from "./support/shell";
+
+const SLOW = { timeout: 120_000 };
+
+const settled = (page: Page) => expect(region(page, "Running operations")).toBeHidden(SLOW);
+
+test("binds a cluster, shows its nodes, replaces the credential and unbinds", async ({ page, open, tapestry }) => {
+  const name = `${tapestry.prefix}-edge`;
+  try {
+    const kubeconfig = await startEdge(name);
+    await open("/bindings");
+    await link(page, "Bind a cluster").click();
+    await textbox(page, "Name").fill(name);
+    const dataTransfer = await page.evaluateHandle((text) => {
+      const transfer = new DataTransfer();
+      transfer.items.add(new File([text], "kubeconfig"));
+      return transfer;
+    }, kubeconfig);
+    await inspect(page, "new-binding");
+    await textbox(page, "Kubeconfig").dispatchEvent("drop", { dataTransfer });
+    await expect(textbox(page, "Kubeconfig")).toHaveValue(kubeconfig);
+    await button(page, "Bind cluster").click();
+
+    await expect(phase(page)).toHaveText("Ready");
+    const nodes = region(page, "Mirrored nodes");
+    await expect(nodes.getByText("disk.csi.example.com")).toHaveCount(3);
+    await expect(region(page, "Health")).toContainText("Nodes are in sync");
+    await inspect(page, "binding");
+
+    await button(page, "Replace credential").click();
+    await textbox(page, "Kubeconfig").fill(kubeconfig);
+    await confirm(page, "Replace credential");
+    await settled(page);
+    await button(page, "Retry").click();
+    await confirm(page, "Retry");
+    await expect(page.getByRole("log")).toContainText(`Retry binding ${name}: succeeded`);
+
+    await choose(page, "Settings");
+    await textbox(page, "Node selector").fill("topology.kubernetes.io/zone=zone-2");
+    await confirm(page, "Save");
+    await expect(nodes.getByRole("status")).toHaveText("1 node");
+
+    await choose(page, "Unbind");
+    await nameCheck(page).fill(name);
+    await confirm(page, "Unbind");
+    await expect(page.getByText(`The binding ${name} has been deleted`)).toBeVisible();
+  } finally {
+    await stopEdge(name);
+  }
+});
+
+test("creates, scales, backs up, restores and deletes an etcd cluster", async ({ page, open, tapestry }) => {
+  test.setTimeout(420_000);
+  const namespace = `${tapestry.prefix}-shop`;
+  const etcdctl = (...args: string[]) => run(`${WEB}/../dev/etcdctl`, [namespace, "orders", ...args]);
+  const members = region(page, "Members").getByRole("listitem");
+  await sandbox("bucket", tapestry.prefix);
+
+  await test.step("create", async () => {
+    await open("/clusters");
+    await link(page, "Create cluster").click();
+    await textbox(page, "Name").fill("orders");
+    await namespaceField(page).fill(namespace);
+    await combobox(page, "Members").selectOption("1");
+    await expect(page.getByRole("figure", { name: "YAML" })).toContainText("size: 1");
+    await button(page, "Create cluster").click();
+    await expect(phase(page)).toHaveText("Running", SLOW);
+    await expect(members).toHaveText([/Leader/]);
+  });
+
+  await test.step("scale", async () => {
+    await button(page, "Scale").click();
+    await combobox(page, "Members").selectOption("3");
+    await confirm(page, "Scale");
+    await expect(region(page, "Running operations").getByRole("progressbar")).toBeVisible();
+    await tab(page, "Connect").click();
+    const download = page.waitForEvent("download");
+    await button(page, "Download tls.key").click();
+    expect(await readFile(await (await download).path(), "utf8")).toContain("PRIVATE KEY");
+    await inspect(page, "connect");
+    await tab(page, "Summary").click();
+    await settled(page);
+    await expect(members.filter({ hasText: "Follower" })).toHaveCount(2);
+  });
+
+  await test.step("back up", async () => {
+    await etcdctl("put", "state", "before");
+    await link(page, "Back up now").click();
+    await textbox(page, "Name").fill("first");
+    await textbox(page, "Bucket").fill(tapestry.prefix);
+    await textbox(page, "Endpoint").fill(sandboxSetting("SANDBOX_S3_ENDPOINT"));
+    await textbox(page, "Access key ID").fill("sandbox");
+    await page.getByLabel("Secret access key").fill("sandbox-secret");
+    await button(page, "Back up now").click();
+    await expect(phase(page)).toHaveText("Completed", SLOW);
+    await expect(region(page, "Details").getByText("Verified", { exact: true })).toBeVisible(SLOW);
+    await inspect(page, "backup");
+    await etcdctl("put", "state", "after");
+  });
+
+  await test.step("schedule", async () => {
+    await link(page, `${namespace}/orders`).click();
+    await tab(page, "Backups").click();
+    await link(page, "Add a schedule").click();
+    await expect(textbox(page, "Bucket")).toHaveValue(tapestry.prefix);
+    await textbox(page, "Cron line").fill("0 2 1 1 *");
+    await inspect(page, "new-schedule");
+    await button(page, "Create schedule").click();
+    await expect(region(page, "Next runs").getByRole("listitem")).toHaveCount(5);
+    await link(page, `${namespace}/orders`).click();
+    await expect(members).toHaveCount(3);
+    await expect(page.getByRole("log")).toBeEmpty();
+    await inspect(page, "cluster");
+  });
+
+  await test.step("begin to restore as a new cluster", async () => {
+    await tab(page, "Backups").click();
+    await link(page, "Restore first").click();
+    await combobox(page, "Members").selectOption("1");
+    await button(page, "Restore").click();
+    await expect(page.getByText(`Restore as the new cluster ${namespace}/orders-restored`)).toBeVisible();
+  });
+
+  await test.step("restore in place", async () => {
+    await section(page, "Backups").click();
+    await link(page, "Restore first").click();
+    await page.getByRole("radio", { name: "Replace the data of orders" }).check();
+    await expect(page.getByText(/Every write to orders since .* will be lost/)).toBeVisible();
+    await expect(button(page, "Replace the data")).toBeDisabled();
+    await nameCheck(page).fill("orders");
+    await inspect(page, "new-restore");
+    await button(page, "Replace the data").click();
+    await expect(phase(page)).toHaveText("Completed", SLOW);
+    await expect(link(page, "Undo")).toBeVisible();
+    await inspect(page, "restore");
+    await link(page, "Open cluster").click();
+    await expect(phase(page)).toHaveText("Running", SLOW);
+    await expect.poll(() => etcdctl("get", "state", "--print-value-only").catch(String)).toBe("before");
+  });
+
+  await test.step("find the new cluster running", async () => {
+    await section(page, "etcd").click();
+    await expect(page.getByRole("row", { name: /orders-restored/ })).toContainText("Running", SLOW);
+    await link(page, "orders").click();
+  });
+
+  await test.step("ask to replace a member", async () => {
+    await members.getByRole("button").last().click();
+    await confirm(page, "Replace member");
+    await expect(region(page, "Running operations")).toContainText("Replace a member");
+  });
+
+  await test.step("delete", async () => {
+    await choose(page, "Delete");
+    await expect(page.getByRole("dialog")).toContainText("will be lost");
+    await expect(button(page, "Delete cluster")).toBeDisabled();
+    await nameCheck(page).fill("orders");
+    await confirm(page, "Delete cluster");
+    await section(page, "Activity").click();
+    const deletion = page.getByRole("listitem").filter({ hasText: `Delete cluster ${namespace}/orders by alice` });
+    await inspect(page, "activity");
+    await expect(deletion).toContainText("Succeeded", SLOW);
+    await tab(page, "Events and repairs").click();
+    await expect(page.getByRole("listitem").filter({ hasText: `${namespace}/orders` })).not.toHaveCount(0);
+    await inspect(page, "events");
+  });
+});

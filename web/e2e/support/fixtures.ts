@@ -1,0 +1,63 @@
+import { existsSync } from "node:fs";
+import { type BrowserContext, test as base, expect } from "@playwright/test";
+import { Installation } from "./installation";
+import { WEB } from "./server";
+
+/** For a binary that was built with no console, and so sends no policy. */
+const STAND_IN_POLICY = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; connect-src 'self'";
+
+/** Answers with web/dist in place of the files in the binary, under the server's own headers. */
+async function serveFromDisk(context: BrowserContext) {
+  await context.route(
+    ({ pathname }) => !/^\/(api\/|sign-in\.json$)/.test(pathname),
+    async (route) => {
+      const url = new URL(route.request().url());
+      const asset = `${WEB}/dist${url.pathname}`;
+      if (url.pathname.startsWith("/assets/") && existsSync(asset)) return route.fulfill({ path: asset });
+      const policy = (await fetch(url.origin)).headers.get("content-security-policy") ?? STAND_IN_POLICY;
+      return route.fulfill({ path: `${WEB}/dist/index.html`, headers: { "content-security-policy": policy } });
+    },
+  );
+}
+
+interface Fixtures {
+  /** A test fails on any error in the browser's console that matches none of these. It adds those that it means to cause. */
+  expectedErrors: RegExp[];
+  /** Opens a view through the link that signs in; by default, as an administrator. */
+  open: (path: string, token?: string) => Promise<void>;
+}
+
+export const test = base.extend<Fixtures, { tapestry: Installation }>({
+  tapestry: [
+    // biome-ignore lint/correctness/noEmptyPattern: Playwright reads a fixture's dependencies from this pattern
+    async ({}, use) => {
+      const tapestry = new Installation();
+      try {
+        await tapestry.start();
+        await use(tapestry);
+      } finally {
+        await tapestry.remove();
+      }
+    },
+    { scope: "worker", timeout: 120_000 },
+  ],
+  expectedErrors: [
+    async ({ context }, use) => {
+      if (process.env.CONSOLE_FROM_DISK) await serveFromDisk(context);
+      const [expected, errors]: [RegExp[], string[]] = [[], []];
+      context.on("console", (message) => message.type() === "error" && errors.push(`${message.text()} ${message.location().url}`));
+      context.on("weberror", (error) => errors.push(String(error.error().stack)));
+      await use(expected);
+      expect(errors.filter((error) => !expected.some((pattern) => pattern.test(error)))).toEqual([]);
+    },
+    { auto: true },
+  ],
+  open: async ({ page, tapestry }, use) => {
+    await use(async (path, token = tapestry.admin) => {
+      await page.goto(`${tapestry.url}${path}#token=${token}`);
+      await expect(page.getByRole("status", { name: "Connection" })).toHaveText("Live");
+    });
+  },
+});
+
+export { expect };
