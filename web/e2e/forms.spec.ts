@@ -1,6 +1,6 @@
 import { expect, test } from "./support/fixtures";
 import { button, choose, confirm, inspect, link, nameCheck, namespaceField, phase, region, tab, textbox } from "./support/page";
-import { run } from "./support/shell";
+import { run, sandboxSetting } from "./support/shell";
 
 test("a 422 appears beside its field, even a folded one", async ({ page, open, tapestry, expectedErrors }) => {
   expectedErrors.push(/422/);
@@ -93,9 +93,13 @@ test("a cluster's dialogs make requests that the API accepts", async ({ page, op
 test("a schedule is edited, run, suspended and deleted", async ({ page, open, tapestry }) => {
   const namespace = `${tapestry.prefix}-forms`;
   await tapestry.pausedCluster(namespace, "timed");
-  const spec = { clusterName: "timed", storageType: "Local", local: { claimName: "backups" }, schedule: "@yearly" };
+  const stringData = { AWS_ACCESS_KEY_ID: "sandbox", AWS_SECRET_ACCESS_KEY: "sandbox-secret" };
+  await tapestry.call("PUT", `/namespaces/${namespace}/secrets/keys`, { stringData });
+  const s3 = { bucket: tapestry.prefix, endpoint: sandboxSetting("SANDBOX_S3_ENDPOINT"), credentialsSecret: "keys" };
+  const spec = { clusterName: "timed", storageType: "S3", s3, schedule: "@yearly" };
   await tapestry.call("POST", `/namespaces/${namespace}/etcdbackups`, { metadata: { name: "yearly" }, spec });
   await open(`/backups/${namespace}/yearly`);
+  await expect(phase(page)).toHaveText("Scheduled");
   await button(page, "Edit").click();
   await page.getByLabel("Backups to keep").fill("3");
   await confirm(page, "Save");

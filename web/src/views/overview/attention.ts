@@ -65,6 +65,8 @@ function* ofBinding(binding: Binding, now: number): Generator<Finding> {
 function* ofSchedule(schedule: Backup, now: number): Generator<Finding> {
   yield* obstacles(schedule);
   if (schedule.spec.suspend) return;
+  const waiting = phaseOf(schedule) === "Pending" && failing(schedule, "Ready");
+  if (waiting && age(waiting.lastTransitionTime, now) > 5 * MINUTE) yield warning("The schedule cannot run", waiting.message);
   const { upcomingRuns = [], lastSuccessTime, nextRunTime } = schedule.status ?? {};
   const runs = upcomingRuns.map(Date.parse);
   const interval = Math.max(0, ...runs.slice(1).map((run, index) => run - (runs[index] ?? run)));
