@@ -310,7 +310,9 @@ spec:
                     type: string
                   retention:
                     default: 1h
-                    description: A duration such as `1h` for Periodic; a number such as `"10000"` for Revision.
+                    description: >-
+                      A duration such as `1h` for Periodic; a number such as `"10000"` for Revision,
+                      which needs it set.
                     maxLength: 30
                     type: string
                 type: object
@@ -466,7 +468,7 @@ spec:
                         - type: integer
                         - type: string
                         description: Processor cores, such as `500m`.
-                        example: 10Gi
+                        example: 500m
                         maxLength: 24
                         minimum: 0
                         pattern: ^[0-9]{1,15}(\.[0-9]{1,6})?(m|k|M|G|T|Ki|Mi|Gi|Ti)?$
@@ -500,7 +502,7 @@ spec:
                         - type: integer
                         - type: string
                         description: Processor cores, such as `500m`.
-                        example: 10Gi
+                        example: 500m
                         maxLength: 24
                         minimum: 0
                         pattern: ^[0-9]{1,15}(\.[0-9]{1,6})?(m|k|M|G|T|Ki|Mi|Gi|Ti)?$
@@ -1557,7 +1559,9 @@ spec:
                         type: string
                       retention:
                         default: 1h
-                        description: A duration such as `1h` for Periodic; a number such as `"10000"` for Revision.
+                        description: >-
+                          A duration such as `1h` for Periodic; a number such as `"10000"` for Revision,
+                          which needs it set.
                         maxLength: 30
                         type: string
                     type: object
@@ -1713,7 +1717,7 @@ spec:
                             - type: integer
                             - type: string
                             description: Processor cores, such as `500m`.
-                            example: 10Gi
+                            example: 500m
                             maxLength: 24
                             minimum: 0
                             pattern: ^[0-9]{1,15}(\.[0-9]{1,6})?(m|k|M|G|T|Ki|Mi|Gi|Ti)?$
@@ -1747,7 +1751,7 @@ spec:
                             - type: integer
                             - type: string
                             description: Processor cores, such as `500m`.
-                            example: 10Gi
+                            example: 500m
                             maxLength: 24
                             minimum: 0
                             pattern: ^[0-9]{1,15}(\.[0-9]{1,6})?(m|k|M|G|T|Ki|Mi|Gi|Ti)?$
@@ -2386,4 +2390,3 @@ spec:
     storage: true
     subresources:
       status: {}
-

@@ -42,9 +42,10 @@ macro_rules! metrics {
 metrics! {
     http_requests: Counters = Family::default(), "REST requests, by operation and status";
     http_request_duration_seconds: Timings = timings(), "Time to answer a REST request, by operation";
+        http_requests_in_flight: Gauges = Family::default(), "REST requests that are being answered, long-polls included";
     reconciles: Counters = Family::default(), "Reconciles, by controller and result";
     reconcile_duration_seconds: Timings = timings(), "Time of one reconcile, by controller";
-    kubernetes_requests: Counters = Family::default(), "Requests to Kubernetes API servers, by method";
+    kubernetes_requests: Counters = Family::default(), "Requests to Kubernetes API servers, by method and resource";
     leader: Gauges = Family::default(), "1 on the worker that holds the Lease, 0 on the others";
     outbox_pending: Gauges = Family::default(), "Resources with a request that has not reached Kubernetes";
     outbox_lag_seconds: Gauges = Family::default(), "How long the oldest such request has waited";

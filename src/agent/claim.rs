@@ -2,12 +2,13 @@
 
 use std::{
     fs::{self, File},
-    io::{self, BufWriter, Write},
+    io::{self, BufRead, BufReader, BufWriter, Write},
     path::Path,
     time::Duration,
 };
 
 use anyhow::{Context, ensure};
+use aws_lc_rs::digest::{Context as Hash, SHA256};
 use tokio::{
     sync::mpsc,
     time::{interval, timeout},
@@ -61,5 +62,25 @@ pub async fn recover() -> anyhow::Result<()> {
     timeout(LONGEST_REPLAY, replayed).await.context("etcd cannot start on a copy of the claim")?;
     let (chunks, chunks_out) = mpsc::channel(64);
     let writer = tokio::task::spawn_blocking(|| anyhow::Ok(snapshot::drain(chunks_out, BufWriter::new(File::create(SNAPSHOT)?))?.flush()?));
-    snapshot::read(&mut etcd, chunks).await.and(writer.await?)
+    match snapshot::read(&mut etcd, chunks).await.and(writer.await?) {
+        Err(refusal) if refusal.to_string().contains("user name") => save_database_file().await,
+        saved => saved,
+    }
+}
+
+/// With its authentication on, etcd gives no snapshot to a caller without a certificate. Nobody writes
+/// to this copy, so once its database has been committed, which takes 100 ms, the file is as good.
+async fn save_database_file() -> anyhow::Result<()> {
+    tokio::time::sleep(Duration::from_secs(2)).await;
+    let (mut database, mut snapshot) =
+        (BufReader::new(File::open(Path::new(COPY).join("member/snap/db"))?), BufWriter::new(File::create(SNAPSHOT)?));
+    let mut hash = Hash::new(&SHA256);
+    while let chunk @ [_, ..] = database.fill_buf()? {
+        let length = chunk.len();
+        hash.update(chunk);
+        snapshot.write_all(chunk)?;
+        database.consume(length);
+    }
+    snapshot.write_all(hash.finish().as_ref())?;
+    Ok(snapshot.flush()?)
 }

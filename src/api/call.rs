@@ -129,7 +129,8 @@ fn read_query(route: &Route, query: &str) -> Result<HashMap<String, String>, Pro
         if value.contains('\0') {
             return Err(Problem::bad_parameter(&name, "has a NUL character"));
         }
-        if !value.is_empty() && values.insert(name.to_string(), value.into_owned()).is_some() {
+        let counts = !value.is_empty() || name == Parameter::ValidateOnly.name();
+        if counts && values.insert(name.to_string(), value.into_owned()).is_some() {
             return Err(Problem::bad_parameter(&name, "is given twice"));
         }
     }

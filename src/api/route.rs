@@ -6,7 +6,7 @@ use http::Method;
 use serde_json::{Value, json};
 
 use super::{call::Call, problem::Problem};
-use crate::model::{kind::Kind, operation::OperationState};
+use crate::model::kind::Kind;
 
 pub const PREFIX: &str = "/api/v1";
 
@@ -62,7 +62,7 @@ impl Route {
             tag: "",
             kind: None,
             access: if reads { Access::Viewer } else { Access::Editor },
-            parameters: if reads { vec![] } else { vec![Parameter::IdempotencyKey] },
+            parameters: if reads { vec![] } else { vec![Parameter::IdempotencyKey, Parameter::IfMatch] },
             body: None,
             reply: "Operation".into(),
             errors: if reads { vec![] } else { vec![409, 422] },
@@ -143,7 +143,9 @@ impl Parameter {
             Self::ValidateOnly => ("validateOnly", "Store nothing, and answer 200 with the resource as it would be, defaults included."),
             Self::Wait => ("wait", "How long to hold the reply while there is no news, such as `30s`. At most `60s`."),
             Self::Cursor => ("cursor", "The `cursor` of a list, or of the last reply from this feed. Without one, the feed begins now."),
-            Self::TargetKind => ("kind", "Only those whose target is of this kind."),
+            Self::TargetKind => {
+                ("kind", "Only those whose target is of this kind: ClusterBinding, EtcdCluster, EtcdBackup, EtcdRestore or Secret.")
+            }
             Self::TargetNamespace => ("namespace", "Only those whose target is in this namespace."),
             Self::TargetName => ("name", "Only those whose target has this name."),
             Self::State => ("state", "Only those in this state."),
@@ -158,7 +160,7 @@ impl Parameter {
         match self {
             Self::PageSize => json!({"type": "integer", "minimum": 1, "maximum": LARGEST_PAGE}),
             Self::ValidateOnly => json!({"type": "boolean"}),
-            Self::State => json!({"type": "string", "enum": OperationState::ALL}),
+            Self::State => json!({"$ref": "#/components/schemas/OperationState"}),
             Self::IdempotencyKey => json!({"type": "string", "minLength": 1, "maxLength": 255}),
             _ => json!({"type": "string"}),
         }

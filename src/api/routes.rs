@@ -45,19 +45,15 @@ fn resource_routes(kind: Kind) -> Vec<Route> {
             .access(reader)
             .gives(kind.name())
             .about(format!("Read one {kind}"), redaction),
-        Route::new(Method::PUT, item(kind), format!("put{kind}"), write::put)
-            .takes(format!("{kind}Manifest"))
-            .with(&[ValidateOnly, IfMatch])
-            .about(
-                format!("Create or replace one {kind}"),
-                "A field that is left out returns to its default, except an etcd `version`, which stays.",
-            ),
+        Route::new(Method::PUT, item(kind), format!("put{kind}"), write::put).takes(format!("{kind}Manifest")).with(&[ValidateOnly]).about(
+            format!("Create or replace one {kind}"),
+            "A field that is left out returns to its default, except an etcd `version`, which stays.",
+        ),
         Route::new(Method::PATCH, item(kind), format!("patch{kind}"), write::patch)
             .takes(format!("{kind}Patch"))
-            .with(&[ValidateOnly, IfMatch])
+            .with(&[ValidateOnly])
             .about(format!("Change one {kind}"), "A JSON merge patch: only the fields that it names change, and null removes one."),
         Route::new(Method::DELETE, item(kind), format!("delete{kind}"), write::delete)
-            .with(&[IfMatch])
             .about(format!("Delete one {kind}"), "The operation succeeds when all that the resource owned is gone."),
     ];
     if kind.is_namespaced() {

@@ -88,9 +88,25 @@ async fn measure(app: Arc<App>, route: &Route, request: Request) -> Answer {
 async fn dispatch(app: Arc<App>, route: &Route, request: Request) -> Answer {
     let overloaded =
         |_| Problem::new(StatusCode::TOO_MANY_REQUESTS, "overloaded", "the server has too many requests in flight; try again shortly");
-    let _permit = app.capacity.try_acquire().map_err(overloaded)?;
+    let _in_flight = (app.capacity.try_acquire().map_err(overloaded)?, InFlight::new());
     let call = Call::admit(app.clone(), route, request).await?;
     timeout_at(call.wait_until + DEADLINE, (route.handler)(call)).await.map_err(|_| Problem::unavailable("the database or Kubernetes"))?
+}
+
+/// Counts a request for as long as it lives, also when its client goes away.
+struct InFlight;
+
+impl InFlight {
+    fn new() -> Self {
+        METRICS.http_requests_in_flight.get_or_create(&labels([])).inc();
+        Self
+    }
+}
+
+impl Drop for InFlight {
+    fn drop(&mut self) {
+        METRICS.http_requests_in_flight.get_or_create(&labels([])).dec();
+    }
 }
 
 /// Gives the request an ID and a line in the log, and every error the form of a problem.

@@ -210,8 +210,10 @@ impl Controller for Bindings {
 
     async fn clean_up(&self, binding: &ClusterBinding, status: &mut ClusterBindingStatus) -> Requeue {
         let clusters = self.host.list::<EtcdClusterSpec>("");
-        let hosted =
-            clusters.iter().filter(|cluster| cluster.spec.binding() == Some(binding.name()) && binding.spec.allows(cluster.namespace()));
+        let hosted = clusters.iter().filter(|cluster| {
+            cluster.spec.binding() == Some(binding.name())
+                && (binding.spec.allows(cluster.namespace()) || !cluster.status.members.is_empty())
+        });
         let hosted: Vec<_> = hosted.map(|cluster| format!("{}/{}", cluster.namespace(), cluster.name())).collect();
         if !hosted.is_empty() && binding.annotation(marks::ABANDON).is_none() {
             // Those clusters still need the connection.

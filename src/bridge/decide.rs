@@ -44,7 +44,11 @@ pub fn step(kind: Kind, row: Option<&Row>, resource: Option<&DynamicObject>) -> 
     let (row, resource) = match (row, resource) {
         (None, None) => return Step::Reflect,
         (None, Some(_)) => return Step::Import,
-        (Some(row), None) if row.origin == Origin::Kubernetes || row.deleted_at.is_some() => return Step::Forget,
+        (Some(row), None) if row.origin == Origin::Kubernetes => return Step::Forget,
+        // A resource that kubectl deleted left its objects behind; it is made again so that its finalizer can remove them.
+        (Some(row), None) if row.deleted_at.is_some() && (row.uid.is_none() || row.applied_generation == row.generation) => {
+            return Step::Forget;
+        }
         (Some(_), None) => return Step::Create,
         (Some(row), Some(resource)) => (row, resource),
     };
@@ -94,7 +98,8 @@ mod tests {
     #[test]
     fn the_newer_side_wins_and_only_a_recorded_delete_deletes() {
         type Change = fn(&mut Row, &mut DynamicObject);
-        let table: [(Change, Step, Step); 7] = [
+        let table: [(Change, Step, Step); 8] = [
+            (|row, _| (row.deleted_at, row.uid) = (Some(Default::default()), Some("uid".into())), Step::Delete, Step::Create),
             (|_, _| {}, Step::Reflect, Step::Create),
             (|row, _| row.generation = 3, Step::Update, Step::Create),
             (|row, _| row.generation = 1, Step::Import, Step::Create),

@@ -19,7 +19,7 @@ use crate::{
     model::{
         binding::{KUBECONFIG_KEY, SecretRef},
         kind::Kind,
-        marks::{self, Labels, Marked},
+        marks::{self, Labels, Marked, Origin},
         text,
     },
     store::Row,
@@ -56,6 +56,14 @@ pub async fn perform(
         _ => return Ok(None),
     };
     Ok(Some(host.cache(key.kind).learn(written)))
+}
+
+/// Whether a Secret's values are no longer its row's. Only decrypting the row can tell.
+pub fn is_edited(bridge: &Bridge, row: &Row, secret: &DynamicObject) -> bool {
+    let values = |secret: &DynamicObject| secret.data["data"].as_object().cloned().unwrap_or_default();
+    row.key.kind == Kind::Secret
+        && row.origin == Origin::Api
+        && render(bridge, row, Some(secret)).is_ok_and(|wanted| values(&wanted) != values(secret))
 }
 
 fn render(bridge: &Bridge, row: &Row, existing: Option<&DynamicObject>) -> anyhow::Result<DynamicObject> {

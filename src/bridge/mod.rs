@@ -54,6 +54,11 @@ impl Bridge {
             resource = self.host.fetch(key).await?.map(Arc::new);
             step = decide::step(key.kind, row.as_ref(), resource.as_deref());
         }
+        if step == Step::Reflect
+            && row.as_ref().zip(resource.as_deref()).is_some_and(|(row, secret)| materialize::is_edited(self, row, secret))
+        {
+            step = Step::Update;
+        }
         let resource = resource.filter(|resource| row.is_some() || self.host.covers(key.kind, resource));
         let refusal = match (&row, materialize::perform(self, step, row.as_ref(), resource.as_deref()).await) {
             (_, Ok(written)) => return self.record(key, step, row.as_ref(), written.or(resource).as_deref(), None).await,
@@ -85,6 +90,9 @@ impl Bridge {
         let after = match (step, resource) {
             (Step::Forget, _) => None,
             (Step::Import, Some(resource)) => Some(reflect::imported(key, before, resource, &self.store.cipher)?),
+            (Step::Delete, Some(resource)) if refusal.is_none() => {
+                before.map(|row| Row { applied_generation: row.generation, ..reflect::refreshed(row, resource) })
+            }
             (_, Some(resource)) => before.map(|row| reflect::refreshed(row, resource)),
             (_, None) => before.cloned(),
         };

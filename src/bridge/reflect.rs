@@ -45,6 +45,8 @@ pub fn refreshed(row: &Row, resource: &DynamicObject) -> Row {
     row.uid = Some(resource.uid().into());
     row.applied_generation = if row.origin == Origin::Kubernetes || (row.deleted_at.is_some() && resource.is_deleted()) {
         row.generation
+    } else if row.deleted_at.is_some() {
+        row.applied_generation
     } else {
         row_generation(resource).min(row.generation)
     };

@@ -13,7 +13,12 @@ use jiff::SignedDuration;
 use crate::{
     agent,
     api::{auth::Role, openapi},
-    model::{crd, policy::Policy, units::parse_duration},
+    model::{
+        crd,
+        policy::{DEFAULT_ETCD_VERSION, Policy},
+        units::parse_duration,
+        version::Version,
+    },
 };
 
 /// Attaches Kubernetes clusters, and runs etcd on them.
@@ -43,7 +48,11 @@ enum Command {
         signing: settings::Signing,
     },
     /// Print the CustomResourceDefinitions
-    Crds,
+    Crds {
+        /// The version of an etcd cluster that names none
+        #[arg(long, env = "TAPESTRY_DEFAULT_ETCD_VERSION", default_value = DEFAULT_ETCD_VERSION, value_parser = settings::version)]
+        default_etcd_version: Version,
+    },
     /// Print the OpenAPI document
     Openapi,
     /// Move snapshots; this is what Jobs run
@@ -58,7 +67,9 @@ pub fn run() -> anyhow::Result<()> {
         Command::Token { roles, ttl, subject, signing } => {
             signing.signer()?.context("TAPESTRY_JWT_SECRET is not set")?.token(&subject, &roles, ttl)?
         }
-        Command::Crds => crd::manifest(&Policy::default())?,
+        Command::Crds { default_etcd_version } => {
+            crd::manifest(&Policy { default_version: default_etcd_version.to_string(), ..Policy::default() })?
+        }
         Command::Openapi => format!("{:#}", openapi::document()),
     };
     Ok(writeln!(std::io::stdout(), "{}", output.trim_end())?)

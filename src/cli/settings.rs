@@ -156,7 +156,7 @@ fn repository(text: &str) -> Result<String, String> {
     formed(&text::REPOSITORY, text)
 }
 
-fn version(text: &str) -> Result<Version, String> {
+pub fn version(text: &str) -> Result<Version, String> {
     let version: Version = text.parse()?;
     version.refusal().map_or(Ok(version), Err)
 }

@@ -42,13 +42,23 @@ impl Fence {
     }
 }
 
+/// What a path is about, from a fixed list, so that the label is bounded.
+fn resource(path: &str) -> &'static str {
+    const TOLD_APART: [&str; 8] =
+        ["leases", "nodes", "csinodes", "events", "pods", "etcdclusters", "selfsubjectreviews", "selfsubjectaccessreviews"];
+    path.split('/').find_map(|segment| TOLD_APART.into_iter().find(|known| *known == segment)).unwrap_or("other")
+}
+
 pub fn connect(mut config: Config, fence: Option<Fence>) -> kube::Result<Client> {
     // The work queues retry, and report the cause meanwhile.
     config.default_retry = false;
     config.connect_timeout = Some(Duration::from_secs(5));
     let admit = FilterLayer::new(move |request: http::Request<Body>| -> Result<_, BoxError> {
         fence.as_ref().map(Fence::check).transpose()?;
-        METRICS.kubernetes_requests.get_or_create(&labels([("method", request.method().as_str())])).inc();
+        METRICS
+            .kubernetes_requests
+            .get_or_create(&labels([("method", request.method().as_str()), ("resource", resource(request.uri().path()))]))
+            .inc();
         Ok(request)
     });
     // The filter needs a service that can be cloned.

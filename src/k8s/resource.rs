@@ -134,7 +134,9 @@ pub async fn save_status<S: Spec>(host: &Host, resource: &Object<S>, mut status:
             BLOCKED | STALLED | "Degraded" | "VersionAdvisory" => true,
             own => !condition.holds() && (after.phase == phase::FAILED || before.holds(own)),
         };
-        if !told.contains(&&condition.reason) {
+        // A cluster tells of its own steps.
+        let is_step = S::KIND == Kind::EtcdCluster && !condition.holds() && after.phase != phase::FAILED;
+        if !is_step && !told.contains(&&condition.reason) {
             told.push(&condition.reason);
             events::publish(host, resource, if bad { Tone::Warning } else { Tone::Normal }, &condition.reason, &condition.message).await;
         }

@@ -45,7 +45,7 @@ const SERVER_SET: [&str; 12] = [
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct MetadataInput {
-    /// The resource's name. It may be left out where the path has it.
+    /// The resource's name: at most 63 characters, or 35 for an etcd cluster. A POST needs it.
     pub name: Option<String>,
     /// If given, it must be the namespace in the path. A binding's is ignored.
     pub namespace: Option<String>,
@@ -91,7 +91,7 @@ impl Admission {
         take("status");
         let metadata = self.metadata(key, take("metadata").unwrap_or(json!({})), &mut faults);
         let name = metadata.name.unwrap_or_default();
-        let mut spec = take("spec").unwrap_or(json!({}));
+        let Some(mut spec) = take("spec") else { return Err(Faults::one("/spec", "is required")) };
         let inline = if key.kind == Kind::ClusterBinding { take("kubeconfig") } else { None };
         let kubeconfig = inline.and_then(|inline| self.inline_kubeconfig(&inline, &name, &mut spec, &mut faults));
         for field in body.keys() {

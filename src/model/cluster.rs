@@ -146,7 +146,7 @@ pub enum ServiceType {
 pub struct Compaction {
     /// Keep a span of time (Periodic), a number of revisions (Revision), or everything (Off).
     pub mode: CompactionMode,
-    /// A duration such as `1h` for Periodic; a number such as `"10000"` for Revision.
+    /// A duration such as `1h` for Periodic; a number such as `"10000"` for Revision, which needs it set.
     #[default("1h".into())]
     #[schemars(length(max = 30))]
     pub retention: String,
@@ -198,6 +198,7 @@ pub struct Resources {
 #[serde(rename_all = "kebab-case")]
 pub struct Amounts {
     /// Processor cores, such as `500m`.
+    #[schemars(extend("example" = "500m"))]
     pub cpu: Option<Quantity>,
     /// Memory, such as `1Gi`.
     pub memory: Option<Quantity>,

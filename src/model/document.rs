@@ -1,5 +1,8 @@
 //! Reads a JSON or YAML document as people save them, within stated limits.
 
+use std::collections::HashSet;
+
+use serde::de::{self, Deserialize, Deserializer, MapAccess, SeqAccess, Visitor};
 use serde_json::Value;
 
 pub const DEEPEST: usize = 32;
@@ -20,6 +23,8 @@ pub fn json(text: &str) -> Result<Value, String> {
         message if message.starts_with("trailing characters") => format!("it has more than one document ({message}); send one at a time"),
         message => format!("it is not valid JSON: {message}"),
     })?;
+    // A key that is given twice would silently lose one of its values.
+    serde_json::from_str::<UniqueKeys>(text).map_err(|error| error.to_string())?;
     within_limits(value)
 }
 
@@ -72,4 +77,46 @@ fn within_limits(document: Value) -> Result<Value, String> {
         }
     }
     walk(&document, 0).map(|()| document)
+}
+
+/// Reads any JSON in which no object has a key twice.
+struct UniqueKeys;
+
+impl<'de> Deserialize<'de> for UniqueKeys {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_any(Self)
+    }
+}
+
+macro_rules! accept {
+    ($($visit:ident($($type:ty)?)),*) => {$(
+        fn $visit<E>(self $(, _: $type)?) -> Result<Self, E> {
+            Ok(self)
+        }
+    )*};
+}
+
+impl<'de> Visitor<'de> for UniqueKeys {
+    type Value = Self;
+
+    fn expecting(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        f.write_str("JSON")
+    }
+
+    accept!(visit_unit(), visit_bool(bool), visit_i64(i64), visit_u64(u64), visit_f64(f64), visit_str(&str));
+
+    fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<Self, A::Error> {
+        while items.next_element::<Self>()?.is_some() {}
+        Ok(self)
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut fields: A) -> Result<Self, A::Error> {
+        let mut seen = HashSet::new();
+        while let Some((key, Self)) = fields.next_entry::<String, Self>()? {
+            if !seen.insert(key) {
+                return Err(de::Error::custom("it has the same key twice"));
+            }
+        }
+        Ok(self)
+    }
 }

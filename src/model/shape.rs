@@ -41,6 +41,9 @@ impl Shape {
             ("object", Value::Object(fields)) => return self.conform_fields(fields, pointer, faults),
             ("array", Value::Array(items)) => return self.conform_items(items, pointer, faults),
             ("boolean", Value::Bool(_)) => None,
+            ("integer", Value::Number(number)) if number.is_f64() => {
+                Some("must be a whole number, with no point and no leading zero".into())
+            }
             (wanted, Value::String(text)) if wanted == "string" || self.int_or_string => self.text_fault(text),
             (wanted, Value::Number(number)) if wanted == "integer" || (self.int_or_string && number.is_i64()) => {
                 self.number_fault(number.as_i64())

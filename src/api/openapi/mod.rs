@@ -29,7 +29,7 @@ const TAGS: [(&str, &str); 7] = [
     ("access", "The caller and its namespaces."),
 ];
 
-const ERRORS: [(u16, &str, &str); 11] = [
+const ERRORS: [(u16, &str, &str); 12] = [
     (400, "BadRequest", "The body cannot be read (`malformed`), or a parameter is wrong (`bad_parameter`)."),
     (401, "Unauthenticated", "The token is missing or not valid (`unauthenticated`)."),
     (403, "Forbidden", "The caller lacks the role (`forbidden`)."),
@@ -44,6 +44,7 @@ const ERRORS: [(u16, &str, &str); 11] = [
     (413, "TooLarge", "The body is larger than 1 MiB (`too_large`)."),
     (422, "Invalid", "The fields in `errors` are wrong (`invalid`), or the key was used for another request (`idempotency_key_reused`)."),
     (429, "TooManyRequests", "The server (`overloaded`) or the resource (`contended`) is busy. Try again after `Retry-After`."),
+    (500, "Internal", "A fault of the server's (`internal`). Its log has the cause, under the request's ID."),
     (
         503,
         "Unavailable",
@@ -142,7 +143,7 @@ fn responses(route: &Route) -> Map<String, Value> {
     if let Some(kind) = route.kind.filter(|_| route.parameters.contains(&Parameter::ValidateOnly)) {
         responses.insert("200".into(), reply("With `validateOnly`: the resource as it would be.", kind.name(), Value::Null));
     }
-    let mut errors = BTreeSet::from([400, 401, 429, 503]);
+    let mut errors = BTreeSet::from([400, 401, 429, 500, 503]);
     errors.extend(&route.errors);
     let forbids = route.access == Access::Editor || (route.access == Access::Viewer && !route.path.contains("{namespace}"));
     let implied = [(403, forbids), (404, route.path.contains('{')), (412, route.method != Method::GET), (413, route.body.is_some())];

@@ -51,11 +51,15 @@ fn derived() -> Schemas {
     let mut schemas = generator.take_definitions(true);
     for (name, schema) in &mut schemas {
         schema::remove_keywords(schema, &["x-kubernetes-validations", "x-kubernetes-int-or-string"]);
-        // A generated client sends every default that it knows. It must not send a version that the
-        // installation has moved on from, and generators cannot make a default of a whole object.
+        // A generated client sends every default that it knows. Some are the installation's to choose,
+        // so defaults are told in words.
         for (field, property) in schema.get_mut("properties").and_then(Value::as_object_mut).into_iter().flatten() {
-            if name.ends_with("Status") || field == "version" || property["default"].is_object() {
-                schema::remove_keywords(property, &["default"]);
+            let default = property.as_object_mut().and_then(|keywords| keywords.remove("default"));
+            let is_told = !name.ends_with("Status") && field != "version";
+            if let (Some(default), Some(Value::String(description))) =
+                (default.filter(|default| is_told && !default.is_object()), property.get_mut("description"))
+            {
+                description.push_str(&format!(" The default is `{}`.", default.to_string().trim_matches('"')));
             }
         }
         if name == "ClusterBindingSpec" {
@@ -110,7 +114,7 @@ fn manifest(kind: Kind) -> Value {
     }
     json!({
         "type": "object",
-        "description": format!("The {kind} that is wanted. `status` and server-set metadata are ignored, so a reply can be sent back."),
+        "description": format!("The {kind} that is wanted. `status` and server-set metadata are ignored, so a reply can be sent back; any other unknown field is refused."),
         "required": ["spec"],
         "properties": properties,
         "example": {"metadata": {"name": name}, "spec": spec},
@@ -121,9 +125,9 @@ fn manifest(kind: Kind) -> Value {
 fn add_patch(schemas: &mut Schemas, of: &str, name: &str) {
     let fields = schemas.get(of).and_then(|schema| schema["properties"].as_object()).cloned().unwrap_or_default();
     let nullable = |schema: Value| {
-        let mut choices = schema["anyOf"].as_array().cloned().unwrap_or_else(|| vec![schema.clone()]);
-        choices.push(json!({"type": "null"}));
-        json!({"description": schema["description"], "anyOf": choices})
+        let mut outer = if schema["anyOf"].is_array() { schema } else { json!({"description": schema["description"], "anyOf": [schema]}) };
+        outer["anyOf"].as_array_mut().into_iter().for_each(|choices| choices.push(json!({"type": "null"})));
+        outer
     };
     let mut properties = Map::new();
     for (field, mut schema) in fields {

@@ -57,7 +57,9 @@ impl Backups {
             (Some(_), Some(_)) => {}
         }
         if backup.status.common.is_finished() && status.start_time.is_some() {
-            job::clear(&self.run(backup)?.site).await?;
+            // A bound cluster that is away is no news about a backup that has ended.
+            let Ok(run) = self.run(backup) else { return after(30) };
+            job::clear(&run.site).await?;
         }
         Ok(None)
     }

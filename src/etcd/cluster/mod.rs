@@ -47,7 +47,7 @@ use crate::{
         cluster::{EtcdCluster, EtcdClusterSpec},
         cluster_status::{AVAILABLE, EtcdClusterStatus},
         kind::{Key, Kind},
-        marks::{Action, Marked},
+        marks::{self, Action, Marked},
         status::{self as conditions, Cause, PROGRESSING, READY, phase},
     },
 };
@@ -148,6 +148,7 @@ impl Clusters {
         if record.spec.paused {
             plan = Plan { record, action: None, then: None, activity: plan.activity };
         }
+        let trust = if plan.halts() { held.clone() } else { trust };
         Ok(Pass { etcd, cluster, host, site, names, world, trust: (held, trust), plan, refusal, warning, reading: reading.clone() })
     }
 
@@ -257,7 +258,8 @@ impl Controller for Clusters {
     }
 
     async fn clean_up(&self, cluster: &EtcdCluster, status: &mut EtcdClusterStatus) -> Requeue {
-        if cluster.spec.deletion_protection {
+        let was_never_filled = status.cluster_id.is_none() && cluster.label(marks::RESTORED_BY).is_some();
+        if cluster.spec.deletion_protection && !was_never_filled {
             self.reconcile(cluster, status).await?;
             return Err(Cause::new(
                 "DeletionProtected",

@@ -110,7 +110,7 @@ pub enum Stage {
     /// The seed starts, outside the client Service.
     Starting,
     /// The client Service is empty, and the old members stop: the one that is named goes last.
-    Stopping(Option<String>),
+    Stopping { last: Option<String> },
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -132,7 +132,7 @@ impl Record {
 
     /// Whether a restore has emptied the client Service.
     pub fn is_switching(&self) -> bool {
-        self.restoring.as_ref().is_some_and(|restoring| matches!(restoring.stage, Stage::Stopping(_)))
+        self.restoring.as_ref().is_some_and(|restoring| matches!(restoring.stage, Stage::Stopping { .. }))
     }
 
     pub fn ended(&self, restore: &str) -> Option<&Ended> {

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::{
-    record::{Member, Record},
+    record::{Config, Member, Record},
     world::{Answer, Entry, Roster, World},
 };
 use crate::model::status::Cause;
@@ -64,6 +64,11 @@ impl View<'_> {
         let epoch = self.record.members.first()?.config.trust.as_deref();
         let is_on_it = |member: &Member| self.is_ready(member) && self.runs_its_config(member) && member.config.trust.as_deref() == epoch;
         epoch.filter(|_| self.record.restoring.is_none() && self.record.members.iter().all(is_on_it))
+    }
+
+    /// Whether some member is healthy with this config.
+    pub fn is_proven(&self, config: &Config) -> bool {
+        self.voters().any(|member| self.is_healthy(member) && member.config == *config && self.runs_its_config(member))
     }
 
     /// Whether a member that once had data no longer has.

@@ -89,6 +89,9 @@ impl Restores {
                 if let Some(refusal) = spec.rollback_refusal(&cluster.spec) {
                     return refuse("RevisionRollback", refusal);
                 }
+                if cluster.spec.paused {
+                    return wait("ClusterPaused", format!("waiting for the cluster {name} to be unpaused"));
+                }
                 let Some(id) = cluster.status.cluster_id else {
                     return wait("ClusterNotFormed", format!("waiting for the cluster {name} to form"));
                 };
@@ -211,7 +214,8 @@ impl Controller for Restores {
             && let Some(cluster) = self.cluster(restore).await?.filter(|cluster| !cluster.is_terminating())
             && self.record(&cluster).await?.is_some_and(|record| record.ended(restore.id()).is_none())
         {
-            return after(1);
+            let paused = Cause::new("ClusterPaused", "the restore is cancelled when its cluster is unpaused");
+            return if cluster.spec.paused { Err(paused.into()) } else { after(1) };
         }
         self.discard_unformed(restore).await.map(|()| None)
     }

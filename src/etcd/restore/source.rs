@@ -47,8 +47,12 @@ impl Restores {
         let chosen = match named.status.common.phase.as_str() {
             _ if named.spec.schedule.is_some() => {
                 let runs = self.0.host.list::<EtcdBackupSpec>(namespace).into_iter();
-                let good =
-                    runs.filter(|run| run.label(marks::SCHEDULE) == Some(name) && run.is_good() && run.annotation(marks::DELETE).is_none());
+                let good = runs.filter(|run| {
+                    run.label(marks::SCHEDULE) == Some(name)
+                        && run.spec.cluster_name == named.spec.cluster_name
+                        && run.is_good()
+                        && run.annotation(marks::DELETE).is_none()
+                });
                 let Some(newest) = good.max_by_key(|run| run.status.completion_time) else {
                     return wait("NoGoodRun", format!("the schedule {name} has no good run yet"));
                 };

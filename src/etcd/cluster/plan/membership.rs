@@ -68,7 +68,7 @@ impl Planner<'_> {
         let (view, limit) = (&self.view, &self.view.record.spec.healing.replace_after);
         let patience = if dead.started { duration(limit) } else { duration(limit).max(FIRST_START) };
         // A replacement would run the same image and settings, and fail in the same way.
-        let is_proven = view.voters().any(|other| view.is_healthy(other) && other.config == dead.config && view.runs_its_config(other));
+        let is_proven = view.is_proven(&dead.config);
         let is_hopeless =
             view.why_down(dead).reason == IMAGE_UNAVAILABLE || (view.record.rolling.as_ref() == Some(&dead.name) && !is_proven);
         if view.has_lost_volume(dead) {

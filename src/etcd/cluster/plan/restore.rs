@@ -93,8 +93,8 @@ impl Planner<'_> {
             (Stage::Starting, ..) if !view.world.of(&seed.name).pod_is(|pod| pod.ready) => {
                 return wait(phase::RESTORING, "Starting", "the restored member is starting");
             }
-            (Stage::Starting, ..) => Stage::Stopping(view.survivor().map(|member| member.name.clone())),
-            (Stage::Stopping(last), _, Some(answer)) => {
+            (Stage::Starting, ..) => Stage::Stopping { last: view.survivor().map(|member| member.name.clone()) },
+            (Stage::Stopping { last }, _, Some(answer)) => {
                 let last = self.stop_old_members(last.clone(), &restoring)?;
                 let seed = Member { id: Some(answer.id), started: true, version: Some(answer.version), ..seed.clone() };
                 return self.switch(&restoring, seed, answer.cluster_id, last);
@@ -123,7 +123,7 @@ impl Planner<'_> {
         if !next.is_empty() {
             let message = format!("stopping the old members {}", next.join(", "));
             self.view.record.stopped.extend(next);
-            self.view.record.restoring = Some(Restoring { stage: Stage::Stopping(last.clone()), ..restoring.clone() });
+            self.view.record.restoring = Some(Restoring { stage: Stage::Stopping { last: last.clone() }, ..restoring.clone() });
             wait(phase::RESTORING, "Switching", message)?;
         }
         std::ops::ControlFlow::Continue(last)

@@ -16,7 +16,16 @@ impl Planner<'_> {
         let is_idle =
             |member: &&Member| !self.view.is_healthy(member) && (has_quorum || !self.view.world.of(&member.name).pod_is(|pod| pod.running));
         let idle: Vec<_> = self.view.record.members.iter().filter(is_idle).filter(|member| self.is_outdated(member)).cloned().collect();
-        for member in idle {
+        // While the roll is stuck on a member, the new config may be the cause, so no other is given it.
+        let stuck = self
+            .view
+            .record
+            .rolling
+            .as_ref()
+            .and_then(|name| self.view.record.member(name))
+            .filter(|rolling| rolling.config == self.want.config);
+        let is_suspect = stuck.is_some() && !self.view.is_proven(&self.want.config);
+        for member in idle.into_iter().filter(|member| !is_suspect || member.config == self.want.config).collect::<Vec<_>>() {
             if member.config != self.want.config && self.view.record.rolling.as_ref() == Some(&member.name) {
                 self.edit(&member.name, |member| member.down_since = None);
             }

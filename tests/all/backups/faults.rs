@@ -1,0 +1,86 @@
+use tokio::{io::AsyncReadExt, net::TcpListener};
+
+use super::*;
+
+#[tokio::test]
+async fn a_backup_that_cannot_be_taken_says_why_and_publishes_nothing() {
+    let tapestry = Tapestry::start().await;
+    let (etcd, bucket) = tokio::join!(Etcd::create(&tapestry, "a", json!({"size": 1})), Bucket::create(&tapestry));
+    tapestry.secret("wrong", json!({"AWS_ACCESS_KEY_ID": "sandbox", "AWS_SECRET_ACCESS_KEY": "hunter2"})).await;
+    let order = async |name: &str, s3: Value| {
+        tapestry.order(&format!("etcdbackups/{name}"), bucket.spec(json!({"clusterName": "a", "s3": s3}))).await
+    };
+    let faults = [
+        ("down", json!({"endpoint": "http://10.77.0.1:1"}), "cannot be reached"),
+        ("keys", json!({"credentialsSecret": "wrong"}), "refuses the credentials"),
+        ("bucket", json!({"bucket": "no-such-bucket"}), "the bucket does not exist"),
+    ];
+    let keyless = order("keyless", json!({"credentialsSecret": null})).await;
+    futures::future::join_all(faults.map(async |(name, s3, cause)| tapestry.failed(&order(name, s3).await, cause).await)).await;
+    tapestry.until(&keyless, "it waits", |seen| seen["state"] == "Running" && seen.says("no credentials")).await;
+
+    // A relay to MinIO holds the upload up in its first part, so the member dies in mid-stream.
+    bulk_up(&etcd, 80).await;
+    let (listener, (open, opened)) = (TcpListener::bind("10.77.0.1:0").await.unwrap(), tokio::sync::watch::channel(false));
+    let endpoint = format!("http://{}", listener.local_addr().unwrap());
+    tokio::spawn(async move {
+        while let Ok((near, _)) = listener.accept().await {
+            let (mut opened, far) =
+                (opened.clone(), tokio::net::TcpStream::connect(variable("SANDBOX_S3_ENDPOINT").replace("http://", "")).await.unwrap());
+            let ((mut from_agent, mut to_agent), (mut from_store, mut to_store)) = (near.into_split(), far.into_split());
+            tokio::spawn(async move { tokio::io::copy(&mut from_store, &mut to_agent).await });
+            tokio::spawn(async move {
+                tokio::io::copy(&mut (&mut from_agent).take(1 << 20), &mut to_store).await.ok();
+                opened.wait_for(|open| *open).await.ok();
+                tokio::io::copy(&mut from_agent, &mut to_store).await
+            });
+        }
+    });
+    let cut = order("cut", json!({"endpoint": endpoint})).await;
+    tapestry
+        .until(&cut, "it reports its stage and bytes", |seen| {
+            seen.says("streaming") && seen["progress"]["unit"] == "bytes" && seen["progress"]["done"].as_i64() > Some(0)
+        })
+        .await;
+    etcd.kill(&etcd.members().await[0]).await;
+    open.send_replace(true);
+    tapestry.failed(&cut, "cut short").await;
+    assert!(bucket.keys().await.is_empty());
+}
+
+#[tokio::test]
+async fn a_bad_object_or_key_fails_the_restore_before_the_cluster_is_touched() {
+    let tapestry = Tapestry::start().await;
+    let (etcd, bucket) = tokio::join!(Etcd::create(&tapestry, "a", json!({"size": 1})), Bucket::create(&tapestry));
+    let ((_, recipient), _) = tokio::join!(age_key(&tapestry, "age"), age_key(&tapestry, "other"));
+    let encrypted = json!({"clusterName": "a", "compression": true, "encryption": {"recipient": recipient, "identitySecret": "age"}});
+    let (plain, _) = tokio::join!(
+        tapestry.make("etcdbackups/plain", bucket.spec(json!({"clusterName": "a"}))),
+        tapestry.make("etcdbackups/sealed", bucket.spec(encrypted))
+    );
+    let (object, writer, before) = (plain["status"]["location"]["object"].text(), etcd.writer().await, etcd.status().await);
+    let mut bytes = bucket.read(object).await;
+    bucket.write("truncated", bytes[..bytes.len() / 2].into()).await;
+    bytes[9000] ^= 1;
+    bucket.write(object, bytes).await;
+    let sources = [
+        ("truncated", json!({"location": bucket.spec(json!({"object": "truncated"}))}), "damaged"),
+        ("flipped", json!({"location": bucket.spec(json!({"object": object}))}), "damaged"),
+        ("key", json!({"backupName": "sealed", "identitySecret": "other"}), "age key is not the one"),
+    ];
+    for (name, source, cause) in sources {
+        tapestry.failed(&replace(&etcd, name, source).await, cause).await;
+    }
+    tapestry.failed(&restore_new(&tapestry, "new", json!({"backupName": "plain"})).await, "damaged").await;
+    tapestry.until("etcdclusters/new", "the name is free again", |seen| seen["status"] == 404).await;
+    tapestry.failed(&tapestry.submit("PATCH", "etcdbackups/plain", json!({"spec": {"verify": true}})).await, "damaged").await;
+    assert_eq!(tapestry.get("etcdbackups/plain").await.condition("Verified")["reason"], "Damaged");
+    assert_eq!(etcd.status().await["clusterID"], before["clusterID"]);
+    writer.check(&etcd).await;
+    until(
+        "only the member's claim is left",
+        async || etcd.owned("persistentvolumeclaims", "/metadata/name").await,
+        |claims| claims.len() == 1,
+    )
+    .await;
+}

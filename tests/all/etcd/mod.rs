@@ -1,0 +1,5 @@
+mod changes;
+mod healing;
+mod lifecycle;
+mod maintenance;
+mod tls;

@@ -1,0 +1,18 @@
+//! Tests of the real binary, from outside. All but `command` need the sandbox: `make test`.
+
+mod command;
+
+#[cfg(feature = "sandbox")]
+mod api;
+#[cfg(feature = "sandbox")]
+mod backups;
+#[cfg(feature = "sandbox")]
+mod bindings;
+#[cfg(feature = "sandbox")]
+mod etcd;
+#[cfg(feature = "sandbox")]
+mod fleet;
+#[cfg(feature = "sandbox")]
+mod harness;
+#[cfg(feature = "sandbox")]
+mod main_job;
