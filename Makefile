@@ -1,8 +1,11 @@
 # The logic is in dev/. docs/development.md describes each target.
 
-SCRIPTS := .ci/run $(addprefix dev/,down etcdctl generate run sandbox setup test)
+SCRIPTS := .ci/run $(addprefix dev/,bench down etcdctl generate run sandbox setup test web) deploy/compose/pack-image $(wildcard tests/*/*.sh)
 
-.PHONY: run test lint generate down
+SEED ?= 1
+MINUTES ?= 20
+
+.PHONY: run test bench soak lint web generate down
 
 run:
 	@dev/run
@@ -10,10 +13,21 @@ run:
 test:
 	@dev/test $(TEST)
 
-lint:
+bench:
+	@dev/bench floor $(BENCH)
+
+soak:
+	@SEED=$(SEED) MINUTES=$(MINUTES) dev/bench soak
+
+web:
+	@dev/web
+
+lint: web
 	cargo fmt --check
 	cargo clippy --locked --all-targets --features sandbox -- -D warnings
 	shellcheck -x --check-sourced $(SCRIPTS)
+	npm --prefix web run lint
+	npm --prefix web run typecheck
 
 generate:
 	@dev/generate

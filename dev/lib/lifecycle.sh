@@ -59,6 +59,8 @@ export_environment() {
   versions=$(<"$STATE/etcd-versions")
   unset {http,https,ftp,all,no}_proxy {HTTP,HTTPS,FTP,ALL,NO}_PROXY
   export SANDBOX KUBECONFIG=$STATE/host.kubeconfig KUBECACHEDIR=$STATE/kubectl-cache
+  # The servers are written in Go. On a small machine, memory is cheaper than their garbage collection.
+  export GOGC=400
   export SANDBOX_POSTGRES_URL=postgres://tapestry@127.0.0.1:$FIRST_POSTGRES_PORT/postgres
   export SANDBOX_S3_ENDPOINT=http://$HUB:$FIRST_MINIO_PORT SANDBOX_ETCD_VERSIONS=$versions
   export TAPESTRY_AGENT_IMAGE=$AGENT_IMAGE TAPESTRY_DEFAULT_ETCD_VERSION=${versions##* }

@@ -118,7 +118,7 @@ impl Bridge {
                 let earlier = std::mem::replace(&mut woken, due.into_iter().collect::<HashMap<_, _>>());
                 woken.iter().filter(|(key, version)| earlier.get(*key) != Some(*version)).for_each(|(key, _)| self.queue.wake(key.clone()));
             }
-            news.changed().await.ok();
+            tokio::time::timeout(Duration::from_secs(5), news.changed()).await.ok();
         }
     }
 
@@ -138,7 +138,7 @@ impl Bridge {
 
     async fn chores(&self, round: u64, known: &mut Option<crate::store::feed::Cursor>) -> anyhow::Result<()> {
         let same_database = match *known {
-            Some(cursor) => self.store.changes(cursor, &None, 0).await?.is_some(),
+            Some(cursor) => self.store.knows(cursor).await?,
             None => false,
         };
         if !same_database {

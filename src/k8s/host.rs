@@ -7,13 +7,14 @@ use kube::{
     api::{DynamicObject, Patch, PatchParams},
 };
 
-use super::{cache::Cache, client::Fence};
+use super::{cache::Cache, client::Fence, owned::RENDERED};
 use crate::model::{
     crd,
     kind::{Key, Kind},
     marks::{self, Marked},
     object::{Object, Spec},
     policy::Policy,
+    text,
 };
 
 pub const FIELD_MANAGER: &str = "tapestry";
@@ -89,9 +90,14 @@ impl Host {
         use k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceDefinition;
         let api = Api::<CustomResourceDefinition>::all(self.client.clone());
         for kind in Kind::CUSTOM {
-            let definition = crd::definition(kind, &self.policy);
-            let name = definition["metadata"]["name"].as_str().unwrap_or_default();
-            api.patch(name, &PatchParams::apply(FIELD_MANAGER).force(), &Patch::Apply(&definition)).await?;
+            let mut definition = crd::definition(kind, &self.policy);
+            let (name, digest) =
+                (definition["metadata"]["name"].as_str().unwrap_or_default().to_owned(), text::digest(definition.to_string(), 16));
+            // Applying a CRD is slow even when nothing changes: the API server compiles its rules.
+            if api.get_metadata_opt(&name).await?.is_none_or(|installed| installed.annotation(RENDERED) != Some(&digest)) {
+                definition["metadata"]["annotations"][RENDERED] = digest.into();
+                api.patch(&name, &PatchParams::apply(FIELD_MANAGER).force(), &Patch::Apply(&definition)).await?;
+            }
         }
         Ok(())
     }

@@ -23,7 +23,7 @@ use crate::model::{
 };
 
 /// A hash of the object as it was last rendered.
-const RENDERED: &str = "tapestry.io/rendered";
+pub const RENDERED: &str = "tapestry.io/rendered";
 /// For people: the etcd cluster that an object belongs to.
 pub const CLUSTER_LABEL: &str = "tapestry.io/etcd-cluster";
 

@@ -1,6 +1,6 @@
 //! The change feed. Its revisions are in commit order, so a reader who follows it misses nothing.
 
-use std::{collections::HashMap, fmt, str::FromStr, time::Duration};
+use std::{collections::HashMap, fmt, str::FromStr, sync::Arc, time::Duration};
 
 use serde_json::value::RawValue;
 use sqlx::{
@@ -13,7 +13,7 @@ use tokio::{
 };
 use uuid::Uuid;
 
-use super::{Result, Row, Store, Visible, history, key_of};
+use super::{Result, Row, Store, history, key_of};
 use crate::model::{
     kind::Key,
     operation::{Event, Operation},
@@ -51,20 +51,61 @@ pub enum Changed {
     Event(Event),
 }
 
+impl Changed {
+    /// Empty for what is cluster-scoped.
+    pub fn namespace(&self) -> &str {
+        match self {
+            Self::Resource(key, _) => &key.namespace,
+            Self::Operation(Operation { target, .. }) | Self::Event(Event { target, .. }) => {
+                target.namespace.as_deref().unwrap_or_default()
+            }
+        }
+    }
+}
+
+/// What some changes touched, and the cursor after them.
+pub type Batch = Arc<(Vec<Changed>, Cursor)>;
+
+/// The last read of the feed. Readers who are up to date all ask the same thing at the same moment.
+pub(super) struct Shared {
+    /// The end of the feed, the cursor and the limit.
+    question: (Cursor, Cursor, i64),
+    batch: Batch,
+}
+
 impl Store {
     /// Changes whenever there may be something new in the feed.
-    pub fn subscribe(&self) -> watch::Receiver<()> {
+    pub fn subscribe(&self) -> watch::Receiver<Option<Cursor>> {
         self.published.subscribe()
     }
 
     /// The end of the feed.
     pub async fn cursor(&self) -> Result<Cursor> {
-        let sql = "SELECT revision, nonce FROM changes WHERE revision IS NOT NULL ORDER BY revision DESC LIMIT 1";
-        sqlx::query_as(sql).fetch_one(&self.pool).await.map(|(revision, nonce)| Cursor { revision, nonce })
+        end_of_feed(&self.pool).await
     }
 
-    /// What the next `limit` changes touched, and the cursor after them; `None` if `cursor` is not known.
-    pub async fn changes(&self, cursor: Cursor, visible: &Visible, limit: i64) -> Result<Option<(Vec<Changed>, Cursor)>> {
+    /// Whether the feed reaches back to `cursor`. After a database restore it may not.
+    pub async fn knows(&self, cursor: Cursor) -> Result<bool> {
+        Ok(self.read_changes(cursor, 0).await?.is_some())
+    }
+
+    /// The next `limit` changes; `None` if `cursor` is not known. A reader at the end costs no query.
+    pub async fn changes(&self, cursor: Cursor, limit: i64) -> Result<Option<Batch>> {
+        let end = *self.published.borrow();
+        let Some(end) = end else { return self.read_changes(cursor, limit).await };
+        if end == cursor {
+            return Ok(Some(Arc::new((Vec::new(), cursor))));
+        }
+        let (mut last, question) = (self.last_batch.lock().await, (end, cursor, limit));
+        if let Some(shared) = last.as_ref().filter(|shared| shared.question == question) {
+            return Ok(Some(shared.batch.clone()));
+        }
+        let batch = self.read_changes(cursor, limit).await?;
+        *last = batch.clone().map(|batch| Shared { question, batch });
+        Ok(batch)
+    }
+
+    async fn read_changes(&self, cursor: Cursor, limit: i64) -> Result<Option<Batch>> {
         let sql = "SELECT * FROM changes WHERE revision >= $1 ORDER BY revision LIMIT $2 + 1";
         let rows = sqlx::query(sql).bind(cursor.revision).bind(limit).fetch_all(&self.pool).await?;
         let cursors: Vec<_> = rows
@@ -78,12 +119,12 @@ impl Store {
         let mut seen = std::collections::HashSet::new();
         for row in rows.iter().skip(1).rev() {
             let entry = (key_of(row)?, row.try_get("source_id")?);
-            if visible.as_ref().is_none_or(|namespaces| namespaces.contains(&entry.0.namespace)) && seen.insert(entry.clone()) {
+            if seen.insert(entry.clone()) {
                 touched.push(entry);
             }
         }
         touched.reverse();
-        Ok(Some((self.current(touched).await?, cursors.last().copied().unwrap_or(cursor))))
+        Ok(Some(Arc::new((self.current(touched).await?, cursors.last().copied().unwrap_or(cursor)))))
     }
 
     async fn current(&self, touched: Vec<(Key, Option<Uuid>)>) -> Result<Vec<Changed>> {
@@ -142,6 +183,7 @@ impl Store {
             if let Err(error) = self.listen(&pool).await {
                 tracing::warn!(%error, "cannot listen to Postgres");
             }
+            self.published.send_if_modified(|end| end.take().is_some());
         }
     }
 
@@ -152,13 +194,19 @@ impl Store {
         timeout(RESCAN, listener.listen("tapestry")).await??;
         self.committed.notify_one();
         loop {
-            self.published.send_replace(());
+            // This also shows a connection that a failover left half open.
+            let end = Some(timeout(RESCAN, end_of_feed(&mut listener)).await??);
+            self.published.send_if_modified(|known| std::mem::replace(known, end) != end);
             match timeout(RESCAN, listener.try_recv()).await {
                 Ok(Ok(None)) => return Ok(()),
-                Ok(received) => drop(received?),
-                // A connection that a failover left half open says nothing until it is used.
-                Err(_) => drop(timeout(RESCAN, sqlx::query("SELECT 1").execute(&mut listener)).await??),
+                Ok(Err(error)) => return Err(error.into()),
+                _ => while listener.next_buffered().is_some() {},
             }
         }
     }
+}
+
+async fn end_of_feed(database: impl sqlx::PgExecutor<'_>) -> Result<Cursor> {
+    let sql = "SELECT revision, nonce FROM changes WHERE revision IS NOT NULL ORDER BY revision DESC LIMIT 1";
+    sqlx::query_as(sql).fetch_one(database).await.map(|(revision, nonce)| Cursor { revision, nonce })
 }

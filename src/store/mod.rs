@@ -33,7 +33,9 @@ pub struct Store {
     pub cipher: Arc<cipher::Cipher>,
     /// Raised after a commit, so that its changes are published.
     committed: Arc<Notify>,
-    published: watch::Sender<()>,
+    /// The end of the feed, while this process is listening.
+    published: watch::Sender<Option<feed::Cursor>>,
+    last_batch: Arc<tokio::sync::Mutex<Option<feed::Shared>>>,
 }
 
 /// The namespaces whose rows a caller may see. `None` stands for all, and for the bindings too.
@@ -51,7 +53,14 @@ impl Store {
                 Box::pin(async move { Ok(about.idle_for < Duration::from_millis(200) || sqlx::Connection::ping(connection).await.is_ok()) })
             })
             .connect_lazy_with(options.clone());
-        Self { pool, options: Arc::new(options), cipher: Arc::new(cipher), committed: Arc::default(), published: watch::Sender::new(()) }
+        Self {
+            pool,
+            options: Arc::new(options),
+            cipher: Arc::new(cipher),
+            committed: Arc::default(),
+            published: watch::Sender::new(None),
+            last_batch: Arc::default(),
+        }
     }
 
     pub async fn migrate(&self) -> anyhow::Result<()> {

@@ -18,7 +18,10 @@ use crate::{
         object::to_json,
         operation::{OperationState, Target},
     },
-    store::{HistoryFilter, feed::Changed},
+    store::{
+        HistoryFilter,
+        feed::{Changed, Cursor},
+    },
 };
 
 /// The field of a change that carries a resource of this kind.
@@ -28,7 +31,7 @@ pub fn change_field(kind: Kind) -> String {
 }
 
 /// Waits for news. False when the reply is due anyway.
-async fn more_news(call: &Call, news: &mut watch::Receiver<()>) -> bool {
+async fn more_news(call: &Call, news: &mut watch::Receiver<Option<Cursor>>) -> bool {
     tokio::select! {
         biased;
         () = tokio::time::sleep_until(call.wait_until) => false,
@@ -81,7 +84,7 @@ pub async fn events(call: Call) -> Answer {
 }
 
 pub async fn changes(call: Call) -> Answer {
-    let (store, visible, size) = (&call.app.store, call.caller.visible(), call.page_size()?);
+    let (store, size) = (&call.app.store, call.page_size()?);
     let mut news = store.subscribe();
     let mut cursor = match call.parsed(Parameter::Cursor, "must be the cursor of a list, or of this feed", |text| text.parse().ok())? {
         Some(cursor) => cursor,
@@ -95,10 +98,11 @@ pub async fn changes(call: Call) -> Answer {
         )
     };
     loop {
-        let (changed, next) = store.changes(cursor, &visible, size).await?.ok_or_else(gone)?;
-        let at_end = std::mem::replace(&mut cursor, next) == next;
+        let batch = store.changes(cursor, size).await?.ok_or_else(gone)?;
+        let changed: Vec<_> = batch.0.iter().filter(|changed| call.caller.level(changed.namespace()).is_some()).collect();
+        let at_end = std::mem::replace(&mut cursor, batch.1) == batch.1;
         if !changed.is_empty() || (at_end && !more_news(&call, &mut news).await) {
-            let items = changed.iter().map(change).collect();
+            let items = changed.into_iter().map(change).collect();
             return Ok(Json(Page { items, next_page_token: None, cursor: Some(cursor.to_string()) }).into_response());
         }
     }

@@ -159,7 +159,10 @@ impl Restores {
             }
         }
         status.common.progress = seen.common.progress.clone();
-        let doing = seen.common.condition(BLOCKED).or(seen.common.condition(PROGRESSING)).or(seen.common.condition(READY));
+        let doing = [BLOCKED, PROGRESSING, READY]
+            .into_iter()
+            .filter_map(|name| seen.common.condition(name))
+            .find(|condition| condition.holds() != (condition.r#type == READY));
         wait("Restoring", doing.map_or("waiting for the cluster", |condition| &condition.message))
     }
 

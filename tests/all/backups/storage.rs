@@ -43,7 +43,7 @@ async fn every_key_value_and_lease_comes_back_from_each_kind_of_store() {
     std::fs::write(folder.path().join("object"), bucket.read(object).await).unwrap();
     std::fs::write(folder.path().join("identity"), identity).unwrap();
     let by_hand = format!(
-        "cd {}; age -d -i identity object | zstd -d > db; etcdutl snapshot restore db >&2; sha256sum < object",
+        "cd {}; age -d -i identity object | zstd -d > db; etcdutl snapshot restore db --data-dir data >&2; sha256sum < object",
         folder.path().display()
     );
     assert!(shell(&by_hand).await.starts_with(backup["status"]["sha256"].text()));

@@ -4,8 +4,6 @@ mod outages;
 
 use crate::harness::*;
 
-const CSI_NODES: &str = "/apis/storage.k8s.io/v1/csinodes";
-const LEASES: &str = "/apis/coordination.k8s.io/v1/namespaces/kube-node-lease/leases";
 
 /// Binds a cluster through a Secret that the test can change, and gives the binding's path.
 async fn bind(tapestry: &Tapestry, name: &str, kubeconfig: &Value, more: Value) -> String {

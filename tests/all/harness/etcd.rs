@@ -141,7 +141,11 @@ impl<'a> Etcd<'a> {
     }
 
     pub async fn etcdctl_with(&self, files: &tempfile::TempDir, arguments: &str) -> Result<String, String> {
-        let (folder, endpoint) = (files.path().display(), self.status().await["clientEndpoints"][0].text().to_owned());
+        self.etcdctl_at(self.status().await["clientEndpoints"][0].text(), files, arguments).await
+    }
+
+    pub async fn etcdctl_at(&self, endpoint: &str, files: &tempfile::TempDir, arguments: &str) -> Result<String, String> {
+        let folder = files.path().display();
         let line = format!("--endpoints {endpoint} --cacert {folder}/ca --cert {folder}/certificate --key {folder}/key {arguments}");
         try_run("etcdctl", &line.split(' ').collect::<Vec<_>>(), "").await
     }
@@ -156,7 +160,7 @@ impl<'a> Etcd<'a> {
         let task = tokio::spawn(async move {
             let (mut client, mut ticks) = (connect(&credentials).await, tokio::time::interval(Duration::from_millis(100)));
             ticks.set_missed_tick_behavior(tokio::time::MissedTickBehavior::Delay);
-            for key in (0..10_000).map(|number| format!("{stem}/{number}")) {
+            for key in (0..100_000).map(|number| format!("{stem}/{number}")) {
                 ticks.tick().await;
                 match client.put(key.clone(), "written", None).await {
                     Ok(put) => shared.lock().push((key, put.header().unwrap().cluster_id(), put.header().unwrap().revision())),

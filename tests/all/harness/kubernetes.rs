@@ -1,8 +1,11 @@
+use futures::{AsyncBufReadExt, StreamExt, stream::LocalBoxStream};
 use kube::config::Kubeconfig;
 
 use super::*;
 
 pub const NODES: &str = "/api/v1/nodes";
+pub const CSI_NODES: &str = "/apis/storage.k8s.io/v1/csinodes";
+pub const LEASES: &str = "/apis/coordination.k8s.io/v1/namespaces/kube-node-lease/leases";
 
 /// Plain JSON calls to an API server.
 #[derive(Clone)]
@@ -58,6 +61,13 @@ impl Kube {
         until(what, async || self.get(path).await, check).await
     }
 
+    /// The events of a collection from now on, a line each.
+    pub async fn watch(&self, path: &str) -> LocalBoxStream<'static, String> {
+        let now = self.get(&format!("{path}?limit=1")).await["metadata"]["resourceVersion"].text().to_owned();
+        let request = http::Request::get(format!("{path}?watch=true&resourceVersion={now}")).body(vec![]).unwrap();
+        self.0.request_stream(request).await.unwrap().lines().map(Result::unwrap).boxed_local()
+    }
+
     pub async fn gone(&self, path: &str) {
         self.until(path, &format!("{path} is gone"), |seen| seen.is_null() || seen["items"] == json!([])).await;
     }
@@ -90,8 +100,13 @@ pub struct ExtraCluster {
 
 impl ExtraCluster {
     pub async fn start() -> Self {
+        Self::start_with(&variable("GOGC")).await
+    }
+
+    /// `garbage` is how far its heap may outgrow what is in use, in percent.
+    pub async fn start_with(garbage: &str) -> Self {
         let name = unique("c");
-        let path = sandbox(&["cluster", &name]).await;
+        let path = shell(&format!("GOGC={garbage} $SANDBOX cluster {name}")).await;
         Self { name, kube: Kube::at(&path).await, path }
     }
 

@@ -11,8 +11,8 @@ use std::{
     time::{Duration, Instant},
 };
 
-pub use etcd::Etcd;
-pub use kubernetes::{ExtraCluster, Kube, NODES, csi_node, node};
+pub use etcd::{Etcd, Writer};
+pub use kubernetes::{CSI_NODES, ExtraCluster, Kube, LEASES, NODES, csi_node, node};
 pub use serde_json::{Value, json};
 pub use server::Tapestry;
 pub use storage::Bucket;
@@ -44,7 +44,7 @@ pub fn free_port() -> u16 {
 
 /// Looks until `check` holds of what `look` gives, and returns that.
 pub async fn until<T: std::fmt::Debug>(what: &str, look: impl AsyncFn() -> T, check: impl Fn(&T) -> bool) -> T {
-    let (began, mut ticks) = (Instant::now(), tokio::time::interval(Duration::from_millis(250)));
+    let (began, mut ticks) = (Instant::now(), tokio::time::interval(Duration::from_millis(400)));
     ticks.set_missed_tick_behavior(tokio::time::MissedTickBehavior::Delay);
     loop {
         ticks.tick().await;

@@ -54,6 +54,13 @@ impl Tapestry {
         tapestry
     }
 
+    /// Returns once the workers lead and have carried a request out: the Secret `s3`.
+    pub async fn at_work(settings: &[(&str, &str)]) -> Self {
+        let tapestry = Self::with(settings).await;
+        Bucket::put_keys(&tapestry).await;
+        tapestry
+    }
+
     /// For a test that holds the nodes alone, or uses none.
     pub async fn unshared(settings: &[(&str, &str)]) -> Self {
         rustls::crypto::aws_lc_rs::default_provider().install_default().ok();
@@ -121,9 +128,12 @@ impl Tapestry {
         .unwrap();
     }
 
+    pub fn pid(&self) -> u32 {
+        self.process.lock().as_ref().unwrap().id()
+    }
+
     pub async fn signal(&self, signal: &str) {
-        let id = self.process.lock().as_ref().unwrap().id().to_string();
-        shell(&format!("kill -{signal} {id}")).await;
+        shell(&format!("kill -{signal} {}", self.pid())).await;
     }
 
     pub fn kill(&self) {

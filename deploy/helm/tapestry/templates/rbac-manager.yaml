@@ -13,7 +13,7 @@ rules:
       - etcdbackups.etcd.etcd.io
       - etcdclusters.etcd.etcd.io
       - etcdrestores.etcd.etcd.io
-    verbs: [create, patch]
+    verbs: [get, create, patch]
   {{- end }}
   # The four kinds.
   - apiGroups: [cloud.tencent.com]

@@ -1,0 +1,34 @@
+# shellcheck shell=bash
+# A sandbox for one run of the tests, the benchmarks or the soak. A run that fails leaves its logs.
+
+STATE=$TEST_STATE SANDBOX_STATE=$TEST_STATE
+LOGS=$TARGET/sandbox-logs
+
+# open_trial BINARY. The sandbox has no network, so all must have been fetched and built.
+open_trial() {
+  claim_sandbox
+  trap close_trial EXIT
+  rm -rf "$LOGS"
+  say "Starting the sandbox"
+  "$SANDBOX" up
+  "$SANDBOX" agent-image "$1"
+}
+
+inside() { "$SANDBOX" exec "$@" 9>&-; }
+
+keep_logs() {
+  local node
+  mkdir -p "$LOGS"
+  cp -r "$STATE/log/." "$LOGS"
+  for node in "$STATE"/node-*; do cp -r "$node/var-log/pods" "$LOGS/pods-${node##*/}"; done
+  inside kubectl get nodes,pods,jobs,pvc,events -A -o wide --request-timeout=10s >"$LOGS/objects.txt"
+}
+
+close_trial() {
+  local status=$?
+  if ((status != 0)) && [[ -d $STATE/log ]]; then
+    keep_logs 2>/dev/null || true
+    say "The sandbox's logs are in $LOGS"
+  fi
+  "$SANDBOX" down
+}
