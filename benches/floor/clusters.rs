@@ -22,7 +22,8 @@ const KINDS: [(&str, &str); 6] = [
 pub async fn all_answer(tapestry: &Tapestry, name: &str, size: usize, request: impl AsyncFn(Client) -> bool) {
     let pods = tapestry.core(&format!("pods?labelSelector=app.kubernetes.io/name%3Detcd,tapestry.io/etcd-cluster%3D{name}"));
     let addresses = soon("the pods have addresses", async || {
-        Some(tapestry.kube.each(&pods, "/status/podIP").await).filter(|all| all.iter().filter(|address| !address.is_empty()).count() == size)
+        Some(tapestry.kube.each(&pods, "/status/podIP").await)
+            .filter(|all| all.iter().filter(|address| !address.is_empty()).count() == size)
     })
     .await;
     let secret = tapestry.kube.get(&tapestry.core(&format!("secrets/{name}-client-tls"))).await;

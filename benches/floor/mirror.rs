@@ -11,7 +11,8 @@ fn realistic_node(name: &str) -> Value {
         json!({"type": kind, "status": status, "reason": format!("Kubelet{kind}"), "message": "the kubelet is posting its status", "lastHeartbeatTime": time, "lastTransitionTime": time})
     });
     let image = |number: u32| {
-        let names = [format!("registry.example.com/shop/part-{number}@sha256:{number:064x}"), format!("registry.example.com/shop/part-{number}:1")];
+        let names =
+            [format!("registry.example.com/shop/part-{number}@sha256:{number:064x}"), format!("registry.example.com/shop/part-{number}:1")];
         json!({"names": names, "sizeBytes": 100_000_000})
     };
     let room = json!({"cpu": "16", "memory": "65022856Ki", "pods": "110", "ephemeral-storage": "104845292Ki", "hugepages-2Mi": "0"});

@@ -53,8 +53,10 @@ async fn restore_by_hand(object: &str, folder: &str) -> f64 {
     let mut etcd = None;
     let elapsed = seconds(async {
         let sign = "--aws-sigv4 aws:amz:us-east-1:s3 -u sandbox:sandbox-secret -H x-amz-content-sha256:UNSIGNED-PAYLOAD";
-        shell(&format!("cd {folder}; curl -sSf {sign} -o s.db.zst {object}; zstd -qd s.db.zst; etcdutl snapshot restore s.db --data-dir data"))
-            .await;
+        shell(&format!(
+            "cd {folder}; curl -sSf {sign} -o s.db.zst {object}; zstd -qd s.db.zst; etcdutl snapshot restore s.db --data-dir data"
+        ))
+        .await;
         let mut command = tokio::process::Command::new("etcd");
         command.args(["--data-dir", &format!("{folder}/data"), "--quota-backend-bytes=4000000000", "--log-level=panic"]);
         etcd = Some(command.spawn().unwrap());

@@ -48,7 +48,8 @@ async fn members_agree_and_have_no_leftovers(etcd: &Etcd<'_>) {
     let hashes: Vec<_> = hashes.list().iter().map(|member| member["HashKV"]["hash"].as_u64().unwrap()).collect();
     assert_eq!(hashes, vec![hashes[0]; spec["size"].as_u64().unwrap() as usize], "the members' data differs");
     members.sort();
-    until("only the members have claims", async || etcd.owned("persistentvolumeclaims", "/metadata/name").await, |all| *all == members).await;
+    until("only the members have claims", async || etcd.owned("persistentvolumeclaims", "/metadata/name").await, |all| *all == members)
+        .await;
 }
 
 async fn restores(tapestry: &Tapestry, backup: &str, key: &str) {

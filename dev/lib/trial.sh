@@ -6,6 +6,7 @@ LOGS=$TARGET/sandbox-logs
 
 # open_trial BINARY. The sandbox has no network, so all must have been fetched and built.
 open_trial() {
+  export TAPESTRY_BIN=$1
   claim_sandbox
   trap close_trial EXIT
   rm -rf "$LOGS"

@@ -9,7 +9,7 @@ mod materialize;
 mod outcome;
 mod reflect;
 
-use std::{collections::HashMap, sync::Arc, time::Duration};
+use std::{sync::Arc, time::Duration};
 
 use decide::Step;
 use kube::api::DynamicObject;
@@ -110,15 +110,16 @@ impl Bridge {
         Ok(if recorded && settled { None } else { AT_ONCE })
     }
 
-    /// Wakes each due row once per generation; the queue does the retrying.
+    /// Wakes the rows that have become due, and every few seconds all that still are.
     async fn follow_outbox(&self) {
-        let (mut news, mut woken) = (self.store.subscribe(), HashMap::new());
+        let (mut news, mut rescans, mut read_to) = (self.store.subscribe(), interval(Duration::from_secs(5)), None);
+        rescans.set_missed_tick_behavior(MissedTickBehavior::Delay);
         loop {
-            if let Ok(due) = self.store.due().await {
-                let earlier = std::mem::replace(&mut woken, due.into_iter().collect::<HashMap<_, _>>());
-                woken.iter().filter(|(key, version)| earlier.get(*key) != Some(*version)).for_each(|(key, _)| self.queue.wake(key.clone()));
-            }
-            tokio::time::timeout(Duration::from_secs(5), news.changed()).await.ok();
+            let since = tokio::select! { _ = rescans.tick() => None, _ = news.changed() => read_to };
+            let end = *news.borrow_and_update();
+            let due = self.store.due(since).await;
+            read_to = end.filter(|_| due.is_ok());
+            due.into_iter().flatten().for_each(|key| self.queue.wake(key));
         }
     }
 

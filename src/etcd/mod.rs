@@ -68,7 +68,7 @@ impl Etcd {
         let wake = |kind: Kind, name: &str| self.wakers.wake(kind.key(&key.namespace, name));
         let wake_unfinished = |kind| {
             let is_open = |other: &Arc<DynamicObject>| !matches!(other.data["status"]["phase"].as_str(), Some("Completed" | "Failed"));
-            self.host.cache(kind).in_namespace(&key.namespace).into_iter().filter(is_open).for_each(|other| wake(kind, other.name()));
+            self.host.cache(kind).within(&key.namespace, "").into_iter().filter(is_open).for_each(|other| wake(kind, other.name()));
         };
         self.wakers.wake(key.clone());
         if let Some(cluster) = resource.data["spec"]["clusterName"].as_str() {

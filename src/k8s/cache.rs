@@ -80,10 +80,11 @@ impl<K: Watchable> Cache<K> {
         self.state.read().objects.values().cloned().collect()
     }
 
-    pub fn in_namespace(&self, namespace: &str) -> Vec<Arc<K>> {
+    /// The objects of a namespace whose names begin with `prefix`.
+    pub fn within(&self, namespace: &str, prefix: &str) -> Vec<Arc<K>> {
         let state = self.state.read();
-        let from = state.objects.range((namespace.to_owned(), String::new())..);
-        from.take_while(|((own, _), _)| own == namespace).map(|(_, object)| object.clone()).collect()
+        let from = state.objects.range((namespace.to_owned(), prefix.to_owned())..);
+        from.take_while(|((own, name), _)| own == namespace && name.starts_with(prefix)).map(|(_, object)| object.clone()).collect()
     }
 
     pub fn count(&self) -> usize {

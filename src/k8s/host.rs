@@ -56,8 +56,13 @@ impl Host {
     /// The cached, well-formed resources of a namespace; of all, if it is empty.
     pub fn list<S: Spec>(&self, namespace: &str) -> Vec<Object<S>> {
         let cache = self.cache(S::KIND);
-        let raw = if namespace.is_empty() { cache.all() } else { cache.in_namespace(namespace) };
+        let raw = if namespace.is_empty() { cache.all() } else { cache.within(namespace, "") };
         raw.iter().filter_map(|raw| Object::read(raw).ok()).collect()
+    }
+
+    /// Like [`Self::list`], but only what has the prefix and is `wanted` is parsed.
+    pub fn select<S: Spec>(&self, namespace: &str, prefix: &str, wanted: impl Fn(&DynamicObject) -> bool) -> Vec<Object<S>> {
+        self.cache(S::KIND).within(namespace, prefix).iter().filter(|raw| wanted(raw)).filter_map(|raw| Object::read(raw).ok()).collect()
     }
 
     pub fn keys(&self) -> impl Iterator<Item = Key> {

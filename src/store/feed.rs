@@ -24,7 +24,7 @@ const RESCAN: Duration = Duration::from_secs(5);
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Cursor {
-    revision: i64,
+    pub(super) revision: i64,
     nonce: i64,
 }
 

@@ -136,15 +136,13 @@ impl Store {
         sqlx::query(sql).bind(binding).fetch_all(&self.pool).await?.iter().map(key_of).collect()
     }
 
-    /// The rows that Kubernetes has not been told of yet, each with its ID and generation.
-    pub async fn due(&self) -> Result<Vec<(Key, (String, i64))>> {
-        let sql = "SELECT kind, namespace, name, id, generation FROM resources WHERE generation > applied_generation";
-        sqlx::query(sql)
-            .fetch_all(&self.pool)
-            .await?
-            .iter()
-            .map(|row| Ok((key_of(row)?, (row.try_get("id")?, row.try_get("generation")?))))
-            .collect()
+    /// The rows that Kubernetes has not been told of yet: all, or those that have changed since a cursor.
+    pub async fn due(&self, since: Option<Cursor>) -> Result<Vec<Key>> {
+        let all = "SELECT kind, namespace, name FROM resources WHERE generation > applied_generation";
+        let recent = "SELECT kind, namespace, name FROM changes c WHERE revision > $1 AND source_id IS NULL
+            AND (SELECT generation > applied_generation FROM resources WHERE (kind, namespace, name) = (c.kind, c.namespace, c.name))";
+        let query = since.map_or(sqlx::query(all), |cursor| sqlx::query(recent).bind(cursor.revision));
+        query.fetch_all(&self.pool).await?.iter().map(key_of).collect()
     }
 
     pub async fn keys(&self) -> Result<Vec<Key>> {

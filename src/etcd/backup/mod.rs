@@ -46,11 +46,8 @@ impl Backups {
             status.common.judge(backup.generation(), now).unfinished(phase::PENDING, &error.downcast::<Cause>()?);
             return after(5);
         }
-        let runs: Vec<_> = host
-            .list::<EtcdBackupSpec>(namespace)
-            .into_iter()
-            .filter(|run| run.label(marks::SCHEDULE_ID) == Some(&backup.instance()))
-            .collect();
+        let instance = backup.instance();
+        let runs = host.select(namespace, &schedule::run_prefix(backup.name()), |run| run.label(marks::SCHEDULE_ID) == Some(&instance));
         let ancestors = host
             .get::<EtcdClusterSpec>(namespace, &backup.spec.cluster_name)
             .map(|cluster| cluster.status.restored_from)
@@ -69,7 +66,7 @@ impl Backups {
         }
         // A timer does not follow the wall clock, so it is never set far ahead.
         let next = status.next_run_time.map(|next| jiff::Timestamp::now().duration_until(next).as_secs() + 1);
-        after(next.and_then(|seconds| u64::try_from(seconds).ok()).unwrap_or(60).clamp(1, 60))
+        after(next.map_or(600, |seconds| seconds.clamp(1, 60).unsigned_abs()))
     }
 }
 

@@ -24,6 +24,11 @@ fn newest_first<'a>(runs: impl Iterator<Item = &'a EtcdBackup>) -> Vec<&'a EtcdB
     runs
 }
 
+/// What the names of a schedule's runs begin with. A long name is cut to make room for the rest.
+pub fn run_prefix(schedule: &str) -> String {
+    if schedule.len() <= 40 { format!("{schedule}-") } else { schedule.chars().take(40).collect::<String>().trim_end_matches(['.', '-']).into() }
+}
+
 /// The name of the run to start now, if any. There are never two at once, and all the times that
 /// were missed make one run. A run's name follows from its cause, so a crash cannot start it twice.
 pub fn next_run(backup: &EtcdBackup, runs: &[EtcdBackup], status: &mut EtcdBackupStatus, now: Timestamp) -> Result<Option<String>, String> {

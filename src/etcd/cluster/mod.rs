@@ -227,10 +227,8 @@ impl Pass<'_> {
             return;
         }
         let is_own = |id: &String| status.cluster_id.as_ref() == Some(id) || status.restored_from.contains(id);
-        let backups = self.etcd.host.list::<EtcdBackupSpec>(cluster.namespace());
-        let good = backups.iter().filter(|backup| {
-            backup.is_good() && backup.spec.cluster_name == cluster.name() && backup.status.cluster_id.as_ref().is_some_and(is_own)
-        });
+        let backups = self.etcd.host.select::<EtcdBackupSpec>(cluster.namespace(), "", |raw| raw.data["spec"]["clusterName"] == cluster.name());
+        let good = backups.iter().filter(|backup| backup.is_good() && backup.status.cluster_id.as_ref().is_some_and(is_own));
         status.last_backup_time = good.map(|backup| backup.status.completion_time).fold(status.last_backup_time, Option::max);
     }
 }

@@ -4,7 +4,6 @@ mod outages;
 
 use crate::harness::*;
 
-
 /// Binds a cluster through a Secret that the test can change, and gives the binding's path.
 async fn bind(tapestry: &Tapestry, name: &str, kubeconfig: &Value, more: Value) -> String {
     tapestry.kube.namespace(&tapestry.namespace).await;

@@ -10,7 +10,10 @@ use tokio::sync::RwLockReadGuard;
 
 use super::*;
 
-const BINARY: &str = env!("CARGO_BIN_EXE_tapestry");
+/// The program under test, which is also the sandbox's agent image.
+fn program() -> Command {
+    Command::new(variable("TAPESTRY_BIN"))
+}
 
 pub struct Tapestry {
     pub prefix: String,
@@ -118,7 +121,7 @@ impl Tapestry {
     pub async fn resume(&self) {
         let log = File::options().create(true).append(true).open(self.log_path()).unwrap();
         *self.process.lock() =
-            Some(Command::new(BINARY).arg("serve").envs(&self.variables).stdout(Stdio::null()).stderr(log).spawn().unwrap());
+            Some(program().arg("serve").envs(&self.variables).stdout(Stdio::null()).stderr(log).spawn().unwrap());
         until(
             "Tapestry is ready",
             async || self.http.get(format!("{}/readyz", self.url)).send().await.map(|reply| reply.status()),
@@ -160,7 +163,7 @@ impl Tapestry {
 
     pub fn token_for(&self, roles: &[&str]) -> String {
         let output =
-            Command::new(BINARY).args(["token", "--subject", roles[0], "--role"]).args(roles).envs(&self.variables).output().unwrap();
+            program().args(["token", "--subject", roles[0], "--role"]).args(roles).envs(&self.variables).output().unwrap();
         String::from_utf8(output.stdout).unwrap().trim().into()
     }
 

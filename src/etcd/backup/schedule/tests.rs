@@ -104,3 +104,13 @@ fn a_new_cluster_under_the_old_name_does_not_push_out_the_old_ones_backups() {
     assert!(let_go(json!({"maxBackups": 1}), &runs, &[]).is_empty());
     assert_eq!(let_go(json!({"maxBackups": 1}), &runs, &["a"]), ["old"]);
 }
+
+#[test]
+fn the_runs_of_a_schedule_are_found_by_their_prefix_however_its_name_is_cut() {
+    let names = (1..=61).flat_map(|length| ["a".repeat(length), format!("{}-{}", "a".repeat(length), "b".repeat(62 - length))]);
+    for name in names {
+        let mut schedule = backup(&name, json!({"spec": {"schedule": "@hourly"}}));
+        step(&mut schedule, &[], at("2027-01-01T00:10:00Z"));
+        assert!(step(&mut schedule, &[], at("2027-01-01T01:00:00Z")).unwrap().starts_with(&run_prefix(&name)), "{name}");
+    }
+}
