@@ -1,6 +1,6 @@
 # The logic is in dev/. docs/development.md describes each target.
 
-SCRIPTS := .ci/run $(addprefix dev/,bench down etcdctl generate run sandbox setup test web) deploy/compose/pack-image $(wildcard tests/*/*.sh)
+SCRIPTS := .ci/run $(addprefix dev/,bench down etcdctl generate run sandbox setup test test-install web) deploy/compose/pack-image $(wildcard tests/*/*.sh)
 
 SEED ?= 1
 MINUTES ?= 20

@@ -237,6 +237,13 @@ spec:
         required:
         - spec
         type: object
+        x-kubernetes-validations:
+        - fieldPath: .spec.clusterID
+          message: must be status.clusterID, with which the cluster was bound
+          rule: >-
+            has(oldSelf.spec.clusterID) || !has(self.spec.clusterID) ||
+            !has(oldSelf.status) || !has(oldSelf.status.clusterID) || self.spec.clusterID ==
+            oldSelf.status.clusterID
     served: true
     storage: true
     subresources:

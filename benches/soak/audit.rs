@@ -8,13 +8,17 @@ use crate::{Subject, harness::*, orders::Ledger};
 
 pub async fn all(tapestry: &Tapestry, subjects: Vec<Subject<'_>>, ledger: &Ledger, bucket: &Bucket) -> String {
     let (mut states, mut specs, mut backups) = (BTreeMap::<String, usize>::new(), BTreeMap::new(), Vec::new());
+    let mut failed = Vec::new();
     for (operation, order) in &ledger.accepted {
         let ended = tapestry.ended(operation).await;
         *states.entry(ended["state"].text().into()).or_default() += 1;
         json_patch::merge(specs.entry(&order.path).or_insert(Value::Null), &order.spec);
         match (&order.must_hold, ended["state"].text()) {
             (Some(key), "Succeeded") => backups.push((&order.path, key)),
-            (Some(_), _) => println!("{} failed: {}", order.path, ended["message"]),
+            (Some(_), _) => {
+                println!("{} failed: {}", order.path, ended["message"]);
+                failed.push(&order.path);
+            }
             (None, state) => assert_ne!(state, "Failed", "{ended}"),
         }
     }
@@ -34,8 +38,9 @@ pub async fn all(tapestry: &Tapestry, subjects: Vec<Subject<'_>>, ledger: &Ledge
         tapestry.delete(&etcd.path).await;
     }
     stream::iter(&backups).for_each_concurrent(3, |(path, key)| restores(tapestry, path, key)).await;
+    stream::iter(failed).for_each_concurrent(3, |path| tapestry.delete(path)).await;
     assert_eq!(bucket.keys().await.len(), 2 * backups.len(), "the store has an object of no Completed backup");
-    stream::iter(specs.keys().filter(|path| path.starts_with("etcdbackups/"))).for_each_concurrent(3, |path| tapestry.delete(path)).await;
+    stream::iter(&backups).for_each_concurrent(3, |(path, _)| tapestry.delete(path)).await;
     nothing_is_left(tapestry, bucket).await;
     format!("{writes} acknowledged writes, none lost; operations {states:?}; {} backups restored; nothing left over", backups.len())
 }

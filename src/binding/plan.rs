@@ -64,6 +64,11 @@ pub fn check_pin(status: &ClusterBindingStatus, found: &Found) -> Result<(), Cau
             OTHER_CLUSTER,
             "the kubeconfig leads to another cluster than the one that was bound; put the right one back, or make another binding",
         ))
+    } else if status.cluster_uid.is_some() && found.cluster_uid.is_none() {
+        Err(Cause::new(
+            "Forbidden",
+            "the credential may not read the namespace kube-system, so it cannot be shown to lead to the cluster that was bound; allow that",
+        ))
     } else if differs(&status.cluster_id, Some(&found.cluster_id)) {
         Err(Cause::new(
             OTHER_CLUSTER,
@@ -145,7 +150,7 @@ impl Attempt {
 
 fn note_found(found: &Found, status: &mut ClusterBindingStatus, now: Timestamp) {
     status.cluster_id = Some(found.cluster_id.clone());
-    status.cluster_uid = found.cluster_uid.clone().or(status.cluster_uid.take());
+    status.cluster_uid = found.cluster_uid.clone();
     status.kubernetes_version = Some(found.version.clone());
     status.credential_expires_at = found.expires_at;
     if status.last_sync_time.is_none_or(|last| last + SYNC_TIME_EVERY <= now) {
@@ -249,6 +254,16 @@ mod tests {
             bench.run(200, true);
             assert_eq!((bench.reason(), retry_count(&bench.binding)), ("ValidationPassed", 0));
         }
+    }
+
+    #[test]
+    fn a_credential_that_cannot_show_the_pinned_cluster_is_refused() {
+        let status = ClusterBindingStatus { cluster_id: Some("named".into()), cluster_uid: Some("uid".into()), ..Default::default() };
+        let verdict = |uid: Option<&str>| {
+            check_pin(&status, &Found { cluster_id: "named".into(), cluster_uid: uid.map(String::from), ..Found::default() })
+                .map_err(|cause| cause.reason)
+        };
+        assert_eq!([Some("uid"), Some("other"), None].map(verdict), [Ok(()), Err(OTHER_CLUSTER), Err("Forbidden")]);
     }
 
     #[test]

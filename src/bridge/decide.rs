@@ -78,7 +78,10 @@ fn is_copy(row: &Row, resource: &DynamicObject) -> bool {
 fn is_in_step(row: &Row, resource: &DynamicObject) -> bool {
     let requested = |(action, token): (&String, &String)| resource.annotation(&marks::request_annotation(action)) == Some(token);
     match row.key.kind {
-        Kind::Secret => resource.id() == row.id && resource.origin() == Origin::Api && row_generation(resource) == row.generation,
+        Kind::Secret => {
+            (resource.id(), resource.origin(), row_generation(resource)) == (&row.id, Origin::Api, row.generation)
+                && resource.label(marks::API_SECRET).is_some()
+        }
         _ => is_copy(row, resource) && row.requests.iter().all(requested),
     }
 }

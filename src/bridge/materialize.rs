@@ -6,7 +6,7 @@ use std::sync::Arc;
 use anyhow::Context;
 use base64::{Engine, prelude::BASE64_STANDARD};
 use k8s_openapi::api::core::v1::Secret;
-use kube::api::{DynamicObject, PostParams};
+use kube::api::{Api, DynamicObject, PostParams};
 use serde_json::{Value, json};
 
 use super::{Bridge, decide::Step};
@@ -20,6 +20,8 @@ use crate::{
         binding::{KUBECONFIG_KEY, SecretRef},
         kind::Kind,
         marks::{self, Labels, Marked, Origin},
+        object::to_json,
+        status::phase,
         text,
     },
     store::Row,
@@ -51,11 +53,27 @@ pub async fn perform(
         }
         (Step::Update, Some(_)) => api.replace(&key.name, &params, &render(bridge, row, resource)?).await?,
         (Step::Delete, Some(resource)) if !resource.is_deleted() => {
-            return Ok(resource::delete(host, key, resource, "true").await.map(|()| None)?);
+            return Ok(resource::delete(host, key, &with_last_wishes(&api, row, resource).await?, "true").await.map(|()| None)?);
         }
         _ => return Ok(None),
     };
     Ok(Some(host.cache(key.kind).learn(written)))
+}
+
+/// A delete can overtake the change before it. What that change says about deleting must still count,
+/// and the rest of it is left out, since Kubernetes may be refusing it.
+async fn with_last_wishes(api: &Api<DynamicObject>, row: &Row, resource: &DynamicObject) -> kube::Result<DynamicObject> {
+    let mut wanted = resource.clone();
+    for field in ["deletionPolicy", "deletionProtection"] {
+        if let Some(value) = row.spec.get(field) {
+            json_patch::merge(&mut wanted.data, &json!({"spec": {field: value}}));
+        }
+    }
+    if wanted.data == resource.data {
+        return Ok(wanted);
+    }
+    wanted.types = DynamicObject::new("", &row.key.kind.api_resource()).types;
+    api.replace(&row.key.name, &PostParams::default(), &wanted).await
 }
 
 /// Whether a Secret's values are no longer its row's. Only decrypting the row can tell.
@@ -107,16 +125,19 @@ async fn keep_kubeconfig(bridge: &Bridge, step: Step, row: &Row, resource: Optio
     let owner = Owner { instance: text::digest(row.key.path(), 10), path: row.key.path(), cluster: String::new() };
     let shelf = Shelf::new(bridge.host.client.clone(), &own.namespace, owner);
     let is_used = row.spec.pointer("/secretRef/name") == Some(&Value::from(own.name.as_str()));
-    let is_missed = resource
-        .and_then(|resource| resource.data.pointer("/status/conditions"))
-        .is_some_and(|conditions| conditions.to_string().contains("SecretNotFound"));
+    // The Secret may have been deleted or edited by hand.
+    let is_failing = resource
+        .is_some_and(|resource| resource.data["status"]["phase"] == phase::FAILED || resource.data["status"]["phase"] == phase::PENDING);
     match (step, &row.credential) {
         (Step::Forget, _) => drop(shelf.clear::<Secret>().await?),
         (Step::Update, _) if !is_used => drop(shelf.clear::<Secret>().await?),
-        (Step::Create | Step::Update | Step::Reflect, Some(sealed)) if step != Step::Reflect || is_missed => {
+        (Step::Create | Step::Update | Step::Reflect, Some(sealed)) if step != Step::Reflect || is_failing => {
             let kubeconfig = BASE64_STANDARD.encode(bridge.store.cipher.open(&row.key, sealed)?);
             let wanted = shelf.owner.render::<Secret>(&own.name, json!({"data": {KUBECONFIG_KEY: kubeconfig}}));
-            shelf.put(&wanted, shelf.list::<Secret>().await?.first()).await?;
+            match shelf.list::<Secret>().await?.first() {
+                Some(held) if to_json(&held.data)[KUBECONFIG_KEY] != kubeconfig => drop(shelf.swap(&wanted, Some(held)).await?),
+                held => shelf.put(&wanted, held).await?,
+            }
         }
         _ => {}
     }

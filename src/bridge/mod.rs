@@ -23,7 +23,10 @@ use crate::{
         queue::{AT_ONCE, Limits, Queue, Requeue},
     },
     metrics::{METRICS, labels},
-    model::kind::Key,
+    model::{
+        kind::Key,
+        marks::{Marked, Origin},
+    },
     store::{Reflection, Row, Store},
 };
 
@@ -63,6 +66,8 @@ impl Bridge {
         let refusal = match (&row, materialize::perform(self, step, row.as_ref(), resource.as_deref()).await) {
             (_, Ok(written)) => return self.record(key, step, row.as_ref(), written.or(resource).as_deref(), None).await,
             (Some(row), Err(error)) if is_race(&error) => return self.after_race(row, error).await,
+            // The row is all that remembers what is still to be removed.
+            (_, Err(error)) if step == Step::Forget => return Err(error),
             (_, Err(error)) => error,
         };
         self.record(key, step, row.as_ref(), resource.as_deref(), Some(explain(refusal.as_ref()))).await?;
@@ -73,7 +78,11 @@ impl Bridge {
     async fn after_race(&self, row: &Row, race: anyhow::Error) -> Requeue {
         match self.host.fetch(&row.key).await? {
             Some(holder) if !self.host.covers(row.key.kind, &holder) => {
-                self.record(&row.key, Step::Forget, Some(row), Some(&holder), None).await
+                // An edit by hand can take our own resource out of sight.
+                let is_ours = row.origin == Origin::Api && row.uid.as_deref() == Some(holder.uid());
+                let step = if is_ours { decide::step(row.key.kind, Some(row), Some(&holder)) } else { Step::Forget };
+                let written = materialize::perform(self, step, Some(row), Some(&holder)).await?;
+                self.record(&row.key, step, Some(row), written.as_deref().or(Some(&holder)), None).await
             }
             _ => Err(race),
         }
@@ -101,8 +110,11 @@ impl Bridge {
         let judged = open
             .iter()
             .filter(|operation| before.is_some_and(|row| operation.resource_id != row.id || operation.generation <= row.generation));
-        let outcomes: Vec<_> =
-            judged.filter_map(|operation| outcome::change(operation, after.as_ref(), resource, refusal.as_deref())).collect();
+        let overwritten = before.filter(|row| step == Step::Import && after.as_ref().is_some_and(|after| after.id == row.id));
+        let outcome = |operation| {
+            outcome::overtaken(operation, overwritten).or_else(|| outcome::change(operation, after.as_ref(), resource, refusal.as_deref()))
+        };
+        let outcomes: Vec<_> = judged.filter_map(outcome).collect();
         self.host.fence.check()?;
         let recorded = self.store.reflect(Reflection { key, before, after: after.as_ref(), outcomes: &outcomes }).await?;
         let settled =

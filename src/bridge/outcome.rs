@@ -32,6 +32,16 @@ pub fn change(operation: &OpenOperation, row: Option<&Row>, resource: Option<&Dy
     Some(Outcome { id: operation.outcome.id, state, message, progress }).filter(|outcome| *outcome != operation.outcome)
 }
 
+/// Ends a request that had not reached Kubernetes when its row, from an older dump, gave way to the resource.
+pub fn overtaken(operation: &OpenOperation, overwritten: Option<&Row>) -> Option<Outcome> {
+    overwritten.filter(|row| row.applied_generation < operation.generation).map(|_| Outcome {
+        id: operation.outcome.id,
+        state: OperationState::Superseded,
+        message: "the database was restored, and Kubernetes had a newer spec; read the resource, and ask again if need be".into(),
+        progress: None,
+    })
+}
+
 fn judge(operation: &OpenOperation, row: &Row, resource: &DynamicObject) -> Verdict {
     let status = resource.data.get("status").and_then(|status| Common::deserialize(status).ok()).unwrap_or_default();
     let generation = Some(resource.generation()).filter(|_| resource.data["spec"] == row.spec);

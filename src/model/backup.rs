@@ -17,6 +17,9 @@ use super::{
     units::duration,
 };
 
+/// The condition that says whether a test restore worked.
+pub const VERIFIED: &str = "Verified";
+
 pub type EtcdBackup = Object<EtcdBackupSpec>;
 
 #[expect(deprecated, reason = "the age that distributions ship reads no other kind of key, and backups must open with it")]

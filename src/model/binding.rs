@@ -22,6 +22,10 @@ pub const CLUSTER_ID_LABEL: &str = "tapestry.io/physical-cluster-id";
 /// Both a label, hashed when the name is too long, and an annotation that holds it whole.
 pub const NODE_NAME: &str = "tapestry.io/physical-node-name";
 
+/// The rule spans spec and status, so it stands at the root of the CRD's schema.
+pub const KEEPS_PINNED_ID: &str = "has(oldSelf.spec.clusterID) || !has(self.spec.clusterID) || !has(oldSelf.status) || !has(oldSelf.status.clusterID) || self.spec.clusterID == oldSelf.status.clusterID";
+pub const PINNED_ID: &str = "must be status.clusterID, with which the cluster was bound";
+
 pub type ClusterBinding = Object<ClusterBindingSpec>;
 
 /// How to reach a cluster, and what may be done with it.

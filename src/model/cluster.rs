@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use smart_default::SmartDefault;
 
 use super::{
-    marks::Labels,
+    marks::{self, Labels, Marked},
     object::Object,
     policy::{DEFAULT_ETCD_VERSION, OFFICIAL_REPOSITORIES},
     text,
@@ -284,6 +284,13 @@ pub struct Healing {
     #[default("5m".into())]
     #[schemars(transform = text::duration)]
     pub replace_after: String,
+}
+
+impl EtcdCluster {
+    /// Whether it runs on when it is deleted. One that a restore made and never filled has nothing to protect.
+    pub fn is_protected(&self) -> bool {
+        self.spec.deletion_protection && (self.status.cluster_id.is_some() || self.label(marks::RESTORED_BY).is_none())
+    }
 }
 
 impl EtcdClusterSpec {

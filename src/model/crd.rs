@@ -3,7 +3,9 @@
 use serde_json::{Value, json};
 
 use super::{
+    binding,
     kind::Kind,
+    object::to_json,
     policy::Policy,
     schema,
     text::{self, Form},
@@ -27,7 +29,9 @@ pub fn definition(kind: Kind, policy: &Policy) -> Value {
         Kind::EtcdCluster => &["etcd"],
         _ => &[],
     };
-    json!({
+    let rules = (kind == Kind::ClusterBinding)
+        .then(|| json!([{"rule": binding::KEEPS_PINNED_ID, "fieldPath": ".spec.clusterID", "message": binding::PINNED_ID}]));
+    to_json(&json!({
         "apiVersion": "apiextensions.k8s.io/v1",
         "kind": "CustomResourceDefinition",
         "metadata": {"name": format!("{}.{group}", kind.plural())},
@@ -44,6 +48,7 @@ pub fn definition(kind: Kind, policy: &Policy) -> Value {
                 "schema": {"openAPIV3Schema": {
                     "type": "object",
                     "required": ["spec"],
+                    "x-kubernetes-validations": rules,
                     "properties": {
                         "metadata": {"type": "object", "properties": {"name": {"type": "string", "pattern": name.pattern, "maxLength": name.longest}}},
                         "spec": spec,
@@ -52,7 +57,7 @@ pub fn definition(kind: Kind, policy: &Policy) -> Value {
                 }},
             }],
         },
-    })
+    }))
 }
 
 /// All definitions as one YAML stream.

@@ -130,9 +130,11 @@ impl Store {
         sqlx::query_scalar("SELECT DISTINCT namespace FROM resources WHERE namespace <> '' ORDER BY 1").fetch_all(&self.pool).await
     }
 
-    /// The etcd clusters that run on a bound cluster.
+    /// The etcd clusters that run on a bound cluster, or are about to.
     pub async fn placed_on(&self, binding: &str) -> Result<Vec<Key>> {
-        let sql = "SELECT kind, namespace, name FROM resources WHERE kind = 'EtcdCluster' AND spec #>> '{placement,clusterBinding}' = $1 ORDER BY 2, 3";
+        let sql = "SELECT kind, namespace, name FROM resources WHERE kind = 'EtcdCluster' AND spec #>> '{placement,clusterBinding}' = $1
+            AND NOT coalesce(jsonb_path_exists(status, '$.conditions[*] ? (@.reason == \"PlacementNotAllowed\")'), false)
+            ORDER BY 2, 3";
         sqlx::query(sql).bind(binding).fetch_all(&self.pool).await?.iter().map(key_of).collect()
     }
 

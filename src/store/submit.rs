@@ -35,7 +35,7 @@ WITH inserted AS (
     SELECT FROM inserted UNION ALL SELECT FROM updated
 ), superseded AS (
     UPDATE operations SET state = 'Superseded', message = 'a later request took its place: operation ' || $13::uuid, updated_at = $12, finished_at = $12
-    WHERE (kind, namespace, name) = ($1, $2, $3) AND finished_at IS NULL AND ($19::text[] IS NULL OR verb = ANY($19)) AND EXISTS (SELECT FROM updated)
+    WHERE (kind, namespace, name) = ($1, $2, $3) AND finished_at IS NULL AND ($19::text[] IS NULL OR verb = ANY($19) OR action = $15) AND EXISTS (SELECT FROM updated)
 ), remembered AS (
     INSERT INTO idempotency_keys (actor, key, request_digest, answer) SELECT $17, $20, $21, $22 FROM written WHERE $20::text IS NOT NULL
 )

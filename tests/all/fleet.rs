@@ -26,7 +26,7 @@ async fn two_tenants_run_etcd_on_a_bound_cluster_with_only_the_documented_rights
         .create(&by_kubectl, json!({"apiVersion": "etcd.etcd.io/v1alpha1", "kind": "EtcdCluster", "metadata": {"name": "a"}, "spec": spec}))
         .await;
     host.kube.until(&format!("{by_kubectl}/a"), "it is refused", |seen| seen.condition("Ready")["reason"] == "PlacementNotAllowed").await;
-    host.kube.delete(&format!("{by_kubectl}/a")).await;
+    tapestry.until(&format!("/namespaces/{outsider}/etcdclusters/a"), "REST shows that", |seen| seen.says("PlacementNotAllowed")).await;
     for store in [
         json!({"storageType": "Local", "local": {"claimName": "c"}}),
         bucket.spec(json!({"s3": {"credentialsSecret": null, "serviceAccountName": "s"}})),
@@ -71,6 +71,30 @@ async fn two_tenants_run_etcd_on_a_bound_cluster_with_only_the_documented_rights
         assert!(owners.iter().all(|owner| !owner.contains(&tapestry.prefix)), "{plural} are left");
     }
     tapestry.delete("/clusterbindings/site").await;
+}
+
+#[tokio::test]
+async fn etcd_on_a_cluster_that_is_gone_for_good_can_be_abandoned() {
+    let (tapestry, site) = tokio::join!(Tapestry::unshared(&[]), ExtraCluster::start());
+    let (binding, etcd) = (format!("/clusterbindings/{}", tapestry.prefix), Etcd::named(&tapestry, "a"));
+    let spec = json!({"mountNamespace": "tapestry", "allowedNamespaces": ["*"]});
+    tapestry.done("PUT", &binding, json!({"spec": spec, "kubeconfig": site.kubeconfig().await.to_string()})).await;
+    tapestry.secret("pull", json!({".dockerconfigjson": "{}"})).await;
+    let pod = json!({"antiAffinity": "Required", "imagePullSecrets": [{"name": "pull"}]});
+    tapestry.order(&etcd.path, json!({"size": 1, "placement": {"clusterBinding": tapestry.prefix}, "pod": pod})).await;
+    let sets = site.kube.until("/apis/apps/v1/namespaces/tapestry/statefulsets", "it is placed", |sets| sets["items"][0].is_object()).await;
+    let pod = &sets["items"][0]["spec"]["template"]["spec"];
+    assert!(pod["affinity"].says("requiredDuringScheduling"));
+    let copy = format!("/api/v1/namespaces/tapestry/secrets/{}", pod["imagePullSecrets"][0]["name"].text());
+    site.kube.until(&copy, "the pull secret is copied under a name of its own", |seen| seen.says("a-") && seen["data"].says("e30=")).await;
+
+    site.signal("KILL").await;
+    let delete = tapestry.submit("DELETE", &etcd.path, Value::Null).await;
+    tapestry.until(&delete, "it names the way out", |seen| seen.says("tapestry.io/abandon")).await;
+    tapestry.kubectl("annotate etcd a tapestry.io/abandon=true", "").await.unwrap();
+    tapestry.succeeded(&delete).await;
+    assert!(etcd.owned("secrets", "/metadata/name").await.is_empty() && etcd.owned("configmaps", "/metadata/name").await.is_empty());
+    tapestry.delete(&binding).await;
 }
 
 #[tokio::test]

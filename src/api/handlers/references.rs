@@ -9,7 +9,7 @@ use crate::{
     api::problem::Problem,
     model::{
         backup::EtcdBackupSpec,
-        binding::ClusterBindingSpec,
+        binding::{ClusterBindingSpec, PINNED_ID},
         cluster::EtcdClusterSpec,
         cluster_status::EtcdClusterStatus,
         fault::Faults,
@@ -60,6 +60,9 @@ pub async fn check(store: &Store, edit: &Edit, old: Option<&Row>) -> Result<(), 
         Kind::EtcdRestore => check_restore(store, key, &read(spec)?, &mut faults).await?,
         Kind::ClusterBinding | Kind::Secret => {}
     }
+    let pinned =
+        status.as_ref().filter(|_| key.kind == Kind::ClusterBinding && changed("clusterID")).and_then(|status| status.get("clusterID"));
+    faults.require(pinned.zip(spec.get("clusterID")).is_none_or(|(pinned, wanted)| pinned == wanted), "/spec/clusterID", PINNED_ID);
     Ok(faults.into_result()?)
 }
 

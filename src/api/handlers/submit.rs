@@ -126,7 +126,9 @@ fn idempotency(call: &Call) -> Result<Option<Idempotency>, Problem> {
     }
     // The parsed body, so that a retry may order its fields differently.
     let request = format!("{} {} {}", call.parts.method, call.parts.uri.path(), call.document().unwrap_or_default());
-    Ok(Some(Idempotency { key: key.into(), digests: call.app.store.cipher.digests(request.as_bytes()) }))
+    // Tenants' tokens may share a subject.
+    let key = format!("{}/{key}", call.key.namespace);
+    Ok(Some(Idempotency { key, digests: call.app.store.cipher.digests(request.as_bytes()) }))
 }
 
 async fn replay(call: &Call, idempotency: Option<&Idempotency>) -> Result<Option<Operation>, Problem> {

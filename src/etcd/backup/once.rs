@@ -17,7 +17,7 @@ use crate::{
         queue::{AT_ONCE, Requeue, after},
     },
     model::{
-        backup::{EtcdBackup, EtcdBackupStatus},
+        backup::{EtcdBackup, EtcdBackupStatus, VERIFIED},
         cluster::{DeletionPolicy, EtcdCluster, EtcdClusterSpec},
         cluster_status::{AVAILABLE, role},
         fault::Faults,
@@ -27,8 +27,6 @@ use crate::{
         text,
     },
 };
-
-const VERIFIED: &str = "Verified";
 
 /// A backup, and what it needs to start a Job.
 struct Run<'a> {
@@ -102,7 +100,7 @@ impl Backups {
         }
         let run = self.run(backup)?;
         let is_doomed = backup.spec.deletion_policy == DeletionPolicy::Delete || backup.annotation(marks::DELETE) == Some(PRUNED);
-        if is_doomed && status.storage_path.is_some() {
+        if is_doomed && status.location.is_some() {
             if self.shielded(backup.namespace()).iter().any(|name| name == backup.name()) {
                 return Err(Cause::new("InUse", "a restore is reading this backup").into());
             }
@@ -208,7 +206,7 @@ impl Run<'_> {
             }
             JobState::Absent => {
                 let mut spec = self.cluster.as_ref().map(|cluster| cluster.spec.clone()).unwrap_or_default();
-                spec.version = status.etcd_version.clone().filter(|_| self.cluster.is_none()).unwrap_or(spec.version);
+                spec.version = status.etcd_version.clone().unwrap_or(spec.version);
                 let identity = job::identity(&self.backups.0.host.client, backup.namespace(), backup.spec.identity_secret()).await?;
                 let restore =
                     job::Restore { image: spec.image(), version: spec.etcd_version(), from_claim: None, to_claim: None, flags: Vec::new() };
@@ -220,14 +218,14 @@ impl Run<'_> {
         Ok(AT_ONCE)
     }
 
+    /// A backup that did not complete may have left an object too, if its Job's result was lost. That is tried once.
     async fn prune(&self, status: &mut EtcdBackupStatus) -> Requeue {
         let trouble = match job::observe(&self.site, &self.job_name("prune")).await? {
             JobState::Running(_) => return after(2),
-            JobState::Succeeded(_) => {
-                status.storage_path = None;
-                return Ok(AT_ONCE);
-            }
-            JobState::Failed { message, .. } => message,
+            JobState::Succeeded(_) => None,
+            JobState::Failed { message, .. } => Some(message),
+            // An upload that still runs must end first.
+            JobState::Absent if job::clear(&self.site).await? > 0 => return after(1),
             JobState::Absent => match self.start("prune", Task::default(), Work::Prune).await {
                 Ok(()) => return after(2),
                 // No Job can be made in a namespace that is being deleted; the object stays.
@@ -236,8 +234,12 @@ impl Run<'_> {
                 {
                     return Ok(None);
                 }
-                Err(error) => crate::k8s::cause_of(&error).message,
+                Err(error) => Some(crate::k8s::cause_of(&error).message),
             },
+        };
+        let Some(trouble) = trouble.filter(|_| status.storage_path.is_some()) else {
+            (status.storage_path, status.location) = (None, None);
+            return Ok(AT_ONCE);
         };
         // The failed Job stays for a minute, which spaces the tries.
         let jobs = self.site.list::<k8s_openapi::api::batch::v1::Job>().await?;

@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 
 use crate::model::{
-    backup::{EtcdBackup, EtcdBackupStatus},
+    backup::{EtcdBackup, EtcdBackupStatus, VERIFIED},
     marks::{Action, Marked},
     schedule::Schedule,
     status::{Cause, READY, phase},
@@ -26,7 +26,11 @@ fn newest_first<'a>(runs: impl Iterator<Item = &'a EtcdBackup>) -> Vec<&'a EtcdB
 
 /// What the names of a schedule's runs begin with. A long name is cut to make room for the rest.
 pub fn run_prefix(schedule: &str) -> String {
-    if schedule.len() <= 40 { format!("{schedule}-") } else { schedule.chars().take(40).collect::<String>().trim_end_matches(['.', '-']).into() }
+    if schedule.len() <= 40 {
+        format!("{schedule}-")
+    } else {
+        schedule.chars().take(40).collect::<String>().trim_end_matches(['.', '-']).into()
+    }
 }
 
 /// The name of the run to start now, if any. There are never two at once, and all the times that
@@ -74,6 +78,10 @@ fn report(backup: &EtcdBackup, runs: &[EtcdBackup], status: &mut EtcdBackupStatu
     }
     let ended = newest_first(runs.iter().filter(|run| run.status.common.is_finished()));
     let failed = ended.first().and_then(|run| failure(run)).map(|message| Cause::new("LastRunFailed", message));
+    let failed = failed.or(ended.first().and_then(|run| {
+        let test = run.status.common.condition(VERIFIED).filter(|test| !test.holds())?;
+        Some(Cause::new("LastRunNotVerified", format!("the run {}: {}", run.name(), test.message)))
+    }));
     let active = runs.iter().find(|run| !run.status.common.is_finished());
     let doing = active
         .and_then(|run| Some(Cause::new("Running", format!("the run {}: {}", run.name(), run.status.common.condition(READY)?.message))));
@@ -88,7 +96,8 @@ fn report(backup: &EtcdBackup, runs: &[EtcdBackup], status: &mut EtcdBackupStatu
 }
 
 /// The runs to let go. Age is counted back from the newest good run, so only a success ages the
-/// others, and the newest is never let go. Runs of an unrelated cluster of the same name are left.
+/// others. The newest is never let go, nor the newest that is known to restore. Runs of an unrelated
+/// cluster of the same name are left.
 pub fn expired<'a>(backup: &EtcdBackup, runs: &'a [EtcdBackup], ancestors: &[String]) -> Vec<&'a EtcdBackup> {
     let failed = newest_first(runs.iter().filter(|run| failure(run).is_some() && !run.is_terminating()));
     let mut good = newest_first(runs.iter().filter(|run| run.is_good()));
@@ -99,7 +108,14 @@ pub fn expired<'a>(backup: &EtcdBackup, runs: &'a [EtcdBackup], ancestors: &[Str
     let policy = backup.spec.retention_policy.clone().unwrap_or_default();
     let most = policy.max_backups.and_then(|most| usize::try_from(most).ok()).unwrap_or(usize::MAX);
     let oldest = policy.max_age.zip(newest.status.completion_time).and_then(|(age, newest)| newest.checked_sub(duration(&age)).ok());
-    let expired = good.into_iter().enumerate().skip(1).filter(|(index, run)| *index >= most || run.status.completion_time < oldest);
+    // A schedule that no longer tests its runs does not keep its last tested one for ever.
+    let is_tested = newest.status.common.condition(VERIFIED).is_some();
+    let proven = good.iter().position(|run| is_tested && run.status.common.holds(VERIFIED));
+    let expired = good
+        .into_iter()
+        .enumerate()
+        .skip(1)
+        .filter(|(index, run)| Some(*index) != proven && (*index >= most || run.status.completion_time < oldest));
     expired.map(|(_, run)| run).chain(failed.into_iter().skip(FAILED_RUNS_KEPT)).collect()
 }
 

@@ -1,7 +1,5 @@
 //! Removes a deleted cluster's objects. The record goes last, so that a crash leaves nothing behind.
 
-use std::time::Duration;
-
 use k8s_openapi::api::{
     apps::v1::StatefulSet,
     batch::v1::Job,
@@ -14,7 +12,7 @@ use super::{Clusters, objects::RETAINED};
 use crate::{
     k8s::{
         owned::{Owner, Shelf},
-        queue::Requeue,
+        queue::{Requeue, after},
     },
     model::{
         cluster::{DeletionPolicy, EtcdCluster},
@@ -36,15 +34,17 @@ impl Clusters {
         let was_never_placed = record.is_none()
             && self.0.sites.check_allowed(cluster.spec.binding(), cluster.namespace()).is_err()
             && status.members.is_empty();
-        match self.shelves(cluster, record.as_ref()) {
-            _ if was_never_placed => {}
-            Ok((_, site)) if clear_site(&site, cluster).await? > 0 => return Ok(Some(Duration::from_secs(2))),
-            Err(unreachable) if cluster.annotation(marks::ABANDON).is_none() => {
+        let left: anyhow::Result<usize> = match self.shelves(cluster, record.as_ref()) {
+            _ if was_never_placed => Ok(0),
+            Ok((_, site)) => clear_site(&site, cluster).await.map_err(Into::into),
+            Err(unreachable) => {
                 let message =
                     format!("{}; if it is gone for good, annotate this EtcdCluster with {}=true", unreachable.message, marks::ABANDON);
-                return Err(Cause::new(unreachable.reason, message).into());
+                Err(Cause::new(unreachable.reason, message).into())
             }
-            _ => {}
+        };
+        if cluster.annotation(marks::ABANDON).is_none() && left? > 0 {
+            return after(2);
         }
         let host = self.0.sites.on_host(cluster.namespace(), Owner::of(cluster, cluster.name()));
         host.clear::<Secret>().await?;

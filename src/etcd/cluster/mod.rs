@@ -47,7 +47,7 @@ use crate::{
         cluster::{EtcdCluster, EtcdClusterSpec},
         cluster_status::{AVAILABLE, EtcdClusterStatus},
         kind::{Key, Kind},
-        marks::{self, Action, Marked},
+        marks::{Action, Marked},
         status::{self as conditions, Cause, PROGRESSING, READY, phase},
     },
 };
@@ -227,7 +227,8 @@ impl Pass<'_> {
             return;
         }
         let is_own = |id: &String| status.cluster_id.as_ref() == Some(id) || status.restored_from.contains(id);
-        let backups = self.etcd.host.select::<EtcdBackupSpec>(cluster.namespace(), "", |raw| raw.data["spec"]["clusterName"] == cluster.name());
+        let backups =
+            self.etcd.host.select::<EtcdBackupSpec>(cluster.namespace(), "", |raw| raw.data["spec"]["clusterName"] == cluster.name());
         let good = backups.iter().filter(|backup| backup.is_good() && backup.status.cluster_id.as_ref().is_some_and(is_own));
         status.last_backup_time = good.map(|backup| backup.status.completion_time).fold(status.last_backup_time, Option::max);
     }
@@ -256,8 +257,7 @@ impl Controller for Clusters {
     }
 
     async fn clean_up(&self, cluster: &EtcdCluster, status: &mut EtcdClusterStatus) -> Requeue {
-        let was_never_filled = status.cluster_id.is_none() && cluster.label(marks::RESTORED_BY).is_some();
-        if cluster.spec.deletion_protection && !was_never_filled {
+        if cluster.is_protected() {
             self.reconcile(cluster, status).await?;
             return Err(Cause::new(
                 "DeletionProtected",

@@ -91,7 +91,12 @@ impl View<'_> {
     /// Of the members that still have their data, the one that is furthest ahead.
     pub fn survivor(&self) -> Option<&Member> {
         let survivors = self.record.members.iter().filter(|member| member.started && !self.has_lost_volume(member));
-        survivors.max_by_key(|member| (self.is_leader(member), self.answer(&member.name).map(|answer| answer.raft_index), member.voter))
+        survivors.max_by_key(|member| {
+            // A member that restarts without quorum answers nobody, but its node and volume are in order.
+            let seen = self.world.of(&member.name);
+            let runs = seen.trouble.is_none() && seen.pod_is(|pod| pod.running && !pod.terminating);
+            (self.is_leader(member), self.answer(&member.name).map(|answer| answer.raft_index), member.voter, runs)
+        })
     }
 
     pub fn why_down(&self, member: &Member) -> Cause {

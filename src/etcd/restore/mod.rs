@@ -24,6 +24,8 @@ use crate::{
     },
 };
 
+const QUEUED: &str = "Queued";
+
 pub struct Restores(pub Arc<Etcd>);
 
 /// Why a restore does not go on.
@@ -110,14 +112,15 @@ impl Restores {
     fn await_turn(&self, restore: &EtcdRestore) -> Result<(), Halt> {
         let age = |restore: &EtcdRestore| (restore.metadata.creation_timestamp.clone(), restore.name().to_owned());
         let is_ahead = |other: &EtcdRestore| {
-            other.status.common.phase == phase::RUNNING || (other.status.common.phase.is_empty() && age(other) < age(restore))
+            let is_in_line = other.status.common.condition(READY).is_none_or(|ready| ready.reason == QUEUED);
+            other.status.common.phase == phase::RUNNING || (is_in_line && age(other) < age(restore))
         };
         let others = self.0.host.list::<EtcdRestoreSpec>(restore.namespace());
         match others
             .iter()
             .find(|other| other.spec.cluster_name == restore.spec.cluster_name && other.name() != restore.name() && is_ahead(other))
         {
-            Some(other) => wait("Queued", format!("waiting for the restore {} of the same cluster to end", other.name())),
+            Some(other) => wait(QUEUED, format!("waiting for the restore {} of the same cluster to end", other.name())),
             None => Ok(()),
         }
     }
@@ -129,7 +132,7 @@ impl Restores {
             Some(cluster) if is_new && !is_made_by(&cluster, restore) => {
                 return refuse("ClusterExists", format!("another EtcdCluster {name} was made meanwhile"));
             }
-            Some(cluster) if !cluster.is_deleted() => cluster,
+            Some(cluster) if !cluster.is_deleted() || cluster.is_protected() => cluster,
             _ if status.restored_cluster.is_some() => return Ok(()),
             Some(_) => return refuse("ClusterDeleted", format!("the EtcdCluster {name} was deleted")),
             None if is_new => {
@@ -214,7 +217,7 @@ impl Controller for Restores {
     /// The cluster controller sees the delete, and cancels the restore unless it has already switched.
     async fn clean_up(&self, restore: &EtcdRestore, status: &mut EtcdRestoreStatus) -> Requeue {
         if status.common.phase == phase::RUNNING
-            && let Some(cluster) = self.cluster(restore).await?.filter(|cluster| !cluster.is_terminating())
+            && let Some(cluster) = self.cluster(restore).await?.filter(|cluster| !cluster.is_terminating() || cluster.is_protected())
             && self.record(&cluster).await?.is_some_and(|record| record.ended(restore.id()).is_none())
         {
             let paused = Cause::new("ClusterPaused", "the restore is cancelled when its cluster is unpaused");

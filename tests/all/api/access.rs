@@ -116,3 +116,17 @@ async fn every_error_is_a_problem_with_the_requests_id() {
     let refused = futures::future::select_all([Box::pin(poll()), Box::pin(poll())]).await.0;
     assert!(refused.status == 429 && refused.headers.contains_key("retry-after"));
 }
+
+#[tokio::test]
+async fn with_a_certificate_it_serves_https() {
+    let (tapestry, pki) = (api_only(&[]).await, format!("{}/pki", variable("SANDBOX_STATE")));
+    let address = format!("127.0.0.1:{}", free_port());
+    let mut serve = tokio::process::Command::new(variable("TAPESTRY_BIN"));
+    serve.args(["serve", "--listen", &address, "--tls-cert", &format!("{pki}/server.crt"), "--tls-key", &format!("{pki}/server.key")]);
+    let _server = serve.envs(&tapestry.variables).stderr(std::process::Stdio::null()).kill_on_drop(true).spawn().unwrap();
+    let curl = async |scheme: &str| {
+        try_run("curl", &["-sSf", "--cacert", &format!("{pki}/ca.crt"), &format!("{scheme}://{address}/readyz")], "").await
+    };
+    until("it answers", async || curl("https").await, |answer| answer.as_deref() == Ok("ok")).await.unwrap();
+    assert!(curl("http").await.is_err());
+}

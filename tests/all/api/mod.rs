@@ -2,6 +2,7 @@ mod access;
 mod concurrency;
 mod manifests;
 mod oidc;
+mod operations;
 mod outages;
 
 use crate::harness::*;

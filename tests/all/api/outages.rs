@@ -128,6 +128,12 @@ async fn credentials_are_encrypted_under_a_key_that_can_be_rotated_and_foreign_s
 
     tapestry.kube.patch(&tapestry.core("secrets/s"), json!({"stringData": {"password": "edited"}})).await;
     tapestry.kube.until(&tapestry.core("secrets/s"), "an edit is put back", |seen| seen["data"]["password"] == "aHVudGVyMg==").await;
+    tapestry.kube.patch(&tapestry.core("secrets/s"), json!({"metadata": {"labels": null}})).await;
+    tapestry.kube.until(&tapestry.core("secrets/s"), "its label is put back", |seen| seen["metadata"]["labels"].is_object()).await;
+    let inline = format!("/api/v1/namespaces/{0}-system/secrets/binding.{0}.kubeconfig", tapestry.prefix);
+    let sent = tapestry.kube.get(&inline).await["data"].clone();
+    tapestry.kube.patch(&inline, json!({"stringData": {"kubeconfig": "edited"}})).await;
+    tapestry.kube.until(&inline, "the kubeconfig is put back", |seen| seen["data"] == sent).await;
 
     let key_ids = async || tapestry.sql("SELECT DISTINCT substring(credential FOR 8) FROM resources").await;
     let before = key_ids().await;

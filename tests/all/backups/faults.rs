@@ -42,9 +42,18 @@ async fn a_backup_that_cannot_be_taken_says_why_and_publishes_nothing() {
             seen.says("streaming") && seen["progress"]["unit"] == "bytes" && seen["progress"]["done"].as_i64() > Some(0)
         })
         .await;
+    tapestry.crash().await;
     etcd.kill(&etcd.members().await[0]).await;
     open.send_replace(true);
     tapestry.failed(&cut, "cut short").await;
+    assert!(bucket.keys().await.is_empty());
+
+    // A Job whose result was lost may have published its object, and a store that refuses keeps no failed backup from going.
+    bucket.write(tapestry.get("etcdbackups/cut").await["status"]["location"]["object"].text(), vec![1]).await;
+    for path in ["etcdbackups/cut", "etcdbackups/keys"] {
+        tapestry.submit("PATCH", path, json!({"spec": {"deletionPolicy": "Delete"}})).await;
+    }
+    tokio::join!(tapestry.delete("etcdbackups/cut"), tapestry.delete("etcdbackups/keys"));
     assert!(bucket.keys().await.is_empty());
 }
 

@@ -76,6 +76,10 @@ async fn a_new_token_reaches_the_watches_and_a_briefly_missing_secret_is_no_flap
     let name = &tapestry.prefix;
     let path = bind(&tapestry, name, &edge.kubeconfig().await, json!({})).await;
     let ready = tapestry.get(&path).await.condition("Ready").clone();
+    let (renamed, resource) = (json!({"spec": {"clusterID": "other"}}), format!("/apis/cloud.tencent.com/v1beta1/clusterbindings/{name}"));
+    assert_eq!(tapestry.call("PATCH", &path, renamed.clone()).await.expect(422)["errors"][0]["pointer"], "/spec/clusterID");
+    assert!(tapestry.kube.call("PATCH", &resource, &renamed).await.unwrap_err().to_string().contains("status.clusterID"));
+
     tapestry.kube.delete(&tapestry.core(&format!("secrets/{name}"))).await;
     throughout(4, "it is Ready", async || tapestry.get(&path).await["status"]["phase"] == "Ready").await;
 

@@ -120,8 +120,7 @@ impl Tapestry {
 
     pub async fn resume(&self) {
         let log = File::options().create(true).append(true).open(self.log_path()).unwrap();
-        *self.process.lock() =
-            Some(program().arg("serve").envs(&self.variables).stdout(Stdio::null()).stderr(log).spawn().unwrap());
+        *self.process.lock() = Some(program().arg("serve").envs(&self.variables).stdout(Stdio::null()).stderr(log).spawn().unwrap());
         until(
             "Tapestry is ready",
             async || self.http.get(format!("{}/readyz", self.url)).send().await.map(|reply| reply.status()),
@@ -162,8 +161,7 @@ impl Tapestry {
     }
 
     pub fn token_for(&self, roles: &[&str]) -> String {
-        let output =
-            program().args(["token", "--subject", roles[0], "--role"]).args(roles).envs(&self.variables).output().unwrap();
+        let output = program().args(["token", "--subject", roles[0], "--role"]).args(roles).envs(&self.variables).output().unwrap();
         String::from_utf8(output.stdout).unwrap().trim().into()
     }
 

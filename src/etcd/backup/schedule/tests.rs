@@ -114,3 +114,16 @@ fn the_runs_of_a_schedule_are_found_by_their_prefix_however_its_name_is_cut() {
         assert!(step(&mut schedule, &[], at("2027-01-01T01:00:00Z")).unwrap().starts_with(&run_prefix(&name)), "{name}");
     }
 }
+
+#[test]
+fn runs_that_fail_their_test_are_reported_and_do_not_push_out_the_last_that_passed() {
+    let runs = [("older", 1, true), ("proven", 2, true), ("doubted", 3, false), ("newest", 4, false)].map(|(name, day, passed)| {
+        let mut run = run(name, "Completed", &format!("2020-01-0{day}T00:00:00Z"), "a");
+        run.status.common.judge(1, Timestamp::UNIX_EPOCH).set(VERIFIED, passed, &Cause::new("Tested", ""));
+        run
+    });
+    let mut schedule = backup("s", json!({"spec": {"schedule": "@daily", "retentionPolicy": {"maxBackups": 1}}}));
+    assert_eq!(expired(&schedule, &runs, &[]).iter().map(|run| run.name()).collect::<Vec<_>>(), ["doubted", "older"]);
+    step(&mut schedule, &runs, at("2020-01-04T01:00:00Z"));
+    assert_eq!(schedule.status.common.condition("Degraded").unwrap().reason, "LastRunNotVerified");
+}

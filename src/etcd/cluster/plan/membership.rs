@@ -68,9 +68,9 @@ impl Planner<'_> {
         let (view, limit) = (&self.view, &self.view.record.spec.healing.replace_after);
         let patience = if dead.started { duration(limit) } else { duration(limit).max(FIRST_START) };
         // A replacement would run the same image and settings, and fail in the same way.
-        let is_proven = view.is_proven(&dead.config);
-        let is_hopeless =
-            view.why_down(dead).reason == IMAGE_UNAVAILABLE || (view.record.rolling.as_ref() == Some(&dead.name) && !is_proven);
+        let has_tried = !view.world.of(&dead.name).pod_is(|pod| pod.overdue || pod.revision != dead.config.revision());
+        let was_felled = view.record.rolling.as_ref() == Some(&dead.name) && has_tried && !view.is_proven(&dead.config);
+        let is_hopeless = was_felled || view.why_down(dead).reason == IMAGE_UNAVAILABLE;
         if view.has_lost_volume(dead) {
             Some("its volume is gone".into())
         } else if self.is_doomed(dead) {

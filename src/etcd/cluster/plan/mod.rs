@@ -10,6 +10,8 @@ mod restore;
 mod roll;
 #[cfg(test)]
 mod simulation;
+#[cfg(test)]
+mod tests;
 
 use std::ops::ControlFlow;
 

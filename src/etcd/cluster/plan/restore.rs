@@ -11,7 +11,7 @@ use crate::{
         cluster::record::{Ended, Member, Restoring, Stage, hex},
         job::JobState,
     },
-    model::{restore::RestoreSource, status::phase},
+    model::{restore::RestoreSource, status::phase, units::duration},
 };
 
 const UNDO_FOR: SignedDuration = SignedDuration::from_hours(24);
@@ -83,20 +83,14 @@ impl Planner<'_> {
                     .end_restore(&restoring.id, Err("the claim is a member's, and its cluster has quorum; take a backup instead".into()));
             }
             (Stage::Fetching, ..) => return wait(phase::RESTORING, "Fetching", "writing the new member's data"),
-            (_, _, None) if view.world.of(&seed.name).claim.is_none() => {
-                return self.end_restore(&restoring.id, Err("the restored claim was deleted".into()));
-            }
-            (_, _, None) => {
-                let cause = view.why_down(seed);
-                return wait(phase::RESTORING, cause.reason, format!("starting the restored {}", cause.message));
-            }
+            (_, _, None) => return self.await_seed(restoring),
             (Stage::Starting, ..) if !view.world.of(&seed.name).pod_is(|pod| pod.ready) => {
                 return wait(phase::RESTORING, "Starting", "the restored member is starting");
             }
             (Stage::Starting, ..) => Stage::Stopping { last: view.survivor().map(|member| member.name.clone()) },
             (Stage::Stopping { last }, _, Some(answer)) => {
                 let last = self.stop_old_members(last.clone(), &restoring)?;
-                let seed = Member { id: Some(answer.id), started: true, version: Some(answer.version), ..seed.clone() };
+                let seed = Member { id: Some(answer.id), started: true, version: Some(answer.version), down_since: None, ..seed.clone() };
                 return self.switch(&restoring, seed, answer.cluster_id, last);
             }
         };
@@ -109,10 +103,33 @@ impl Planner<'_> {
         announce(phase::RESTORING, "Restoring", message)
     }
 
+    /// Once the client Service is empty nobody is served, so that wait has an end.
+    fn await_seed(&mut self, mut restoring: Restoring) -> Flow {
+        let (seen, cause) = (self.view.world.of(&restoring.seed.name), self.view.why_down(&restoring.seed));
+        if seen.claim.is_none() || seen.pod_is(|pod| pod.wiped) {
+            return self.end_restore(&restoring.id, Err("the restored member lost its volume".into()));
+        }
+        if self.view.record.is_switching() {
+            let since = *restoring.seed.down_since.get_or_insert(self.now);
+            if since + duration(&self.view.record.spec.healing.replace_after) <= self.now {
+                return self
+                    .end_restore(&restoring.id, Err(format!("the restored member went down before the switch ({})", cause.message)));
+            }
+            self.view.record.restoring = Some(restoring);
+        }
+        wait(phase::RESTORING, cause.reason, format!("starting the restored {}", cause.message))
+    }
+
     /// The leader stops last, when it can commit nothing more, so its claim has every acknowledged write.
     fn stop_old_members(&mut self, last: Option<String>, restoring: &Restoring) -> std::ops::ControlFlow<super::Activity, Option<String>> {
         let view = &self.view;
-        let leader = view.record.members.iter().find(|member| view.is_leader(member) && !view.record.stopped.contains(&member.name));
+        // A leader that is already stopping is passed over only for a member that hears all it commits.
+        let last_serves = last.as_ref().and_then(|last| view.answer(last)).is_some_and(|answer| answer.serves);
+        let leader = view
+            .record
+            .members
+            .iter()
+            .find(|member| view.is_leader(member) && !(last_serves && view.record.stopped.contains(&member.name)));
         let last = leader.map(|leader| leader.name.clone()).or(last);
         let is_up = |name: &String| {
             view.world.of(name).answer.is_some() || view.world.of(name).pod_is(|pod| !pod.overdue) || !view.record.stopped.contains(name)

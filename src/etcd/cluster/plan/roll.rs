@@ -15,23 +15,35 @@ impl Planner<'_> {
         let has_quorum = self.view.has_quorum();
         let is_idle =
             |member: &&Member| !self.view.is_healthy(member) && (has_quorum || !self.view.world.of(&member.name).pod_is(|pod| pod.running));
-        let idle: Vec<_> = self.view.record.members.iter().filter(is_idle).filter(|member| self.is_outdated(member)).cloned().collect();
-        // While the roll is stuck on a member, the new config may be the cause, so no other is given it.
-        let stuck = self
+        let idle: Vec<_> = self
             .view
             .record
-            .rolling
-            .as_ref()
-            .and_then(|name| self.view.record.member(name))
-            .filter(|rolling| rolling.config == self.want.config);
-        let is_suspect = stuck.is_some() && !self.view.is_proven(&self.want.config);
-        for member in idle.into_iter().filter(|member| !is_suspect || member.config == self.want.config).collect::<Vec<_>>() {
+            .members
+            .iter()
+            .filter(is_idle)
+            .filter(|member| self.is_outdated(member) && !self.is_spared(member))
+            .cloned()
+            .collect();
+        for member in idle {
             if member.config != self.want.config && self.view.record.rolling.as_ref() == Some(&member.name) {
                 self.edit(&member.name, |member| member.down_since = None);
             }
             self.restart(&member)?;
         }
         GO_ON
+    }
+
+    /// A new config that has yet to bring a member up may be the cause, so it is kept from the others:
+    /// always if it took a serving member down, and otherwise from those whose own is seen to work.
+    fn is_spared(&self, member: &Member) -> bool {
+        let (view, wanted) = (&self.view, &self.want.config);
+        let works =
+            view.voters().any(|other| other.config == member.config && view.runs_its_config(other) && view.answer(&other.name).is_some());
+        let is_warning = |tried: &Member| {
+            let has_failed = tried.config == *wanted && !view.is_healthy(tried) && !view.world.of(&tried.name).pod_is(|pod| pod.overdue);
+            has_failed && (works || view.record.rolling.as_ref() == Some(&tried.name))
+        };
+        member.voter && member.config != *wanted && !view.is_proven(wanted) && view.record.members.iter().any(is_warning)
     }
 
     /// First the StatefulSet's template changes; once that shows, the pod goes.

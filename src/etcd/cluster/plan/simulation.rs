@@ -16,6 +16,7 @@ fn fault() -> impl Strategy<Value = Fault> {
         1 => member.clone().prop_map(Fault::Crash),
         1 => member.clone().prop_map(Fault::Wake),
         1 => member.clone().prop_map(Fault::LoseVolume),
+        1 => member.clone().prop_map(Fault::LoseNode),
         1 => member.clone().prop_map(Fault::Replace),
         1 => member.prop_map(Fault::Elect),
         1 => Just(Fault::LongWait),
@@ -27,7 +28,7 @@ fn hitch() -> impl Strategy<Value = Hitch> {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { rng_seed: proptest::test_runner::RngSeed::Fixed(7), failure_persistence: None, ..Default::default() })]
+    #![proptest_config(ProptestConfig { rng_seed: proptest::test_runner::RngSeed::Fixed(7), failure_persistence: None, max_shrink_time: 20_000, ..Default::default() })]
 
     /// The model itself asserts, at each step, that none costs quorum, that there is at most one
     /// learner, and that no claim of a member is deleted.

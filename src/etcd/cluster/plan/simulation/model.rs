@@ -29,6 +29,8 @@ pub enum Fault {
     Crash(usize),
     Wake(usize),
     LoseVolume(usize),
+    /// For good. Its pod still seems to run, and never ends when it is deleted.
+    LoseNode(usize),
     Replace(usize),
     Elect(usize),
     LongWait,
@@ -51,6 +53,8 @@ struct Machine {
     pod: Option<Config>,
     running: bool,
     hung: bool,
+    stranded: bool,
+    overdue: bool,
 }
 
 #[derive(Debug, Default)]
@@ -76,7 +80,8 @@ impl Model {
     }
 
     fn is_up(&self, name: &str) -> bool {
-        self.members.contains_key(name) && self.machines.get(name).is_some_and(|machine| machine.running && !machine.hung)
+        self.members.contains_key(name)
+            && self.machines.get(name).is_some_and(|machine| machine.running && !machine.hung && !machine.stranded)
     }
 
     fn voters(&self) -> Vec<String> {
@@ -90,7 +95,11 @@ impl Model {
     /// Quorum that is gone for good needs a restore, which is not the planner's to start. So a volume
     /// is lost only where enough are left, also after a member has been removed.
     fn may_lose_a_volume(&self) -> bool {
-        let intact = self.voters().iter().filter(|name| self.machines.get(*name).is_some_and(|machine| machine.has_claim)).count();
+        let intact = self
+            .voters()
+            .iter()
+            .filter(|name| self.machines.get(*name).is_some_and(|machine| machine.has_claim && !machine.stranded))
+            .count();
         self.record.cluster_id.is_some() && intact > self.voters().len() / 2 + 1
     }
 
@@ -108,10 +117,13 @@ impl Model {
             {
                 self.machines.insert(name(index), Machine::default());
             }
+            Fault::LoseNode(index) if self.may_lose_a_volume() && self.is_up(&name(index)) => {
+                self.machines.entry(name(index)).or_default().stranded = true
+            }
             Fault::Replace(index) => self.want.replace = Some(name(index)),
             Fault::Elect(index) if self.voters().contains(&name(index)) => self.leader = name(index),
             Fault::LongWait => self.now += SignedDuration::from_mins(6),
-            Fault::LoseVolume(_) | Fault::Elect(_) => {}
+            Fault::LoseVolume(_) | Fault::LoseNode(_) | Fault::Elect(_) => {}
         }
     }
 
@@ -138,6 +150,8 @@ impl Model {
                 revision: config.revision(),
                 running: machine.running,
                 ready: answer.is_some(),
+                terminating: machine.overdue,
+                overdue: machine.overdue,
                 ..PodState::default()
             });
             let trouble =
@@ -217,9 +231,11 @@ impl Model {
         let name_of =
             |wanted: &u64| self.members.iter().find(|(_, (id, _))| id == wanted).map(|(name, _)| name.clone()).unwrap_or_default();
         match action {
-            Action::DeletePod(name) => {
-                self.machines.get_mut(name).into_iter().for_each(|machine| (machine.pod, machine.running) = (None, false))
-            }
+            Action::DeletePod(name) => match self.machines.get_mut(name) {
+                Some(machine) if machine.stranded => machine.overdue = true,
+                Some(machine) => (machine.pod, machine.running) = (None, false),
+                None => {}
+            },
             _ if !self.has_quorum() => {}
             Action::AddLearner(name) if self.voters().iter().all(|voter| self.is_up(voter)) && !self.members.contains_key(name) => {
                 assert_eq!(self.members.len(), self.voters().len(), "etcd is asked for a second learner");
