@@ -28,7 +28,7 @@ pub struct Problem {
     /// The request's ID in the server's log, and in the header `X-Request-Id`.
     request_id: String,
     /// The fields that are wrong.
-    errors: Vec<Fault>,
+    errors: Box<[Fault]>,
 }
 
 impl Problem {
@@ -41,7 +41,7 @@ impl Problem {
             code,
             detail: detail.into(),
             request_id: String::new(),
-            errors: Vec::new(),
+            errors: Box::default(),
         }
     }
 
@@ -93,7 +93,7 @@ impl IntoResponse for Problem {
 impl From<Faults> for Problem {
     fn from(faults: Faults) -> Self {
         let problem = Self::new(StatusCode::UNPROCESSABLE_ENTITY, "invalid", faults.to_string());
-        Self { errors: faults.0, ..problem }
+        Self { errors: faults.0.into(), ..problem }
     }
 }
 

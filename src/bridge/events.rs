@@ -23,7 +23,11 @@ const BACKLOG: usize = 20_000;
 pub async fn copy(host: &Host, store: &Store) {
     let (sender, mut receiver) = mpsc::channel(BACKLOG);
     let selector = format!("{REPORTER}={}", host.policy.namespace);
-    let watch = notice(Api::all(host.client.clone()), &selector, |event| drop(convert(event).map(|converted| sender.try_send(converted))));
+    let watch = notice(Api::all(host.client.clone()), &selector, |event| {
+        if let Some(converted) = convert(event) {
+            sender.try_send(converted).ok();
+        }
+    });
     let record = async {
         while let Some((key, event)) = receiver.recv().await {
             while store.record_event(&key, &event).await.is_err() {

@@ -45,7 +45,7 @@ impl Bridge {
             let bridge = self.clone();
             async move { bridge.sync(&key).await }
         });
-        tokio::join!(work, self.follow_outbox(), self.keep_house(), events::copy(&self.host, &self.store));
+        tokio::join!(work, self.follow_submissions(), self.follow_outbox(), self.keep_house(), events::copy(&self.host, &self.store));
     }
 
     async fn sync(&self, key: &Key) -> Requeue {
@@ -120,6 +120,15 @@ impl Bridge {
         let settled =
             matches!(decide::step(key.kind, after.as_ref(), resource), Step::Reflect) || step != Step::Import && step != Step::Reflect;
         Ok(if recorded && settled { None } else { AT_ONCE })
+    }
+
+    async fn follow_submissions(&self) {
+        let mut submissions = self.store.submissions();
+        loop {
+            if let Ok(key) = submissions.recv().await {
+                self.queue.wake(key);
+            }
+        }
     }
 
     /// Wakes the rows that have become due, and every few seconds all that still are.

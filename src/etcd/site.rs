@@ -35,13 +35,16 @@ use crate::{
 /// The reason while a binding that is Ready has missed a probe, or has not had its first since a restart.
 pub const RECONNECTING: &str = "Reconnecting";
 
+/// A client's ID, and the task that watches through it.
+type Watches = (uuid::Uuid, AbortOnDropHandle<()>);
+
 pub struct Sites {
     host: Arc<Host>,
     bindings: Arc<Bindings>,
     dial: Dial,
     wakers: Wakers,
-    /// By binding and namespace: the client's ID, and its watches.
-    watches: Mutex<HashMap<(String, String), (uuid::Uuid, AbortOnDropHandle<()>)>>,
+    /// By binding and namespace.
+    watches: Mutex<HashMap<(String, String), Watches>>,
 }
 
 impl Sites {

@@ -13,7 +13,7 @@ use tokio::{
 };
 use uuid::Uuid;
 
-use super::{Result, Row, Store, history, key_of};
+use super::{Result, Row, Store, history, key_of, lookup};
 use crate::model::{
     kind::Key,
     operation::{Event, Operation},
@@ -131,14 +131,8 @@ impl Store {
         let ids: Vec<Uuid> = touched.iter().filter_map(|(_, id)| *id).collect();
         let keys: Vec<&Key> = touched.iter().filter(|(_, id)| id.is_none()).map(|(key, _)| key).collect();
         let (mut resources, mut records) = (HashMap::new(), HashMap::new());
-        if !keys.is_empty() {
-            let column = |part: fn(&Key) -> &str| keys.iter().map(|key| part(key)).collect::<Vec<_>>();
-            let sql = "SELECT * FROM resources WHERE (kind, namespace, name) IN (SELECT * FROM unnest($1::text[], $2::text[], $3::text[]))";
-            let query =
-                sqlx::query(sql).bind(column(|key| key.kind.name())).bind(column(|key| &key.namespace)).bind(column(|key| &key.name));
-            for row in query.fetch_all(&self.pool).await? {
-                resources.insert(key_of(&row)?, Row::read(&row)?);
-            }
+        for row in lookup::rows(&self.pool, &keys).await?.values() {
+            resources.insert(key_of(row)?, Row::read(row)?);
         }
         if !ids.is_empty() {
             for row in sqlx::query("SELECT * FROM operations WHERE id = ANY($1)").bind(&ids).fetch_all(&self.pool).await? {

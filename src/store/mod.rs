@@ -5,6 +5,7 @@ pub mod cipher;
 pub mod feed;
 mod history;
 mod housekeeping;
+mod lookup;
 mod reflection;
 mod resources;
 mod submit;
@@ -19,7 +20,7 @@ use sqlx::{
     postgres::{PgConnectOptions, PgPoolOptions, PgRow},
 };
 pub use submit::{Idempotency, Submission};
-use tokio::sync::{Notify, watch};
+use tokio::sync::{Notify, broadcast, watch};
 
 use crate::model::kind::{Key, Kind};
 
@@ -29,10 +30,13 @@ pub use sqlx::Error;
 #[derive(Clone)]
 pub struct Store {
     pool: PgPool,
+    lookups: lookup::Lookups,
     options: Arc<PgConnectOptions>,
     pub cipher: Arc<cipher::Cipher>,
     /// Raised after a commit, so that its changes are published.
     committed: Arc<Notify>,
+    /// What this process has just accepted, so that its own bridge need not wait for the feed.
+    submitted: broadcast::Sender<Key>,
     /// The end of the feed, while this process is listening.
     published: watch::Sender<Option<feed::Cursor>>,
     last_batch: Arc<tokio::sync::Mutex<Option<feed::Shared>>>,
@@ -54,7 +58,9 @@ impl Store {
             })
             .connect_lazy_with(options.clone());
         Self {
+            lookups: lookup::Lookups::start(pool.clone()),
             pool,
+            submitted: broadcast::Sender::new(1024),
             options: Arc::new(options),
             cipher: Arc::new(cipher),
             committed: Arc::default(),

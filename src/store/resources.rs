@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use serde_json::{Value, value::RawValue};
 use sqlx::{Row as _, postgres::PgRow, types::Json};
 
-use super::{Result, Store, Visible, feed::Cursor, key_of, keyed, time_of};
+use super::{Result, Store, Visible, feed::Cursor, key_of, time_of};
 use crate::model::{
     kind::{Key, Kind},
     marks::{Labels, Origin},
@@ -90,8 +90,7 @@ pub struct ListFilter {
 
 impl Store {
     pub async fn get<J: serde::de::DeserializeOwned + 'static>(&self, key: &Key) -> Result<Option<Row<J>>> {
-        let sql = "SELECT * FROM resources WHERE (kind, namespace, name) = ($1, $2, $3)";
-        keyed(sql, key).fetch_optional(&self.pool).await?.as_ref().map(Row::read).transpose()
+        self.lookups.row(key).await?.as_ref().map(Row::read).transpose()
     }
 
     /// One page, and a cursor from which the feed has every later change.

@@ -2,9 +2,10 @@
 
 use jiff_sqlx::ToSqlx;
 use sqlx::types::Json;
+use tokio::sync::broadcast;
 
 use super::{Error, Result, Row, Store, keyed};
-use crate::model::operation::Operation;
+use crate::model::{kind::Key, operation::Operation};
 
 pub struct Submission<'a> {
     /// The row as it is to be. Its generation is one more than was read.
@@ -69,10 +70,16 @@ impl Store {
             .execute(&self.pool)
             .await;
         self.committed.notify_one();
+        self.submitted.send(row.key.clone()).ok();
         match written {
             Err(Error::Database(error)) if error.is_unique_violation() => Ok(false),
             written => Ok(written?.rows_affected() == 1),
         }
+    }
+
+    /// The keys of the requests that this process accepts. A reader that lags misses some, which the feed then brings.
+    pub fn submissions(&self) -> broadcast::Receiver<Key> {
+        self.submitted.subscribe()
     }
 
     /// The digest of the first request under this key, and the answer that it got.

@@ -141,3 +141,19 @@ async fn a_thousand_long_polls_hold_no_database_connection() {
     let (replies, ()) = tokio::join!(polls, write);
     assert!(replies.into_iter().all(|reply| !reply.expect(200)["items"].list().is_empty()));
 }
+
+#[tokio::test]
+async fn reads_that_share_a_query_each_get_their_own_row_as_it_was_last_written() {
+    let tapestry = api_only(&[]).await;
+    let client = async |number: usize| {
+        let path = format!("etcdclusters/c{number}");
+        tapestry.call("GET", &path, Value::Null).await.expect(404);
+        for generation in 1..6 {
+            tapestry.order(&path, json!({})).await;
+            for seen in join_all([tapestry.get(&path), tapestry.get(&path)]).await {
+                assert!(seen["metadata"]["name"] == format!("c{number}") && seen["metadata"]["generation"] == generation, "{seen}");
+            }
+        }
+    };
+    join_all((0..32).map(client)).await;
+}

@@ -14,7 +14,8 @@ async fn rotating_the_cas_locks_the_old_certificate_out_and_loses_no_write() {
     etcd.act("rotate-ca").await;
     std::fs::write(old.path().join("ca"), etcd.credentials().await["ca"].text()).unwrap();
     assert!(etcd.etcdctl_with(&old, "--command-timeout=2s get k").await.is_err());
-    let (acknowledged, stored) = (writer.acknowledged.lock().clone(), etcd.contents(&writer.prefix).await);
+    let acknowledged = writer.acknowledged.lock().clone();
+    let stored = etcd.contents(&writer.prefix).await;
     assert!(acknowledged.iter().all(|(key, ..)| stored.iter().any(|(found, ..)| found == key)));
     assert!(!tapestry.get("/events?pageSize=1000").await.says("QuorumLost"));
 }

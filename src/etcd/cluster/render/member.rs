@@ -88,6 +88,6 @@ fn spread(owner: &Owner, anti_affinity: AntiAffinity) -> Value {
     let (node, zone) = (apart("kubernetes.io/hostname"), apart("topology.kubernetes.io/zone"));
     json!({
         "preferredDuringSchedulingIgnoredDuringExecution": [{"weight": 100, "podAffinityTerm": node}, {"weight": 50, "podAffinityTerm": zone}],
-        "requiredDuringSchedulingIgnoredDuringExecution": (anti_affinity == AntiAffinity::Required).then(|| [&node]),
+        "requiredDuringSchedulingIgnoredDuringExecution": (anti_affinity == AntiAffinity::Required).then_some([&node]),
     })
 }
