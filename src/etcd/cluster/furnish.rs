@@ -88,7 +88,8 @@ impl Furnisher<'_> {
         let was_filled = member.started
             || (record.seed() == Some(member) && record.restoring.as_ref().is_some_and(|restoring| restoring.stage != Stage::Fetching));
         match claim {
-            None if was_filled => return Ok(()),
+            // A learner that is given up before etcd lists it must leave no claim.
+            None if was_filled || !member.is_expected() => return Ok(()),
             None => site.put(&member::claim(&site.owner, &member.name, &record.spec.storage), claim).await?,
             Some(_) => {}
         }

@@ -67,6 +67,13 @@ pub struct Member {
     pub config: Config,
 }
 
+impl Member {
+    /// Whether etcd is known to expect it. Until then a joining member has no claim and no pod.
+    pub fn is_expected(&self) -> bool {
+        self.id.is_some() || self.voter
+    }
+}
+
 /// All that a member must be restarted to change.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
@@ -139,9 +146,9 @@ impl Record {
         self.restores.iter().find(|ended| ended.id == restore)
     }
 
-    /// The members that should have a pod. A joining member waits until etcd expects it.
+    /// The members that should have a pod.
     pub fn running(&self) -> impl Iterator<Item = &Member> {
-        let members = self.members.iter().filter(|member| (member.id.is_some() || member.voter) && !self.stopped.contains(&member.name));
+        let members = self.members.iter().filter(|member| member.is_expected() && !self.stopped.contains(&member.name));
         members.chain(self.restoring.iter().filter(|restoring| restoring.stage != Stage::Fetching).map(|restoring| &restoring.seed))
     }
 

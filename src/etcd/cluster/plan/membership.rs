@@ -31,9 +31,9 @@ impl Planner<'_> {
 
     pub(super) fn forget_removed(&mut self) -> Flow {
         let view = &self.view;
-        let was_listed = |member: &Member| member.id.is_some() || member.voter;
+
         let is_gone = |member: &&Member| {
-            was_listed(member) && view.entry(&member.name).is_none() && !view.answer(&member.name).is_some_and(|answer| answer.serves)
+            member.is_expected() && view.entry(&member.name).is_none() && !view.answer(&member.name).is_some_and(|answer| answer.serves)
         };
         if let Some(name) = view.record.members.iter().find(is_gone).map(|member| member.name.clone()) {
             self.view.record.members.retain(|member| member.name != name);

@@ -209,7 +209,7 @@ impl Model {
             self.members = self.record.members.iter().zip(1..).map(|(member, id)| (member.name.clone(), (id, false))).collect();
             (self.earlier, self.last_id) = (self.members.clone(), 100);
         }
-        for member in &self.record.members {
+        for member in self.record.members.iter().filter(|member| member.is_expected()) {
             let machine = self.machines.entry(member.name.clone()).or_default();
             machine.has_claim |= !member.started;
             machine.template = self.record.running().any(|running| running == member).then(|| member.config.clone());
