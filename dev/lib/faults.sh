@@ -15,12 +15,13 @@ drop_packets() {
   "${iptables[@]}" -t mangle -A POSTROUTING -o eth0 -j DROP
 }
 
+# A container that has ended by itself is as good as killed: etcd can be the first to notice a fault in its volume.
 kill_pod() {
-  local pod node container
+  local pod node container refusal
   pod=$(host_api "/api/v1/namespaces/$1/pods/$2" -f) || die "cannot read the pod $1/$2"
   # Statuses are sorted by name, so the first container is found through the spec.
   read -r node container < <(jq -r '.spec as $spec | .status.containerStatuses[]?
-    | select(.name == $spec.containers[0].name and .state.running) | "\($spec.nodeName) \(.containerID)"' <<<"$pod") ||
-    die "the first container of $1/$2 is not running"
-  node_ctr "$node" tasks kill -s KILL "${container#containerd://}"
+    | select(.name == $spec.containers[0].name and .containerID) | "\($spec.nodeName) \(.containerID)"' <<<"$pod") ||
+    die "the first container of $1/$2 has not started"
+  refusal=$(node_ctr "$node" tasks kill -s KILL "${container#containerd://}" 2>&1) || [[ $refusal == *'not found'* ]] || die "$refusal"
 }
