@@ -45,7 +45,8 @@ async fn back_up(tapestry: &Tapestry, bucket: &Bucket, name: &str) -> (f64, f64)
         }
     };
     let path = format!("etcdbackups/{name}");
-    let (elapsed, ()) = tokio::join!(seconds(tapestry.make(&path, bucket.spec(json!({"clusterName": "big"})))), watch_agent);
+    let (elapsed, ()) =
+        tokio::join!(seconds(tapestry.make(&path, bucket.spec(json!({"clusterName": "big", "compression": true})))), watch_agent);
     (elapsed, peak.get())
 }
 
