@@ -14,7 +14,7 @@ use k8s_openapi::{
 };
 use kube::{Api, api::PostParams};
 use parking_lot::Mutex;
-use tokio::time::{MissedTickBehavior, interval};
+use tokio::time::{Instant, MissedTickBehavior, interval, sleep_until};
 
 use super::{State, physical_name, sync::delete};
 use crate::{
@@ -85,12 +85,17 @@ pub async fn keep_renewing(state: &State, concurrency: usize) {
     ticks.tick().await;
     loop {
         ticks.tick().await;
-        let beat = async |node: std::sync::Arc<Node>| {
+        // All at once, a large cluster's heartbeats would hold up the host's other requests.
+        let names: Vec<_> = state.nodes.all().iter().map(|node| node.name().to_owned()).collect();
+        let (began, gap) = (Instant::now(), RENEW_EVERY.div_f64(names.len() as f64 + 1.0));
+        let beat = async |(name, place): (String, u32)| {
+            sleep_until(began + gap * place).await;
+            let Some(node) = state.nodes.get("", &name) else { return };
             let Some(physical) = physical_name(&*node).filter(|_| state.leases.0.lock().contains_key(node.name())) else { return };
             if renew(state, &node, physical).await.is_err() {
                 state.queue.wake(physical.into());
             }
         };
-        stream::iter(state.nodes.all()).for_each_concurrent(concurrency, beat).await;
+        stream::iter(names.into_iter().zip(0..)).for_each_concurrent(concurrency, beat).await;
     }
 }
