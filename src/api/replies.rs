@@ -4,11 +4,13 @@ use axum::{
     Json,
     response::{IntoResponse, Response},
 };
+use http::header;
 use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::{Value, value::RawValue};
 
+use super::{problem::Problem, route::Answer};
 use crate::{
     model::{
         kind::Kind,
@@ -22,6 +24,11 @@ use crate::{
 /// A reply in which what is not set is absent.
 pub fn json(body: &impl Serialize) -> Response {
     Json(to_json(body)).into_response()
+}
+
+/// A reply that is written as it is, in one pass. axum's `Json` is slower on the many small pieces of a page.
+pub fn verbatim(body: &impl Serialize) -> Answer {
+    Ok(([(header::CONTENT_TYPE, "application/json")], serde_json::to_vec(body).map_err(Problem::internal)?).into_response())
 }
 
 /// A resource. Its spec and status are passed on as they are stored.

@@ -95,7 +95,12 @@ impl Store {
 
     /// One page, and a cursor from which the feed has every later change.
     pub async fn list(&self, kind: Kind, filter: &ListFilter) -> Result<(Vec<Row<Box<RawValue>>>, Cursor)> {
-        let cursor = self.cursor().await?;
+        // A cursor that lags only repeats some changes, and saves a query.
+        let heard = *self.published.borrow();
+        let cursor = match heard {
+            Some(cursor) => cursor,
+            None => self.cursor().await?,
+        };
         // Bounds that the index can use, so that a tenant's page costs no more than its own rows.
         let namespaces = || filter.namespaces.iter().flatten();
         let after = filter.after.clone().max((namespaces().min().cloned().unwrap_or_default(), String::new()));

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use axum::{Json, response::IntoResponse};
+use axum::response::IntoResponse;
 use http::header;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -13,7 +13,7 @@ use crate::{
         auth::{Level, Role},
         call::Call,
         problem::Problem,
-        replies::{self, Page, Resource, Shown, etag},
+        replies::{self, Page, Resource, Shown, etag, verbatim},
         route::{Answer, Parameter},
     },
     model::{binding::ClusterBindingSpec, kind::Kind, selector},
@@ -33,15 +33,15 @@ pub async fn get(call: Call) -> Answer {
     let missing = || Problem::not_found(&call.key);
     if call.key.kind == Kind::Secret {
         let row: Row<Box<RawValue>> = call.app.store.get(&call.key).await?.ok_or_else(missing)?;
-        return Ok(Json(Shown::of(&row, true)).into_response());
+        return verbatim(&Shown::of(&row, true));
     }
     let row: Row = call.app.store.get(&call.key).await?.ok_or_else(missing)?;
     match binding_tenancy(&call) {
-        None => Ok(([(header::ETAG, etag(&row))], Json(Resource::of(&row))).into_response()),
+        None => Ok(([(header::ETAG, etag(&row))], verbatim(&Resource::of(&row))?).into_response()),
         Some(namespaces) => {
             let usable =
                 ClusterBindingSpec::deserialize(&row.spec).is_ok_and(|spec| namespaces.iter().any(|namespace| spec.allows(namespace)));
-            usable.then(|| Json(Resource::of(&row).name_only()).into_response()).ok_or_else(missing)
+            if usable { verbatim(&Resource::of(&row).name_only()) } else { Err(missing()) }
         }
     }
 }
@@ -73,7 +73,7 @@ pub async fn list(call: Call) -> Answer {
     let (mut rows, cursor) = call.app.store.list(call.key.kind, &filter).await?;
     let next_page_token = replies::cut(&mut rows, size, |row| format!("{}/{}", row.key.namespace, row.key.name));
     let items = rows.iter().map(|row| Shown::of(row, whole)).collect();
-    Ok(Json(Page { items, next_page_token, cursor: Some(cursor.to_string()) }).into_response())
+    verbatim(&Page { items, next_page_token, cursor: Some(cursor.to_string()) })
 }
 
 /// The caller, and the defaults that apply to its requests.
