@@ -1,5 +1,9 @@
 use std::process::ExitCode;
 
+/// The C library's allocator would take a fifth of the time of a read through the API.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 fn main() -> ExitCode {
     match tapestry::cli::run() {
         Ok(()) => ExitCode::SUCCESS,

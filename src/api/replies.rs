@@ -8,7 +8,7 @@ use http::header;
 use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::Serialize;
-use serde_json::{Value, value::RawValue};
+use serde_json::value::RawValue;
 
 use super::{problem::Problem, route::Answer};
 use crate::{
@@ -124,9 +124,8 @@ pub struct Secret<'a> {
 
 /// Covers what a user can write, and so does not change with status.
 pub fn etag(row: &Row) -> String {
-    let own = |map: &Labels| map.clone().into_iter().filter(|(key, _)| !marks::is_reserved(key)).collect::<Labels>();
-    let covered: Value = to_json(&(&row.id, &row.spec, own(&row.labels), own(&row.annotations)));
-    format!("\"{}\"", text::digest(covered.to_string(), 32))
+    let own = [&row.labels, &row.annotations].map(|map| Vec::from_iter(map.iter().filter(|(key, _)| !marks::is_reserved(key))));
+    format!("\"{}\"", text::digest(serde_json::to_vec(&(&row.id, &row.spec, own)).unwrap_or_default(), 32))
 }
 
 #[derive(Serialize)]

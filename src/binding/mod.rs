@@ -157,16 +157,16 @@ impl Bindings {
     /// Pins the cluster to this binding, unless the binding is pinned elsewhere or another has the cluster.
     fn claim(&self, binding: &ClusterBinding, found: Found) -> Result<Found, Cause> {
         plan::check_pin(&binding.status, &found)?;
-        let others = self.host.list::<ClusterBindingSpec>("").into_iter().filter(|other| other.name() != binding.name());
         let identities = || found.cluster_uid.iter().chain([&found.cluster_id]);
-        let pinned = |other: &ClusterBinding| {
-            identities().any(|own| [&other.status.cluster_uid, &other.status.cluster_id].contains(&&Some(own.clone())))
+        let has_it = |other: &Arc<DynamicObject>| {
+            identities().any(|own| ["clusterUID", "clusterID"].iter().any(|field| other.data["status"][field] == **own))
         };
         let mut holders = self.holders.lock();
-        let racing = identities().find_map(|own| holders.get(own).filter(|holder| *holder != binding.name()).cloned());
-        if let Some(holder) =
-            others.into_iter().find(pinned).map(|other| other.name().to_owned()).or(racing).filter(|_| binding.status.cluster_id.is_none())
-        {
+        let rival = || {
+            let pinned = self.host.cache(Kind::ClusterBinding).all().into_iter().filter(has_it).map(|other| other.name().to_owned());
+            pinned.chain(identities().filter_map(|own| holders.get(own).cloned())).find(|holder| holder != binding.name())
+        };
+        if let Some(holder) = binding.status.cluster_id.is_none().then(rival).flatten() {
             return Err(Cause::new(
                 plan::ALREADY_BOUND,
                 format!("this cluster, or its clusterID, is already bound by the ClusterBinding {holder}"),

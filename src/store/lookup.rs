@@ -7,9 +7,9 @@ use futures::{
     StreamExt,
     channel::{mpsc, oneshot},
 };
-use sqlx::{PgPool, Row as _, postgres::PgRow};
+use sqlx::{AssertSqlSafe, PgPool, Row as _, postgres::PgRow};
 
-use super::{Error, Result, is_being_restored, is_outage};
+use super::{Error, Result, is_being_restored, is_outage, resources::COLUMNS};
 use crate::model::kind::Key;
 
 const QUERIES_AT_ONCE: usize = 2;
@@ -56,9 +56,12 @@ pub async fn rows(pool: &PgPool, keys: &[&Key]) -> Result<HashMap<usize, PgRow>>
         return Ok(HashMap::new());
     }
     // LIMIT keeps this a probe of the index for each key, whatever the table held when it was planned.
-    let sql =
-        "SELECT found.*, place FROM unnest($1::text[], $2::text[], $3::text[]) WITH ORDINALITY AS asked(kind, namespace, name, place),
-        LATERAL (SELECT * FROM resources WHERE (kind, namespace, name) = (asked.kind, asked.namespace, asked.name) LIMIT 1) found";
+    // The inner SELECTs hide the arrays' length, or Postgres would plan it anew for each batch.
+    let sql = AssertSqlSafe(format!(
+        "SELECT found.*, place
+        FROM unnest((SELECT $1::text[]), (SELECT $2::text[]), (SELECT $3::text[])) WITH ORDINALITY AS asked(k, ns, n, place),
+        LATERAL (SELECT {COLUMNS} FROM resources WHERE (kind, namespace, name) = (k, ns, n) LIMIT 1) found"
+    ));
     let column = |part: fn(&Key) -> &str| keys.iter().map(|key| part(key)).collect::<Vec<_>>();
     let query = sqlx::query(sql).bind(column(|key| key.kind.name())).bind(column(|key| &key.namespace)).bind(column(|key| &key.name));
     query.fetch_all(pool).await?.into_iter().map(|row| Ok((row.try_get::<i64, _>("place")? as usize - 1, row))).collect()

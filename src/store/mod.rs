@@ -81,9 +81,12 @@ impl Store {
     }
 }
 
+fn kind_named(name: &str) -> Result<Kind> {
+    Kind::named(name).ok_or_else(|| Error::Decode("a row has a kind that this release does not know".into()))
+}
+
 fn key_of(row: &PgRow) -> Result<Key> {
-    let kind = Kind::named(row.try_get("kind")?).ok_or_else(|| Error::Decode("a row has a kind that this release does not know".into()))?;
-    Ok(kind.key(row.try_get("namespace")?, row.try_get("name")?))
+    Ok(kind_named(row.try_get("kind")?)?.key(row.try_get("namespace")?, row.try_get("name")?))
 }
 
 fn time_of(row: &PgRow, column: &str) -> Result<Option<jiff::Timestamp>> {

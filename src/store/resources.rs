@@ -1,10 +1,11 @@
 //! Reads the rows of resources.
 
 use jiff::Timestamp;
+use serde::de::DeserializeOwned;
 use serde_json::{Value, value::RawValue};
-use sqlx::{Row as _, postgres::PgRow, types::Json};
+use sqlx::{Postgres, QueryBuilder, Row as _, postgres::PgRow, types::Json};
 
-use super::{Result, Store, Visible, feed::Cursor, key_of, time_of};
+use super::{Result, Store, Visible, feed::Cursor, key_of, kind_named};
 use crate::model::{
     kind::{Key, Kind},
     marks::{Labels, Origin},
@@ -32,24 +33,30 @@ pub struct Row<J = Value> {
     pub deleted_at: Option<Timestamp>,
 }
 
-impl<J: serde::de::DeserializeOwned + 'static> Row<J> {
+/// What [`Row::read`] takes, in its order.
+pub(super) const COLUMNS: &str = "kind, namespace, name, id, uid, origin, generation, applied_generation,
+    labels, annotations, spec, requests, credential, status, created_at, deleted_at";
+
+impl<J: DeserializeOwned> Row<J> {
+    /// By position and with no check of the columns' types, which for a page would cost as much as the decoding.
     pub(super) fn read(row: &PgRow) -> Result<Self> {
-        let map = |column| row.try_get::<Json<Labels>, _>(column).map(|json| json.0);
+        let text = |column| row.try_get_unchecked::<&str, usize>(column);
+        let map = |column| row.try_get_unchecked::<Json<Labels>, usize>(column).map(|json| json.0);
         Ok(Self {
-            key: key_of(row)?,
-            id: row.try_get("id")?,
-            uid: row.try_get("uid")?,
-            origin: Origin::named(row.try_get("origin")?),
-            generation: row.try_get("generation")?,
-            applied_generation: row.try_get("applied_generation")?,
-            labels: map("labels")?,
-            annotations: map("annotations")?,
-            spec: row.try_get::<Json<J>, _>("spec")?.0,
-            requests: map("requests")?,
-            credential: row.try_get("credential")?,
-            status: row.try_get::<Option<Json<J>>, _>("status")?.map(|json| json.0),
-            created_at: time_of(row, "created_at")?.unwrap_or_default(),
-            deleted_at: time_of(row, "deleted_at")?,
+            key: kind_named(text(0)?)?.key(text(1)?, text(2)?),
+            id: row.try_get_unchecked(3)?,
+            uid: row.try_get_unchecked(4)?,
+            origin: Origin::named(text(5)?),
+            generation: row.try_get_unchecked(6)?,
+            applied_generation: row.try_get_unchecked(7)?,
+            labels: map(8)?,
+            annotations: map(9)?,
+            spec: row.try_get_unchecked::<Json<J>, _>(10)?.0,
+            requests: map(11)?,
+            credential: row.try_get_unchecked(12)?,
+            status: row.try_get_unchecked::<Option<Json<J>>, _>(13)?.map(|json| json.0),
+            created_at: row.try_get_unchecked::<jiff_sqlx::Timestamp, _>(14)?.to_jiff(),
+            deleted_at: row.try_get_unchecked::<Option<jiff_sqlx::Timestamp>, _>(15)?.map(jiff_sqlx::Timestamp::to_jiff),
         })
     }
 }
@@ -88,8 +95,35 @@ pub struct ListFilter {
     pub limit: i64,
 }
 
+impl ListFilter {
+    fn query(&self, kind: Kind) -> QueryBuilder<Postgres> {
+        // Bounds that the index can use, so that a tenant's page costs no more than its own rows.
+        let (first, last) = (self.namespaces.iter().flatten().min(), self.namespaces.iter().flatten().max());
+        let (namespace, name) = self.after.clone().max((first.cloned().unwrap_or_default(), String::new()));
+        let mut query = QueryBuilder::new(format!("SELECT {COLUMNS} FROM resources WHERE kind = "));
+        query.push_bind(kind.name()).push(" AND (namespace, name) > (").push_bind(namespace).push(", ").push_bind(name).push(")");
+        if let Some(namespaces) = &self.namespaces {
+            query.push(" AND namespace <= ").push_bind(last).push(" AND namespace = ANY(").push_bind(namespaces).push(")");
+        }
+        if let Some(cluster) = &self.cluster_name {
+            query.push(" AND spec->>'clusterName' = ").push_bind(cluster);
+        }
+        if let Some(namespaces) = &self.usable_by {
+            query.push(" AND spec->'allowedNamespaces' ?| ").push_bind(namespaces);
+        }
+        if !self.selector.is_empty() {
+            query.push(" AND NOT EXISTS (SELECT FROM jsonb_to_recordset(").push_bind(Json(&self.selector)).push(
+                ") AS term(key text, values jsonb, negated boolean)
+                WHERE term.negated = (labels ? term.key AND (term.values IS NULL OR term.values ? (labels->>term.key))))",
+            );
+        }
+        query.push(" ORDER BY namespace, name LIMIT ").push_bind(self.limit);
+        query
+    }
+}
+
 impl Store {
-    pub async fn get<J: serde::de::DeserializeOwned + 'static>(&self, key: &Key) -> Result<Option<Row<J>>> {
+    pub async fn get<J: DeserializeOwned>(&self, key: &Key) -> Result<Option<Row<J>>> {
         self.lookups.row(key).await?.as_ref().map(Row::read).transpose()
     }
 
@@ -101,31 +135,7 @@ impl Store {
             Some(cursor) => cursor,
             None => self.cursor().await?,
         };
-        // Bounds that the index can use, so that a tenant's page costs no more than its own rows.
-        let namespaces = || filter.namespaces.iter().flatten();
-        let after = filter.after.clone().max((namespaces().min().cloned().unwrap_or_default(), String::new()));
-        let rows = sqlx::query(
-            "SELECT * FROM resources
-             WHERE kind = $1 AND (namespace, name) > ($2, $3) AND namespace <= $4
-               AND ($5::text[] IS NULL OR namespace = ANY($5))
-               AND ($6::text IS NULL OR spec->>'clusterName' = $6)
-               AND ($7::text[] IS NULL OR spec->'allowedNamespaces' ?| $7)
-               AND ($8::jsonb IS NULL OR NOT EXISTS (
-                   SELECT FROM jsonb_to_recordset($8) AS term(key text, values jsonb, negated boolean)
-                   WHERE term.negated = (labels ? term.key AND (term.values IS NULL OR term.values ? (labels->>term.key)))))
-             ORDER BY namespace, name LIMIT $9",
-        )
-        .bind(kind.name())
-        .bind(after.0)
-        .bind(after.1)
-        .bind(namespaces().max().map_or("~", String::as_str))
-        .bind(&filter.namespaces)
-        .bind(&filter.cluster_name)
-        .bind(&filter.usable_by)
-        .bind((!filter.selector.is_empty()).then_some(Json(&filter.selector)))
-        .bind(filter.limit)
-        .fetch_all(&self.pool)
-        .await?;
+        let rows = filter.query(kind).build().fetch_all(&self.pool).await?;
         Ok((rows.iter().map(Row::read).collect::<Result<_>>()?, cursor))
     }
 
