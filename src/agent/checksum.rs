@@ -25,10 +25,10 @@ impl<W: Write> Checked<W> {
 impl<W: Write> Write for Checked<W> {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         self.inner.write_all(bytes)?;
-        self.tail.extend_from_slice(bytes);
-        let body = self.tail.len().saturating_sub(SHA256_OUTPUT_LEN);
-        self.hash.update(&self.tail[..body]);
-        self.tail.drain(..body);
+        let (body, end) = bytes.split_at(bytes.len().saturating_sub(SHA256_OUTPUT_LEN));
+        self.tail.extend_from_slice(end);
+        self.hash.update(self.tail.drain(..self.tail.len().saturating_sub(SHA256_OUTPUT_LEN)).as_slice());
+        self.hash.update(body);
         Ok(bytes.len())
     }
 

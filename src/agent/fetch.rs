@@ -16,8 +16,8 @@ use tokio_util::io::{StreamReader, SyncIoBridge};
 
 use super::{
     Damaged, Meter,
-    checksum::Checked,
     claim::clear_data,
+    snapshot::drain,
     store::Store,
     task::{SNAPSHOT, Task},
 };
@@ -70,14 +70,23 @@ fn decode(object: impl Read, identity: Option<&str>, file: impl Write) -> anyhow
     } else if head.starts_with(&[0x1f, 0x8b]) {
         reader = Box::new(BufReader::with_capacity(BUFFER, flate2::bufread::MultiGzDecoder::new(reader)));
     }
-    let mut checked = Checked::new(file);
-    while let chunk @ [_, ..] = reader.fill_buf().map_err(damaged)? {
+    save(reader, file)
+}
+
+/// Hashing is the slowest stage, so it has a thread of its own.
+fn save(mut snapshot: impl BufRead, mut file: impl Write) -> anyhow::Result<()> {
+    let (chunks, chunks_out) = mpsc::channel(4);
+    let checker = std::thread::spawn(|| drain(chunks_out, io::sink()).is_ok());
+    while let chunk @ [_, ..] = snapshot.fill_buf().map_err(damaged)? {
         let length = chunk.len();
-        checked.write_all(chunk).context("cannot write the snapshot")?;
-        reader.consume(length);
+        chunks.blocking_send(chunk.to_vec())?;
+        file.write_all(chunk).context("cannot write the snapshot")?;
+        snapshot.consume(length);
     }
-    let mut file =
-        checked.finish().ok_or_else(|| damaged("it does not end with its checksum; is it a whole file from `etcdctl snapshot save`?"))?;
+    drop(chunks);
+    if !checker.join().unwrap_or(false) {
+        return Err(damaged("it does not end with its checksum; is it a whole file from `etcdctl snapshot save`?"));
+    }
     file.flush().context("cannot write the snapshot")
 }
 

@@ -25,8 +25,10 @@ use crate::{
     model::{backup::Recipient, object::to_json},
 };
 
-/// A store takes 10,000 parts, which makes 78 GiB.
-const PART: usize = 8 << 20;
+/// The least that S3 takes. Parts are most of the agent's memory, so only a huge database gets larger ones.
+const SMALLEST_PART: usize = 5 << 20;
+/// A store takes 10,000. The rest is room for the database to grow before the snapshot begins.
+const MOST_PARTS: usize = 8000;
 const PARTS_IN_FLIGHT: usize = 2;
 const SILENCE: Duration = Duration::from_secs(60);
 /// The fastest level: on JSON values the others gain little, and the upload would wait for them.
@@ -46,7 +48,8 @@ pub async fn upload(task: &Task) -> anyhow::Result<Report> {
     let mut upload = store.client.put_multipart(&store.object).await.map_err(|error| store.explain(&error))?;
     let ((chunks, chunks_out), (parts, parts_out)) = (mpsc::channel(64), mpsc::channel(1));
     let (compression, recipient) = (task.compression, task.recipient.clone());
-    let encoder = tokio::task::spawn_blocking(move || encode(chunks_out, Parts::new(parts), compression, recipient));
+    let parts = Parts::new(parts, status.db_size().try_into()?);
+    let encoder = tokio::task::spawn_blocking(move || encode(chunks_out, parts, compression, recipient));
     let (read, sent) = tokio::join!(read(&mut etcd, chunks), send(&mut *upload, parts_out));
     // A stage that fails makes its neighbours fail too, so the errors are taken in the order of cause.
     let encoded = sent.map_err(|error| store.explain(&error)).and(read).and(encoder.await?);
@@ -140,13 +143,15 @@ fn encode(
 struct Parts {
     sender: mpsc::Sender<Vec<u8>>,
     part: Vec<u8>,
+    part_size: usize,
     hash: Hash,
     size: i64,
 }
 
 impl Parts {
-    fn new(sender: mpsc::Sender<Vec<u8>>) -> Self {
-        Self { sender, part: Vec::with_capacity(PART), hash: Hash::new(&SHA256), size: 0 }
+    fn new(sender: mpsc::Sender<Vec<u8>>, database_size: usize) -> Self {
+        let part_size = SMALLEST_PART.max(database_size / MOST_PARTS);
+        Self { sender, part: Vec::with_capacity(part_size), part_size, hash: Hash::new(&SHA256), size: 0 }
     }
 
     fn send(&mut self) -> io::Result<()> {
@@ -163,11 +168,11 @@ impl Parts {
 
 impl Write for Parts {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        if self.part.len() == PART {
+        if self.part.len() == self.part_size {
             self.send()?;
-            self.part.reserve_exact(PART);
+            self.part.reserve_exact(self.part_size);
         }
-        let taken = bytes.len().min(PART - self.part.len());
+        let taken = bytes.len().min(self.part_size - self.part.len());
         self.part.extend_from_slice(&bytes[..taken]);
         Ok(taken)
     }

@@ -137,7 +137,8 @@ fn pod_spec(order: &Order) -> Value {
         Work::Prune => (vec![], agent("prune")),
         Work::Restore(restore) => {
             let program = if restore.version.minor < 5 { "/usr/local/bin/etcdctl" } else { "/usr/local/bin/etcdutl" };
-            let words = [program, "snapshot", "restore", task::SNAPSHOT, "--data-dir", DATA_DIR]
+            // The agent has checked the hash as it wrote the file.
+            let words = [program, "snapshot", "restore", task::SNAPSHOT, "--skip-hash-check", "--data-dir", DATA_DIR]
                 .map(String::from)
                 .into_iter()
                 .chain(restore.flags.clone());
