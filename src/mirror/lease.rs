@@ -51,6 +51,8 @@ pub async fn renew(state: &State, node: &Node, physical: &str) -> anyhow::Result
     let mut lease = Lease { metadata: state.source.dependant(Default::default(), node, physical), spec: Some(spec) };
     lease.metadata.resource_version = state.leases.0.lock().remove(node.name()).and_then(|(_, version)| version);
     let first = if lease.metadata.resource_version.is_some() {
+        // This clears the record of field owners, which is much of what a heartbeat costs the API server.
+        lease.metadata.managed_fields = Some(vec![Default::default()]);
         api.replace(node.name(), &params, &lease).await
     } else {
         api.create(&params, &lease).await
