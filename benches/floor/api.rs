@@ -80,8 +80,7 @@ async fn p99(create: impl AsyncFn(&str) -> f64) -> f64 {
 }
 
 pub async fn requests() {
-    let host = ExtraCluster::start().await;
-    let tapestry = Tapestry::at_work(&[("KUBECONFIG", &host.path)]).await;
+    let (host, tapestry) = installation().await;
     let (rest, direct) = (Collection::rest(&tapestry), Collection::direct(&host).await);
     let [mut exists, mut creates, mut gets, mut lists] = <[Runs; 4]>::default();
     let events = tokio::sync::Mutex::new(host.kube.watch(&tapestry.resource("etcdbackups")).await);
@@ -120,16 +119,17 @@ pub async fn requests() {
 /// From the first POST until every operation has ended. One run of each size.
 pub async fn resources() {
     for count in [1000, 10_000] {
-        let host = ExtraCluster::start().await;
-        let tapestry = Tapestry::at_work(&[("KUBECONFIG", &host.path)]).await;
+        let (_host, tapestry) = installation().await;
         let newest_open = "SELECT id FROM operations WHERE finished_at IS NULL ORDER BY id DESC LIMIT 1";
-        let elapsed = seconds(async {
+        let work = async {
             Collection::rest(&tapestry).creates_a_second(0..count).await;
+            let began = Instant::now();
             while let Some(id) = Some(tapestry.sql(newest_open).await).filter(|id| !id.is_empty()) {
-                tapestry.succeeded(&format!("/operations/{id}")).await;
+                tapestry.get(&format!("/operations/{id}?wait=60s")).await;
+                assert!(began.elapsed() < 5 * PATIENCE, "gave up waiting until every operation has ended");
             }
-        })
-        .await;
-        note_cost(&format!("Carrying out {count} resources"), &[cost(&tapestry, elapsed)]);
+        };
+        note_cost(&format!("Carrying out {count} resources"), &[cost(&tapestry, work).await]);
+        assert_eq!(tapestry.sql("SELECT DISTINCT state FROM operations").await, "Succeeded");
     }
 }

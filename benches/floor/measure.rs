@@ -73,14 +73,24 @@ pub fn cpu_seconds(process: u32) -> f64 {
     stat.rsplit_once(')').unwrap().1.split_whitespace().skip(11).take(2).map(|ticks| ticks.parse::<f64>().unwrap() / 100.0).sum()
 }
 
-/// What a process has cost since it started, for a piece of work that took `elapsed` seconds.
-pub fn cost(tapestry: &Tapestry, elapsed: f64) -> [f64; 3] {
-    [elapsed, cpu_seconds(tapestry.pid()), peak_mebibytes(tapestry.pid()).unwrap()]
+/// The seconds that some work takes, those of Tapestry's CPU meanwhile, and its peak memory.
+pub async fn cost<T>(tapestry: &Tapestry, work: impl Future<Output = T>) -> [f64; 3] {
+    let before = cpu_seconds(tapestry.pid());
+    [seconds(work).await, cpu_seconds(tapestry.pid()) - before, peak_mebibytes(tapestry.pid()).unwrap()]
 }
 
 pub fn note_cost(work: &str, costs: &[[f64; 3]]) {
     let [elapsed, cpu, memory] = [0, 1, 2].map(|part| quantile(&costs.iter().map(|cost| cost[part]).collect::<Vec<_>>(), 0.5));
     note(work, format!("{elapsed:.2} s, {cpu:.2} s of CPU, {memory:.0} MiB"));
+}
+
+/// A Tapestry at work on an API server of its own, which has no controllers to add work.
+pub async fn installation() -> (ExtraCluster, Tapestry) {
+    let host = ExtraCluster::start().await;
+    let tapestry = Tapestry::at_work(&[("KUBECONFIG", &host.path)]).await;
+    // For five seconds after a CRD is installed, an API server holds each create up for two.
+    tokio::time::sleep(Duration::from_secs(5)).await;
+    (host, tapestry)
 }
 
 /// An object as it was read, without what its API server added.

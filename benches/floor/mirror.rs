@@ -1,4 +1,6 @@
-//! Mirroring nodes. The host is an API server of its own, so that no controller adds work.
+//! Mirroring nodes.
+
+use std::time::Instant;
 
 use futures::{StreamExt, stream};
 
@@ -41,10 +43,21 @@ async fn add_nodes(cluster: &ExtraCluster, numbers: std::ops::Range<usize>) {
     stream::iter(numbers).for_each_concurrent(16, add).await;
 }
 
-async fn mirror(tapestry: &Tapestry, edge: &ExtraCluster, nodes: usize) {
-    let (path, kubeconfig) = (format!("/clusterbindings/{}", edge.name), std::fs::read_to_string(&edge.path).unwrap());
-    tapestry.submit("PUT", &path, json!({"spec": {"mountNamespace": "default"}, "kubeconfig": kubeconfig})).await;
-    soon("all is mirrored", async || (tapestry.get(&path).await["status"]["csiNodeCount"] == nodes).then_some(())).await;
+/// Binds one cluster under each name, and follows the change feed until all are mirrored.
+async fn mirror(tapestry: &Tapestry, mut names: Vec<String>, kubeconfig: &str, nodes: usize) {
+    let (began, mut cursor) = (Instant::now(), tapestry.get("/changes").await["cursor"].clone());
+    for name in &names {
+        let binding = json!({"spec": {"mountNamespace": "default", "clusterID": name}, "kubeconfig": kubeconfig});
+        tapestry.submit("PUT", &format!("/clusterbindings/{name}"), binding).await;
+    }
+    while !names.is_empty() {
+        assert!(began.elapsed() < PATIENCE, "gave up waiting until {names:?} are mirrored");
+        let news = tapestry.get(&format!("/changes?wait=10s&cursor={}", cursor.text())).await;
+        for whole in news["items"].list().iter().filter(|change| change["clusterBinding"]["status"]["csiNodeCount"] == nodes) {
+            names.retain(|name| whole["target"]["name"] != **name);
+        }
+        cursor = news["cursor"].clone();
+    }
 }
 
 /// Sixteen writers create what a mirror has made, in another API server.
@@ -75,16 +88,16 @@ async fn change_takes(written: &Kube, path: &str, host: &Kube) -> f64 {
 
 pub async fn nodes() {
     let (edge, mut first, mut change) = (ExtraCluster::start().await, Runs::default(), Runs::default());
+    let kubeconfig = std::fs::read_to_string(&edge.path).unwrap();
     for (had, count) in [(0, 100), (100, 1000)] {
         add_nodes(&edge, had..count).await;
         let mut costs = Vec::new();
         for _ in 0..RUNS {
-            let host = ExtraCluster::start().await;
-            let tapestry = Tapestry::at_work(&[("KUBECONFIG", &host.path)]).await;
-            let elapsed = seconds(mirror(&tapestry, &edge, count)).await;
-            costs.push(cost(&tapestry, elapsed));
+            let (host, tapestry) = installation().await;
+            let spent = cost(&tapestry, mirror(&tapestry, vec![edge.name.clone()], &kubeconfig, count)).await;
+            costs.push(spent);
             if count == 1000 {
-                first.ours.push(elapsed);
+                first.ours.push(spent[0]);
                 change.ours.push(change_takes(&edge.kube, &format!("{CSI_NODES}/{}-0", edge.name), &host.kube).await);
                 tapestry.kill();
                 first.floor.push(copy_by_hand(&host.kube).await);
@@ -97,22 +110,21 @@ pub async fn nodes() {
     change.print("One CSINode change until mirrored, p99", "ms", Target::AtMost(3.0));
 }
 
-/// Each binding has a real API server, with 20 nodes.
+/// One API server of 20 nodes stands for every bound cluster: 50 of them would leave the cores nothing.
 pub async fn bindings() {
-    let mut edges = Vec::new();
+    let edge = ExtraCluster::start().await;
+    add_nodes(&edge, 0..20).await;
+    let kubeconfig = edge.kubeconfig().await.to_string();
+    // Without the right to read kube-system, a binding is known by its clusterID alone.
+    let role = "/apis/rbac.authorization.k8s.io/v1/clusterroles/tapestry-binding";
+    let mut rules = edge.kube.get(role).await["rules"].list().to_vec();
+    rules.retain(|rule| !rule.says("kube-system"));
+    edge.kube.patch(role, json!({"rules": rules})).await;
     for count in [5, 50] {
-        let start = async |_| {
-            let edge = ExtraCluster::start_with("75").await;
-            add_nodes(&edge, 0..20).await;
-            edge
-        };
-        edges.extend(stream::iter(edges.len()..count).map(start).buffer_unordered(2).collect::<Vec<_>>().await);
-        let mut costs = Vec::new();
+        let (names, mut costs) = (Vec::from_iter((0..count).map(|number| format!("edge-{number}"))), Vec::new());
         for _ in 0..RUNS {
-            let host = ExtraCluster::start().await;
-            let tapestry = Tapestry::at_work(&[("KUBECONFIG", &host.path)]).await;
-            let elapsed = seconds(futures::future::join_all(edges.iter().map(|edge| mirror(&tapestry, edge, 20)))).await;
-            costs.push(cost(&tapestry, elapsed));
+            let (_host, tapestry) = installation().await;
+            costs.push(cost(&tapestry, mirror(&tapestry, names.clone(), &kubeconfig, 20)).await);
         }
         note_cost(&format!("Binding {count} clusters of 20 nodes"), &costs);
     }

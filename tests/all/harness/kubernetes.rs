@@ -100,13 +100,8 @@ pub struct ExtraCluster {
 
 impl ExtraCluster {
     pub async fn start() -> Self {
-        Self::start_with(&variable("GOGC")).await
-    }
-
-    /// `garbage` is how far its heap may outgrow what is in use, in percent.
-    pub async fn start_with(garbage: &str) -> Self {
         let name = unique("c");
-        let path = shell(&format!("GOGC={garbage} $SANDBOX cluster {name}")).await;
+        let path = sandbox(&["cluster", &name]).await;
         Self { name, kube: Kube::at(&path).await, path }
     }
 
