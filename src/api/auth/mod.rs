@@ -1,6 +1,7 @@
 //! Who is calling. Tapestry's own tokens are signed with HS256; an OIDC issuer's with RS256 or ES256.
 
 mod oidc;
+mod recent;
 mod roles;
 
 use http::StatusCode;
@@ -33,6 +34,7 @@ impl Signer {
 pub struct Authenticator {
     own: Option<(DecodingKey, Validation)>,
     pub(super) oidc: Option<Oidc>,
+    recent: recent::Recent,
 }
 
 impl Authenticator {
@@ -43,12 +45,20 @@ impl Authenticator {
                 validation(Algorithm::HS256, &signer.issuer, &signer.audience),
             ))
         };
-        Ok(Self { own: signer.map(own).transpose()?, oidc })
+        Ok(Self { own: signer.map(own).transpose()?, oidc, recent: Default::default() })
     }
 
     pub(super) async fn caller(&self, authorization: Option<&str>) -> Result<Caller, Problem> {
         let bearer = authorization.and_then(|value| value.split_once(' ')).filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"));
         let token = bearer.ok_or_else(|| refused("a token is needed: send the header Authorization: Bearer TOKEN"))?.1.trim();
+        let second = Timestamp::now().as_second();
+        match self.recent.get(second, token) {
+            Some(caller) => Ok(caller),
+            None => self.check(token).await.inspect(|caller| self.recent.keep(second, token, caller)),
+        }
+    }
+
+    async fn check(&self, token: &str) -> Result<Caller, Problem> {
         let header = jsonwebtoken::decode_header(token).map_err(|_| refused("the token is not a signed JWT"))?;
         match (header.alg, &self.own, &self.oidc) {
             (Algorithm::HS256, Some((key, validation)), _) => {

@@ -58,7 +58,7 @@ async fn an_issuers_groups_become_roles_through_a_key_rotation_and_an_outage() {
 
     *keys.lock() = second.published();
     until("the new key works", async || me(&second, json!({})).await.status, |status| *status == 200).await;
-    me(&first, json!({})).await.expect(401);
+    me(&first, json!({"jti": "after the withdrawal"})).await.expect(401);
 
     *keys.lock() = None;
     until("the outage is seen", async || me(&unknown, json!({})).await.status, |status| *status == 503).await;
