@@ -3,7 +3,7 @@
 use k8s_openapi::api::core::v1::{ContainerStatus, Pod};
 use serde_json::{Value, json};
 
-use crate::model::{cluster::PodSettings, object::to_json, status::Cause};
+use crate::model::{object::to_json, pod::PodSettings, status::Cause};
 
 /// Where a member's volume is mounted, and etcd's folder on it.
 pub const VOLUME: &str = "/var/lib/etcd";

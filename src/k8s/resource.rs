@@ -18,7 +18,7 @@ use crate::model::{
     kind::{Key, Kind},
     marks::{self, Marked, Origin},
     object::{Object, Spec, Status, to_json},
-    status::{self, BLOCKED, Cause, PROGRESSING, READY, STALLED, phase},
+    status::{self, BLOCKED, Cause, DEGRADED, PROGRESSING, READY, STALLED, VERSION_ADVISORY, phase},
 };
 
 type StatusOf<C> = <<C as Controller>::Spec as Spec>::Status;
@@ -130,8 +130,8 @@ pub async fn save_status<S: Spec>(host: &Host, resource: &Object<S>, mut status:
     for condition in changed {
         let bad = match condition.r#type.as_str() {
             PROGRESSING => continue,
-            BLOCKED | STALLED | "Degraded" | "VersionAdvisory" if !condition.holds() => continue,
-            BLOCKED | STALLED | "Degraded" | "VersionAdvisory" => true,
+            BLOCKED | STALLED | DEGRADED | VERSION_ADVISORY if !condition.holds() => continue,
+            BLOCKED | STALLED | DEGRADED | VERSION_ADVISORY => true,
             own => !condition.holds() && (after.phase == phase::FAILED || before.holds(own)),
         };
         // A cluster tells of its own steps.

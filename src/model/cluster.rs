@@ -7,6 +7,7 @@ use smart_default::SmartDefault;
 use super::{
     marks::{self, Labels, Marked},
     object::Object,
+    pod::{PodSettings, Resources},
     policy::{DEFAULT_ETCD_VERSION, OFFICIAL_REPOSITORIES},
     text,
     units::Quantity,
@@ -182,89 +183,6 @@ pub struct Tuning {
     /// The most operations in one transaction.
     #[schemars(range(min = 1, max = 1_000_000))]
     pub max_txn_ops: Option<i32>,
-}
-
-/// What each member may use.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-pub struct Resources {
-    /// What is reserved.
-    pub requests: Option<Amounts>,
-    /// What may not be exceeded.
-    pub limits: Option<Amounts>,
-}
-
-/// Amounts of compute resources.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "kebab-case")]
-pub struct Amounts {
-    /// Processor cores, such as `500m`.
-    #[schemars(extend("example" = "500m"))]
-    pub cpu: Option<Quantity>,
-    /// Memory, such as `1Gi`.
-    pub memory: Option<Quantity>,
-    /// Space on the node, for logs.
-    pub ephemeral_storage: Option<Quantity>,
-}
-
-/// Where the pods of members and Jobs run.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(default, rename_all = "camelCase")]
-#[schemars(extend("x-kubernetes-validations" = [
-    {"rule": "!has(self.priorityClassName) || !self.priorityClassName.startsWith('system-')", "fieldPath": ".priorityClassName", "message": "must not be a system-* class"},
-]))]
-pub struct PodSettings {
-    /// Run only on nodes with these labels.
-    #[schemars(transform = text::label_value)]
-    pub node_selector: Labels,
-    /// Taints that the pods tolerate.
-    #[schemars(length(max = 32))]
-    pub tolerations: Vec<Toleration>,
-    /// Any PriorityClass but `system-*`.
-    #[schemars(transform = text::object_name)]
-    pub priority_class_name: Option<String>,
-    /// Whether two members may share a node when there is no other.
-    pub anti_affinity: AntiAffinity,
-    /// Annotations of the pods.
-    pub annotations: Labels,
-    /// Secrets for pulling images.
-    #[schemars(length(max = 8))]
-    pub image_pull_secrets: Vec<PullSecret>,
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-pub enum AntiAffinity {
-    #[default]
-    Preferred,
-    Required,
-}
-
-/// A Kubernetes toleration.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
-pub struct Toleration {
-    /// The taint's key. None, with the operator Exists, matches every taint.
-    #[schemars(transform = text::label_key)]
-    pub key: Option<String>,
-    /// Equal (the default) or Exists.
-    #[schemars(pattern("^(Equal|Exists)$"), length(max = 6), extend("example" = "Equal"))]
-    pub operator: Option<String>,
-    /// The taint's value.
-    #[schemars(transform = text::label_value)]
-    pub value: Option<String>,
-    /// NoSchedule, PreferNoSchedule or NoExecute. None matches all three.
-    #[schemars(pattern("^(NoSchedule|PreferNoSchedule|NoExecute)$"), length(max = 16), extend("example" = "NoSchedule"))]
-    pub effect: Option<String>,
-    /// How long a NoExecute taint is tolerated.
-    #[schemars(range(min = 0, max = 2_000_000_000))]
-    pub toleration_seconds: Option<i32>,
-}
-
-/// A Secret in the cluster's namespace.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-pub struct PullSecret {
-    /// The Secret's name.
-    #[schemars(transform = text::object_name)]
-    pub name: String,
 }
 
 /// Runs the cluster on a bound Kubernetes cluster instead of the host. Fixed once set.

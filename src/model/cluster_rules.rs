@@ -3,11 +3,12 @@
 use std::net::IpAddr;
 
 use super::{
-    cluster::{Amounts, CompactionMode, EtcdClusterSpec, PodSettings, ServiceType, Storage, Tls},
+    cluster::{CompactionMode, EtcdClusterSpec, ServiceType, Storage, Tls},
     cluster_status::EtcdClusterStatus,
     fault::Faults,
     kind::Kind,
     object::Spec,
+    pod::{Amounts, PodSettings},
     policy::Policy,
     text,
     units::duration,

@@ -14,6 +14,7 @@ pub mod kubeconfig;
 pub mod marks;
 pub mod object;
 pub mod operation;
+pub mod pod;
 pub mod policy;
 pub mod restore;
 pub mod schedule;

@@ -10,6 +10,8 @@ use super::marks::{Action, Marked};
 
 pub const READY: &str = "Ready";
 pub const PROGRESSING: &str = "Progressing";
+pub const DEGRADED: &str = "Degraded";
+pub const VERSION_ADVISORY: &str = "VersionAdvisory";
 /// Present while a controller's work fails, with the cause.
 pub const BLOCKED: &str = "Blocked";
 /// True when nothing more will happen until the user acts. It fails the running operation.

@@ -1,6 +1,7 @@
 //! The EtcdBackup controller. A backup that has ended never runs again.
 
 mod once;
+mod remove;
 mod schedule;
 
 use std::sync::Arc;

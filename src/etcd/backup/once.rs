@@ -1,9 +1,9 @@
-//! One backup: choose a member, stream its snapshot, test it, and at the end delete it.
+//! One backup: choose a member, stream its snapshot, and test it.
 //! Each stage is in status before its Job starts, and its result before the Job is removed.
 
 use k8s_openapi::api::core::v1::Secret;
 
-use super::{Backups, PRUNED};
+use super::Backups;
 use crate::{
     agent::task::{Member, Task},
     etcd::{
@@ -12,16 +12,15 @@ use crate::{
         pki::Certificates,
     },
     k8s::{
-        has_code,
         owned::{Owner, Shelf},
         queue::{AT_ONCE, Requeue, after},
     },
     model::{
         backup::{EtcdBackup, EtcdBackupStatus, VERIFIED},
-        cluster::{DeletionPolicy, EtcdCluster, EtcdClusterSpec},
+        cluster::{EtcdCluster, EtcdClusterSpec},
         cluster_status::{AVAILABLE, role},
         fault::Faults,
-        marks::{self, Marked},
+        marks::Marked,
         status::{self, Cause, STALLED, phase},
         storage::Location,
         text,
@@ -29,15 +28,15 @@ use crate::{
 };
 
 /// A backup, and what it needs to start a Job.
-struct Run<'a> {
+pub(super) struct Run<'a> {
     backups: &'a Backups,
     backup: &'a EtcdBackup,
     cluster: Option<EtcdCluster>,
-    site: Shelf,
+    pub site: Shelf,
 }
 
 impl Backups {
-    fn run<'a>(&'a self, backup: &'a EtcdBackup) -> Result<Run<'a>, Cause> {
+    pub(super) fn run<'a>(&'a self, backup: &'a EtcdBackup) -> Result<Run<'a>, Cause> {
         let binding = backup.status.cluster_binding.as_deref().filter(|binding| self.0.sites.binding(binding).is_some());
         let site = self.0.sites.shelf(binding, None, backup.namespace(), Owner::of(backup, &backup.spec.cluster_name))?;
         Ok(Run { backups: self, backup, cluster: self.0.host.get(backup.namespace(), &backup.spec.cluster_name), site })
@@ -93,29 +92,14 @@ impl Backups {
         status.common.judge(backup.generation(), now).unfinished(phase::PENDING, &cause);
         after(2)
     }
-
-    pub(super) async fn remove(&self, backup: &EtcdBackup, status: &mut EtcdBackupStatus) -> Requeue {
-        if status.start_time.is_none() {
-            return Ok(None);
-        }
-        let run = self.run(backup)?;
-        let is_doomed = backup.spec.deletion_policy == DeletionPolicy::Delete || backup.annotation(marks::DELETE) == Some(PRUNED);
-        if is_doomed && status.location.is_some() {
-            if self.shielded(backup.namespace()).iter().any(|name| name == backup.name()) {
-                return Err(Cause::new("InUse", "a restore is reading this backup").into());
-            }
-            return run.prune(status).await;
-        }
-        Ok((job::clear(&run.site).await? > 0).then_some(std::time::Duration::from_secs(1)))
-    }
 }
 
 impl Run<'_> {
-    fn job_name(&self, step: &str) -> String {
+    pub fn job_name(&self, step: &str) -> String {
         text::suffixed(self.backup.name(), &format!("{}-{step}", self.backup.instance()))
     }
 
-    async fn start(&self, step: &str, mut task: Task, work: Work<'_>) -> anyhow::Result<()> {
+    pub async fn start(&self, step: &str, mut task: Task, work: Work<'_>) -> anyhow::Result<()> {
         let (etcd, backup) = (&self.backups.0, self.backup);
         task.location = backup.status.location.clone();
         if let Some(location) = &task.location {
@@ -216,44 +200,6 @@ impl Run<'_> {
             }
         }
         Ok(AT_ONCE)
-    }
-
-    /// A backup that did not complete may have left an object too, if its Job's result was lost. That is tried once.
-    async fn prune(&self, status: &mut EtcdBackupStatus) -> Requeue {
-        let trouble = match job::observe(&self.site, &self.job_name("prune")).await? {
-            JobState::Running(_) => return after(2),
-            JobState::Succeeded(_) => None,
-            JobState::Failed { message, .. } => Some(message),
-            // An upload that still runs must end first.
-            JobState::Absent if job::clear(&self.site).await? > 0 => return after(1),
-            JobState::Absent => match self.start("prune", Task::default(), Work::Prune).await {
-                Ok(()) => return after(2),
-                // No Job can be made in a namespace that is being deleted; the object stays.
-                Err(error)
-                    if error.downcast_ref().is_some_and(|error| has_code(error, 403) && error.to_string().contains("being terminated")) =>
-                {
-                    return Ok(None);
-                }
-                Err(error) => Some(crate::k8s::cause_of(&error).message),
-            },
-        };
-        let Some(trouble) = trouble.filter(|_| status.storage_path.is_some()) else {
-            (status.storage_path, status.location) = (None, None);
-            return Ok(AT_ONCE);
-        };
-        // The failed Job stays for a minute, which spaces the tries.
-        let jobs = self.site.list::<k8s_openapi::api::batch::v1::Job>().await?;
-        if jobs
-            .iter()
-            .all(|job| job.metadata.creation_timestamp.as_ref().is_some_and(|made| status::now().duration_since(made.0).as_secs() >= 60))
-        {
-            job::clear(&self.site).await?;
-        }
-        Err(Cause::new(
-            "PruneFailed",
-            format!("the stored object cannot be deleted: {trouble}; to leave it, annotate this EtcdBackup with {}=true", marks::ABANDON),
-        )
-        .into())
     }
 }
 

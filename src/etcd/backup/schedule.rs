@@ -6,7 +6,7 @@ use crate::model::{
     backup::{EtcdBackup, EtcdBackupStatus, VERIFIED},
     marks::{Action, Marked},
     schedule::Schedule,
-    status::{Cause, READY, phase},
+    status::{Cause, DEGRADED, PROGRESSING, READY, phase},
     text,
     units::duration,
 };
@@ -91,7 +91,7 @@ fn report(backup: &EtcdBackup, runs: &[EtcdBackup], status: &mut EtcdBackupStatu
         Cause::new("Scheduled", "the schedule is in force")
     };
     let mut judgement = status.common.judge(backup.generation(), now);
-    judgement.succeeded(phase::SCHEDULED, &cause).flag("Degraded", failed.as_ref()).flag(crate::model::status::PROGRESSING, doing.as_ref());
+    judgement.succeeded(phase::SCHEDULED, &cause).flag(DEGRADED, failed.as_ref()).flag(PROGRESSING, doing.as_ref());
     status.common.progress = active.and_then(|run| run.status.common.progress.clone());
 }
 

@@ -3,10 +3,7 @@
 
 use crate::{
     etcd::dial::CLIENT_PORT,
-    model::{
-        cluster::{EtcdCluster, PodSettings},
-        marks::Marked,
-    },
+    model::{cluster::EtcdCluster, marks::Marked, pod::PodSettings},
 };
 
 pub const PEER_PORT: u16 = 2380;

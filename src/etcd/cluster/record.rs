@@ -7,7 +7,8 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use crate::model::{
-    cluster::{Compaction, EtcdClusterSpec, PodSettings, Resources, Tuning},
+    cluster::{Compaction, EtcdClusterSpec, Tuning},
+    pod::{PodSettings, Resources},
     restore::RestoreSource,
     text,
 };

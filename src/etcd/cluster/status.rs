@@ -16,7 +16,7 @@ use crate::{
         cluster::EtcdCluster,
         cluster_status::{AVAILABLE, EtcdClusterStatus, MemberStatus, role},
         marks::{Action, Marked},
-        status::{Cause, PROGRESSING, Progress, READY, STALLED, phase},
+        status::{Cause, DEGRADED, PROGRESSING, Progress, READY, STALLED, VERSION_ADVISORY, phase},
     },
 };
 
@@ -161,13 +161,13 @@ impl Facts<'_> {
         let is_progressing = self.activity.is_some() && phase != phase::FAILED && !spec.paused;
         judgement.set(PROGRESSING, is_progressing, if spec.paused { &paused } else { cause });
         judgement.set(
-            "Degraded",
+            DEGRADED,
             degraded.is_some(),
             degraded.as_ref().unwrap_or(&Cause::new("NoFault", "no member is down, and there is no alarm")),
         );
         let advice =
             advisory.as_ref().map_or(Cause::new("NoKnownFlaw", "the version has no known flaw"), |flaw| Cause::new("KnownFlaw", flaw));
-        judgement.set("VersionAdvisory", advisory.is_some(), &advice);
+        judgement.set(VERSION_ADVISORY, advisory.is_some(), &advice);
         judgement.flag(STALLED, self.refusal.or(Some(cause).filter(|cause| cause.reason == DATA_LOST)));
         if self.refusal.is_none() && (spec.paused || (self.activity.is_none() && !is_busy && self.is_furnished)) {
             judgement.carried_out();

@@ -1,42 +1,26 @@
 //! The Jobs that move snapshots. Each has a Secret of the same name with its whole task, keys included,
 //! so it runs alike on the host and on a bound cluster.
 
+mod keys;
+mod state;
+
 use base64::{Engine, prelude::BASE64_STANDARD};
 use k8s_openapi::api::{
     batch::v1::Job,
-    core::v1::{PersistentVolumeClaim, Pod, Secret},
+    core::v1::{Pod, Secret},
 };
-use kube::{Client, api::LogParams};
+pub use keys::{identity, keys};
 use serde_json::{Value, json};
+pub use state::{JobState, observe, progress, state};
 
 use super::pod::{self, DATA_DIR, VOLUME};
 use crate::{
-    agent::task::{self, Keys, Report, Task},
-    k8s::{UserSecret, owned::Shelf},
-    model::{
-        cluster::PodSettings,
-        marks::{self, Marked},
-        status::{Cause, Progress},
-        storage::Destination,
-        version::Version,
-    },
+    agent::task::{self, Task},
+    k8s::owned::Shelf,
+    model::{marks, pod::PodSettings, storage::Destination, version::Version},
 };
 
 const LONGEST_SECONDS: i64 = 6 * 3600;
-
-#[derive(Clone, Debug, Default, PartialEq)]
-pub enum JobState {
-    #[default]
-    Absent,
-    /// With the name of its pod and of the container that runs, or with what keeps it from running.
-    Running(Result<(String, String), Cause>),
-    Succeeded(Report),
-    /// `damaged` says that the snapshot is at fault.
-    Failed {
-        message: String,
-        damaged: bool,
-    },
-}
 
 pub enum Work<'a> {
     Snapshot,
@@ -60,45 +44,6 @@ pub struct Order<'a> {
     pub pod: &'a PodSettings,
     pub task: Task,
     pub work: Work<'a>,
-}
-
-/// Reads the keys of a store. Without any, the storage client would ask a cloud's metadata address.
-pub async fn keys(client: &Client, namespace: &str, destination: &Destination) -> anyhow::Result<Keys> {
-    let read = async |name: &str| UserSecret::read(client, namespace, name).await;
-    let mut keys = Keys { workload_identity: destination.service_account().is_some(), ..Keys::default() };
-    match (destination.credentials_secret(), &destination.local) {
-        (_, Some(local)) => {
-            let claim = kube::Api::<PersistentVolumeClaim>::namespaced(client.clone(), namespace).get_opt(&local.claim_name).await?;
-            if claim.is_none_or(|claim| claim.label(marks::MANAGED_BY).is_some()) {
-                return Err(
-                    Cause::new("ClaimNotFound", format!("claim {namespace}/{} not found, or it is a member's", local.claim_name)).into()
-                );
-            }
-        }
-        (Some(name), _) if destination.gcs.is_some() => keys.service_account_key = Some(read(name).await?.value("credentials.json")?),
-        (Some(name), _) => {
-            let secret = read(name).await?;
-            keys.access_key = Some((secret.value("AWS_ACCESS_KEY_ID")?, secret.value("AWS_SECRET_ACCESS_KEY")?));
-            keys.session_token = secret.value("AWS_SESSION_TOKEN").ok();
-        }
-        (None, _) if keys.workload_identity => {}
-        (None, _) => {
-            return Err(Cause::new(
-                "NoCredentials",
-                "the store has no credentials: set credentialsSecret, or serviceAccountName for a workload identity",
-            )
-            .into());
-        }
-    }
-    if let Some(name) = destination.s3.as_ref().and_then(|s3| s3.ca_secret.as_ref()) {
-        keys.ca = Some(read(name).await?.value("ca.crt")?);
-    }
-    Ok(keys)
-}
-
-pub async fn identity(client: &Client, namespace: &str, secret: Option<&str>) -> anyhow::Result<Option<String>> {
-    let Some(name) = secret else { return Ok(None) };
-    Ok(Some(UserSecret::read(client, namespace, name).await?.value("identity")?))
 }
 
 pub async fn start(shelf: &Shelf, order: Order<'_>) -> anyhow::Result<()> {
@@ -163,66 +108,6 @@ fn pod_spec(order: &Order) -> Value {
         "volumes": volumes.collect::<Vec<_>>(),
     });
     pod::spec(order.pod, rest)
-}
-
-/// The pod tells of the end sooner than the Job does, and says why.
-pub fn state(name: &str, jobs: &[Job], pods: &[Pod]) -> JobState {
-    let Some(job) = jobs.iter().find(|job| job.name() == name) else { return JobState::Absent };
-    let is_its = |pod: &&Pod| pod.metadata.owner_references.iter().flatten().any(|owner| owner.uid == job.uid());
-    let pod = pods.iter().find(is_its);
-    let ended = pod.into_iter().flat_map(pod::containers).filter(|container| container.name != "replay");
-    let ended: Vec<_> = ended.filter_map(|container| Some((&container.name, container.state.as_ref()?.terminated.as_ref()?))).collect();
-    let report = |message: &Option<String>| serde_json::from_str::<Report>(message.as_deref().unwrap_or_default()).ok();
-    if let Some((container, end)) = ended.iter().find(|(_, end)| end.exit_code != 0) {
-        let words = pod::last_words(end.message.as_deref().unwrap_or_default());
-        let died =
-            format!("the step {container} ended with the code {} ({}) {words}", end.exit_code, end.reason.as_deref().unwrap_or_default());
-        return match report(&end.message) {
-            Some(Report { error: Some(message), damaged, .. }) => JobState::Failed { message, damaged },
-            // A code above 128 is a signal, which says nothing about the snapshot.
-            _ => JobState::Failed { message: died.trim().into(), damaged: *container == "restore" && end.exit_code <= 128 },
-        };
-    }
-    if let Some((_, end)) = ended.iter().find(|(container, _)| ["snapshot", "prune", "restore"].contains(&container.as_str())) {
-        return JobState::Succeeded(report(&end.message).unwrap_or_default());
-    }
-    let conditions = job.status.iter().flat_map(|status| status.conditions.iter().flatten());
-    if let Some(end) =
-        conditions.into_iter().find(|condition| ["Failed", "Complete"].contains(&condition.type_.as_str()) && condition.status == "True")
-    {
-        let message = format!("the Job's pod was removed before its result was read: {}", end.message.as_deref().unwrap_or_default());
-        return JobState::Failed { message, damaged: false };
-    }
-    let running = |pod: &Pod| {
-        let container =
-            pod::containers(pod).filter(|container| container.state.as_ref().is_some_and(|state| state.running.is_some())).last()?;
-        Some((pod.name().to_owned(), container.name.clone()))
-    };
-    let starting = || pod.and_then(pod::obstacle).unwrap_or(Cause::new("Starting", format!("the Job {name} is starting")));
-    JobState::Running(pod.and_then(running).ok_or_else(starting))
-}
-
-pub async fn observe(shelf: &Shelf, name: &str) -> kube::Result<JobState> {
-    let (jobs, pods) = tokio::try_join!(shelf.list(), shelf.list())?;
-    Ok(state(name, &jobs, &pods))
-}
-
-/// What a running Job is doing, and how far it has come.
-pub async fn progress(shelf: &Shelf, running: &Result<(String, String), Cause>) -> (Cause, Option<Progress>) {
-    let (pod, container) = match running {
-        Ok(running) => running,
-        Err(obstacle) => return (obstacle.clone(), None),
-    };
-    let stage = match container.as_str() {
-        "snapshot" => Cause::new("Uploading", "streaming the snapshot to the store"),
-        "fetch" => Cause::new("Fetching", "fetching and checking the snapshot"),
-        "prune" => Cause::new("Pruning", "deleting the stored object"),
-        "restore" => Cause::new("Writing", "writing a member's data from the snapshot"),
-        _ => Cause::new("Copying", "copying the claim and replaying its log"),
-    };
-    let last_line = LogParams { container: Some(container.clone()), tail_lines: Some(1), ..Default::default() };
-    let line = tokio::time::timeout(std::time::Duration::from_secs(2), shelf.api::<Pod>().logs(pod, &last_line)).await;
-    (stage, line.ok().and_then(|line| serde_json::from_str(&line.ok()?).ok()))
 }
 
 /// Removes the Jobs of a backup, with their Secrets.

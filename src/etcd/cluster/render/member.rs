@@ -17,10 +17,7 @@ use crate::{
         pod::{self, VOLUME},
     },
     k8s::owned::{Owner, Rendered},
-    model::{
-        cluster::{AntiAffinity, Storage},
-        marks,
-    },
+    model::{cluster::Storage, marks, pod::AntiAffinity},
 };
 
 const MEMBER: &str = "tapestry.io/member";
