@@ -4,7 +4,6 @@ metadata:
   name: orders
 spec:
   size: 3
-  version: "3.5.30"
   storage:
     size: 10Gi
   resources:

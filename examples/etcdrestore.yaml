@@ -9,4 +9,3 @@ spec:
   restoreType: New
   clusterTemplate:
     size: 1
-    version: "3.5.30"
