@@ -6,19 +6,22 @@ use std::{
     time::Duration,
 };
 
-use anyhow::{Context, anyhow};
+use anyhow::{Context, anyhow, bail};
 use aws_lc_rs::digest::{Context as Hash, SHA256};
-use etcd_client::Client;
+use etcd_client::{Client, StatusResponse};
 use futures::{StreamExt, stream::FuturesUnordered};
 use object_store::{MultipartUpload, ObjectStoreExt};
 use serde_json::json;
-use tokio::{sync::mpsc, time::timeout};
+use tokio::{
+    sync::mpsc,
+    time::{Instant, MissedTickBehavior, interval, timeout},
+};
 
 use super::{
     Meter,
     checksum::Checked,
     store::Store,
-    task::{Report, Task},
+    task::{Member, Report, Task},
 };
 use crate::{
     etcd::dial::{self, Route},
@@ -30,6 +33,7 @@ const SMALLEST_PART: usize = 5 << 20;
 /// A store takes 10,000. The rest is room for the database to grow before the snapshot begins.
 const MOST_PARTS: usize = 8000;
 const PARTS_IN_FLIGHT: usize = 2;
+const ASK: Duration = Duration::from_secs(10);
 const SILENCE: Duration = Duration::from_secs(60);
 /// The fastest level: on JSON values the others gain little, and the upload would wait for them.
 const ZSTD_LEVEL: i32 = 1;
@@ -37,12 +41,7 @@ pub const CUT_SHORT: &str = "the snapshot stream was cut short";
 
 pub async fn upload(task: &Task) -> anyhow::Result<Report> {
     let (store, member) = (Store::open(task)?, task.member.as_ref().context("the task names no member")?);
-    let mut etcd = dial::connect(Route::Direct(member.host.clone()), &member.host, member.tls.as_ref()).await?;
-    let caught_up = async { dial::confirm_quorum(&mut etcd).await.and(etcd.status().await) };
-    let status = timeout(SILENCE, caught_up)
-        .await
-        .context("the member does not answer")?
-        .map_err(|error| anyhow!("the member {} is not healthy: {}", member.host, dial::explain(&error)))?;
+    let (mut etcd, status) = choose(member).await?;
     let header = status.header().context("the member's answer has no header")?;
 
     let mut upload = store.client.put_multipart(&store.object).await.map_err(|error| store.explain(&error))?;
@@ -72,6 +71,27 @@ pub async fn upload(task: &Task) -> anyhow::Result<Report> {
         return Err(store.explain(&error));
     }
     Ok(report)
+}
+
+/// The first member that is in touch with a quorum. They are asked in turn for a minute, which outlasts an election or a restart.
+async fn choose(member: &Member) -> anyhow::Result<(Client, StatusResponse)> {
+    let (began, mut ticks) = (Instant::now(), interval(Duration::from_millis(200)));
+    ticks.set_missed_tick_behavior(MissedTickBehavior::Delay);
+    let mut last = String::new();
+    for host in std::iter::once(&member.host).chain(&member.others).cycle().take_while(|_| began.elapsed() < SILENCE) {
+        ticks.tick().await;
+        let mut etcd = dial::connect(Route::Direct(host.clone()), host, member.tls.as_ref()).await?;
+        let caught_up = async {
+            dial::confirm_quorum(&mut etcd).await?;
+            etcd.status().await
+        };
+        match timeout(ASK, caught_up).await {
+            Ok(Ok(status)) => return Ok((etcd, status)),
+            Ok(Err(error)) => last = format!("{host}: {}", dial::explain(&error)),
+            Err(_) => last = format!("{host} does not answer"),
+        }
+    }
+    bail!("no member has been healthy for a minute; {last}")
 }
 
 /// With this beside each object, the bucket is enough on its own.

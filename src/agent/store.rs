@@ -4,8 +4,8 @@ use std::{sync::Arc, time::Duration};
 
 use anyhow::{Context, anyhow, bail};
 use object_store::{
-    Certificate, ClientOptions, ObjectStore, ObjectStoreExt, RetryConfig, aws::AmazonS3Builder, gcp::GoogleCloudStorageBuilder,
-    local::LocalFileSystem, path::Path,
+    BackoffConfig, Certificate, ClientOptions, ObjectStore, ObjectStoreExt, RetryConfig, aws::AmazonS3Builder,
+    gcp::GoogleCloudStorageBuilder, local::LocalFileSystem, path::Path,
 };
 
 use super::task::{Keys, LOCAL_STORE, Task};
@@ -71,8 +71,10 @@ impl Store {
     }
 }
 
+/// A store may be away for a minute, as it is when it restarts.
 fn retries() -> RetryConfig {
-    RetryConfig { max_retries: 6, retry_timeout: Duration::from_secs(60), ..RetryConfig::default() }
+    let backoff = BackoffConfig { init_backoff: Duration::from_millis(500), max_backoff: Duration::from_secs(5), base: 2.0 };
+    RetryConfig { backoff, max_retries: 120, retry_timeout: Duration::from_secs(60) }
 }
 
 /// The client's default timeout covers a whole body, which a large download would pass.

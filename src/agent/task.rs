@@ -45,6 +45,9 @@ pub struct Keys {
 #[derive(Serialize, Deserialize)]
 pub struct Member {
     pub host: String,
+    /// The members to turn to, in order, if that one has gone down since.
+    #[serde(default)]
+    pub others: Vec<String>,
     pub tls: Option<ClientTls>,
 }
 

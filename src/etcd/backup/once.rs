@@ -134,7 +134,7 @@ impl Run<'_> {
                 }
             }
             JobState::Absent => match self.member().await? {
-                None => fail(backup, status, Cause::new("BackupFailed", "the cluster has no healthy member")),
+                None => fail(backup, status, Cause::new("BackupFailed", "the cluster is gone")),
                 member => {
                     let recipient = backup.spec.encryption.as_ref().map(|encryption| encryption.recipient.clone());
                     let source = format!("{}/{}", backup.namespace(), backup.spec.cluster_name);
@@ -151,18 +151,18 @@ impl Run<'_> {
         Ok(AT_ONCE)
     }
 
-    /// A healthy follower, so that the leader is spared.
+    /// A healthy follower comes first, so that the leader is spared.
     async fn member(&self) -> anyhow::Result<Option<Member>> {
         let Some(cluster) = &self.cluster else { return Ok(None) };
-        let chosen = cluster.status.members.iter().filter(|member| member.ready).min_by_key(|member| member.role == role::LEADER);
-        let Some(host) = chosen.and_then(|member| Some(url::Url::parse(&member.client_url).ok()?.host_str()?.to_owned())) else {
-            return Ok(None);
-        };
+        let mut members: Vec<_> = cluster.status.members.iter().collect();
+        members.sort_by_key(|member| (!member.ready, member.role == role::LEADER));
+        let mut hosts = members.iter().filter_map(|member| Some(url::Url::parse(&member.client_url).ok()?.host_str()?.to_owned()));
+        let (Some(host), others) = (hosts.next(), hosts.collect()) else { return Ok(None) };
         let name = Names::of(cluster, "").certificates();
         let secret = self.site.api::<Secret>().get_opt(&name).await?.filter(|secret| Owner::of(cluster, cluster.name()).owns(secret));
         let tls = whole(secret.as_slice(), &name).as_ref().map(Certificates::client_tls);
         anyhow::ensure!(tls.is_some() || !cluster.spec.security.tls.enabled, "the cluster's Secret {name} is missing");
-        Ok(Some(Member { host, tls }))
+        Ok(Some(Member { host, others, tls }))
     }
 
     async fn verify(&self, status: &mut EtcdBackupStatus) -> Requeue {

@@ -1,6 +1,13 @@
-use tokio::{io::AsyncReadExt, net::TcpListener};
+use tokio::{
+    io::AsyncReadExt,
+    net::{TcpListener, TcpStream},
+};
 
 use super::*;
+
+async fn minio() -> TcpStream {
+    TcpStream::connect(variable("SANDBOX_S3_ENDPOINT").replace("http://", "")).await.unwrap()
+}
 
 #[tokio::test]
 async fn a_backup_that_cannot_be_taken_says_why_and_publishes_nothing() {
@@ -11,10 +18,10 @@ async fn a_backup_that_cannot_be_taken_says_why_and_publishes_nothing() {
         tapestry.order(&format!("etcdbackups/{name}"), bucket.spec(json!({"clusterName": "a", "s3": s3}))).await
     };
     let faults = [
-        ("down", json!({"endpoint": "http://10.77.0.1:1"}), "cannot be reached"),
         ("keys", json!({"credentialsSecret": "wrong"}), "refuses the credentials"),
         ("bucket", json!({"bucket": "no-such-bucket"}), "the bucket does not exist"),
     ];
+    let down = order("down", json!({"endpoint": "http://10.77.0.1:1"})).await;
     let keyless = order("keyless", json!({"credentialsSecret": null})).await;
     futures::future::join_all(faults.map(async |(name, s3, cause)| tapestry.failed(&order(name, s3).await, cause).await)).await;
     tapestry.until(&keyless, "it waits", |seen| seen["state"] == "Running" && seen.says("no credentials")).await;
@@ -25,8 +32,7 @@ async fn a_backup_that_cannot_be_taken_says_why_and_publishes_nothing() {
     let endpoint = format!("http://{}", listener.local_addr().unwrap());
     tokio::spawn(async move {
         while let Ok((near, _)) = listener.accept().await {
-            let (mut opened, far) =
-                (opened.clone(), tokio::net::TcpStream::connect(variable("SANDBOX_S3_ENDPOINT").replace("http://", "")).await.unwrap());
+            let (mut opened, far) = (opened.clone(), minio().await);
             let ((mut from_agent, mut to_agent), (mut from_store, mut to_store)) = (near.into_split(), far.into_split());
             tokio::spawn(async move { tokio::io::copy(&mut from_store, &mut to_agent).await });
             tokio::spawn(async move {
@@ -46,6 +52,7 @@ async fn a_backup_that_cannot_be_taken_says_why_and_publishes_nothing() {
     etcd.kill(&etcd.members().await[0]).await;
     open.send_replace(true);
     tapestry.failed(&cut, "cut short").await;
+    tapestry.failed(&down, "cannot be reached").await;
     assert!(bucket.keys().await.is_empty());
 
     // A Job whose result was lost may have published its object, and a store that refuses keeps no failed backup from going.
@@ -55,6 +62,34 @@ async fn a_backup_that_cannot_be_taken_says_why_and_publishes_nothing() {
     }
     tokio::join!(tapestry.delete("etcdbackups/cut"), tapestry.delete("etcdbackups/keys"));
     assert!(bucket.keys().await.is_empty());
+}
+
+#[tokio::test]
+async fn a_backup_outlasts_the_loss_of_its_member_and_a_restart_of_the_store() {
+    let tapestry = Tapestry::start().await;
+    let (etcd, bucket) = tokio::join!(Etcd::create(&tapestry, "a", json!({})), Bucket::create(&tapestry));
+    let listener = TcpListener::bind("10.77.0.1:0").await.unwrap();
+    let spec = bucket.spec(json!({"clusterName": "a", "s3": {"endpoint": format!("http://{}", listener.local_addr().unwrap())}}));
+    tokio::spawn(async move {
+        for _hung_up_on in 0..8 {
+            listener.accept().await.unwrap();
+        }
+        while let Ok((mut near, _)) = listener.accept().await {
+            let mut far = minio().await;
+            tokio::spawn(async move { tokio::io::copy_bidirectional(&mut near, &mut far).await });
+        }
+    });
+
+    // A quota keeps the Job's pod back until the member that was chosen for it is down.
+    let quota = tapestry.core("resourcequotas/pods");
+    tapestry.kube.create(&tapestry.core("resourcequotas"), json!({"metadata": {"name": "pods"}, "spec": {"hard": {"pods": "3"}}})).await;
+    tapestry.kube.until(&quota, "it is in force", |seen| seen["status"]["used"]["pods"] == "3").await;
+    let (chosen, backup) = (etcd.members().await.remove(0), tapestry.order("etcdbackups/b", spec).await);
+    tapestry.until(&backup, "its Job is made", |seen| seen.says("the Job")).await;
+    etcd.take_down(&chosen).await;
+    tapestry.kube.delete(&quota).await;
+    tapestry.succeeded(&backup).await;
+    assert_eq!(bucket.keys().await.len(), 2);
 }
 
 #[tokio::test]
