@@ -6,30 +6,37 @@ async fn a_full_quota_is_repaired_where_it_can_be_and_reported_where_it_cannot()
     let etcd = Etcd::create(&tapestry, "a", json!({"storage": {"size": "64Mi", "quota": "8Mi"}})).await;
     let writer = etcd.writer().await;
     // With Tapestry stopped, so that the alarm is there to be seen.
-    let fill_up = async |key: fn(usize) -> String| {
+    let fill_up = async |key: fn() -> String| {
         let mut client = etcd.client().await;
         tapestry.stop().await;
-        for number in 0..1000 {
-            if client.put(key(number), vec![7; 200_000], None).await.is_err_and(|error| error.to_string().contains("space exceeded")) {
+        for _ in 0..1000 {
+            if client.put(key(), vec![7; 200_000], None).await.is_err_and(|error| error.to_string().contains("space exceeded")) {
                 return tapestry.resume().await;
             }
         }
         panic!("the quota was never reached");
     };
-    fill_up(|_| "history".into()).await;
+    fill_up(|| "history".into()).await;
     tapestry.until("/events", "the alarm is ended", |events| events.says("AlarmDisarmed")).await;
     writer.check(&etcd).await;
 
-    fill_up(|number| format!("live/{number}")).await;
-    etcd.until("it says that the quota is full", |seen| {
+    // The alarm goes by the file's size. If free pages were a tenth of that, there is room again, and it takes another round.
+    let told = async |reason: &str| tapestry.get("/events?pageSize=1000").await.to_string().matches(reason).count();
+    let is_full = async || {
+        let seen = tapestry.get(&etcd.path).await;
         seen.condition("Ready")["reason"] == "QuotaFull" && seen["status"]["alarms"] == json!(["NOSPACE"])
-    })
-    .await;
-    let events = tapestry.get("/events?pageSize=1000").await.to_string().matches("Compacting").count();
-    throughout(6, "it does not loop", async || {
-        tapestry.get("/events?pageSize=1000").await.to_string().matches("Compacting").count() == events
-    })
-    .await;
+    };
+    for round in 0.. {
+        assert!(round < 3, "it never says that the quota is full");
+        let disarmed = told("AlarmDisarmed").await;
+        fill_up(|| unique("live/")).await;
+        let look = async || (is_full().await, told("AlarmDisarmed").await);
+        if until("the alarm is judged", look, |(is_full, now)| *is_full || *now > disarmed).await.0 {
+            break;
+        }
+    }
+    let compactions = told("Compacting").await;
+    throughout(6, "it does not loop", async || told("Compacting").await == compactions).await;
     assert_eq!(etcd.change(json!({"storage": {"quota": "40Mi"}})).await["alarms"], json!([]));
     writer.check(&etcd).await;
 
