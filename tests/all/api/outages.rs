@@ -1,5 +1,15 @@
 use super::*;
 
+/// Has Kubernetes refuse what matches `rule` and fails `expression`, until the object at the returned path is deleted.
+async fn deny(host: &ExtraCluster, name: &str, rule: Value, expression: &str, message: &str) -> String {
+    let (admission, rule) = ("/apis/admissionregistration.k8s.io/v1/validatingadmissionpolic", merged(rule, json!({"apiVersions": ["*"]})));
+    let policy = json!({"matchConstraints": {"resourceRules": [rule]}, "validations": [{"expression": expression, "message": message}]});
+    let binding = json!({"policyName": name, "validationActions": ["Deny"]});
+    host.kube.create(&format!("{admission}ies"), json!({"metadata": {"name": name}, "spec": policy})).await;
+    host.kube.create(&format!("{admission}ybindings"), json!({"metadata": {"name": name}, "spec": binding})).await;
+    format!("{admission}ybindings/{name}")
+}
+
 #[tokio::test]
 async fn writes_wait_for_kubernetes_and_one_that_it_rejects_blocks_no_other() {
     let host = ExtraCluster::start().await;
@@ -10,16 +20,8 @@ async fn writes_wait_for_kubernetes_and_one_that_it_rejects_blocks_no_other() {
     host.resume().await;
     tapestry.succeeded(&operation).await;
 
-    let admission = "/apis/admissionregistration.k8s.io/v1/validatingadmissionpolic";
-    let rule = json!({"apiGroups": ["etcd.etcd.io"], "apiVersions": ["*"], "operations": ["CREATE"], "resources": ["etcdbackups"]});
-    let policy = json!({"matchConstraints": {"resourceRules": [rule]}, "validations": [{"expression": "object.metadata.name != 'banned'", "message": "not that name"}]});
-    host.kube.create(&format!("{admission}ies"), json!({"metadata": {"name": "p"}, "spec": policy})).await;
-    host.kube
-        .create(
-            &format!("{admission}ybindings"),
-            json!({"metadata": {"name": "p"}, "spec": {"policyName": "p", "validationActions": ["Deny"]}}),
-        )
-        .await;
+    let rule = json!({"apiGroups": ["etcd.etcd.io"], "operations": ["CREATE"], "resources": ["etcdbackups"]});
+    let ban = deny(&host, "names", rule, "object.metadata.name != 'banned'", "not that name").await;
     let banned = json!({"apiVersion": "etcd.etcd.io/v1alpha1", "kind": "EtcdBackup", "metadata": {"name": "banned"}, "spec": idle_schedule(&tapestry, json!({}))});
     until(
         "the policy is in force",
@@ -31,8 +33,22 @@ async fn writes_wait_for_kubernetes_and_one_that_it_rejects_blocks_no_other() {
     let blocked = tapestry.submit("POST", "etcdbackups", banned).await;
     tapestry.until(&blocked, "it says why", |seen| seen["state"] == "Running" && seen.says("not that name")).await;
     tapestry.make("etcdbackups/other", idle_schedule(&tapestry, json!({}))).await;
-    host.kube.delete(&format!("{admission}ybindings/p")).await;
+    host.kube.delete(&ban).await;
     tapestry.succeeded(&blocked).await;
+
+    // A binding is remembered for as long as its kubeconfig cannot be removed.
+    let inline = format!("/api/v1/namespaces/{}-system/secrets/binding.own.kubeconfig", tapestry.prefix);
+    let binding = json!({"spec": {"mountNamespace": "m"}, "kubeconfig": host.kubeconfig().await.to_string()});
+    tapestry.done("PUT", "/clusterbindings/own", binding).await;
+    let ban = deny(&host, "secrets", json!({"apiGroups": [""], "operations": ["DELETE"], "resources": ["secrets"]}), "false", "no").await;
+    let try_delete = async || host.kube.call("DELETE", &format!("{inline}?dryRun=All"), &Value::Null).await;
+    until("the policy is in force", try_delete, Result::is_err).await.ok();
+    let delete = tapestry.submit("DELETE", "/clusterbindings/own", Value::Null).await;
+    host.kube.gone("/apis/cloud.tencent.com/v1beta1/clusterbindings/own").await;
+    throughout(2, "the delete is open", async || tapestry.get(&delete).await["finishedAt"].is_null()).await;
+    host.kube.delete(&ban).await;
+    tapestry.succeeded(&delete).await;
+    assert!(host.kube.get(&inline).await.is_null());
 }
 
 #[tokio::test]

@@ -87,18 +87,15 @@ async fn the_survivor_of_a_lost_quorum_brings_back_all_that_it_held() {
 #[tokio::test]
 async fn restores_of_one_cluster_take_turns_and_an_old_version_needs_leave_to_roll_back() {
     let tapestry = Tapestry::start().await;
-    let (etcd, bucket) =
-        tokio::join!(Etcd::create(&tapestry, "a", json!({"size": 1, "version": versions()[0]})), Bucket::create(&tapestry));
+    let (etcd, bucket) = (Etcd::named(&tapestry, "a"), Bucket::create(&tapestry).await);
+    let spec = json!({"size": 1, "version": versions()[0], "deletionProtection": true});
+    let manifest = json!({"apiVersion": "etcd.etcd.io/v1alpha1", "kind": "EtcdCluster", "metadata": {"name": "a"}, "spec": spec});
+    until("the CRD is there", async || tapestry.kubectl("create -f -", &manifest.to_string()).await, Result::is_ok).await.unwrap();
+    etcd.whole(&[]).await;
     etcd.fill(5).await;
     tapestry.make("etcdbackups/b", bucket.spec(json!({"clusterName": "a"}))).await;
     let bare = json!({"spec": {"clusterName": "a", "restoreType": "Replace", "backupName": "b"}});
     assert_eq!(tapestry.call("PUT", "etcdrestores/bare", bare).await.expect(422)["errors"][0]["pointer"], "/spec/allowRevisionRollback");
-    let source = json!({"backupName": "b", "allowRevisionRollback": true});
-    let operations = [replace(&etcd, "one", source.clone()).await, replace(&etcd, "two", source).await];
-    futures::future::join_all(operations.iter().map(|operation| tapestry.succeeded(operation))).await;
-    let (one, two) = (tapestry.get("etcdrestores/one").await["status"].clone(), tapestry.get("etcdrestores/two").await["status"].clone());
-    assert!(one["completionTime"].text() <= two["startTime"].text() && one["replacedClusterID"] != two["replacedClusterID"]);
-    assert_eq!(etcd.contents("key/").await.len(), 5);
 
     // A restore that hangs in its fetch is cancelled by deleting it.
     let silent = std::net::TcpListener::bind("10.77.0.1:0").unwrap();
@@ -110,4 +107,20 @@ async fn restores_of_one_cluster_take_turns_and_an_old_version_needs_leave_to_ro
     tapestry.until(&hung, "it is fetching", |seen| seen.says("fetching")).await;
     tapestry.delete("etcdrestores/hung").await;
     etcd.until("the cluster is as it was", |seen| seen["status"]["phase"] == "Running" && seen["status"]["clusterID"] == id).await;
+
+    // A protected cluster that has been deleted runs on, so it can be restored too.
+    tapestry.kube.delete(&tapestry.resource(&etcd.path)).await;
+    let (source, mut operations) = (json!({"backupName": "b", "allowRevisionRollback": true}), Vec::new());
+    for name in ["r1", "r2", "r3"] {
+        operations.push(replace(&etcd, name, source.clone()).await);
+        tapestry.until(&format!("etcdrestores/{name}"), "it is in line", |seen| seen["status"].is_object()).await;
+    }
+    futures::future::join_all(operations.iter().map(|operation| tapestry.succeeded(operation))).await;
+    let restores = tapestry.get("etcdrestores").await;
+    assert_eq!(restores["items"].list().len(), 3);
+    for pair in restores["items"].list().windows(2) {
+        let (one, next) = (&pair[0]["status"], &pair[1]["status"]);
+        assert!(one["completionTime"].text() <= next["startTime"].text() && one["replacedClusterID"] != next["replacedClusterID"]);
+    }
+    assert_eq!(etcd.contents("key/").await.len(), 5);
 }
