@@ -10,7 +10,7 @@ use anyhow::{Context, anyhow, bail};
 use aws_lc_rs::digest::{Context as Hash, SHA256};
 use etcd_client::{Client, StatusResponse};
 use futures::{StreamExt, stream::FuturesUnordered};
-use object_store::{MultipartUpload, ObjectStoreExt};
+use object_store::{MultipartUpload, ObjectStoreExt, PutPayload, PutPayloadMut};
 use serde_json::json;
 use tokio::{
     sync::mpsc,
@@ -161,23 +161,22 @@ fn encode(
 
 /// Cuts what is written into parts of one size, as some stores demand.
 struct Parts {
-    sender: mpsc::Sender<Vec<u8>>,
-    part: Vec<u8>,
+    sender: mpsc::Sender<PutPayload>,
+    /// In small blocks, which the allocator uses again at once. It would keep several whole parts.
+    part: PutPayloadMut,
     part_size: usize,
     hash: Hash,
     size: i64,
 }
 
 impl Parts {
-    fn new(sender: mpsc::Sender<Vec<u8>>, database_size: usize) -> Self {
+    fn new(sender: mpsc::Sender<PutPayload>, database_size: usize) -> Self {
         let part_size = SMALLEST_PART.max(database_size / MOST_PARTS);
-        Self { sender, part: Vec::with_capacity(part_size), part_size, hash: Hash::new(&SHA256), size: 0 }
+        Self { sender, part: PutPayloadMut::new(), part_size, hash: Hash::new(&SHA256), size: 0 }
     }
 
     fn send(&mut self) -> io::Result<()> {
-        self.hash.update(&self.part);
-        self.size += self.part.len() as i64;
-        self.sender.blocking_send(std::mem::take(&mut self.part)).map_err(|_| io::ErrorKind::BrokenPipe.into())
+        self.sender.blocking_send(std::mem::take(&mut self.part).freeze()).map_err(|_| io::ErrorKind::BrokenPipe.into())
     }
 
     fn finish(mut self) -> io::Result<(i64, String)> {
@@ -188,13 +187,15 @@ impl Parts {
 
 impl Write for Parts {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        if self.part.len() == self.part_size {
+        if self.part.content_length() == self.part_size {
             self.send()?;
-            self.part.reserve_exact(self.part_size);
         }
-        let taken = bytes.len().min(self.part_size - self.part.len());
-        self.part.extend_from_slice(&bytes[..taken]);
-        Ok(taken)
+        let taken = &bytes[..bytes.len().min(self.part_size - self.part.content_length())];
+        // A block has 8 KiB, unless more comes at once.
+        taken.chunks(8 << 10).for_each(|piece| self.part.extend_from_slice(piece));
+        self.hash.update(taken);
+        self.size += taken.len() as i64;
+        Ok(taken.len())
     }
 
     fn flush(&mut self) -> io::Result<()> {
@@ -202,11 +203,11 @@ impl Write for Parts {
     }
 }
 
-async fn send(upload: &mut dyn MultipartUpload, mut parts: mpsc::Receiver<Vec<u8>>) -> object_store::Result<()> {
+async fn send(upload: &mut dyn MultipartUpload, mut parts: mpsc::Receiver<PutPayload>) -> object_store::Result<()> {
     let mut in_flight = FuturesUnordered::new();
     loop {
         tokio::select! {
-            Some(part) = parts.recv(), if in_flight.len() < PARTS_IN_FLIGHT => in_flight.push(upload.put_part(part.into())),
+            Some(part) = parts.recv(), if in_flight.len() < PARTS_IN_FLIGHT => in_flight.push(upload.put_part(part)),
             Some(sent) = in_flight.next() => sent?,
             else => return Ok(()),
         }
