@@ -4,7 +4,7 @@ mod serve;
 mod settings;
 mod workers;
 
-use std::io::Write;
+use std::io::{ErrorKind, Write};
 
 use anyhow::Context;
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
@@ -72,7 +72,10 @@ pub fn run() -> anyhow::Result<()> {
         }
         Command::Openapi => format!("{:#}", openapi::document()),
     };
-    Ok(writeln!(std::io::stdout(), "{}", output.trim_end())?)
+    match writeln!(std::io::stdout(), "{}", output.trim_end()) {
+        Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
+        written => Ok(written?),
+    }
 }
 
 /// A setting's variable stands for its value in help and errors, so that both of its names are shown.

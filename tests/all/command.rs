@@ -14,6 +14,14 @@ fn the_generated_files_are_current() {
 }
 
 #[test]
+fn a_reader_may_stop_early() {
+    let (reader, writer) = std::io::pipe().unwrap();
+    drop(reader);
+    let output = Command::new(env!("CARGO_BIN_EXE_tapestry")).arg("crds").env_clear().stdout(writer).output().unwrap();
+    assert!(output.status.success() && output.stderr.is_empty(), "{output:?}");
+}
+
+#[test]
 fn a_bad_setting_stops_start_up_by_name_and_no_secret_is_repeated() {
     let key = "AAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAA=";
     let good = [("DATABASE_URL", "postgres://127.0.0.1:1/x"), ("TAPESTRY_ENCRYPTION_KEY", key), ("TAPESTRY_JWT_SECRET", key)];
