@@ -10,7 +10,7 @@ use anyhow::{Context, anyhow, bail};
 use aws_lc_rs::digest::{Context as Hash, SHA256};
 use bytes::Bytes;
 use futures::StreamExt;
-use object_store::ObjectStoreExt;
+use object_store::{GetOptions, GetRange, ObjectStoreExt};
 use tokio::sync::mpsc;
 use tokio_util::io::{StreamReader, SyncIoBridge};
 
@@ -35,12 +35,19 @@ pub async fn fetch(task: Task) -> anyhow::Result<()> {
         decode(reader, task.identity.as_deref(), BufWriter::with_capacity(BUFFER, File::create(SNAPSHOT)?))
     });
 
-    let (mut left, mut meter, mut hash) = (object.meta.size, Meter::new(), Hash::new(&SHA256));
-    let mut chunks = object.into_stream();
+    let (meta, mut meter, mut hash) = (object.meta.clone(), Meter::new(), Hash::new(&SHA256));
+    let (mut chunks, mut asked_from, mut done) = (object.into_stream(), 0, 0);
     while let Some(chunk) = chunks.next().await {
+        // The client resumes a broken body only in the first minute of its request.
+        if chunk.is_err() && asked_from < done && done < meta.size {
+            let rest = GetOptions { range: Some(GetRange::Offset(done)), if_match: meta.e_tag.clone(), ..GetOptions::default() };
+            chunks = store.client.get_opts(&store.object, rest).await.map_err(|error| store.explain(&error))?.into_stream();
+            asked_from = done;
+            continue;
+        }
         let chunk = chunk.map_err(|error| store.explain(&error))?;
-        left = left.saturating_sub(chunk.len() as u64);
-        meter.add(chunk.len(), left);
+        done += chunk.len() as u64;
+        meter.add(chunk.len(), meta.size.saturating_sub(done));
         hash.update(&chunk);
         // The rest is still hashed when decoding has failed: a changed object explains that best.
         if sender.send(chunk).await.is_err() && task.sha256.is_none() {

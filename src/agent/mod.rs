@@ -5,6 +5,7 @@
 mod checksum;
 mod claim;
 mod fetch;
+mod retry;
 mod snapshot;
 mod store;
 pub mod task;

@@ -4,11 +4,14 @@ use std::{sync::Arc, time::Duration};
 
 use anyhow::{Context, anyhow, bail};
 use object_store::{
-    BackoffConfig, Certificate, ClientOptions, ObjectStore, ObjectStoreExt, RetryConfig, aws::AmazonS3Builder,
-    gcp::GoogleCloudStorageBuilder, local::LocalFileSystem, path::Path,
+    Certificate, ClientOptions, ObjectStore, ObjectStoreExt, aws::AmazonS3Builder, gcp::GoogleCloudStorageBuilder, local::LocalFileSystem,
+    path::Path,
 };
 
-use super::task::{Keys, LOCAL_STORE, Task};
+use super::{
+    retry,
+    task::{Keys, LOCAL_STORE, Task},
+};
 use crate::model::storage::{Destination, GcsStorage, S3Storage};
 
 pub struct Store {
@@ -71,12 +74,6 @@ impl Store {
     }
 }
 
-/// A store may be away for a minute, as it is when it restarts.
-fn retries() -> RetryConfig {
-    let backoff = BackoffConfig { init_backoff: Duration::from_millis(500), max_backoff: Duration::from_secs(5), base: 2.0 };
-    RetryConfig { backoff, max_retries: 120, retry_timeout: Duration::from_secs(60) }
-}
-
 /// The client's default timeout covers a whole body, which a large download would pass.
 fn options(keys: &Keys) -> anyhow::Result<ClientOptions> {
     let options = ClientOptions::new().with_allow_http(true).with_timeout_disabled().with_read_timeout(Duration::from_secs(120));
@@ -114,7 +111,9 @@ fn s3(storage: &S3Storage, keys: &Keys) -> anyhow::Result<Arc<dyn ObjectStore>> 
         .with_bucket_name(&storage.bucket)
         .with_region(storage.region.as_deref().unwrap_or("us-east-1"))
         .with_disable_bulk_delete(true);
-    Ok(Arc::new(builder.with_client_options(options(keys)?).with_retry(retries()).build()?))
+    Ok(Arc::new(
+        builder.with_client_options(options(keys)?).with_retry(retry::for_a_minute()).with_http_connector(retry::Connector).build()?,
+    ))
 }
 
 fn gcs(storage: &GcsStorage, keys: &Keys) -> anyhow::Result<Arc<dyn ObjectStore>> {
@@ -126,6 +125,11 @@ fn gcs(storage: &GcsStorage, keys: &Keys) -> anyhow::Result<Arc<dyn ObjectStore>
     if let Some(endpoint) = &storage.endpoint {
         builder = builder.with_base_url(endpoint.trim_end_matches('/'));
     }
-    let built = builder.with_bucket_name(&storage.bucket).with_client_options(options(keys)?).with_retry(retries()).build();
+    let built = builder
+        .with_bucket_name(&storage.bucket)
+        .with_client_options(options(keys)?)
+        .with_retry(retry::for_a_minute())
+        .with_http_connector(retry::Connector)
+        .build();
     Ok(Arc::new(built.ok().context("credentials.json is not a service account's key")?))
 }

@@ -20,7 +20,7 @@ use crate::{
         cluster::{EtcdCluster, EtcdClusterSpec},
         cluster_status::{AVAILABLE, role},
         fault::Faults,
-        marks::Marked,
+        marks::{self, Marked},
         status::{self, Cause, STALLED, phase},
         storage::Location,
         text,
@@ -74,6 +74,11 @@ impl Backups {
         }
         let keys = job::keys(&host.client, backup.namespace(), &spec.destination).await;
         let cause = match (keys, cluster) {
+            // While this run waited, its schedule could start no other, even with a mended spec.
+            (Err(error), _) if backup.label(marks::SCHEDULE).is_some() => {
+                fail(backup, status, error.downcast()?);
+                return Ok(None);
+            }
             (Err(error), _) => error.downcast()?,
             (_, None) => Cause::new("ClusterNotFound", format!("waiting for the EtcdCluster {} to exist", spec.cluster_name)),
             (_, Some(cluster)) if !cluster.status.common.holds(AVAILABLE) => {
@@ -112,7 +117,9 @@ impl Run<'_> {
 
     async fn report_progress(&self, running: &Result<(String, String), Cause>, status: &mut EtcdBackupStatus) -> Requeue {
         let (cause, progress) = job::progress(&self.site, running).await;
-        status.common.judge(self.backup.generation(), status::now()).unfinished(phase::RUNNING, &cause);
+        // A backup that is tested later can be restored meanwhile.
+        let phase = if status.completion_time.is_some() { phase::COMPLETED } else { phase::RUNNING };
+        status.common.judge(self.backup.generation(), status::now()).unfinished(phase, &cause);
         status.common.progress = progress;
         after(1)
     }
@@ -138,13 +145,11 @@ impl Run<'_> {
                 member => {
                     let recipient = backup.spec.encryption.as_ref().map(|encryption| encryption.recipient.clone());
                     let source = format!("{}/{}", backup.namespace(), backup.spec.cluster_name);
-                    self.start(
-                        "snapshot",
-                        Task { member, source, compression: backup.spec.compression, recipient, ..Task::default() },
-                        Work::Snapshot,
-                    )
-                    .await?;
-                    return after(1);
+                    let task = Task { member, source, compression: backup.spec.compression, recipient, ..Task::default() };
+                    match self.start("snapshot", task, Work::Snapshot).await {
+                        Ok(()) => return after(1),
+                        Err(error) => fail(backup, status, error.downcast()?),
+                    }
                 }
             },
         }
@@ -167,39 +172,38 @@ impl Run<'_> {
 
     async fn verify(&self, status: &mut EtcdBackupStatus) -> Requeue {
         let (backup, now, step) = (self.backup, status::now(), format!("verify-{}", self.backup.generation()));
-        match job::observe(&self.site, &self.job_name(&step)).await? {
+        let (message, damaged) = match job::observe(&self.site, &self.job_name(&step)).await? {
             JobState::Running(running) => return self.report_progress(&running, status).await,
             JobState::Succeeded(_) => {
                 complete(backup, status);
-                status.common.judge(backup.generation(), now).set(
-                    VERIFIED,
-                    true,
-                    &Cause::new("Restorable", "the stored object was fetched and restored"),
-                );
+                let cause = Cause::new("Restorable", "the stored object was fetched and restored");
+                status.common.judge(backup.generation(), now).set(VERIFIED, true, &cause);
+                return Ok(AT_ONCE);
             }
-            JobState::Failed { message, damaged } => {
-                let cause =
-                    Cause::new(if damaged { "Damaged" } else { "NotVerified" }, format!("the backup could not be restored: {message}"));
-                // A store that is down, or a wrong key, says nothing against the object.
-                if damaged {
-                    fail(backup, status, cause.clone())
-                } else {
-                    complete(backup, status)
-                }
-                status.common.judge(backup.generation(), now).set(VERIFIED, false, &cause).flag(STALLED, Some(&cause));
-            }
-            JobState::Absent => {
-                let mut spec = self.cluster.as_ref().map(|cluster| cluster.spec.clone()).unwrap_or_default();
-                spec.version = status.etcd_version.clone().unwrap_or(spec.version);
-                let identity = job::identity(&self.backups.0.host.client, backup.namespace(), backup.spec.identity_secret()).await?;
-                let restore =
-                    job::Restore { image: spec.image(), version: spec.etcd_version(), from_claim: None, to_claim: None, flags: Vec::new() };
-                self.start(&step, Task { identity, sha256: status.sha256.clone(), ..Task::default() }, Work::Restore(Box::new(restore)))
-                    .await?;
-                return after(1);
-            }
+            JobState::Failed { message, damaged } => (message, damaged),
+            JobState::Absent => match self.start_test(&step, status).await {
+                Ok(()) => return after(1),
+                Err(error) => (error.downcast::<Cause>()?.message, false),
+            },
+        };
+        let cause = Cause::new(if damaged { "Damaged" } else { "NotVerified" }, format!("the backup could not be restored: {message}"));
+        // A store that is down, or a key that is wrong or missing, says nothing against the object.
+        if damaged {
+            fail(backup, status, cause.clone())
+        } else {
+            complete(backup, status)
         }
+        status.common.judge(backup.generation(), now).set(VERIFIED, false, &cause).flag(STALLED, Some(&cause));
         Ok(AT_ONCE)
+    }
+
+    async fn start_test(&self, step: &str, status: &EtcdBackupStatus) -> anyhow::Result<()> {
+        let mut spec = self.cluster.as_ref().map(|cluster| cluster.spec.clone()).unwrap_or_default();
+        spec.version = status.etcd_version.clone().unwrap_or(spec.version);
+        let identity = job::identity(&self.backups.0.host.client, self.backup.namespace(), self.backup.spec.identity_secret()).await?;
+        let restore =
+            job::Restore { image: spec.image(), version: spec.etcd_version(), from_claim: None, to_claim: None, flags: Vec::new() };
+        self.start(step, Task { identity, sha256: status.sha256.clone(), ..Task::default() }, Work::Restore(Box::new(restore))).await
     }
 }
 

@@ -41,8 +41,8 @@ pub fn state(name: &str, jobs: &[Job], pods: &[Pod]) -> JobState {
             format!("the step {container} ended with the code {} ({}) {words}", end.exit_code, end.reason.as_deref().unwrap_or_default());
         return match report(&end.message) {
             Some(Report { error: Some(message), damaged, .. }) => JobState::Failed { message, damaged },
-            // A code above 128 is a signal, which says nothing about the snapshot.
-            _ => JobState::Failed { message: died.trim().into(), damaged: *container == "restore" && end.exit_code <= 128 },
+            // Only the agent can tell a bad snapshot from a full disk or a bad image.
+            _ => JobState::Failed { message: died.trim().into(), damaged: false },
         };
     }
     if let Some((_, end)) = ended.iter().find(|(container, _)| ["snapshot", "prune", "restore"].contains(&container.as_str())) {
@@ -85,4 +85,30 @@ pub async fn progress(shelf: &Shelf, running: &Result<(String, String), Cause>) 
     let last_line = LogParams { container: Some(container.clone()), tail_lines: Some(1), ..Default::default() };
     let line = tokio::time::timeout(std::time::Duration::from_secs(2), shelf.api::<Pod>().logs(pod, &last_line)).await;
     (stage, line.ok().and_then(|line| serde_json::from_str(&line.ok()?).ok()))
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{from_value, json};
+
+    use super::*;
+
+    fn is_damage(container: &str, code: i32, message: &str) -> bool {
+        let job = json!({"metadata": {"name": "j", "uid": "1"}});
+        let end = json!({"name": container, "state": {"terminated": {"exitCode": code, "message": message}}});
+        let pod = json!({"metadata": {"ownerReferences": [{"uid": "1"}]}, "status": {"containerStatuses": [end]}});
+        match state("j", &[from_value(job).unwrap()], &[from_value(pod).unwrap()]) {
+            JobState::Failed { damaged, .. } => damaged,
+            other => panic!("{other:?}"),
+        }
+    }
+
+    #[test]
+    fn only_the_agent_calls_a_snapshot_damaged() {
+        assert!(is_damage("fetch", 1, r#"{"error": "the object is damaged", "damaged": true}"#));
+        assert!(!is_damage("fetch", 1, r#"{"error": "the store cannot be reached"}"#));
+        assert!(!is_damage("restore", 1, "Error: write db: no space left on device"));
+        assert!(!is_damage("restore", 128, "exec: no such file or directory"));
+        assert!(!is_damage("restore", 137, ""));
+    }
 }

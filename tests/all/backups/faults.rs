@@ -1,5 +1,7 @@
+use std::time::Duration;
+
 use tokio::{
-    io::AsyncReadExt,
+    io::{AsyncReadExt, AsyncWriteExt},
     net::{TcpListener, TcpStream},
 };
 
@@ -7,6 +9,13 @@ use super::*;
 
 async fn minio() -> TcpStream {
     TcpStream::connect(variable("SANDBOX_S3_ENDPOINT").replace("http://", "")).await.unwrap()
+}
+
+async fn relay(listener: TcpListener) {
+    while let Ok((mut near, _)) = listener.accept().await {
+        let mut far = minio().await;
+        tokio::spawn(async move { tokio::io::copy_bidirectional(&mut near, &mut far).await });
+    }
 }
 
 #[tokio::test]
@@ -71,25 +80,46 @@ async fn a_backup_outlasts_the_loss_of_its_member_and_a_restart_of_the_store() {
     let listener = TcpListener::bind("10.77.0.1:0").await.unwrap();
     let spec = bucket.spec(json!({"clusterName": "a", "s3": {"endpoint": format!("http://{}", listener.local_addr().unwrap())}}));
     tokio::spawn(async move {
-        for _hung_up_on in 0..8 {
+        for _hung_up_on in 0..7 {
             listener.accept().await.unwrap();
         }
-        while let Ok((mut near, _)) = listener.accept().await {
-            let mut far = minio().await;
-            tokio::spawn(async move { tokio::io::copy_bidirectional(&mut near, &mut far).await });
-        }
+        let (mut garbled, _) = listener.accept().await.unwrap();
+        garbled.read_u8().await.unwrap();
+        garbled.write_all(b"not HTTP\r\n\r\n").await.unwrap();
+        relay(listener).await;
     });
 
-    // A quota keeps the Job's pod back until the member that was chosen for it is down.
-    let quota = tapestry.core("resourcequotas/pods");
-    tapestry.kube.create(&tapestry.core("resourcequotas"), json!({"metadata": {"name": "pods"}, "spec": {"hard": {"pods": "3"}}})).await;
-    tapestry.kube.until(&quota, "it is in force", |seen| seen["status"]["used"]["pods"] == "3").await;
+    // The Job's pod is kept back until the member that was chosen for it is down.
+    let quota = forbid_pods(&tapestry).await;
     let (chosen, backup) = (etcd.members().await.remove(0), tapestry.order("etcdbackups/b", spec).await);
     tapestry.until(&backup, "its Job is made", |seen| seen.says("the Job")).await;
     etcd.take_down(&chosen).await;
     tapestry.kube.delete(&quota).await;
     tapestry.succeeded(&backup).await;
     assert_eq!(bucket.keys().await.len(), 2);
+}
+
+#[tokio::test]
+async fn a_download_that_breaks_after_its_first_minute_goes_on() {
+    let tapestry = Tapestry::start().await;
+    let (etcd, bucket) = tokio::join!(Etcd::create(&tapestry, "a", json!({"size": 1})), Bucket::create(&tapestry));
+    etcd.fill(5).await;
+    let backup = tapestry.make("etcdbackups/b", bucket.spec(json!({"clusterName": "a"}))).await;
+    let listener = TcpListener::bind("10.77.0.1:0").await.unwrap();
+    let relayed = json!({"endpoint": format!("http://{}", listener.local_addr().unwrap())});
+    tokio::spawn(async move {
+        let (mut near, mut far) = (listener.accept().await.unwrap().0, minio().await);
+        let ((mut from_agent, mut to_agent), (from_store, mut to_store)) = (near.split(), far.split());
+        let mut beginning = from_store.take(8 << 10);
+        let stalled =
+            async { tokio::join!(tokio::io::copy(&mut from_agent, &mut to_store), tokio::io::copy(&mut beginning, &mut to_agent)) };
+        assert!(tokio::time::timeout(Duration::from_secs(62), stalled).await.is_err());
+        drop((near, far));
+        relay(listener).await;
+    });
+    let location = bucket.spec(json!({"object": backup["status"]["location"]["object"], "s3": relayed}));
+    tapestry.succeeded(&restore_new(&tapestry, "new", json!({"location": location})).await).await;
+    assert_eq!(Etcd::named(&tapestry, "new").contents("key/").await, etcd.contents("key/").await);
 }
 
 #[tokio::test]

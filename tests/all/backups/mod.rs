@@ -1,6 +1,7 @@
 mod faults;
 mod replace;
 mod storage;
+mod verify;
 
 use crate::harness::*;
 
@@ -32,4 +33,12 @@ async fn age_key(tapestry: &Tapestry, secret: &str) -> (String, String) {
     let identity = run("age-keygen", &[]).await;
     tapestry.secret(secret, json!({"identity": identity})).await;
     (identity.clone(), try_run("age-keygen", &["-y"], &identity).await.unwrap())
+}
+
+/// Keeps new pods back with a quota, and gives its path.
+async fn forbid_pods(tapestry: &Tapestry) -> String {
+    let quota = tapestry.core("resourcequotas/pods");
+    tapestry.kube.create(&tapestry.core("resourcequotas"), json!({"metadata": {"name": "pods"}, "spec": {"hard": {"pods": "0"}}})).await;
+    tapestry.kube.until(&quota, "it is in force", |seen| seen["status"]["used"]["pods"].is_string()).await;
+    quota
 }
