@@ -4,6 +4,8 @@
 use std::{
     fs::File,
     io::{self, BufRead, BufReader, BufWriter, Read, Write},
+    thread,
+    time::Duration,
 };
 
 use anyhow::{Context, anyhow, bail};
@@ -32,7 +34,8 @@ pub async fn fetch(task: Task) -> anyhow::Result<()> {
     let stream = futures::stream::poll_fn(move |context| receiver.poll_recv(context)).map(io::Result::Ok);
     let reader = SyncIoBridge::new(StreamReader::new(stream));
     let decoder = tokio::task::spawn_blocking(move || {
-        decode(reader, task.identity.as_deref(), BufWriter::with_capacity(BUFFER, File::create(SNAPSHOT)?))
+        let file = File::create(SNAPSHOT)?;
+        flush_during(&file, || decode(reader, task.identity.as_deref(), BufWriter::with_capacity(BUFFER, &file)))
     });
 
     let (meta, mut meter, mut hash) = (object.meta.clone(), Meter::new(), Hash::new(&SHA256));
@@ -62,6 +65,18 @@ pub async fn fetch(task: Task) -> anyhow::Result<()> {
     decoded
 }
 
+/// Unmounting a container flushes the node's disk, and the Job's next step waits for that. This leaves it nothing to flush.
+fn flush_during(file: &File, write: impl FnOnce() -> anyhow::Result<()> + Send) -> anyhow::Result<()> {
+    thread::scope(|scope| {
+        let writer = scope.spawn(write);
+        while !writer.is_finished() {
+            thread::sleep(Duration::from_millis(20));
+            file.sync_data().context("cannot write the snapshot")?;
+        }
+        writer.join().map_err(|_| anyhow!("the decoder stopped"))?
+    })
+}
+
 fn damaged(error: impl std::fmt::Display) -> anyhow::Error {
     Damaged(format!("the object is damaged: {error}")).into()
 }
@@ -83,7 +98,7 @@ fn decode(object: impl Read, identity: Option<&str>, file: impl Write) -> anyhow
 /// Hashing is the slowest stage, so it has a thread of its own.
 fn save(mut snapshot: impl BufRead, mut file: impl Write) -> anyhow::Result<()> {
     let (chunks, chunks_out) = mpsc::channel(4);
-    let checker = std::thread::spawn(|| drain(chunks_out, io::sink()).is_ok());
+    let checker = thread::spawn(|| drain(chunks_out, io::sink()).is_ok());
     while let chunk @ [_, ..] = snapshot.fill_buf().map_err(damaged)? {
         let length = chunk.len();
         chunks.blocking_send(chunk.to_vec())?;
