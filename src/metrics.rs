@@ -61,7 +61,10 @@ metrics! {
 }
 
 pub fn labels<const N: usize>(pairs: [(&'static str, &str); N]) -> Labels {
-    pairs.into_iter().map(|(name, value)| (name, value.to_owned())).collect()
+    pairs
+        .into_iter()
+        .map(|(name, value)| (name, value.to_owned()))
+        .collect()
 }
 
 /// The metrics in the OpenMetrics text format.
@@ -74,7 +77,14 @@ pub fn render() -> String {
 impl Metrics {
     /// Only the leader knows these, so a deposed one must not go on reporting them.
     pub fn clear_leader_gauges(&self) {
-        [&self.outbox_pending, &self.outbox_lag_seconds, &self.bindings].into_iter().chain(self.etcd_gauges()).for_each(Family::clear);
+        [
+            &self.outbox_pending,
+            &self.outbox_lag_seconds,
+            &self.bindings,
+        ]
+        .into_iter()
+        .chain(self.etcd_gauges())
+        .for_each(Family::clear);
     }
 
     pub fn etcd_gauges(&self) -> [&Gauges; 7] {

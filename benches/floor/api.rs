@@ -26,33 +26,61 @@ struct Collection {
 
 impl Collection {
     fn rest(tapestry: &Tapestry) -> Self {
-        let url = format!("{}/api/v1/namespaces/{}/etcdbackups", tapestry.url, tapestry.namespace);
-        Self { http: reqwest::Client::new(), url, token: tapestry.token.clone(), page: "pageSize=100" }
+        let url = format!(
+            "{}/api/v1/namespaces/{}/etcdbackups",
+            tapestry.url, tapestry.namespace
+        );
+        Self {
+            http: reqwest::Client::new(),
+            url,
+            token: tapestry.token.clone(),
+            page: "pageSize=100",
+        }
     }
 
     /// In a namespace that no Tapestry serves.
     async fn direct(host: &ExtraCluster) -> Self {
         host.kube.namespace("direct").await;
-        let config: Value = serde_json::from_str(&std::fs::read_to_string(&host.path).unwrap()).unwrap();
+        let config: Value =
+            serde_json::from_str(&std::fs::read_to_string(&host.path).unwrap()).unwrap();
         let ca = std::fs::read(format!("{}/pki/ca.crt", variable("SANDBOX_STATE"))).unwrap();
         Self {
-            http: reqwest::Client::builder().tls_certs_only([reqwest::Certificate::from_pem(&ca).unwrap()]).http1_only().build().unwrap(),
-            url: format!("{}/apis/etcd.etcd.io/v1alpha1/namespaces/direct/etcdbackups", config["clusters"][0]["cluster"]["server"].text()),
+            http: reqwest::Client::builder()
+                .tls_certs_only([reqwest::Certificate::from_pem(&ca).unwrap()])
+                .http1_only()
+                .build()
+                .unwrap(),
+            url: format!(
+                "{}/apis/etcd.etcd.io/v1alpha1/namespaces/direct/etcdbackups",
+                config["clusters"][0]["cluster"]["server"].text()
+            ),
             token: config["users"][0]["user"]["token"].text().into(),
             page: "limit=100",
         }
     }
 
     async fn send(&self, request: RequestBuilder) {
-        request.bearer_auth(&self.token).send().await.unwrap().error_for_status().unwrap().bytes().await.unwrap();
+        request
+            .bearer_auth(&self.token)
+            .send()
+            .await
+            .unwrap()
+            .error_for_status()
+            .unwrap()
+            .bytes()
+            .await
+            .unwrap();
     }
 
     async fn create(&self, name: &str) {
-        self.send(self.http.post(&self.url).json(&schedule(name))).await;
+        self.send(self.http.post(&self.url).json(&schedule(name)))
+            .await;
     }
 
     async fn creates_a_second(&self, numbers: std::ops::Range<usize>) -> f64 {
-        let creates = stream::iter(numbers.clone()).for_each_concurrent(CLIENTS, async |number| self.create(&format!("b{number}")).await);
+        let creates = stream::iter(numbers.clone()).for_each_concurrent(CLIENTS, async |number| {
+            self.create(&format!("b{number}")).await
+        });
         numbers.len() as f64 / seconds(creates).await
     }
 
@@ -61,12 +89,17 @@ impl Collection {
         let client = async |_| {
             let mut count = 0.0;
             while began.elapsed().as_secs() < 3 {
-                self.send(self.http.get(format!("{}{}", self.url, suffix()))).await;
+                self.send(self.http.get(format!("{}{}", self.url, suffix())))
+                    .await;
                 count += 1.0;
             }
             count
         };
-        join_all((0..CLIENTS).map(client)).await.into_iter().sum::<f64>() / began.elapsed().as_secs_f64()
+        join_all((0..CLIENTS).map(client))
+            .await
+            .into_iter()
+            .sum::<f64>()
+            / began.elapsed().as_secs_f64()
     }
 }
 
@@ -87,49 +120,82 @@ pub async fn requests() {
     let until_it_exists = async |name: &str| {
         let heard = async { while !events.lock().await.next().await.unwrap().contains(name) {} };
         let elapsed = seconds(async { tokio::join!(rest.create(name), heard) }).await;
-        soon("it has a status", async || tapestry.get(&format!("etcdbackups/{name}")).await.get("status").cloned()).await;
+        soon("it has a status", async || {
+            tapestry
+                .get(&format!("etcdbackups/{name}"))
+                .await
+                .get("status")
+                .cloned()
+        })
+        .await;
         elapsed
     };
     for _ in 0..RUNS {
         exists.ours.push(p99(until_it_exists).await);
-        exists.floor.push(p99(async |name| seconds(direct.create(name)).await).await);
+        exists
+            .floor
+            .push(p99(async |name| seconds(direct.create(name)).await).await);
     }
-    exists.print("POST until the resource exists in Kubernetes, p99", "ms", Target::AtMost(4.0));
+    exists.print(
+        "POST until the resource exists in Kubernetes, p99",
+        "ms",
+        Target::AtMost(4.0),
+    );
 
     // The API alone: on two cores, the workers would put the baseline's work on top of it.
     tapestry.kill();
     let api = tapestry.replica(&[("TAPESTRY_COMPONENTS", "api")]).await;
     let rest = Collection::rest(&api);
     for numbers in [0..3400, 3400..6700, 6700..10_000] {
-        creates.ours.push(rest.creates_a_second(numbers.clone()).await);
+        creates
+            .ours
+            .push(rest.creates_a_second(numbers.clone()).await);
         creates.floor.push(direct.creates_a_second(numbers).await);
     }
     let any = || format!("/b{}", fastrand::usize(..10_000));
     for _ in 0..RUNS {
         gets.ours.push(rest.reads_a_second(any).await);
         gets.floor.push(direct.reads_a_second(any).await);
-        lists.ours.push(rest.reads_a_second(|| format!("?{}", rest.page)).await);
-        lists.floor.push(direct.reads_a_second(|| format!("?{}", direct.page)).await);
+        lists
+            .ours
+            .push(rest.reads_a_second(|| format!("?{}", rest.page)).await);
+        lists
+            .floor
+            .push(direct.reads_a_second(|| format!("?{}", direct.page)).await);
     }
     gets.print("GET one of 10,000", "a second", Target::AtLeast(5.0));
     lists.print("List 100 of 10,000", "a second", Target::AtLeast(5.0));
-    creates.print("Accepted creates, durable", "a second", Target::AtLeast(1.5));
+    creates.print(
+        "Accepted creates, durable",
+        "a second",
+        Target::AtLeast(1.5),
+    );
 }
 
 /// From the first POST until every operation has ended. One run of each size.
 pub async fn resources() {
     for count in [1000, 10_000] {
         let (_host, tapestry) = installation().await;
-        let newest_open = "SELECT id FROM operations WHERE finished_at IS NULL ORDER BY id DESC LIMIT 1";
+        let newest_open =
+            "SELECT id FROM operations WHERE finished_at IS NULL ORDER BY id DESC LIMIT 1";
         let work = async {
             Collection::rest(&tapestry).creates_a_second(0..count).await;
             let began = Instant::now();
             while let Some(id) = Some(tapestry.sql(newest_open).await).filter(|id| !id.is_empty()) {
                 tapestry.get(&format!("/operations/{id}?wait=60s")).await;
-                assert!(began.elapsed() < 5 * PATIENCE, "gave up waiting until every operation has ended");
+                assert!(
+                    began.elapsed() < 5 * PATIENCE,
+                    "gave up waiting until every operation has ended"
+                );
             }
         };
-        note_cost(&format!("Carrying out {count} resources"), &[cost(&tapestry, work).await]);
-        assert_eq!(tapestry.sql("SELECT DISTINCT state FROM operations").await, "Succeeded");
+        note_cost(
+            &format!("Carrying out {count} resources"),
+            &[cost(&tapestry, work).await],
+        );
+        assert_eq!(
+            tapestry.sql("SELECT DISTINCT state FROM operations").await,
+            "Succeeded"
+        );
     }
 }

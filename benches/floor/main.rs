@@ -10,14 +10,32 @@ mod measure;
 mod mirror;
 mod snapshots;
 
-const ALL: [&str; 8] = ["create", "upgrade", "backup", "mirror", "api", "resources", "idle", "bindings"];
+const ALL: [&str; 8] = [
+    "create",
+    "upgrade",
+    "backup",
+    "mirror",
+    "api",
+    "resources",
+    "idle",
+    "bindings",
+];
 
 #[tokio::main(flavor = "current_thread")]
 async fn main() {
-    let chosen: Vec<_> = std::env::args().skip(1).filter(|argument| argument != "--bench").collect();
-    assert!(chosen.iter().all(|name| ALL.contains(&name.as_str())), "the benchmarks are {ALL:?}");
+    let chosen: Vec<_> = std::env::args()
+        .skip(1)
+        .filter(|argument| argument != "--bench")
+        .collect();
+    assert!(
+        chosen.iter().all(|name| ALL.contains(&name.as_str())),
+        "the benchmarks are {ALL:?}"
+    );
     println!("| Work | Tapestry | Baseline | Ratio | Target |\n|---|---|---|---|---|");
-    for name in ALL.into_iter().filter(|name| chosen.is_empty() || chosen.iter().any(|own| own == name)) {
+    for name in ALL
+        .into_iter()
+        .filter(|name| chosen.is_empty() || chosen.iter().any(|own| own == name))
+    {
         match name {
             "create" => clusters::create().await,
             "upgrade" => clusters::upgrade().await,

@@ -27,7 +27,12 @@ impl Runs {
         };
         let show = |figure: f64| format!("{figure:.*} {unit}", if figure < 100.0 { 2 } else { 0 });
         let verdict = if holds { "holds" } else { "**missed**" };
-        println!("| {work} | {} | {} | {:.2} | {words} {limit}: {verdict} |", show(ours), show(floor), ours / floor);
+        println!(
+            "| {work} | {} | {} | {:.2} | {words} {limit}: {verdict} |",
+            show(ours),
+            show(floor),
+            ours / floor
+        );
         eprintln!("  each run: {:.2?} against {:.2?}", self.ours, self.floor);
     }
 }
@@ -51,37 +56,71 @@ pub async fn seconds<T>(work: impl Future<Output = T>) -> f64 {
 
 /// Like `until`, but often enough to time what it waits for.
 pub async fn soon<T>(what: &str, look: impl AsyncFn() -> Option<T>) -> T {
-    let (began, mut ticks) = (Instant::now(), tokio::time::interval(Duration::from_millis(40)));
+    let (began, mut ticks) = (
+        Instant::now(),
+        tokio::time::interval(Duration::from_millis(40)),
+    );
     ticks.set_missed_tick_behavior(tokio::time::MissedTickBehavior::Delay);
     loop {
         ticks.tick().await;
         if let Some(found) = look().await {
             return found;
         }
-        assert!(began.elapsed() < 3 * PATIENCE, "gave up waiting until {what}");
+        assert!(
+            began.elapsed() < 3 * PATIENCE,
+            "gave up waiting until {what}"
+        );
     }
 }
 
 /// The most resident memory that a process has had.
 pub fn peak_mebibytes(process: u32) -> Option<f64> {
     let status = std::fs::read_to_string(format!("/proc/{process}/status")).ok()?;
-    Some(status.split_once("VmHWM:")?.1.split_whitespace().next()?.parse::<f64>().ok()? / 1024.0)
+    Some(
+        status
+            .split_once("VmHWM:")?
+            .1
+            .split_whitespace()
+            .next()?
+            .parse::<f64>()
+            .ok()?
+            / 1024.0,
+    )
 }
 
 pub fn cpu_seconds(process: u32) -> f64 {
     let stat = std::fs::read_to_string(format!("/proc/{process}/stat")).unwrap();
-    stat.rsplit_once(')').unwrap().1.split_whitespace().skip(11).take(2).map(|ticks| ticks.parse::<f64>().unwrap() / 100.0).sum()
+    stat.rsplit_once(')')
+        .unwrap()
+        .1
+        .split_whitespace()
+        .skip(11)
+        .take(2)
+        .map(|ticks| ticks.parse::<f64>().unwrap() / 100.0)
+        .sum()
 }
 
 /// The seconds that some work takes, those of Tapestry's CPU meanwhile, and its peak memory.
 pub async fn cost<T>(tapestry: &Tapestry, work: impl Future<Output = T>) -> [f64; 3] {
     let before = cpu_seconds(tapestry.pid());
-    [seconds(work).await, cpu_seconds(tapestry.pid()) - before, peak_mebibytes(tapestry.pid()).unwrap()]
+    [
+        seconds(work).await,
+        cpu_seconds(tapestry.pid()) - before,
+        peak_mebibytes(tapestry.pid()).unwrap(),
+    ]
 }
 
 pub fn note_cost(work: &str, costs: &[[f64; 3]]) {
-    let [elapsed, cpu, memory] = [0, 1, 2].map(|part| quantile(&costs.iter().map(|cost| cost[part]).collect::<Vec<_>>(), 0.5));
-    note(work, format!("{elapsed:.2} s, {cpu:.2} s of CPU, {memory:.0} MiB"));
+    let [elapsed, cpu, memory] = [0, 1, 2].map(|part| {
+        quantile(
+            &costs.iter().map(|cost| cost[part]).collect::<Vec<_>>(),
+            0.5,
+        )
+    });
+    note(
+        work,
+        format!("{elapsed:.2} s, {cpu:.2} s of CPU, {memory:.0} MiB"),
+    );
 }
 
 /// A Tapestry at work on an API server of its own, which has no controllers to add work.

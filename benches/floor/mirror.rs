@@ -13,8 +13,10 @@ fn realistic_node(name: &str) -> Value {
         json!({"type": kind, "status": status, "reason": format!("Kubelet{kind}"), "message": "the kubelet is posting its status", "lastHeartbeatTime": time, "lastTransitionTime": time})
     });
     let image = |number: u32| {
-        let names =
-            [format!("registry.example.com/shop/part-{number}@sha256:{number:064x}"), format!("registry.example.com/shop/part-{number}:1")];
+        let names = [
+            format!("registry.example.com/shop/part-{number}@sha256:{number:064x}"),
+            format!("registry.example.com/shop/part-{number}:1"),
+        ];
         json!({"names": names, "sizeBytes": 100_000_000})
     };
     let room = json!({"cpu": "16", "memory": "65022856Ki", "pods": "110", "ephemeral-storage": "104845292Ki", "hugepages-2Mi": "0"});
@@ -27,7 +29,10 @@ fn realistic_node(name: &str) -> Value {
         "capacity": room, "allocatable": room, "conditions": conditions, "nodeInfo": info, "images": (0..50).map(image).collect::<Vec<_>>(),
         "addresses": [{"type": "InternalIP", "address": "192.0.2.1"}, {"type": "Hostname", "address": name}],
     });
-    merged(node(name), json!({"metadata": {"labels": labels}, "status": status}))
+    merged(
+        node(name),
+        json!({"metadata": {"labels": labels}, "status": status}),
+    )
 }
 
 fn drivers(names: &[&str]) -> Value {
@@ -38,22 +43,39 @@ async fn add_nodes(cluster: &ExtraCluster, numbers: std::ops::Range<usize>) {
     let add = async |number| {
         let name = format!("{}-{number}", cluster.name);
         cluster.kube.create(NODES, realistic_node(&name)).await;
-        cluster.kube.create(CSI_NODES, csi_node(&name, drivers(&["disk.example.com"]))).await;
+        cluster
+            .kube
+            .create(CSI_NODES, csi_node(&name, drivers(&["disk.example.com"])))
+            .await;
     };
     stream::iter(numbers).for_each_concurrent(16, add).await;
 }
 
 /// Binds one cluster under each name, and follows the change feed until all are mirrored.
 async fn mirror(tapestry: &Tapestry, mut names: Vec<String>, kubeconfig: &str, nodes: usize) {
-    let (began, mut cursor) = (Instant::now(), tapestry.get("/changes").await["cursor"].clone());
+    let (began, mut cursor) = (
+        Instant::now(),
+        tapestry.get("/changes").await["cursor"].clone(),
+    );
     for name in &names {
         let binding = json!({"spec": {"mountNamespace": "default", "clusterID": name}, "kubeconfig": kubeconfig});
-        tapestry.submit("PUT", &format!("/clusterbindings/{name}"), binding).await;
+        tapestry
+            .submit("PUT", &format!("/clusterbindings/{name}"), binding)
+            .await;
     }
     while !names.is_empty() {
-        assert!(began.elapsed() < PATIENCE, "gave up waiting until {names:?} are mirrored");
-        let news = tapestry.get(&format!("/changes?wait=10s&cursor={}", cursor.text())).await;
-        for whole in news["items"].list().iter().filter(|change| change["clusterBinding"]["status"]["csiNodeCount"] == nodes) {
+        assert!(
+            began.elapsed() < PATIENCE,
+            "gave up waiting until {names:?} are mirrored"
+        );
+        let news = tapestry
+            .get(&format!("/changes?wait=10s&cursor={}", cursor.text()))
+            .await;
+        for whole in news["items"]
+            .list()
+            .iter()
+            .filter(|change| change["clusterBinding"]["status"]["csiNodeCount"] == nodes)
+        {
             names.retain(|name| whole["target"]["name"] != **name);
         }
         cursor = news["cursor"].clone();
@@ -64,7 +86,14 @@ async fn mirror(tapestry: &Tapestry, mut names: Vec<String>, kubeconfig: &str, n
 async fn copy_by_hand(mirrored: &Kube) -> f64 {
     let (host, mut lists) = (ExtraCluster::start().await, Vec::new());
     for path in [NODES, LEASES, CSI_NODES] {
-        lists.push((path, mirrored.get(path).await["items"].list().iter().map(as_manifest).collect::<Vec<_>>()));
+        lists.push((
+            path,
+            mirrored.get(path).await["items"]
+                .list()
+                .iter()
+                .map(as_manifest)
+                .collect::<Vec<_>>(),
+        ));
     }
     let copy = async |number: usize| {
         for (path, objects) in &lists {
@@ -79,7 +108,10 @@ async fn change_takes(written: &Kube, path: &str, host: &Kube) -> f64 {
     let (mut events, mut samples) = (host.watch(CSI_NODES).await, Vec::new());
     for number in 0..300 {
         let added = format!("d{number}.example.com");
-        let write = written.patch(path, json!({"spec": {"drivers": drivers(&["disk.example.com", &added])}}));
+        let write = written.patch(
+            path,
+            json!({"spec": {"drivers": drivers(&["disk.example.com", &added])}}),
+        );
         let heard = async { while !events.next().await.unwrap().contains(&added) {} };
         samples.push(1000.0 * seconds(async { tokio::join!(write, heard) }).await);
     }
@@ -87,27 +119,53 @@ async fn change_takes(written: &Kube, path: &str, host: &Kube) -> f64 {
 }
 
 pub async fn nodes() {
-    let (edge, mut first, mut change) = (ExtraCluster::start().await, Runs::default(), Runs::default());
+    let (edge, mut first, mut change) = (
+        ExtraCluster::start().await,
+        Runs::default(),
+        Runs::default(),
+    );
     let kubeconfig = std::fs::read_to_string(&edge.path).unwrap();
     for (had, count) in [(0, 100), (100, 1000)] {
         add_nodes(&edge, had..count).await;
         let mut costs = Vec::new();
         for _ in 0..RUNS {
             let (host, tapestry) = installation().await;
-            let spent = cost(&tapestry, mirror(&tapestry, vec![edge.name.clone()], &kubeconfig, count)).await;
+            let spent = cost(
+                &tapestry,
+                mirror(&tapestry, vec![edge.name.clone()], &kubeconfig, count),
+            )
+            .await;
             costs.push(spent);
             if count == 1000 {
                 first.ours.push(spent[0]);
-                change.ours.push(change_takes(&edge.kube, &format!("{CSI_NODES}/{}-0", edge.name), &host.kube).await);
+                change.ours.push(
+                    change_takes(
+                        &edge.kube,
+                        &format!("{CSI_NODES}/{}-0", edge.name),
+                        &host.kube,
+                    )
+                    .await,
+                );
                 tapestry.kill();
                 first.floor.push(copy_by_hand(&host.kube).await);
-                change.floor.push(change_takes(&host.kube, &format!("{CSI_NODES}/vnode-{}-0", edge.name), &host.kube).await);
+                change.floor.push(
+                    change_takes(
+                        &host.kube,
+                        &format!("{CSI_NODES}/vnode-{}-0", edge.name),
+                        &host.kube,
+                    )
+                    .await,
+                );
             }
         }
         note_cost(&format!("Mirroring {count} nodes"), &costs);
     }
     first.print("First mirror of 1,000 nodes", "s", Target::AtMost(1.5));
-    change.print("One CSINode change until mirrored, p99", "ms", Target::AtMost(3.0));
+    change.print(
+        "One CSINode change until mirrored, p99",
+        "ms",
+        Target::AtMost(3.0),
+    );
 }
 
 /// One API server of 20 nodes stands for every bound cluster: 50 of them would leave the cores nothing.
@@ -121,7 +179,10 @@ pub async fn bindings() {
     rules.retain(|rule| !rule.says("kube-system"));
     edge.kube.patch(role, json!({"rules": rules})).await;
     for count in [5, 50] {
-        let (names, mut costs) = (Vec::from_iter((0..count).map(|number| format!("edge-{number}"))), Vec::new());
+        let (names, mut costs) = (
+            Vec::from_iter((0..count).map(|number| format!("edge-{number}"))),
+            Vec::new(),
+        );
         for _ in 0..RUNS {
             let (_host, tapestry) = installation().await;
             costs.push(cost(&tapestry, mirror(&tapestry, names.clone(), &kubeconfig, 20)).await);

@@ -27,7 +27,9 @@ fn value(random: &mut fastrand::Rng) -> String {
 
 async fn fill_to(client: &mut Client, random: &mut fastrand::Rng, bytes: i64) {
     while client.status().await.unwrap().db_size() < bytes {
-        let puts: Vec<_> = (0..128).map(|_| TxnOp::put(format!("pods/{:016x}", random.u64(..)), value(random), None)).collect();
+        let puts: Vec<_> = (0..128)
+            .map(|_| TxnOp::put(format!("pods/{:016x}", random.u64(..)), value(random), None))
+            .collect();
         client.txn(Txn::new().and_then(puts)).await.unwrap();
     }
 }
@@ -36,8 +38,15 @@ async fn fill_to(client: &mut Client, random: &mut fastrand::Rng, bytes: i64) {
 async fn back_up(tapestry: &Tapestry, bucket: &Bucket, name: &str) -> (f64, f64) {
     let peak = Cell::new(0.0);
     let watch_agent = async {
-        let is_agent = |id: &u32| std::fs::read(format!("/proc/{id}/cmdline")).is_ok_and(|line| line.ends_with(b"\0agent\0snapshot\0"));
-        let processes = || std::fs::read_dir("/proc").unwrap().filter_map(|entry| entry.ok()?.file_name().to_str()?.parse().ok());
+        let is_agent = |id: &u32| {
+            std::fs::read(format!("/proc/{id}/cmdline"))
+                .is_ok_and(|line| line.ends_with(b"\0agent\0snapshot\0"))
+        };
+        let processes = || {
+            std::fs::read_dir("/proc")
+                .unwrap()
+                .filter_map(|entry| entry.ok()?.file_name().to_str()?.parse().ok())
+        };
         let agent = soon("the agent runs", async || processes().find(is_agent)).await;
         while let Some(memory) = peak_mebibytes(agent) {
             peak.set(memory);
@@ -45,8 +54,13 @@ async fn back_up(tapestry: &Tapestry, bucket: &Bucket, name: &str) -> (f64, f64)
         }
     };
     let path = format!("etcdbackups/{name}");
-    let (elapsed, ()) =
-        tokio::join!(seconds(tapestry.make(&path, bucket.spec(json!({"clusterName": "big", "compression": true})))), watch_agent);
+    let (elapsed, ()) = tokio::join!(
+        seconds(tapestry.make(
+            &path,
+            bucket.spec(json!({"clusterName": "big", "compression": true}))
+        )),
+        watch_agent
+    );
     (elapsed, peak.get())
 }
 
@@ -69,10 +83,21 @@ async fn restore_by_hand(object: &str, folder: &str) -> f64 {
 }
 
 pub async fn back_up_and_restore() {
-    let (tapestry, spec) = (Tapestry::start().await, json!({"size": 1, "storage": {"size": "8Gi", "quota": "4Gi"}}));
-    let (etcd, bucket) = tokio::join!(Etcd::create(&tapestry, "big", spec.clone()), Bucket::create(&tapestry));
-    let (mut client, mut random, files) = (etcd.client().await, fastrand::Rng::with_seed(1), etcd.files().await);
-    let (mut small, mut large, mut backups, mut restores) = (Vec::new(), Vec::new(), Runs::default(), Runs::default());
+    let (tapestry, spec) = (
+        Tapestry::start().await,
+        json!({"size": 1, "storage": {"size": "8Gi", "quota": "4Gi"}}),
+    );
+    let (etcd, bucket) = tokio::join!(
+        Etcd::create(&tapestry, "big", spec.clone()),
+        Bucket::create(&tapestry)
+    );
+    let (mut client, mut random, files) = (
+        etcd.client().await,
+        fastrand::Rng::with_seed(1),
+        etcd.files().await,
+    );
+    let (mut small, mut large, mut backups, mut restores) =
+        (Vec::new(), Vec::new(), Runs::default(), Runs::default());
     let scratch = || tempfile::tempdir_in(variable("SANDBOX_STATE")).unwrap();
     fill_to(&mut client, &mut random, 100 * MEGABYTE).await;
     for run in 0..RUNS {
@@ -87,26 +112,62 @@ pub async fn back_up_and_restore() {
         flush_disks().await;
         let folder = scratch();
         let save = format!("snapshot save {}/s.db", folder.path().display());
-        backups.floor.push(seconds(async { etcd.etcdctl_with(&files, &save).await.unwrap() }).await);
+        backups
+            .floor
+            .push(seconds(async { etcd.etcdctl_with(&files, &save).await.unwrap() }).await);
     }
     let stored = tapestry.get("etcdbackups/large0").await["status"].clone();
-    backups.print("Backup of 1 GB to MinIO, compressed", "s", Target::AtMost(1.5));
-    let (small, large, size) = (quantile(&small, 0.5), quantile(&large, 0.5), stored["backupSize"].as_i64().unwrap() / MEGABYTE);
-    note("Its agent's memory", format!("{large:.0} MiB, and {small:.0} MiB at 100 MB; the object has {size} MB"));
+    backups.print(
+        "Backup of 1 GB to MinIO, compressed",
+        "s",
+        Target::AtMost(1.5),
+    );
+    let (small, large, size) = (
+        quantile(&small, 0.5),
+        quantile(&large, 0.5),
+        stored["backupSize"].as_i64().unwrap() / MEGABYTE,
+    );
+    note(
+        "Its agent's memory",
+        format!("{large:.0} MiB, and {small:.0} MiB at 100 MB; the object has {size} MB"),
+    );
 
     tapestry.delete(&etcd.path).await;
-    let object = stored["storagePath"].text().replace("s3:/", &variable("SANDBOX_S3_ENDPOINT"));
+    let object = stored["storagePath"]
+        .text()
+        .replace("s3:/", &variable("SANDBOX_S3_ENDPOINT"));
     for name in (0..RUNS).map(|run| format!("r{run}")) {
         let restore = json!({"clusterName": name, "restoreType": "New", "backupName": "large0", "clusterTemplate": spec});
         flush_disks().await;
-        let (order, read) = (format!("etcdrestores/{name}"), async |mut client: Client| client.get("pods/", None).await.is_ok());
-        restores.ours.push(seconds(async { tokio::join!(tapestry.order(&order, restore), all_answer(&tapestry, &name, 1, read)) }).await);
-        tapestry.until(&order, "it has ended", |seen| seen["status"]["phase"] == "Completed").await;
+        let (order, read) = (
+            format!("etcdrestores/{name}"),
+            async |mut client: Client| client.get("pods/", None).await.is_ok(),
+        );
+        restores.ours.push(
+            seconds(async {
+                tokio::join!(
+                    tapestry.order(&order, restore),
+                    all_answer(&tapestry, &name, 1, read)
+                )
+            })
+            .await,
+        );
+        tapestry
+            .until(&order, "it has ended", |seen| {
+                seen["status"]["phase"] == "Completed"
+            })
+            .await;
         tapestry.delete(&format!("etcdclusters/{name}")).await;
         flush_disks().await;
-        restores.floor.push(restore_by_hand(&object, scratch().path().to_str().unwrap()).await);
+        restores
+            .floor
+            .push(restore_by_hand(&object, scratch().path().to_str().unwrap()).await);
     }
-    restores.print("Restore of it, until the first read", "s", Target::AtMost(1.5));
+    restores.print(
+        "Restore of it, until the first read",
+        "s",
+        Target::AtMost(1.5),
+    );
 }
 
 /// So that no run pays for the writes of the one before.

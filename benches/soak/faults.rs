@@ -22,7 +22,8 @@ pub async fn inflict(etcd: &Etcd<'_>, random: &mut fastrand::Rng) -> Fault {
             Fault::TapestryKilled
         }
         1..=3 => {
-            let (kind, name) = [("postgres", "db"), ("cluster", "host"), ("minio", "s3")][usize::from(kind - 1)];
+            let (kind, name) =
+                [("postgres", "db"), ("cluster", "host"), ("minio", "s3")][usize::from(kind - 1)];
             sandbox(&["signal", name, "KILL"]).await;
             Fault::ServerKilled(kind, name)
         }
@@ -31,14 +32,32 @@ pub async fn inflict(etcd: &Etcd<'_>, random: &mut fastrand::Rng) -> Fault {
             Fault::NodeCutOff(pick % 3 + 1)
         }
         _ => {
-            let Some(members) = healthy_voters(etcd).await else { return Fault::None };
+            let Some(members) = healthy_voters(etcd).await else {
+                return Fault::None;
+            };
             let member = members[usize::from(pick) % members.len()].clone();
             if kind > 5 {
-                try_run("rm", &["-rf", &format!("{}/data", etcd.volume(&member).await)], "").await.ok();
+                try_run(
+                    "rm",
+                    &["-rf", &format!("{}/data", etcd.volume(&member).await)],
+                    "",
+                )
+                .await
+                .ok();
             }
             // A roll may have stopped it just now.
-            try_run(&variable("SANDBOX"), &["kill-pod", &tapestry.namespace, &format!("{member}-0")], "").await.ok();
-            if kind > 5 { Fault::VolumeWiped(member) } else { Fault::MemberKilled(member) }
+            try_run(
+                &variable("SANDBOX"),
+                &["kill-pod", &tapestry.namespace, &format!("{member}-0")],
+                "",
+            )
+            .await
+            .ok();
+            if kind > 5 {
+                Fault::VolumeWiped(member)
+            } else {
+                Fault::MemberKilled(member)
+            }
         }
     }
 }
@@ -46,13 +65,28 @@ pub async fn inflict(etcd: &Etcd<'_>, random: &mut fastrand::Rng) -> Fault {
 /// The voters, if there are at least three and all serve. Losing a volume at any other time can cost quorum for good.
 async fn healthy_voters(etcd: &Etcd<'_>) -> Option<Vec<String>> {
     let files = etcd.files().await;
-    let list: Value = serde_json::from_str(&etcd.etcdctl_with(&files, "member list -w json").await.ok()?).unwrap();
-    let voters: Vec<_> = list["members"].list().iter().filter(|member| member["isLearner"] != true).collect();
+    let list: Value = serde_json::from_str(
+        &etcd
+            .etcdctl_with(&files, "member list -w json")
+            .await
+            .ok()?,
+    )
+    .unwrap();
+    let voters: Vec<_> = list["members"]
+        .list()
+        .iter()
+        .filter(|member| member["isLearner"] != true)
+        .collect();
     for voter in &voters {
         let url = voter["clientURLs"][0].as_str()?;
         etcd.etcdctl_at(url, &files, "get k").await.ok()?;
     }
-    (voters.len() >= 3).then(|| voters.iter().map(|member| member["name"].text().into()).collect())
+    (voters.len() >= 3).then(|| {
+        voters
+            .iter()
+            .map(|member| member["name"].text().into())
+            .collect()
+    })
 }
 
 impl Fault {
@@ -72,6 +106,16 @@ impl Fault {
             Self::NodeCutOff(node) => drop(sandbox(&["heal", &node.to_string()]).await),
             _ => {}
         }
-        until("the API answers", async || tapestry.call("GET", "etcdclusters", Value::Null).await.status, |status| *status == 200).await;
+        until(
+            "the API answers",
+            async || {
+                tapestry
+                    .call("GET", "etcdclusters", Value::Null)
+                    .await
+                    .status
+            },
+            |status| *status == 200,
+        )
+        .await;
     }
 }

@@ -21,14 +21,25 @@ pub struct Subject<'a> {
 
 #[tokio::main]
 async fn main() {
-    let (seed, minutes): (u64, u64) = (variable("SEED").parse().unwrap(), variable("MINUTES").parse().unwrap());
+    let (seed, minutes): (u64, u64) = (
+        variable("SEED").parse().unwrap(),
+        variable("MINUTES").parse().unwrap(),
+    );
     let tapestry = Tapestry::start().await;
     let (bucket, mut subjects) = (Bucket::create(&tapestry).await, Vec::new());
     for name in ["a", "b"] {
         let etcd = Etcd::create(&tapestry, name, json!({"healing": {"replaceAfter": "30s"}})).await;
-        subjects.push(Subject { writer: etcd.writer().await, etcd });
+        subjects.push(Subject {
+            writer: etcd.writer().await,
+            etcd,
+        });
     }
-    let (mut random, mut ledger, began, mut faults) = (fastrand::Rng::with_seed(seed), Ledger::default(), Instant::now(), 0);
+    let (mut random, mut ledger, began, mut faults) = (
+        fastrand::Rng::with_seed(seed),
+        Ledger::default(),
+        Instant::now(),
+        0,
+    );
     while began.elapsed().as_secs() < 60 * minutes {
         let subject = random.choice(&subjects).unwrap();
         ledger.order(subject, &bucket, &mut random).await;
@@ -36,7 +47,9 @@ async fn main() {
         let fault = faults::inflict(&subject.etcd, &mut random).await;
         println!("{:>4} s: {fault:?}", began.elapsed().as_secs());
         faults += usize::from(fault != faults::Fault::None);
-        ledger.order(random.choice(&subjects).unwrap(), &bucket, &mut random).await;
+        ledger
+            .order(random.choice(&subjects).unwrap(), &bucket, &mut random)
+            .await;
         pause(&mut random, fault.longest_seconds()).await;
         fault.mend(&tapestry).await;
         ledger.send_again(&tapestry).await;

@@ -23,29 +23,58 @@ pub struct Ledger {
 }
 
 impl Ledger {
-    pub async fn order(&mut self, subject: &Subject<'_>, bucket: &Bucket, random: &mut fastrand::Rng) {
+    pub async fn order(
+        &mut self,
+        subject: &Subject<'_>,
+        bucket: &Bucket,
+        random: &mut fastrand::Rng,
+    ) {
         let (etcd, versions) = (&subject.etcd, versions());
-        let change = |spec| Order { method: "PATCH", path: etcd.path.clone(), spec, key: unique("k"), must_hold: None };
+        let change = |spec| Order {
+            method: "PATCH",
+            path: etcd.path.clone(),
+            spec,
+            key: unique("k"),
+            must_hold: None,
+        };
         let order = match random.u8(..8) {
             0..3 => change(json!({"size": random.choice([3, 5])})),
             3..6 => change(json!({"version": random.choice(&versions[1..])})),
             _ => Order {
                 method: "PUT",
                 path: format!("etcdbackups/{}", unique("b")),
-                must_hold: subject.writer.acknowledged.lock().last().map(|(key, ..)| key.clone()),
+                must_hold: subject
+                    .writer
+                    .acknowledged
+                    .lock()
+                    .last()
+                    .map(|(key, ..)| key.clone()),
                 ..change(bucket.spec(json!({"clusterName": etcd.name, "deletionPolicy": "Delete"})))
             },
         };
-        println!("        {} {} {:.24}", order.method, order.path, order.spec.to_string());
+        println!(
+            "        {} {} {:.24}",
+            order.method,
+            order.path,
+            order.spec.to_string()
+        );
         self.send(etcd.tapestry, order).await;
     }
 
     pub async fn send_again(&mut self, tapestry: &Tapestry) {
         for order in std::mem::take(&mut self.unsure) {
-            until("it is accepted", async || Self::try_send(tapestry, &order).await, Option::is_some).await;
+            until(
+                "it is accepted",
+                async || Self::try_send(tapestry, &order).await,
+                Option::is_some,
+            )
+            .await;
             self.send(tapestry, order).await;
         }
-        assert!(self.unsure.is_empty(), "a request that was accepted is refused when it is repeated");
+        assert!(
+            self.unsure.is_empty(),
+            "a request that was accepted is refused when it is repeated"
+        );
     }
 
     async fn send(&mut self, tapestry: &Tapestry, order: Order) {
@@ -56,9 +85,20 @@ impl Ledger {
     }
 
     async fn try_send(tapestry: &Tapestry, order: &Order) -> Option<String> {
-        let request = tapestry.request(order.method, &order.path).bearer_auth(&tapestry.token).header("idempotency-key", &order.key);
-        let reply = request.json(&json!({"spec": order.spec})).send().await.ok().filter(|reply| reply.status() != 503)?;
+        let request = tapestry
+            .request(order.method, &order.path)
+            .bearer_auth(&tapestry.token)
+            .header("idempotency-key", &order.key);
+        let reply = request
+            .json(&json!({"spec": order.spec}))
+            .send()
+            .await
+            .ok()
+            .filter(|reply| reply.status() != 503)?;
         assert_eq!(reply.status(), 202, "{:?}", reply.text().await);
-        Some(format!("/operations/{}", reply.json::<Value>().await.unwrap()["id"].text()))
+        Some(format!(
+            "/operations/{}",
+            reply.json::<Value>().await.unwrap()["id"].text()
+        ))
     }
 }

@@ -13,7 +13,11 @@ pub struct Checked<W> {
 
 impl<W: Write> Checked<W> {
     pub fn new(inner: W) -> Self {
-        Self { inner, hash: Context::new(&SHA256), tail: Vec::new() }
+        Self {
+            inner,
+            hash: Context::new(&SHA256),
+            tail: Vec::new(),
+        }
     }
 
     /// The writer, if what passed through was a whole snapshot.
@@ -27,7 +31,11 @@ impl<W: Write> Write for Checked<W> {
         self.inner.write_all(bytes)?;
         let (body, end) = bytes.split_at(bytes.len().saturating_sub(SHA256_OUTPUT_LEN));
         self.tail.extend_from_slice(end);
-        self.hash.update(self.tail.drain(..self.tail.len().saturating_sub(SHA256_OUTPUT_LEN)).as_slice());
+        self.hash.update(
+            self.tail
+                .drain(..self.tail.len().saturating_sub(SHA256_OUTPUT_LEN))
+                .as_slice(),
+        );
         self.hash.update(body);
         Ok(bytes.len())
     }
@@ -45,7 +53,9 @@ mod tests {
 
     fn passes(bytes: &[u8], chunk: usize) -> bool {
         let mut checked = Checked::new(Vec::new());
-        bytes.chunks(chunk).for_each(|chunk| checked.write_all(chunk).unwrap());
+        bytes
+            .chunks(chunk)
+            .for_each(|chunk| checked.write_all(chunk).unwrap());
         checked.finish().is_some_and(|passed| passed == bytes)
     }
 

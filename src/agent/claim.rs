@@ -26,7 +26,13 @@ use crate::etcd::{
 const LONGEST_REPLAY: Duration = Duration::from_secs(600);
 
 fn clear(folder: &str) -> io::Result<()> {
-    fs::remove_dir_all(folder).or_else(|error| if error.kind() == io::ErrorKind::NotFound { Ok(()) } else { Err(error) })
+    fs::remove_dir_all(folder).or_else(|error| {
+        if error.kind() == io::ErrorKind::NotFound {
+            Ok(())
+        } else {
+            Err(error)
+        }
+    })
 }
 
 /// A second try starts from a clean folder.
@@ -36,7 +42,10 @@ pub fn clear_data() -> anyhow::Result<()> {
 
 pub fn copy() -> anyhow::Result<()> {
     let member = Path::new(SOURCE).join("data/member");
-    ensure!(member.join("snap/db").exists() && member.join("wal").exists(), "the claim holds no etcd data");
+    ensure!(
+        member.join("snap/db").exists() && member.join("wal").exists(),
+        "the claim holds no etcd data"
+    );
     clear_data()?;
     clear(COPY)?;
     for part in ["snap", "wal"] {
@@ -44,7 +53,8 @@ pub fn copy() -> anyhow::Result<()> {
         fs::create_dir_all(&target)?;
         for file in fs::read_dir(member.join(part))? {
             let file = file?;
-            fs::copy(file.path(), target.join(file.file_name())).with_context(|| format!("cannot copy {}", file.path().display()))?;
+            fs::copy(file.path(), target.join(file.file_name()))
+                .with_context(|| format!("cannot copy {}", file.path().display()))?;
         }
     }
     Ok(())
@@ -59,9 +69,13 @@ pub async fn recover() -> anyhow::Result<()> {
             ticks.tick().await;
         }
     };
-    timeout(LONGEST_REPLAY, replayed).await.context("etcd cannot start on a copy of the claim")?;
+    timeout(LONGEST_REPLAY, replayed)
+        .await
+        .context("etcd cannot start on a copy of the claim")?;
     let (chunks, chunks_out) = mpsc::channel(64);
-    let writer = tokio::task::spawn_blocking(|| anyhow::Ok(snapshot::drain(chunks_out, BufWriter::new(File::create(SNAPSHOT)?))?.flush()?));
+    let writer = tokio::task::spawn_blocking(|| {
+        anyhow::Ok(snapshot::drain(chunks_out, BufWriter::new(File::create(SNAPSHOT)?))?.flush()?)
+    });
     match snapshot::read(&mut etcd, chunks).await.and(writer.await?) {
         Err(refusal) if refusal.to_string().contains("user name") => save_database_file().await,
         saved => saved,
@@ -72,8 +86,10 @@ pub async fn recover() -> anyhow::Result<()> {
 /// to this copy, so once its database has been committed, which takes 100 ms, the file is as good.
 async fn save_database_file() -> anyhow::Result<()> {
     tokio::time::sleep(Duration::from_secs(2)).await;
-    let (mut database, mut snapshot) =
-        (BufReader::new(File::open(Path::new(COPY).join("member/snap/db"))?), BufWriter::new(File::create(SNAPSHOT)?));
+    let (mut database, mut snapshot) = (
+        BufReader::new(File::open(Path::new(COPY).join("member/snap/db"))?),
+        BufWriter::new(File::create(SNAPSHOT)?),
+    );
     let mut hash = Hash::new(&SHA256);
     while let chunk @ [_, ..] = database.fill_buf()? {
         let length = chunk.len();

@@ -51,22 +51,30 @@ enum Step {
 struct Damaged(String);
 
 pub fn run(command: Command) -> anyhow::Result<()> {
-    let result = tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build()?.block_on(perform(&command));
+    let result = tokio::runtime::Builder::new_multi_thread()
+        .worker_threads(2)
+        .enable_all()
+        .build()?
+        .block_on(perform(&command));
     let report = match &result {
         Ok(report) => report.clone(),
-        Err(error) => {
-            Report { error: Some(format!("{error:#}").chars().take(900).collect()), damaged: error.is::<Damaged>(), ..Report::default() }
-        }
+        Err(error) => Report {
+            error: Some(format!("{error:#}").chars().take(900).collect()),
+            damaged: error.is::<Damaged>(),
+            ..Report::default()
+        },
     };
-    std::fs::write(&command.report, serde_json::to_vec(&report)?).context("cannot write the report")?;
+    std::fs::write(&command.report, serde_json::to_vec(&report)?)
+        .context("cannot write the report")?;
     result.map(drop)
 }
 
 async fn perform(command: &Command) -> anyhow::Result<Report> {
     // Serde's error could quote a key.
-    let task: Task = serde_json::from_slice(&std::fs::read(&command.task).context("cannot read the task")?)
-        .ok()
-        .context("the task is not one that this agent knows")?;
+    let task: Task =
+        serde_json::from_slice(&std::fs::read(&command.task).context("cannot read the task")?)
+            .ok()
+            .context("the task is not one that this agent knows")?;
     match command.step {
         Step::Snapshot => return snapshot::upload(&task).await,
         Step::Fetch => fetch::fetch(task).await?,
@@ -85,15 +93,29 @@ struct Meter {
 
 impl Meter {
     const fn new() -> Self {
-        Self { done: 0, told: None }
+        Self {
+            done: 0,
+            told: None,
+        }
     }
 
     fn add(&mut self, bytes: usize, left: u64) {
         self.done += bytes as i64;
-        if self.told.is_none_or(|told| told.elapsed() >= Duration::from_millis(500)) {
+        if self
+            .told
+            .is_none_or(|told| told.elapsed() >= Duration::from_millis(500))
+        {
             self.told = Some(Instant::now());
-            let progress = Progress { done: self.done, total: self.done.saturating_add_unsigned(left), unit: "bytes".into() };
-            std::io::Write::write_all(&mut std::io::stdout(), format!("{}\n", serde_json::json!(progress)).as_bytes()).ok();
+            let progress = Progress {
+                done: self.done,
+                total: self.done.saturating_add_unsigned(left),
+                unit: "bytes".into(),
+            };
+            std::io::Write::write_all(
+                &mut std::io::stdout(),
+                format!("{}\n", serde_json::json!(progress)).as_bytes(),
+            )
+            .ok();
         }
     }
 }

@@ -40,23 +40,39 @@ const ZSTD_LEVEL: i32 = 1;
 pub const CUT_SHORT: &str = "the snapshot stream was cut short";
 
 pub async fn upload(task: &Task) -> anyhow::Result<Report> {
-    let (store, member) = (Store::open(task)?, task.member.as_ref().context("the task names no member")?);
+    let (store, member) = (
+        Store::open(task)?,
+        task.member.as_ref().context("the task names no member")?,
+    );
     let (mut etcd, status) = choose(member).await?;
-    let header = status.header().context("the member's answer has no header")?;
+    let header = status
+        .header()
+        .context("the member's answer has no header")?;
 
-    let mut upload = store.client.put_multipart(&store.object).await.map_err(|error| store.explain(&error))?;
+    let mut upload = store
+        .client
+        .put_multipart(&store.object)
+        .await
+        .map_err(|error| store.explain(&error))?;
     let ((chunks, chunks_out), (parts, parts_out)) = (mpsc::channel(64), mpsc::channel(1));
     let (compression, recipient) = (task.compression, task.recipient.clone());
     let parts = Parts::new(parts, status.db_size().try_into()?);
-    let encoder = tokio::task::spawn_blocking(move || encode(chunks_out, parts, compression, recipient));
+    let encoder =
+        tokio::task::spawn_blocking(move || encode(chunks_out, parts, compression, recipient));
     let (read, sent) = tokio::join!(read(&mut etcd, chunks), send(&mut *upload, parts_out));
     // A stage that fails makes its neighbours fail too, so the errors are taken in the order of cause.
-    let encoded = sent.map_err(|error| store.explain(&error)).and(read).and(encoder.await?);
+    let encoded = sent
+        .map_err(|error| store.explain(&error))
+        .and(read)
+        .and(encoder.await?);
     if encoded.is_err() {
         timeout(Duration::from_secs(10), upload.abort()).await.ok();
     }
     let (size, sha256) = encoded?;
-    upload.complete().await.map_err(|error| store.explain(&error))?;
+    upload
+        .complete()
+        .await
+        .map_err(|error| store.explain(&error))?;
 
     let report = Report {
         size: Some(size),
@@ -66,7 +82,11 @@ pub async fn upload(task: &Task) -> anyhow::Result<Report> {
         cluster_id: Some(format!("{:x}", header.cluster_id())),
         ..Report::default()
     };
-    if let Err(error) = store.client.put(&store.manifest, manifest(task, &report).into()).await {
+    if let Err(error) = store
+        .client
+        .put(&store.manifest, manifest(task, &report).into())
+        .await
+    {
         store.delete().await.ok();
         return Err(store.explain(&error));
     }
@@ -78,9 +98,14 @@ async fn choose(member: &Member) -> anyhow::Result<(Client, StatusResponse)> {
     let (began, mut ticks) = (Instant::now(), interval(Duration::from_millis(200)));
     ticks.set_missed_tick_behavior(MissedTickBehavior::Delay);
     let mut last = String::new();
-    for host in std::iter::once(&member.host).chain(&member.others).cycle().take_while(|_| began.elapsed() < SILENCE) {
+    for host in std::iter::once(&member.host)
+        .chain(&member.others)
+        .cycle()
+        .take_while(|_| began.elapsed() < SILENCE)
+    {
         ticks.tick().await;
-        let mut etcd = dial::connect(Route::Direct(host.clone()), host, member.tls.as_ref()).await?;
+        let mut etcd =
+            dial::connect(Route::Direct(host.clone()), host, member.tls.as_ref()).await?;
         let caught_up = async {
             dial::confirm_quorum(&mut etcd).await?;
             etcd.status().await
@@ -114,8 +139,18 @@ fn manifest(task: &Task, report: &Report) -> String {
 /// Sends a member's snapshot down a channel. The checksum comes after `remaining_bytes` has reached zero.
 pub async fn read(etcd: &mut Client, chunks: mpsc::Sender<Vec<u8>>) -> anyhow::Result<()> {
     let broken = |error| anyhow!("{CUT_SHORT}: {}", dial::explain(&error));
-    let (mut stream, mut meter) = (timeout(SILENCE, etcd.snapshot()).await.context(CUT_SHORT)?.map_err(broken)?, Meter::new());
-    while let Some(message) = timeout(SILENCE, stream.message()).await.context(CUT_SHORT)?.map_err(broken)? {
+    let (mut stream, mut meter) = (
+        timeout(SILENCE, etcd.snapshot())
+            .await
+            .context(CUT_SHORT)?
+            .map_err(broken)?,
+        Meter::new(),
+    );
+    while let Some(message) = timeout(SILENCE, stream.message())
+        .await
+        .context(CUT_SHORT)?
+        .map_err(broken)?
+    {
         meter.add(message.blob().len(), message.remaining_bytes());
         if chunks.send(message.blob().to_vec()).await.is_err() {
             break;
@@ -130,7 +165,9 @@ pub fn drain<W: Write>(mut chunks: mpsc::Receiver<Vec<u8>>, writer: W) -> anyhow
     while let Some(chunk) = chunks.blocking_recv() {
         checked.write_all(&chunk)?;
     }
-    checked.finish().with_context(|| format!("{CUT_SHORT}: its checksum does not match"))
+    checked
+        .finish()
+        .with_context(|| format!("{CUT_SHORT}: its checksum does not match"))
 }
 
 fn encode(
@@ -149,9 +186,12 @@ fn encode(
     match recipient {
         None => compress_into(&mut parts)?,
         Some(recipient) => {
-            let recipient: Recipient = recipient.parse().map_err(|error| anyhow!("the recipient is not an age public key: {error}"))?;
+            let recipient: Recipient = recipient
+                .parse()
+                .map_err(|error| anyhow!("the recipient is not an age public key: {error}"))?;
             let mut encrypted =
-                age::Encryptor::with_recipients([&recipient as &dyn age::Recipient].into_iter())?.wrap_output(&mut parts)?;
+                age::Encryptor::with_recipients([&recipient as &dyn age::Recipient].into_iter())?
+                    .wrap_output(&mut parts)?;
             compress_into(&mut encrypted)?;
             encrypted.finish()?;
         }
@@ -172,11 +212,19 @@ struct Parts {
 impl Parts {
     fn new(sender: mpsc::Sender<PutPayload>, database_size: usize) -> Self {
         let part_size = SMALLEST_PART.max(database_size / MOST_PARTS);
-        Self { sender, part: PutPayloadMut::new(), part_size, hash: Hash::new(&SHA256), size: 0 }
+        Self {
+            sender,
+            part: PutPayloadMut::new(),
+            part_size,
+            hash: Hash::new(&SHA256),
+            size: 0,
+        }
     }
 
     fn send(&mut self) -> io::Result<()> {
-        self.sender.blocking_send(std::mem::take(&mut self.part).freeze()).map_err(|_| io::ErrorKind::BrokenPipe.into())
+        self.sender
+            .blocking_send(std::mem::take(&mut self.part).freeze())
+            .map_err(|_| io::ErrorKind::BrokenPipe.into())
     }
 
     fn finish(mut self) -> io::Result<(i64, String)> {
@@ -192,7 +240,9 @@ impl Write for Parts {
         }
         let taken = &bytes[..bytes.len().min(self.part_size - self.part.content_length())];
         // A block has 8 KiB, unless more comes at once.
-        taken.chunks(8 << 10).for_each(|piece| self.part.extend_from_slice(piece));
+        taken
+            .chunks(8 << 10)
+            .for_each(|piece| self.part.extend_from_slice(piece));
         self.hash.update(taken);
         self.size += taken.len() as i64;
         Ok(taken.len())
@@ -203,7 +253,10 @@ impl Write for Parts {
     }
 }
 
-async fn send(upload: &mut dyn MultipartUpload, mut parts: mpsc::Receiver<PutPayload>) -> object_store::Result<()> {
+async fn send(
+    upload: &mut dyn MultipartUpload,
+    mut parts: mpsc::Receiver<PutPayload>,
+) -> object_store::Result<()> {
     let mut in_flight = FuturesUnordered::new();
     loop {
         tokio::select! {

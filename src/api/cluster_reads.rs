@@ -87,27 +87,51 @@ fn unreachable(error: kube::Error) -> Problem {
 }
 
 async fn row(call: &Call) -> Result<Row, Problem> {
-    call.app.store.get(&call.key).await?.ok_or_else(|| Problem::not_found(&call.key))
+    call.app
+        .store
+        .get(&call.key)
+        .await?
+        .ok_or_else(|| Problem::not_found(&call.key))
 }
 
 pub async fn nodes(call: Call) -> Answer {
-    let of_binding = ListParams::default().labels(&format!("{BINDING_LABEL}={}", row(&call).await?.key.name));
+    let of_binding =
+        ListParams::default().labels(&format!("{BINDING_LABEL}={}", row(&call).await?.key.name));
     let page = ListParams {
         limit: call.page_size()?.try_into().ok(),
         continue_token: call.page_start(|token| Some(token.into()))?,
         ..of_binding.clone()
     };
-    let (nodes, csi_nodes) = (Api::<Node>::all(call.app.kubernetes.clone()), Api::<CSINode>::all(call.app.kubernetes.clone()));
-    let (nodes, csi_nodes) = tokio::try_join!(nodes.list(&page), csi_nodes.list(&of_binding)).map_err(|error| match error {
-        kube::Error::Api(status) if [400, 410].contains(&status.code) => {
-            Problem::bad_parameter("pageToken", "has expired; list from the start")
-        }
-        error => unreachable(error),
-    })?;
-    let mut drivers: HashMap<_, _> = csi_nodes.into_iter().map(|csi_node| (csi_node.name().to_owned(), csi_node.spec.drivers)).collect();
-    let next_page_token = nodes.metadata.continue_.as_deref().filter(|token| !token.is_empty()).map(page_token);
-    let items = nodes.into_iter().map(|node| mirrored(drivers.remove(node.name()).unwrap_or_default(), node)).collect();
-    Ok(replies::json(&Page { items, next_page_token, cursor: None }))
+    let (nodes, csi_nodes) = (
+        Api::<Node>::all(call.app.kubernetes.clone()),
+        Api::<CSINode>::all(call.app.kubernetes.clone()),
+    );
+    let (nodes, csi_nodes) = tokio::try_join!(nodes.list(&page), csi_nodes.list(&of_binding))
+        .map_err(|error| match error {
+            kube::Error::Api(status) if [400, 410].contains(&status.code) => {
+                Problem::bad_parameter("pageToken", "has expired; list from the start")
+            }
+            error => unreachable(error),
+        })?;
+    let mut drivers: HashMap<_, _> = csi_nodes
+        .into_iter()
+        .map(|csi_node| (csi_node.name().to_owned(), csi_node.spec.drivers))
+        .collect();
+    let next_page_token = nodes
+        .metadata
+        .continue_
+        .as_deref()
+        .filter(|token| !token.is_empty())
+        .map(page_token);
+    let items = nodes
+        .into_iter()
+        .map(|node| mirrored(drivers.remove(node.name()).unwrap_or_default(), node))
+        .collect();
+    Ok(replies::json(&Page {
+        items,
+        next_page_token,
+        cursor: None,
+    }))
 }
 
 fn mirrored(drivers: Vec<CSINodeDriver>, mut node: Node) -> MirroredNode {
@@ -121,27 +145,52 @@ fn mirrored(drivers: Vec<CSINodeDriver>, mut node: Node) -> MirroredNode {
     MirroredNode {
         name: node.name().into(),
         physical_name: node.annotation(NODE_NAME).unwrap_or_default().into(),
-        ready: status.conditions.iter().flatten().any(|condition| condition.type_ == "Ready" && condition.status == "True"),
+        ready: status
+            .conditions
+            .iter()
+            .flatten()
+            .any(|condition| condition.type_ == "Ready" && condition.status == "True"),
         kubelet_version: status.node_info.map(|info| info.kubelet_version),
         labels: node.metadata.labels.unwrap_or_default(),
-        allocatable: status.allocatable.into_iter().flatten().map(|(name, amount)| (name, amount.0)).collect(),
+        allocatable: status
+            .allocatable
+            .into_iter()
+            .flatten()
+            .map(|(name, amount)| (name, amount.0))
+            .collect(),
         drivers: drivers.into_iter().map(driver).collect(),
     }
 }
 
 pub async fn credentials(call: Call) -> Answer {
     let row = row(&call).await?;
-    let not_ready = || Problem::conflict("not_ready", format!("{} has no credentials yet; its status says why", call.key));
-    let status = row.status.as_ref().and_then(|status| EtcdClusterStatus::deserialize(status).ok());
-    let status = status.filter(|status| !status.client_endpoints.is_empty()).ok_or_else(not_ready)?;
+    let not_ready = || {
+        Problem::conflict(
+            "not_ready",
+            format!("{} has no credentials yet; its status says why", call.key),
+        )
+    };
+    let status = row
+        .status
+        .as_ref()
+        .and_then(|status| EtcdClusterStatus::deserialize(status).ok());
+    let status = status
+        .filter(|status| !status.client_endpoints.is_empty())
+        .ok_or_else(not_ready)?;
     let mut data = Default::default();
     if row.spec.pointer("/security/tls/enabled") != Some(&Value::Bool(false)) {
         let secrets = Api::<Secret>::namespaced(call.app.kubernetes.clone(), &call.key.namespace);
-        let secret = secrets.get_opt(&client_secret_name(&call.key.name)).await.map_err(unreachable)?;
+        let secret = secrets
+            .get_opt(&client_secret_name(&call.key.name))
+            .await
+            .map_err(unreachable)?;
         let own = secret.filter(|secret| secret.annotation(marks::OWNER) == Some(&call.key.path()));
         data = own.and_then(|secret| secret.data).ok_or_else(not_ready)?;
     }
-    let pem = |key: &str| data.get(key).map(|bytes: &k8s_openapi::ByteString| String::from_utf8_lossy(&bytes.0).into_owned());
+    let pem = |key: &str| {
+        data.get(key)
+            .map(|bytes: &k8s_openapi::ByteString| String::from_utf8_lossy(&bytes.0).into_owned())
+    };
     Ok(replies::json(&Credentials {
         endpoints: status.client_endpoints,
         external_endpoints: status.external_endpoints,

@@ -46,7 +46,11 @@ impl Problem {
     }
 
     pub fn not_found(what: impl std::fmt::Display) -> Self {
-        Self::new(StatusCode::NOT_FOUND, "not_found", format!("{what} was not found"))
+        Self::new(
+            StatusCode::NOT_FOUND,
+            "not_found",
+            format!("{what} was not found"),
+        )
     }
 
     pub fn conflict(code: &'static str, detail: impl Into<String>) -> Self {
@@ -54,16 +58,28 @@ impl Problem {
     }
 
     pub fn bad_parameter(name: &str, detail: impl std::fmt::Display) -> Self {
-        Self::new(StatusCode::BAD_REQUEST, "bad_parameter", format!("the parameter {name} {detail}"))
+        Self::new(
+            StatusCode::BAD_REQUEST,
+            "bad_parameter",
+            format!("the parameter {name} {detail}"),
+        )
     }
 
     pub fn unavailable(what: &str) -> Self {
-        Self::new(StatusCode::SERVICE_UNAVAILABLE, "unavailable", format!("{what} cannot be reached; try again shortly"))
+        Self::new(
+            StatusCode::SERVICE_UNAVAILABLE,
+            "unavailable",
+            format!("{what} cannot be reached; try again shortly"),
+        )
     }
 
     pub fn internal(error: impl std::fmt::Display) -> Self {
         tracing::error!(%error, "a request failed");
-        Self::new(StatusCode::INTERNAL_SERVER_ERROR, "internal", "something went wrong; the server's log has the cause")
+        Self::new(
+            StatusCode::INTERNAL_SERVER_ERROR,
+            "internal",
+            "something went wrong; the server's log has the cause",
+        )
     }
 
     pub fn status(&self) -> StatusCode {
@@ -73,10 +89,19 @@ impl Problem {
     pub fn render(mut self, request_id: &str) -> Response {
         self.request_id = request_id.into();
         let status = self.status();
-        let mut response = (status, [(header::CONTENT_TYPE, "application/problem+json")], axum::Json(self)).into_response();
+        let mut response = (
+            status,
+            [(header::CONTENT_TYPE, "application/problem+json")],
+            axum::Json(self),
+        )
+            .into_response();
         match status.as_u16() {
-            401 => response.headers_mut().insert(header::WWW_AUTHENTICATE, HeaderValue::from_static("Bearer")),
-            429 | 503 => response.headers_mut().insert(header::RETRY_AFTER, HeaderValue::from_static("2")),
+            401 => response
+                .headers_mut()
+                .insert(header::WWW_AUTHENTICATE, HeaderValue::from_static("Bearer")),
+            429 | 503 => response
+                .headers_mut()
+                .insert(header::RETRY_AFTER, HeaderValue::from_static("2")),
             _ => None,
         };
         response
@@ -92,13 +117,24 @@ impl IntoResponse for Problem {
 
 impl From<Faults> for Problem {
     fn from(faults: Faults) -> Self {
-        let problem = Self::new(StatusCode::UNPROCESSABLE_ENTITY, "invalid", faults.to_string());
-        Self { errors: faults.0.into(), ..problem }
+        let problem = Self::new(
+            StatusCode::UNPROCESSABLE_ENTITY,
+            "invalid",
+            faults.to_string(),
+        );
+        Self {
+            errors: faults.0.into(),
+            ..problem
+        }
     }
 }
 
 impl From<store::Error> for Problem {
     fn from(error: store::Error) -> Self {
-        if store::is_outage(&error) || store::is_being_restored(&error) { Self::unavailable("the database") } else { Self::internal(error) }
+        if store::is_outage(&error) || store::is_being_restored(&error) {
+            Self::unavailable("the database")
+        } else {
+            Self::internal(error)
+        }
     }
 }

@@ -28,7 +28,11 @@ pub fn json(body: &impl Serialize) -> Response {
 
 /// A reply that is written as it is, in one pass. axum's `Json` is slower on the many small pieces of a page.
 pub fn verbatim(body: &impl Serialize) -> Answer {
-    Ok(([(header::CONTENT_TYPE, "application/json")], serde_json::to_vec(body).map_err(Problem::internal)?).into_response())
+    Ok((
+        [(header::CONTENT_TYPE, "application/json")],
+        serde_json::to_vec(body).map_err(Problem::internal)?,
+    )
+        .into_response())
 }
 
 /// A resource. Its spec and status are passed on as they are stored.
@@ -85,12 +89,27 @@ impl<'a, J> Resource<'a, J> {
             creation_timestamp: row.created_at,
             deletion_timestamp: row.deleted_at,
         };
-        Self { api_version: row.key.kind.api_version(), kind: row.key.kind, metadata, spec: Some(&row.spec), status: row.status.as_ref() }
+        Self {
+            api_version: row.key.kind.api_version(),
+            kind: row.key.kind,
+            metadata,
+            spec: Some(&row.spec),
+            status: row.status.as_ref(),
+        }
     }
 
     /// A binding, as a tenant sees it.
     pub fn name_only(self) -> Self {
-        Self { metadata: Metadata { labels: &NONE, annotations: &NONE, ..self.metadata }, spec: None, status: None, ..self }
+        Self {
+            metadata: Metadata {
+                labels: &NONE,
+                annotations: &NONE,
+                ..self.metadata
+            },
+            spec: None,
+            status: None,
+            ..self
+        }
     }
 }
 
@@ -106,10 +125,15 @@ impl<'a> Shown<'a> {
     pub fn of(row: &'a Row<Box<RawValue>>, whole: bool) -> Self {
         let resource = Resource::of(row);
         match row.key.kind {
-            Kind::Secret => {
-                Self::Secret(Secret { metadata: resource.metadata, keys: serde_json::from_str(row.spec.get()).unwrap_or_default() })
-            }
-            _ => Self::Resource(if whole { resource } else { resource.name_only() }),
+            Kind::Secret => Self::Secret(Secret {
+                metadata: resource.metadata,
+                keys: serde_json::from_str(row.spec.get()).unwrap_or_default(),
+            }),
+            _ => Self::Resource(if whole {
+                resource
+            } else {
+                resource.name_only()
+            }),
         }
     }
 }
@@ -124,8 +148,15 @@ pub struct Secret<'a> {
 
 /// Covers what a user can write, and so does not change with status.
 pub fn etag(row: &Row) -> String {
-    let own = [&row.labels, &row.annotations].map(|map| Vec::from_iter(map.iter().filter(|(key, _)| !marks::is_reserved(key))));
-    format!("\"{}\"", text::digest(serde_json::to_vec(&(&row.id, &row.spec, own)).unwrap_or_default(), 32))
+    let own = [&row.labels, &row.annotations]
+        .map(|map| Vec::from_iter(map.iter().filter(|(key, _)| !marks::is_reserved(key))));
+    format!(
+        "\"{}\"",
+        text::digest(
+            serde_json::to_vec(&(&row.id, &row.spec, own)).unwrap_or_default(),
+            32
+        )
+    )
 }
 
 #[derive(Serialize)]
@@ -140,7 +171,11 @@ pub struct Page<T> {
 
 /// Cuts `items`, of which one more than `size` was asked for, to a page. Gives the token of the next.
 pub fn cut<T>(items: &mut Vec<T>, size: i64, position: impl Fn(&T) -> String) -> Option<String> {
-    let size = usize::try_from(size).ok().filter(|size| items.len() > *size)?;
+    let size = usize::try_from(size)
+        .ok()
+        .filter(|size| items.len() > *size)?;
     items.truncate(size);
-    items.last().map(|last| super::call::page_token(&position(last)))
+    items
+        .last()
+        .map(|last| super::call::page_token(&position(last)))
 }

@@ -61,8 +61,16 @@ impl Route {
             description: "",
             tag: "",
             kind: None,
-            access: if reads { Access::Viewer } else { Access::Editor },
-            parameters: if reads { vec![] } else { vec![Parameter::IdempotencyKey, Parameter::IfMatch] },
+            access: if reads {
+                Access::Viewer
+            } else {
+                Access::Editor
+            },
+            parameters: if reads {
+                vec![]
+            } else {
+                vec![Parameter::IdempotencyKey, Parameter::IfMatch]
+            },
             body: None,
             reply: "Operation".into(),
             errors: if reads { vec![] } else { vec![409, 422] },
@@ -71,11 +79,19 @@ impl Route {
     }
 
     pub fn about(self, summary: impl Into<String>, description: &'static str) -> Self {
-        Self { summary: summary.into(), description, ..self }
+        Self {
+            summary: summary.into(),
+            description,
+            ..self
+        }
     }
 
     pub fn of(self, kind: Kind) -> Self {
-        Self { kind: Some(kind), tag: kind.plural(), ..self }
+        Self {
+            kind: Some(kind),
+            tag: kind.plural(),
+            ..self
+        }
     }
 
     pub fn tag(self, tag: &'static str) -> Self {
@@ -92,11 +108,17 @@ impl Route {
     }
 
     pub fn takes(self, schema: impl Into<String>) -> Self {
-        Self { body: Some(schema.into()), ..self }
+        Self {
+            body: Some(schema.into()),
+            ..self
+        }
     }
 
     pub fn gives(self, schema: impl Into<String>) -> Self {
-        Self { reply: schema.into(), ..self }
+        Self {
+            reply: schema.into(),
+            ..self
+        }
     }
 
     pub fn fails(mut self, status: u16) -> Self {
@@ -138,21 +160,38 @@ impl Parameter {
         match self {
             Self::PageSize => ("pageSize", "The most items in a page. The default is 100."),
             Self::PageToken => ("pageToken", "The `nextPageToken` of the page before."),
-            Self::LabelSelector => ("labelSelector", "A Kubernetes label selector, such as `tier=db,env in (a,b),!old`."),
+            Self::LabelSelector => (
+                "labelSelector",
+                "A Kubernetes label selector, such as `tier=db,env in (a,b),!old`.",
+            ),
             Self::ClusterName => ("clusterName", "Only those of this etcd cluster."),
-            Self::ValidateOnly => ("validateOnly", "Store nothing, and answer 200 with the resource as it would be, defaults included."),
-            Self::Wait => ("wait", "How long to hold the reply while there is no news, such as `30s`. At most `60s`."),
-            Self::Cursor => ("cursor", "The `cursor` of a list, or of the last reply from this feed. Without one, the feed begins now."),
-            Self::TargetKind => {
-                ("kind", "Only those whose target is of this kind: ClusterBinding, EtcdCluster, EtcdBackup, EtcdRestore or Secret.")
-            }
+            Self::ValidateOnly => (
+                "validateOnly",
+                "Store nothing, and answer 200 with the resource as it would be, defaults included.",
+            ),
+            Self::Wait => (
+                "wait",
+                "How long to hold the reply while there is no news, such as `30s`. At most `60s`.",
+            ),
+            Self::Cursor => (
+                "cursor",
+                "The `cursor` of a list, or of the last reply from this feed. Without one, the feed begins now.",
+            ),
+            Self::TargetKind => (
+                "kind",
+                "Only those whose target is of this kind: ClusterBinding, EtcdCluster, EtcdBackup, EtcdRestore or Secret.",
+            ),
             Self::TargetNamespace => ("namespace", "Only those whose target is in this namespace."),
             Self::TargetName => ("name", "Only those whose target has this name."),
             Self::State => ("state", "Only those in this state."),
-            Self::IdempotencyKey => {
-                ("Idempotency-Key", "For 24 hours, the same request under the same key gets the first answer again, and does nothing.")
-            }
-            Self::IfMatch => ("If-Match", "Write only if the resource still has this `ETag`."),
+            Self::IdempotencyKey => (
+                "Idempotency-Key",
+                "For 24 hours, the same request under the same key gets the first answer again, and does nothing.",
+            ),
+            Self::IfMatch => (
+                "If-Match",
+                "Write only if the resource still has this `ETag`.",
+            ),
         }
     }
 

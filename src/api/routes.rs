@@ -19,7 +19,11 @@ pub fn all() -> Vec<Route> {
 }
 
 fn collection(kind: Kind) -> String {
-    if kind.is_namespaced() { format!("/namespaces/{{namespace}}/{}", kind.plural()) } else { format!("/{}", kind.plural()) }
+    if kind.is_namespaced() {
+        format!("/namespaces/{{namespace}}/{}", kind.plural())
+    } else {
+        format!("/{}", kind.plural())
+    }
 }
 
 fn item(kind: Kind) -> String {
@@ -28,12 +32,21 @@ fn item(kind: Kind) -> String {
 
 fn resource_routes(kind: Kind) -> Vec<Route> {
     let (reader, redaction) = match kind {
-        Kind::ClusterBinding => (Access::Filtered, "A tenant sees only the names of the bindings that it may use."),
+        Kind::ClusterBinding => (
+            Access::Filtered,
+            "A tenant sees only the names of the bindings that it may use.",
+        ),
         _ => (Access::Viewer, ""),
     };
     let list = |path, id| {
-        let route = Route::new(Method::GET, path, id, read::list).with(&[PageSize, PageToken, LabelSelector]).gives(format!("{kind}List"));
-        if matches!(kind, Kind::EtcdBackup | Kind::EtcdRestore) { route.with(&[ClusterName]) } else { route }
+        let route = Route::new(Method::GET, path, id, read::list)
+            .with(&[PageSize, PageToken, LabelSelector])
+            .gives(format!("{kind}List"));
+        if matches!(kind, Kind::EtcdBackup | Kind::EtcdRestore) {
+            route.with(&[ClusterName])
+        } else {
+            route
+        }
     };
     let mut routes = vec![
         list(collection(kind), format!("list{kind}s")).access(reader).about(format!("List {kind}s"), redaction),
@@ -57,17 +70,28 @@ fn resource_routes(kind: Kind) -> Vec<Route> {
             .about(format!("Delete one {kind}"), "The operation succeeds when all that the resource owned is gone."),
     ];
     if kind.is_namespaced() {
-        let everywhere = list(format!("/{}", kind.plural()), format!("listAll{kind}s")).access(Access::Filtered);
-        routes.push(everywhere.about(format!("List the {kind}s of every namespace"), "Only what the caller may see is listed."));
+        let everywhere =
+            list(format!("/{}", kind.plural()), format!("listAll{kind}s")).access(Access::Filtered);
+        routes.push(everywhere.about(
+            format!("List the {kind}s of every namespace"),
+            "Only what the caller may see is listed.",
+        ));
     }
     routes.into_iter().map(|route| route.of(kind)).collect()
 }
 
 fn action_routes() -> Vec<Route> {
     let route = |kind, action: Action, id: &str| {
-        let member = if action == Action::Replace { "/members/{member}" } else { "" };
+        let member = if action == Action::Replace {
+            "/members/{member}"
+        } else {
+            ""
+        };
         let path = format!("{}{member}/{}", item(kind), action.name());
-        Route::new(Method::POST, path, id, move |call| actions::request(call, action)).of(kind)
+        Route::new(Method::POST, path, id, move |call| {
+            actions::request(call, action)
+        })
+        .of(kind)
     };
     vec![
         route(Kind::ClusterBinding, Action::Retry, "retryClusterBinding")
@@ -97,13 +121,20 @@ fn secret_routes() -> Vec<Route> {
         Route::new(Method::GET, item(kind), "getSecret", read::get)
             .gives("Secret")
             .about("Read a Secret's keys", "Values are never given back."),
-        Route::new(Method::PUT, item(kind), "putSecret", secrets::put).takes("SecretValues").about("Create or replace a Secret", own),
-        Route::new(Method::DELETE, item(kind), "deleteSecret", write::delete).about("Delete a Secret", own),
+        Route::new(Method::PUT, item(kind), "putSecret", secrets::put)
+            .takes("SecretValues")
+            .about("Create or replace a Secret", own),
+        Route::new(Method::DELETE, item(kind), "deleteSecret", write::delete)
+            .about("Delete a Secret", own),
     ];
     routes.map(|route| route.of(kind)).into()
 }
 
-fn filtered<F: Future<Output = Answer> + Send + 'static>(path: &str, id: &str, handler: fn(Call) -> F) -> Route {
+fn filtered<F: Future<Output = Answer> + Send + 'static>(
+    path: &str,
+    id: &str,
+    handler: fn(Call) -> F,
+) -> Route {
     Route::new(Method::GET, path, id, handler).access(Access::Filtered)
 }
 

@@ -50,15 +50,27 @@ pub struct Memory {
 
 /// Names the spec and the revision of the Secret.
 pub fn inputs(binding: &ClusterBinding, secret_version: Option<&str>) -> String {
-    format!("{}/{}", binding.generation(), secret_version.unwrap_or("none"))
+    format!(
+        "{}/{}",
+        binding.generation(),
+        secret_version.unwrap_or("none")
+    )
 }
 
 pub fn retry_count(binding: &ClusterBinding) -> u32 {
-    binding.annotation(RETRY_COUNT).and_then(|count| count.parse().ok()).unwrap_or(0)
+    binding
+        .annotation(RETRY_COUNT)
+        .and_then(|count| count.parse().ok())
+        .unwrap_or(0)
 }
 
 pub fn check_pin(status: &ClusterBindingStatus, found: &Found) -> Result<(), Cause> {
-    let differs = |pinned: &Option<String>, now: Option<&String>| pinned.as_ref().zip(now).is_some_and(|(pinned, now)| pinned != now);
+    let differs = |pinned: &Option<String>, now: Option<&String>| {
+        pinned
+            .as_ref()
+            .zip(now)
+            .is_some_and(|(pinned, now)| pinned != now)
+    };
     if differs(&status.cluster_uid, found.cluster_uid.as_ref()) {
         Err(Cause::new(
             OTHER_CLUSTER,
@@ -72,7 +84,10 @@ pub fn check_pin(status: &ClusterBindingStatus, found: &Found) -> Result<(), Cau
     } else if differs(&status.cluster_id, Some(&found.cluster_id)) {
         Err(Cause::new(
             OTHER_CLUSTER,
-            format!("the cluster was bound with the ID {}; set spec.clusterID to that", status.cluster_id.as_deref().unwrap_or_default()),
+            format!(
+                "the cluster was bound with the ID {}; set spec.clusterID to that",
+                status.cluster_id.as_deref().unwrap_or_default()
+            ),
         ))
     } else {
         Ok(())
@@ -90,7 +105,12 @@ pub struct Attempt {
 }
 
 impl Attempt {
-    pub fn due(binding: &ClusterBinding, inputs: &str, memory: &Memory, now: Timestamp) -> Option<Self> {
+    pub fn due(
+        binding: &ClusterBinding,
+        inputs: &str,
+        memory: &Memory,
+        now: Timestamp,
+    ) -> Option<Self> {
         let status = &binding.status;
         let asked = status.common.open_request(binding, Action::Retry).is_some();
         let fresh = asked || status.last_attempt.as_deref() != Some(inputs);
@@ -99,7 +119,12 @@ impl Attempt {
             None => status.next_retry_time.is_some_and(|next| next <= now),
         };
         let awaited = asked || status.common.observed_generation != Some(binding.generation());
-        (fresh || timely).then(|| Self { began: now, inputs: inputs.into(), fresh, awaited })
+        (fresh || timely).then(|| Self {
+            began: now,
+            inputs: inputs.into(),
+            fresh,
+            awaited,
+        })
     }
 
     /// Writes the result into status, and gives the new count of retries.
@@ -115,13 +140,26 @@ impl Attempt {
             status.common.acknowledge(Action::Retry, token, None);
         }
         (status.last_attempt, status.next_retry_time) = (Some(self.inputs), None);
-        *memory = Memory { next_probe: Some(self.began + PROBE_EVERY), misses: if result.is_ok() { 0 } else { memory.misses + 1 } };
+        *memory = Memory {
+            next_probe: Some(self.began + PROBE_EVERY),
+            misses: if result.is_ok() { 0 } else { memory.misses + 1 },
+        };
         let mut judgement = status.common.judge(binding.generation(), now);
         let cause = match result {
             Err(cause) => cause,
             Ok(found) => {
-                judgement.succeeded(phase::READY, &Cause::new("ValidationPassed", "the cluster is bound"));
-                judgement.set(CONNECTED, true, &Cause::new("ConnectivityPassed", "the cluster answers, and accepts the credential"));
+                judgement.succeeded(
+                    phase::READY,
+                    &Cause::new("ValidationPassed", "the cluster is bound"),
+                );
+                judgement.set(
+                    CONNECTED,
+                    true,
+                    &Cause::new(
+                        "ConnectivityPassed",
+                        "the cluster answers, and accepts the credential",
+                    ),
+                );
                 note_found(found, status, now);
                 return 0;
             }
@@ -131,7 +169,10 @@ impl Attempt {
         if was_ready && !refused && !self.awaited && memory.misses < MISSES {
             return 0;
         }
-        judgement.set(CONNECTED, false, cause).unfinished(phase::FAILED, cause).flag(STALLED, refused.then_some(cause));
+        judgement
+            .set(CONNECTED, false, cause)
+            .unfinished(phase::FAILED, cause)
+            .flag(STALLED, refused.then_some(cause));
         let retries = if self.fresh { 0 } else { retry_count(binding) };
         if was_ready {
             0
@@ -142,7 +183,8 @@ impl Attempt {
             ));
             retries
         } else {
-            status.next_retry_time = Some(now + SignedDuration::from_secs((30 << retries).min(300)));
+            status.next_retry_time =
+                Some(now + SignedDuration::from_secs((30 << retries).min(300)));
             retries + 1
         }
     }
@@ -153,31 +195,61 @@ fn note_found(found: &Found, status: &mut ClusterBindingStatus, now: Timestamp) 
     status.cluster_uid = found.cluster_uid.clone();
     status.kubernetes_version = Some(found.version.clone());
     status.credential_expires_at = found.expires_at;
-    if status.last_sync_time.is_none_or(|last| last + SYNC_TIME_EVERY <= now) {
+    if status
+        .last_sync_time
+        .is_none_or(|last| last + SYNC_TIME_EVERY <= now)
+    {
         status.last_sync_time = Some(now);
     }
 }
 
-pub fn note_mirror(binding: &ClusterBinding, report: Result<Report, Cause>, status: &mut ClusterBindingStatus, now: Timestamp) {
+pub fn note_mirror(
+    binding: &ClusterBinding,
+    report: Result<Report, Cause>,
+    status: &mut ClusterBindingStatus,
+    now: Timestamp,
+) {
     let (connected, was_synced) = (status.common.holds(CONNECTED), status.common.holds(SYNCED));
     let (synced, cause) = match report {
         // A forgiven miss, or a restart, is no news.
-        Err(Cause { reason: "NotConnected", .. }) if connected => return,
+        Err(Cause {
+            reason: "NotConnected",
+            ..
+        }) if connected => return,
         Ok(Report::Starting) if was_synced => return,
         Err(cause) => (false, cause),
         Ok(Report::Starting) => (false, Cause::new("Syncing", "the nodes are being mirrored")),
-        Ok(Report::Running { nodes, csi_nodes, trouble }) => {
+        Ok(Report::Running {
+            nodes,
+            csi_nodes,
+            trouble,
+        }) => {
             (status.node_count, status.csi_node_count) = (nodes as i64, csi_nodes as i64);
-            trouble.map_or((true, Cause::new("Mirrored", "every selected node is mirrored")), |trouble| {
-                (false, Cause::new("MirrorFailed", trouble))
-            })
+            trouble.map_or(
+                (
+                    true,
+                    Cause::new("Mirrored", "every selected node is mirrored"),
+                ),
+                |trouble| (false, Cause::new("MirrorFailed", trouble)),
+            )
         }
     };
-    status.common.judge(binding.generation(), now).set(SYNCED, synced, &cause);
+    status
+        .common
+        .judge(binding.generation(), now)
+        .set(SYNCED, synced, &cause);
 }
 
-pub fn next_look(status: &ClusterBindingStatus, memory: &Memory, now: Timestamp) -> Option<Duration> {
-    let next = if status.cluster_id.is_some() { memory.next_probe } else { status.next_retry_time }?;
+pub fn next_look(
+    status: &ClusterBindingStatus,
+    memory: &Memory,
+    now: Timestamp,
+) -> Option<Duration> {
+    let next = if status.cluster_id.is_some() {
+        memory.next_probe
+    } else {
+        status.next_retry_time
+    }?;
     Some(now.duration_until(next).try_into().unwrap_or_default())
 }
 
@@ -207,17 +279,36 @@ mod tests {
         }
 
         fn annotate(&mut self, key: &str, value: &str) {
-            self.binding.metadata.annotations.get_or_insert_default().insert(key.into(), value.into());
+            self.binding
+                .metadata
+                .annotations
+                .get_or_insert_default()
+                .insert(key.into(), value.into());
         }
 
         /// Reconciles once a second, and gives the seconds at which a probe was made.
         fn run(&mut self, seconds: i64, works: bool) -> Vec<i64> {
             let mut probes = Vec::new();
             for second in 0..seconds {
-                if let Some(attempt) = Attempt::due(&self.binding, &inputs(&self.binding, Some(self.secret)), &self.memory, self.now) {
-                    let result = if works { Ok(Found::default()) } else { Err(Cause::new("NetworkError", "refused")) };
+                if let Some(attempt) = Attempt::due(
+                    &self.binding,
+                    &inputs(&self.binding, Some(self.secret)),
+                    &self.memory,
+                    self.now,
+                ) {
+                    let result = if works {
+                        Ok(Found::default())
+                    } else {
+                        Err(Cause::new("NetworkError", "refused"))
+                    };
                     let mut status = self.binding.status.clone();
-                    let retries = attempt.record(&self.binding, &result, &mut status, &mut self.memory, self.now);
+                    let retries = attempt.record(
+                        &self.binding,
+                        &result,
+                        &mut status,
+                        &mut self.memory,
+                        self.now,
+                    );
                     self.binding.status = status;
                     self.annotate(RETRY_COUNT, &retries.to_string());
                     probes.push(second);
@@ -236,7 +327,10 @@ mod tests {
     fn a_new_binding_is_retried_five_times_with_backoff_and_then_left() {
         let mut bench = Bench::new();
         assert_eq!(bench.run(5000, false), [0, 30, 90, 210, 450, 750]);
-        assert_eq!((bench.reason(), retry_count(&bench.binding)), ("RetriesExhausted", 5));
+        assert_eq!(
+            (bench.reason(), retry_count(&bench.binding)),
+            ("RetriesExhausted", 5)
+        );
     }
 
     #[test]
@@ -252,18 +346,35 @@ mod tests {
             change(&mut bench);
             assert_eq!(bench.run(100, false), [0, 30, 90]);
             bench.run(200, true);
-            assert_eq!((bench.reason(), retry_count(&bench.binding)), ("ValidationPassed", 0));
+            assert_eq!(
+                (bench.reason(), retry_count(&bench.binding)),
+                ("ValidationPassed", 0)
+            );
         }
     }
 
     #[test]
     fn a_credential_that_cannot_show_the_pinned_cluster_is_refused() {
-        let status = ClusterBindingStatus { cluster_id: Some("named".into()), cluster_uid: Some("uid".into()), ..Default::default() };
-        let verdict = |uid: Option<&str>| {
-            check_pin(&status, &Found { cluster_id: "named".into(), cluster_uid: uid.map(String::from), ..Found::default() })
-                .map_err(|cause| cause.reason)
+        let status = ClusterBindingStatus {
+            cluster_id: Some("named".into()),
+            cluster_uid: Some("uid".into()),
+            ..Default::default()
         };
-        assert_eq!([Some("uid"), Some("other"), None].map(verdict), [Ok(()), Err(OTHER_CLUSTER), Err("Forbidden")]);
+        let verdict = |uid: Option<&str>| {
+            check_pin(
+                &status,
+                &Found {
+                    cluster_id: "named".into(),
+                    cluster_uid: uid.map(String::from),
+                    ..Found::default()
+                },
+            )
+            .map_err(|cause| cause.reason)
+        };
+        assert_eq!(
+            [Some("uid"), Some("other"), None].map(verdict),
+            [Ok(()), Err(OTHER_CLUSTER), Err("Forbidden")]
+        );
     }
 
     #[test]

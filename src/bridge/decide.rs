@@ -37,7 +37,14 @@ pub fn row_generation(resource: &DynamicObject) -> i64 {
 }
 
 pub fn user_annotations(resource: &DynamicObject) -> Labels {
-    resource.metadata.annotations.clone().into_iter().flatten().filter(|(key, _)| !marks::is_reserved(key)).collect()
+    resource
+        .metadata
+        .annotations
+        .clone()
+        .into_iter()
+        .flatten()
+        .filter(|(key, _)| !marks::is_reserved(key))
+        .collect()
 }
 
 pub fn step(kind: Kind, row: Option<&Row>, resource: Option<&DynamicObject>) -> Step {
@@ -46,7 +53,10 @@ pub fn step(kind: Kind, row: Option<&Row>, resource: Option<&DynamicObject>) -> 
         (None, Some(_)) => return Step::Import,
         (Some(row), None) if row.origin == Origin::Kubernetes => return Step::Forget,
         // A resource that kubectl deleted left its objects behind; it is made again so that its finalizer can remove them.
-        (Some(row), None) if row.deleted_at.is_some() && (row.uid.is_none() || row.applied_generation == row.generation) => {
+        (Some(row), None)
+            if row.deleted_at.is_some()
+                && (row.uid.is_none() || row.applied_generation == row.generation) =>
+        {
             return Step::Forget;
         }
         (Some(_), None) => return Step::Create,
@@ -69,17 +79,21 @@ pub fn step(kind: Kind, row: Option<&Row>, resource: Option<&DynamicObject>) -> 
 }
 
 fn is_copy(row: &Row, resource: &DynamicObject) -> bool {
-    (resource.id(), resource.origin(), row_generation(resource)) == (&row.id, row.origin, row.generation)
+    (resource.id(), resource.origin(), row_generation(resource))
+        == (&row.id, row.origin, row.generation)
         && resource.metadata.labels.clone().unwrap_or_default() == row.labels
         && user_annotations(resource) == row.annotations
         && resource.data.get("spec") == Some(&row.spec)
 }
 
 fn is_in_step(row: &Row, resource: &DynamicObject) -> bool {
-    let requested = |(action, token): (&String, &String)| resource.annotation(&marks::request_annotation(action)) == Some(token);
+    let requested = |(action, token): (&String, &String)| {
+        resource.annotation(&marks::request_annotation(action)) == Some(token)
+    };
     match row.key.kind {
         Kind::Secret => {
-            (resource.id(), resource.origin(), row_generation(resource)) == (&row.id, Origin::Api, row.generation)
+            (resource.id(), resource.origin(), row_generation(resource))
+                == (&row.id, Origin::Api, row.generation)
                 && resource.label(marks::API_SECRET).is_some()
         }
         _ => is_copy(row, resource) && row.requests.iter().all(requested),
@@ -93,30 +107,67 @@ mod tests {
     use super::*;
 
     fn pair() -> (Row, DynamicObject) {
-        let row = Row { generation: 2, spec: json!({"size": 3}), ..Row::blank(Kind::EtcdCluster.key("a", "b"), "id".into()) };
+        let row = Row {
+            generation: 2,
+            spec: json!({"size": 3}),
+            ..Row::blank(Kind::EtcdCluster.key("a", "b"), "id".into())
+        };
         let metadata = json!({"uid": "uid", "annotations": {marks::ID: "id", marks::ORIGIN: "api", marks::GENERATION: "2"}});
-        (row, serde_json::from_value(json!({"metadata": metadata, "spec": {"size": 3}})).unwrap())
+        (
+            row,
+            serde_json::from_value(json!({"metadata": metadata, "spec": {"size": 3}})).unwrap(),
+        )
     }
 
     #[test]
     fn the_newer_side_wins_and_only_a_recorded_delete_deletes() {
         type Change = fn(&mut Row, &mut DynamicObject);
         let table: [(Change, Step, Step); 8] = [
-            (|row, _| (row.deleted_at, row.uid) = (Some(Default::default()), Some("uid".into())), Step::Delete, Step::Create),
+            (
+                |row, _| (row.deleted_at, row.uid) = (Some(Default::default()), Some("uid".into())),
+                Step::Delete,
+                Step::Create,
+            ),
             (|_, _| {}, Step::Reflect, Step::Create),
             (|row, _| row.generation = 3, Step::Update, Step::Create),
             (|row, _| row.generation = 1, Step::Import, Step::Create),
             (|row, _| row.id = "other".into(), Step::Import, Step::Create),
-            (|_, resource| resource.data["spec"]["size"] = 5.into(), Step::Update, Step::Create),
-            (|row, resource| (row.uid, resource.metadata.annotations) = (Some("uid".into()), None), Step::Update, Step::Create),
-            (|row, _| row.deleted_at = Some(Default::default()), Step::Delete, Step::Forget),
+            (
+                |_, resource| resource.data["spec"]["size"] = 5.into(),
+                Step::Update,
+                Step::Create,
+            ),
+            (
+                |row, resource| {
+                    (row.uid, resource.metadata.annotations) = (Some("uid".into()), None)
+                },
+                Step::Update,
+                Step::Create,
+            ),
+            (
+                |row, _| row.deleted_at = Some(Default::default()),
+                Step::Delete,
+                Step::Forget,
+            ),
         ];
         for (index, (change, with_resource, without)) in table.into_iter().enumerate() {
             let (mut row, mut resource) = pair();
             change(&mut row, &mut resource);
-            assert_eq!(step(Kind::EtcdCluster, Some(&row), Some(&resource)), with_resource, "case {index}");
-            assert_eq!(step(Kind::EtcdCluster, Some(&row), None), without, "case {index}");
-            assert_eq!(step(Kind::EtcdCluster, None, Some(&resource)), Step::Import, "case {index}");
+            assert_eq!(
+                step(Kind::EtcdCluster, Some(&row), Some(&resource)),
+                with_resource,
+                "case {index}"
+            );
+            assert_eq!(
+                step(Kind::EtcdCluster, Some(&row), None),
+                without,
+                "case {index}"
+            );
+            assert_eq!(
+                step(Kind::EtcdCluster, None, Some(&resource)),
+                Step::Import,
+                "case {index}"
+            );
         }
     }
 }

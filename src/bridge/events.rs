@@ -39,10 +39,27 @@ pub async fn copy(host: &Host, store: &Store) {
 }
 
 fn convert(event: KubernetesEvent) -> Option<(Key, Event)> {
-    let (id, about) = (event.label(marks::ID)?.parse().ok()?, &event.involved_object);
-    let key = Kind::named(about.kind.as_ref()?)?.key(about.namespace.as_deref().unwrap_or_default(), about.name.as_ref()?);
+    let (id, about) = (
+        event.label(marks::ID)?.parse().ok()?,
+        &event.involved_object,
+    );
+    let key = Kind::named(about.kind.as_ref()?)?.key(
+        about.namespace.as_deref().unwrap_or_default(),
+        about.name.as_ref()?,
+    );
     let plain = |text: Option<String>| text.unwrap_or_default().replace('\0', "");
-    let (r#type, reason, message) = (plain(event.type_), plain(event.reason), plain(event.message));
-    let converted = Event { id, target: (&key).into(), r#type, reason, message, created_at: event.first_timestamp?.0 };
+    let (r#type, reason, message) = (
+        plain(event.type_),
+        plain(event.reason),
+        plain(event.message),
+    );
+    let converted = Event {
+        id,
+        target: (&key).into(),
+        r#type,
+        reason,
+        message,
+        created_at: event.first_timestamp?.0,
+    };
     (!key.path().contains('\0')).then_some((key, converted))
 }

@@ -40,12 +40,23 @@ impl Bridge {
     /// Never returns.
     pub async fn run(self: Arc<Self>) {
         self.host.completed().await;
-        let limits = Limits { name: "bridge", concurrency: 8, deadline: Duration::from_secs(60), longest_backoff: Duration::from_secs(5) };
+        let limits = Limits {
+            name: "bridge",
+            concurrency: 8,
+            deadline: Duration::from_secs(60),
+            longest_backoff: Duration::from_secs(5),
+        };
         let work = self.queue.run(limits, |key| {
             let bridge = self.clone();
             async move { bridge.sync(&key).await }
         });
-        tokio::join!(work, self.follow_submissions(), self.follow_outbox(), self.keep_house(), events::copy(&self.host, &self.store));
+        tokio::join!(
+            work,
+            self.follow_submissions(),
+            self.follow_outbox(),
+            self.keep_house(),
+            events::copy(&self.host, &self.store)
+        );
     }
 
     async fn sync(&self, key: &Key) -> Requeue {
@@ -58,19 +69,43 @@ impl Bridge {
             step = decide::step(key.kind, row.as_ref(), resource.as_deref());
         }
         if step == Step::Reflect
-            && row.as_ref().zip(resource.as_deref()).is_some_and(|(row, secret)| materialize::is_edited(self, row, secret))
+            && row
+                .as_ref()
+                .zip(resource.as_deref())
+                .is_some_and(|(row, secret)| materialize::is_edited(self, row, secret))
         {
             step = Step::Update;
         }
-        let resource = resource.filter(|resource| row.is_some() || self.host.covers(key.kind, resource));
-        let refusal = match (&row, materialize::perform(self, step, row.as_ref(), resource.as_deref()).await) {
-            (_, Ok(written)) => return self.record(key, step, row.as_ref(), written.or(resource).as_deref(), None).await,
+        let resource =
+            resource.filter(|resource| row.is_some() || self.host.covers(key.kind, resource));
+        let refusal = match (
+            &row,
+            materialize::perform(self, step, row.as_ref(), resource.as_deref()).await,
+        ) {
+            (_, Ok(written)) => {
+                return self
+                    .record(
+                        key,
+                        step,
+                        row.as_ref(),
+                        written.or(resource).as_deref(),
+                        None,
+                    )
+                    .await;
+            }
             (Some(row), Err(error)) if is_race(&error) => return self.after_race(row, error).await,
             // The row is all that remembers what is still to be removed.
             (_, Err(error)) if step == Step::Forget => return Err(error),
             (_, Err(error)) => error,
         };
-        self.record(key, step, row.as_ref(), resource.as_deref(), Some(explain(refusal.as_ref()))).await?;
+        self.record(
+            key,
+            step,
+            row.as_ref(),
+            resource.as_deref(),
+            Some(explain(refusal.as_ref())),
+        )
+        .await?;
         Err(refusal)
     }
 
@@ -80,9 +115,20 @@ impl Bridge {
             Some(holder) if !self.host.covers(row.key.kind, &holder) => {
                 // An edit by hand can take our own resource out of sight.
                 let is_ours = row.origin == Origin::Api && row.uid.as_deref() == Some(holder.uid());
-                let step = if is_ours { decide::step(row.key.kind, Some(row), Some(&holder)) } else { Step::Forget };
+                let step = if is_ours {
+                    decide::step(row.key.kind, Some(row), Some(&holder))
+                } else {
+                    Step::Forget
+                };
                 let written = materialize::perform(self, step, Some(row), Some(&holder)).await?;
-                self.record(&row.key, step, Some(row), written.as_deref().or(Some(&holder)), None).await
+                self.record(
+                    &row.key,
+                    step,
+                    Some(row),
+                    written.as_deref().or(Some(&holder)),
+                    None,
+                )
+                .await
             }
             _ => Err(race),
         }
@@ -98,27 +144,53 @@ impl Bridge {
     ) -> Requeue {
         let after = match (step, resource) {
             (Step::Forget, _) => None,
-            (Step::Import, Some(resource)) => Some(reflect::imported(key, before, resource, &self.store.cipher)?),
-            (Step::Delete, Some(resource)) if refusal.is_none() => {
-                before.map(|row| Row { applied_generation: row.generation, ..reflect::refreshed(row, resource) })
-            }
+            (Step::Import, Some(resource)) => Some(reflect::imported(
+                key,
+                before,
+                resource,
+                &self.store.cipher,
+            )?),
+            (Step::Delete, Some(resource)) if refusal.is_none() => before.map(|row| Row {
+                applied_generation: row.generation,
+                ..reflect::refreshed(row, resource)
+            }),
             (_, Some(resource)) => before.map(|row| reflect::refreshed(row, resource)),
             (_, None) => before.cloned(),
         };
-        let open = if before.is_some() { self.store.open_operations(key).await? } else { Vec::new() };
+        let open = if before.is_some() {
+            self.store.open_operations(key).await?
+        } else {
+            Vec::new()
+        };
         // An operation that is newer than the row that was read is judged next time.
-        let judged = open
-            .iter()
-            .filter(|operation| before.is_some_and(|row| operation.resource_id != row.id || operation.generation <= row.generation));
-        let overwritten = before.filter(|row| step == Step::Import && after.as_ref().is_some_and(|after| after.id == row.id));
+        let judged = open.iter().filter(|operation| {
+            before.is_some_and(|row| {
+                operation.resource_id != row.id || operation.generation <= row.generation
+            })
+        });
+        let overwritten = before.filter(|row| {
+            step == Step::Import && after.as_ref().is_some_and(|after| after.id == row.id)
+        });
         let outcome = |operation| {
-            outcome::overtaken(operation, overwritten).or_else(|| outcome::change(operation, after.as_ref(), resource, refusal.as_deref()))
+            outcome::overtaken(operation, overwritten).or_else(|| {
+                outcome::change(operation, after.as_ref(), resource, refusal.as_deref())
+            })
         };
         let outcomes: Vec<_> = judged.filter_map(outcome).collect();
         self.host.fence.check()?;
-        let recorded = self.store.reflect(Reflection { key, before, after: after.as_ref(), outcomes: &outcomes }).await?;
-        let settled =
-            matches!(decide::step(key.kind, after.as_ref(), resource), Step::Reflect) || step != Step::Import && step != Step::Reflect;
+        let recorded = self
+            .store
+            .reflect(Reflection {
+                key,
+                before,
+                after: after.as_ref(),
+                outcomes: &outcomes,
+            })
+            .await?;
+        let settled = matches!(
+            decide::step(key.kind, after.as_ref(), resource),
+            Step::Reflect
+        ) || step != Step::Import && step != Step::Reflect;
         Ok(if recorded && settled { None } else { AT_ONCE })
     }
 
@@ -133,14 +205,21 @@ impl Bridge {
 
     /// Wakes the rows that have become due, and every few seconds all that still are.
     async fn follow_outbox(&self) {
-        let (mut news, mut rescans, mut read_to) = (self.store.subscribe(), interval(Duration::from_secs(5)), None);
+        let (mut news, mut rescans, mut read_to) = (
+            self.store.subscribe(),
+            interval(Duration::from_secs(5)),
+            None,
+        );
         rescans.set_missed_tick_behavior(MissedTickBehavior::Delay);
         loop {
-            let since = tokio::select! { _ = rescans.tick() => None, _ = news.changed() => read_to };
+            let since =
+                tokio::select! { _ = rescans.tick() => None, _ = news.changed() => read_to };
             let end = *news.borrow_and_update();
             let due = self.store.due(since).await;
             read_to = end.filter(|_| due.is_ok());
-            due.into_iter().flatten().for_each(|key| self.queue.wake(key));
+            due.into_iter()
+                .flatten()
+                .for_each(|key| self.queue.wake(key));
         }
     }
 
@@ -152,13 +231,20 @@ impl Bridge {
         for round in 0_u64.. {
             ticks.tick().await;
             if let Err(error) = self.chores(round, &mut known).await {
-                tracing::warn!(error = explain(error.as_ref()), "cannot keep house in Postgres");
+                tracing::warn!(
+                    error = explain(error.as_ref()),
+                    "cannot keep house in Postgres"
+                );
                 known = None;
             }
         }
     }
 
-    async fn chores(&self, round: u64, known: &mut Option<crate::store::feed::Cursor>) -> anyhow::Result<()> {
+    async fn chores(
+        &self,
+        round: u64,
+        known: &mut Option<crate::store::feed::Cursor>,
+    ) -> anyhow::Result<()> {
         let same_database = match *known {
             Some(cursor) => self.store.knows(cursor).await?,
             None => false,
@@ -168,14 +254,25 @@ impl Bridge {
         }
         *known = Some(self.store.cursor().await?);
         if !same_database || round.is_multiple_of(120) {
-            self.store.keys().await?.into_iter().chain(self.host.keys()).for_each(|key| self.queue.wake(key));
+            self.store
+                .keys()
+                .await?
+                .into_iter()
+                .chain(self.host.keys())
+                .for_each(|key| self.queue.wake(key));
         }
         if !same_database || round.is_multiple_of(12) {
             self.store.tidy().await?;
         }
         let (pending, lag) = self.store.backlog().await?;
-        METRICS.outbox_pending.get_or_create(&labels([])).set(pending as f64);
-        METRICS.outbox_lag_seconds.get_or_create(&labels([])).set(lag);
+        METRICS
+            .outbox_pending
+            .get_or_create(&labels([]))
+            .set(pending as f64);
+        METRICS
+            .outbox_lag_seconds
+            .get_or_create(&labels([]))
+            .set(lag);
         Ok(())
     }
 }

@@ -16,20 +16,46 @@ use crate::{
 type Verdict = (OperationState, String, Option<Progress>);
 
 /// The operation's new outcome, if it has one. `refusal` is why Kubernetes did not take the last write.
-pub fn change(operation: &OpenOperation, row: Option<&Row>, resource: Option<&DynamicObject>, refusal: Option<&str>) -> Option<Outcome> {
-    let (state, message, progress) = match (row.filter(|row| row.id == operation.resource_id), resource) {
-        (None, _) if operation.verb == verb::DELETE => (OperationState::Succeeded, "deleted".into(), None),
-        (None, Some(_)) => (OperationState::Failed, "the name is held by something that was not made through this API".into(), None),
-        (None, None) => (OperationState::Superseded, "the resource was deleted".into(), None),
-        (Some(row), _) if row.applied_generation < operation.generation => {
-            (OperationState::Running, format!("cannot be applied to Kubernetes yet: {}", refusal?), None)
-        }
-        (Some(row), _) if row.key.kind == Kind::Secret && operation.verb != verb::DELETE => {
-            (OperationState::Succeeded, "the Secret is written".into(), None)
-        }
-        (Some(row), resource) => judge(operation, row, resource?),
-    };
-    Some(Outcome { id: operation.outcome.id, state, message, progress }).filter(|outcome| *outcome != operation.outcome)
+pub fn change(
+    operation: &OpenOperation,
+    row: Option<&Row>,
+    resource: Option<&DynamicObject>,
+    refusal: Option<&str>,
+) -> Option<Outcome> {
+    let (state, message, progress) =
+        match (row.filter(|row| row.id == operation.resource_id), resource) {
+            (None, _) if operation.verb == verb::DELETE => {
+                (OperationState::Succeeded, "deleted".into(), None)
+            }
+            (None, Some(_)) => (
+                OperationState::Failed,
+                "the name is held by something that was not made through this API".into(),
+                None,
+            ),
+            (None, None) => (
+                OperationState::Superseded,
+                "the resource was deleted".into(),
+                None,
+            ),
+            (Some(row), _) if row.applied_generation < operation.generation => (
+                OperationState::Running,
+                format!("cannot be applied to Kubernetes yet: {}", refusal?),
+                None,
+            ),
+            (Some(row), _) if row.key.kind == Kind::Secret && operation.verb != verb::DELETE => (
+                OperationState::Succeeded,
+                "the Secret is written".into(),
+                None,
+            ),
+            (Some(row), resource) => judge(operation, row, resource?),
+        };
+    Some(Outcome {
+        id: operation.outcome.id,
+        state,
+        message,
+        progress,
+    })
+    .filter(|outcome| *outcome != operation.outcome)
 }
 
 /// Ends a request that had not reached Kubernetes when its row, from an older dump, gave way to the resource.
@@ -43,13 +69,27 @@ pub fn overtaken(operation: &OpenOperation, overwritten: Option<&Row>) -> Option
 }
 
 fn judge(operation: &OpenOperation, row: &Row, resource: &DynamicObject) -> Verdict {
-    let status = resource.data.get("status").and_then(|status| Common::deserialize(status).ok()).unwrap_or_default();
+    let status = resource
+        .data
+        .get("status")
+        .and_then(|status| Common::deserialize(status).ok())
+        .unwrap_or_default();
     let generation = Some(resource.generation()).filter(|_| resource.data["spec"] == row.spec);
-    let current = |name| status.condition(name).filter(|condition| generation.is_some() && condition.observed_generation == generation);
+    let current = |name| {
+        status
+            .condition(name)
+            .filter(|condition| generation.is_some() && condition.observed_generation == generation)
+    };
     let holding = |name| current(name).filter(|condition| condition.holds());
-    let message =
-        holding(BLOCKED).or(holding(PROGRESSING)).or(current(READY)).map_or("waiting for its controller", |condition| &condition.message);
-    let running = (OperationState::Running, message.to_owned(), status.progress.clone());
+    let message = holding(BLOCKED)
+        .or(holding(PROGRESSING))
+        .or(current(READY))
+        .map_or("waiting for its controller", |condition| &condition.message);
+    let running = (
+        OperationState::Running,
+        message.to_owned(),
+        status.progress.clone(),
+    );
     if operation.verb == verb::DELETE {
         return if status.holds(READY) && holding(BLOCKED).is_none() {
             (OperationState::Running, "deleting".into(), None)
@@ -58,15 +98,30 @@ fn judge(operation: &OpenOperation, row: &Row, resource: &DynamicObject) -> Verd
         };
     }
     if let Some((action, token)) = &operation.request {
-        match status.requests.get(action).filter(|ended| ended.token == *token).map(|ended| &ended.error) {
+        match status
+            .requests
+            .get(action)
+            .filter(|ended| ended.token == *token)
+            .map(|ended| &ended.error)
+        {
             None if status.holds(READY) && holding(PROGRESSING).or(holding(BLOCKED)).is_none() => {
-                return (OperationState::Running, format!("waiting for {action} to finish"), status.progress.clone());
+                return (
+                    OperationState::Running,
+                    format!("waiting for {action} to finish"),
+                    status.progress.clone(),
+                );
             }
             None => return running,
             Some(Some(error)) => return (OperationState::Failed, error.clone(), None),
             // A probe has been made, but the binding may be far from Ready.
             Some(None) if row.key.kind == Kind::ClusterBinding => {}
-            Some(None) => return (OperationState::Succeeded, format!("{action} has finished"), None),
+            Some(None) => {
+                return (
+                    OperationState::Succeeded,
+                    format!("{action} has finished"),
+                    None,
+                );
+            }
         }
     }
     let carried_out = generation.is_some()
@@ -74,7 +129,13 @@ fn judge(operation: &OpenOperation, row: &Row, resource: &DynamicObject) -> Verd
         && ![phase::FAILED, phase::PENDING].contains(&status.phase.as_str());
     match holding(STALLED) {
         Some(stalled) => (OperationState::Failed, stalled.message.clone(), None),
-        None if carried_out => (OperationState::Succeeded, current(READY).map_or("done", |ready| &ready.message).to_owned(), None),
+        None if carried_out => (
+            OperationState::Succeeded,
+            current(READY)
+                .map_or("done", |ready| &ready.message)
+                .to_owned(),
+            None,
+        ),
         None => running,
     }
 }

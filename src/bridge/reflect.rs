@@ -16,24 +16,48 @@ use crate::{
 };
 
 /// The row that copies `resource`. A kubeconfig is not carried over: its Secret is newer than any row.
-pub fn imported(key: &Key, old: Option<&Row>, resource: &DynamicObject, cipher: &Cipher) -> anyhow::Result<Row> {
+pub fn imported(
+    key: &Key,
+    old: Option<&Row>,
+    resource: &DynamicObject,
+    cipher: &Cipher,
+) -> anyhow::Result<Row> {
     let mut row = Row {
         origin: resource.origin(),
         generation: row_generation(resource),
         labels: resource.metadata.labels.clone().unwrap_or_default(),
         annotations: user_annotations(resource),
         spec: resource.data.get("spec").cloned().unwrap_or(json!({})),
-        status: old.filter(|old| old.id == resource.id()).and_then(|old| old.status.clone()),
-        created_at: resource.metadata.creation_timestamp.as_ref().map_or_else(Timestamp::now, |time| time.0),
+        status: old
+            .filter(|old| old.id == resource.id())
+            .and_then(|old| old.status.clone()),
+        created_at: resource
+            .metadata
+            .creation_timestamp
+            .as_ref()
+            .map_or_else(Timestamp::now, |time| time.0),
         ..Row::blank(key.clone(), resource.id().into())
     };
     if key.kind == Kind::Secret {
         let decode = |value: &Value| {
-            String::from_utf8_lossy(&BASE64_STANDARD.decode(value.as_str().unwrap_or_default()).unwrap_or_default()).into_owned()
+            String::from_utf8_lossy(
+                &BASE64_STANDARD
+                    .decode(value.as_str().unwrap_or_default())
+                    .unwrap_or_default(),
+            )
+            .into_owned()
         };
-        let values: Labels =
-            resource.data["data"].as_object().into_iter().flatten().map(|(key, value)| (key.clone(), decode(value))).collect();
-        (row.spec, row.labels, row.annotations) = (values.keys().cloned().collect(), Labels::new(), Labels::new());
+        let values: Labels = resource.data["data"]
+            .as_object()
+            .into_iter()
+            .flatten()
+            .map(|(key, value)| (key.clone(), decode(value)))
+            .collect();
+        (row.spec, row.labels, row.annotations) = (
+            values.keys().cloned().collect(),
+            Labels::new(),
+            Labels::new(),
+        );
         row.credential = Some(cipher.seal(key, &serde_json::to_vec(&values)?)?);
     }
     Ok(refreshed(&row, resource))
@@ -43,7 +67,9 @@ pub fn imported(key: &Key, old: Option<&Row>, resource: &DynamicObject, cipher: 
 pub fn refreshed(row: &Row, resource: &DynamicObject) -> Row {
     let mut row = row.clone();
     row.uid = Some(resource.uid().into());
-    row.applied_generation = if row.origin == Origin::Kubernetes || (row.deleted_at.is_some() && resource.is_deleted()) {
+    row.applied_generation = if row.origin == Origin::Kubernetes
+        || (row.deleted_at.is_some() && resource.is_deleted())
+    {
         row.generation
     } else if row.deleted_at.is_some() {
         row.applied_generation
@@ -51,18 +77,39 @@ pub fn refreshed(row: &Row, resource: &DynamicObject) -> Row {
         row_generation(resource).min(row.generation)
     };
     // A stamp on a live resource is a controller's request to delete it.
-    if resource.is_deleted() || (row.origin == Origin::Api && resource.annotation(marks::DELETE).is_some()) {
+    if resource.is_deleted()
+        || (row.origin == Origin::Api && resource.annotation(marks::DELETE).is_some())
+    {
         row.deleted_at.get_or_insert_with(Timestamp::now);
     }
-    if let Some(mut status) = resource.data.get("status").filter(|status| status.is_object()).cloned() {
-        row.requests.retain(|action, token| status["requests"][action]["token"] != **token);
+    if let Some(mut status) = resource
+        .data
+        .get("status")
+        .filter(|status| status.is_object())
+        .cloned()
+    {
+        row.requests
+            .retain(|action, token| status["requests"][action]["token"] != **token);
         // The resource counts its own generations, and starts again when it is made again.
-        let translate =
-            |own: &Value| (*own == resource.generation() && resource.data["spec"] == row.spec).then_some(row.applied_generation);
-        let earlier = row.status.as_ref().and_then(|status| status["observedGeneration"].as_i64());
-        status["observedGeneration"] = json!(translate(&status["observedGeneration"]).filter(|_| row.requests.is_empty()).or(earlier));
-        for condition in
-            status.get_mut("conditions").and_then(Value::as_array_mut).into_iter().flatten().filter(|condition| condition.is_object())
+        let translate = |own: &Value| {
+            (*own == resource.generation() && resource.data["spec"] == row.spec)
+                .then_some(row.applied_generation)
+        };
+        let earlier = row
+            .status
+            .as_ref()
+            .and_then(|status| status["observedGeneration"].as_i64());
+        status["observedGeneration"] = json!(
+            translate(&status["observedGeneration"])
+                .filter(|_| row.requests.is_empty())
+                .or(earlier)
+        );
+        for condition in status
+            .get_mut("conditions")
+            .and_then(Value::as_array_mut)
+            .into_iter()
+            .flatten()
+            .filter(|condition| condition.is_object())
         {
             condition["observedGeneration"] = json!(translate(&condition["observedGeneration"]));
         }

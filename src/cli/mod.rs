@@ -60,16 +60,29 @@ enum Command {
 }
 
 pub fn run() -> anyhow::Result<()> {
-    rustls::crypto::aws_lc_rs::default_provider().install_default().ok();
+    rustls::crypto::aws_lc_rs::default_provider()
+        .install_default()
+        .ok();
     let output = match parse().command {
-        Command::Serve(settings) => return tokio::runtime::Runtime::new()?.block_on(serve::run(*settings)),
+        Command::Serve(settings) => {
+            return tokio::runtime::Runtime::new()?.block_on(serve::run(*settings));
+        }
         Command::Agent(command) => return agent::run(command),
-        Command::Token { roles, ttl, subject, signing } => {
-            signing.signer()?.context("TAPESTRY_JWT_SECRET is not set")?.token(&subject, &roles, ttl)?
-        }
-        Command::Crds { default_etcd_version } => {
-            crd::manifest(&Policy { default_version: default_etcd_version.to_string(), ..Policy::default() })?
-        }
+        Command::Token {
+            roles,
+            ttl,
+            subject,
+            signing,
+        } => signing
+            .signer()?
+            .context("TAPESTRY_JWT_SECRET is not set")?
+            .token(&subject, &roles, ttl)?,
+        Command::Crds {
+            default_etcd_version,
+        } => crd::manifest(&Policy {
+            default_version: default_etcd_version.to_string(),
+            ..Policy::default()
+        })?,
         Command::Openapi => format!("{:#}", openapi::document()),
     };
     match writeln!(std::io::stdout(), "{}", output.trim_end()) {
@@ -80,10 +93,15 @@ pub fn run() -> anyhow::Result<()> {
 
 /// A setting's variable stands for its value in help and errors, so that both of its names are shown.
 fn parse() -> Cli {
-    let name_value = |argument: clap::Arg| match argument.get_env().map(|variable| variable.to_string_lossy().into_owned()) {
+    let name_value = |argument: clap::Arg| match argument
+        .get_env()
+        .map(|variable| variable.to_string_lossy().into_owned())
+    {
         Some(variable) => argument.value_name(variable),
         None => argument,
     };
-    let matches = Cli::command().mut_subcommands(|command| command.mut_args(name_value)).get_matches();
+    let matches = Cli::command()
+        .mut_subcommands(|command| command.mut_args(name_value))
+        .get_matches();
     Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit())
 }

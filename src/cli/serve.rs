@@ -28,29 +28,52 @@ use crate::{
 const DRAIN: Duration = Duration::from_secs(10);
 
 pub async fn run(settings: Settings) -> anyhow::Result<()> {
-    let logs =
-        tracing_subscriber::fmt().with_writer(std::io::stderr).with_env_filter(EnvFilter::try_new(&settings.log).context("TAPESTRY_LOG")?);
+    let logs = tracing_subscriber::fmt()
+        .with_writer(std::io::stderr)
+        .with_env_filter(EnvFilter::try_new(&settings.log).context("TAPESTRY_LOG")?);
     match settings.log_format {
         LogFormat::Json => logs.json().flatten_event(true).with_span_list(false).init(),
         LogFormat::Text => logs.with_ansi(false).init(),
     }
     let runs = |component| settings.components.contains(&component);
     let (store, shutdown) = (settings.store()?, CancellationToken::new());
-    let authenticator = runs(Component::Api).then(|| settings.authenticator()).transpose()?;
-    let agent_image =
-        runs(Component::Workers).then(|| settings.agent_image.clone().context("TAPESTRY_AGENT_IMAGE is not set")).transpose()?;
+    let authenticator = runs(Component::Api)
+        .then(|| settings.authenticator())
+        .transpose()?;
+    let agent_image = runs(Component::Workers)
+        .then(|| {
+            settings
+                .agent_image
+                .clone()
+                .context("TAPESTRY_AGENT_IMAGE is not set")
+        })
+        .transpose()?;
     let kubernetes = match &settings.kubeconfig {
         Some(path) => {
-            kube::Config::from_custom_kubeconfig(Kubeconfig::read_from(path)?, &Default::default()).await.context("--kubeconfig")?
+            kube::Config::from_custom_kubeconfig(Kubeconfig::read_from(path)?, &Default::default())
+                .await
+                .context("--kubeconfig")?
         }
-        None => kube::Config::infer().await.context("KUBECONFIG names no cluster, and this is not a pod")?,
+        None => kube::Config::infer()
+            .await
+            .context("KUBECONFIG names no cluster, and this is not a pod")?,
     };
     let router = match authenticator {
         Some(authenticator) => {
-            let (admission, capacity) = (Arc::new(Admission::new(settings.policy())?), Semaphore::new(settings.max_requests as usize));
+            let (admission, capacity) = (
+                Arc::new(Admission::new(settings.policy())?),
+                Semaphore::new(settings.max_requests as usize),
+            );
             let kubernetes = client::connect(kubernetes.clone(), None)?;
             api::router(
-                Arc::new(App { store: store.clone(), admission, authenticator, kubernetes, capacity, shutdown: shutdown.clone() }),
+                Arc::new(App {
+                    store: store.clone(),
+                    admission,
+                    authenticator,
+                    kubernetes,
+                    capacity,
+                    shutdown: shutdown.clone(),
+                }),
                 settings.cors_origins.clone(),
             )
         }
@@ -58,7 +81,10 @@ pub async fn run(settings: Settings) -> anyhow::Result<()> {
     };
     migrate(&store).await?;
     tokio::spawn(store.clone().run_feed());
-    let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
+    let (mut terminate, mut interrupt) = (
+        signal(SignalKind::terminate())?,
+        signal(SignalKind::interrupt())?,
+    );
     let signalled = async {
         tokio::select! { _ = terminate.recv() => {}, _ = interrupt.recv() => {} }
         tracing::info!("shutting down");
@@ -66,7 +92,9 @@ pub async fn run(settings: Settings) -> anyhow::Result<()> {
         Ok(())
     };
     let work = async {
-        let Some(agent_image) = agent_image else { return Ok(()) };
+        let Some(agent_image) = agent_image else {
+            return Ok(());
+        };
         workers::run(&settings, agent_image, kubernetes, store, &shutdown).await
     };
     tokio::try_join!(signalled, listen(&settings, router, &shutdown), work).map(drop)
@@ -92,13 +120,19 @@ async fn migrate(store: &Store) -> anyhow::Result<()> {
     Ok(())
 }
 
-async fn listen(settings: &Settings, router: Router, shutdown: &CancellationToken) -> anyhow::Result<()> {
+async fn listen(
+    settings: &Settings,
+    router: Router,
+    shutdown: &CancellationToken,
+) -> anyhow::Result<()> {
     let listener = tokio::net::TcpListener::bind(settings.listen)
         .await
         .with_context(|| format!("cannot listen on TAPESTRY_LISTEN ({})", settings.listen))?;
     tracing::info!(address = %listener.local_addr()?, "listening");
     let handle = Handle::new();
-    let server = axum_server::from_tcp(listener.into_std()?)?.handle(handle.clone()).acceptor(NoDelayAcceptor::new());
+    let server = axum_server::from_tcp(listener.into_std()?)?
+        .handle(handle.clone())
+        .acceptor(NoDelayAcceptor::new());
     let (draining, shutdown) = (handle, shutdown.clone());
     tokio::spawn(async move {
         shutdown.cancelled().await;
@@ -107,7 +141,9 @@ async fn listen(settings: &Settings, router: Router, shutdown: &CancellationToke
     let Some((certificate, key)) = settings.tls_cert.clone().zip(settings.tls_key.clone()) else {
         return Ok(server.serve(router.into_make_service()).await?);
     };
-    let tls = RustlsConfig::from_pem_file(&certificate, &key).await.context("cannot read TAPESTRY_TLS_CERT and TAPESTRY_TLS_KEY")?;
+    let tls = RustlsConfig::from_pem_file(&certificate, &key)
+        .await
+        .context("cannot read TAPESTRY_TLS_CERT and TAPESTRY_TLS_KEY")?;
     let renewed = tls.clone();
     tokio::spawn(async move {
         let mut ticks = interval(Duration::from_secs(60));
@@ -118,5 +154,8 @@ async fn listen(settings: &Settings, router: Router, shutdown: &CancellationToke
             }
         }
     });
-    Ok(server.map(|plain| axum_server::tls_rustls::RustlsAcceptor::new(tls).acceptor(plain)).serve(router.into_make_service()).await?)
+    Ok(server
+        .map(|plain| axum_server::tls_rustls::RustlsAcceptor::new(tls).acceptor(plain))
+        .serve(router.into_make_service())
+        .await?)
 }

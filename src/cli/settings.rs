@@ -47,7 +47,12 @@ pub struct Signing {
 #[derive(Args)]
 pub struct Settings {
     /// What this process runs
-    #[arg(long, env = "TAPESTRY_COMPONENTS", value_delimiter = ',', default_value = "api,workers")]
+    #[arg(
+        long,
+        env = "TAPESTRY_COMPONENTS",
+        value_delimiter = ',',
+        default_value = "api,workers"
+    )]
     pub components: Vec<Component>,
     /// The Postgres database, as postgres://USER:PASSWORD@HOST/NAME
     #[arg(long, env = "DATABASE_URL", hide_env_values = true)]
@@ -121,7 +126,11 @@ pub struct Settings {
     #[arg(long, env = "TAPESTRY_INSTALL_CRDS", default_value = "true", num_args = 0..=1, default_missing_value = "true", action = ArgAction::Set)]
     pub install_crds: bool,
     /// What is logged, such as info or info,tapestry=debug
-    #[arg(long, env = "TAPESTRY_LOG", default_value = "info,kube_client=off,kube_runtime=off,sqlx=error")]
+    #[arg(
+        long,
+        env = "TAPESTRY_LOG",
+        default_value = "info,kube_client=off,kube_runtime=off,sqlx=error"
+    )]
     pub log: String,
     /// The form of log lines
     #[arg(long, env = "TAPESTRY_LOG_FORMAT", default_value = "json")]
@@ -129,19 +138,26 @@ pub struct Settings {
 }
 
 fn mapping(entry: &str) -> Result<(String, Role), String> {
-    let (group, role) = entry.rsplit_once('=').ok_or("TAPESTRY_ROLE_MAP takes GROUP=ROLE entries")?;
+    let (group, role) = entry
+        .rsplit_once('=')
+        .ok_or("TAPESTRY_ROLE_MAP takes GROUP=ROLE entries")?;
     Ok((group.trim().into(), role.trim().parse()?))
 }
 
 fn origin(text: &str) -> Result<HeaderValue, &'static str> {
-    let origin = url::Url::parse(text.trim()).ok().map(|url| url.origin()).filter(url::Origin::is_tuple);
+    let origin = url::Url::parse(text.trim())
+        .ok()
+        .map(|url| url.origin())
+        .filter(url::Origin::is_tuple);
     origin
         .and_then(|origin| origin.ascii_serialization().parse().ok())
         .ok_or("TAPESTRY_CORS_ORIGINS takes origins such as https://portal.example.com")
 }
 
 fn formed(form: &text::Form, text: &str) -> Result<String, String> {
-    form.fits(text.trim()).then(|| text.trim().into()).ok_or(format!("a good value is {}", form.example))
+    form.fits(text.trim())
+        .then(|| text.trim().into())
+        .ok_or(format!("a good value is {}", form.example))
 }
 
 fn namespace(text: &str) -> Result<String, String> {
@@ -149,7 +165,13 @@ fn namespace(text: &str) -> Result<String, String> {
 }
 
 fn namespace_pattern(text: &str) -> Result<String, String> {
-    namespace(&text.trim().strip_suffix('*').map_or(text.into(), |prefix| format!("{prefix}a"))).map(|_| text.trim().into())
+    namespace(
+        &text
+            .trim()
+            .strip_suffix('*')
+            .map_or(text.into(), |prefix| format!("{prefix}a")),
+    )
+    .map(|_| text.trim().into())
 }
 
 fn repository(text: &str) -> Result<String, String> {
@@ -163,9 +185,18 @@ pub fn version(text: &str) -> Result<Version, String> {
 
 impl Signing {
     pub fn signer(&self) -> anyhow::Result<Option<Signer>> {
-        let Some(secret) = self.jwt_secret.as_deref().map(str::trim) else { return Ok(None) };
-        ensure!(secret.len() >= 32, "TAPESTRY_JWT_SECRET must have 32 bytes or more; make one with `openssl rand -hex 32`");
-        Ok(Some(Signer { secret: secret.into(), issuer: self.jwt_issuer.clone(), audience: self.jwt_audience.clone() }))
+        let Some(secret) = self.jwt_secret.as_deref().map(str::trim) else {
+            return Ok(None);
+        };
+        ensure!(
+            secret.len() >= 32,
+            "TAPESTRY_JWT_SECRET must have 32 bytes or more; make one with `openssl rand -hex 32`"
+        );
+        Ok(Some(Signer {
+            secret: secret.into(),
+            issuer: self.jwt_issuer.clone(),
+            audience: self.jwt_audience.clone(),
+        }))
     }
 }
 
@@ -181,15 +212,37 @@ impl Settings {
     }
 
     pub fn store(&self) -> anyhow::Result<Store> {
-        let url = self.database_url.as_deref().context("DATABASE_URL is not set")?.trim();
-        let options = url.parse::<PgConnectOptions>().ok().filter(|_| url.starts_with("postgres"));
-        let options = options.context("DATABASE_URL is not a URL such as postgres://USER:PASSWORD@HOST/NAME")?.application_name("tapestry");
-        let keys = self.encryption_key.as_deref().context("TAPESTRY_ENCRYPTION_KEY is not set; make one with `openssl rand -base64 32`")?;
-        Ok(Store::new(options, self.database_connections, keys.parse().map_err(|advice| anyhow!("TAPESTRY_ENCRYPTION_KEY: {advice}"))?))
+        let url = self
+            .database_url
+            .as_deref()
+            .context("DATABASE_URL is not set")?
+            .trim();
+        let options = url
+            .parse::<PgConnectOptions>()
+            .ok()
+            .filter(|_| url.starts_with("postgres"));
+        let options = options
+            .context("DATABASE_URL is not a URL such as postgres://USER:PASSWORD@HOST/NAME")?
+            .application_name("tapestry");
+        let keys = self.encryption_key.as_deref().context(
+            "TAPESTRY_ENCRYPTION_KEY is not set; make one with `openssl rand -base64 32`",
+        )?;
+        Ok(Store::new(
+            options,
+            self.database_connections,
+            keys.parse()
+                .map_err(|advice| anyhow!("TAPESTRY_ENCRYPTION_KEY: {advice}"))?,
+        ))
     }
 
     pub fn authenticator(&self) -> anyhow::Result<Authenticator> {
-        let (signer, oidc) = (self.signing.signer()?, self.oidc_issuer.as_deref().map(|issuer| self.oidc(issuer)).transpose()?);
+        let (signer, oidc) = (
+            self.signing.signer()?,
+            self.oidc_issuer
+                .as_deref()
+                .map(|issuer| self.oidc(issuer))
+                .transpose()?,
+        );
         ensure!(
             signer.is_some() || oidc.is_some(),
             "set TAPESTRY_JWT_SECRET or TAPESTRY_OIDC_ISSUER: there is no mode without authentication"
@@ -201,12 +254,22 @@ impl Settings {
     }
 
     fn oidc(&self, issuer: &str) -> anyhow::Result<Oidc> {
-        let is_safe = |url: url::Url| url.scheme() == "https" || matches!(url.host_str(), Some("localhost" | "127.0.0.1" | "[::1]"));
-        ensure!(url::Url::parse(issuer).is_ok_and(is_safe), "TAPESTRY_OIDC_ISSUER must be an https URL");
+        let is_safe = |url: url::Url| {
+            url.scheme() == "https"
+                || matches!(url.host_str(), Some("localhost" | "127.0.0.1" | "[::1]"))
+        };
+        ensure!(
+            url::Url::parse(issuer).is_ok_and(is_safe),
+            "TAPESTRY_OIDC_ISSUER must be an https URL"
+        );
         let audience = self.oidc_audience.as_ref().or(self.oidc_client_id.as_ref());
         Oidc::new(OidcSettings {
             issuer: issuer.into(),
-            audience: audience.context("TAPESTRY_OIDC_ISSUER needs TAPESTRY_OIDC_AUDIENCE or TAPESTRY_OIDC_CLIENT_ID")?.clone(),
+            audience: audience
+                .context(
+                    "TAPESTRY_OIDC_ISSUER needs TAPESTRY_OIDC_AUDIENCE or TAPESTRY_OIDC_CLIENT_ID",
+                )?
+                .clone(),
             client_id: self.oidc_client_id.clone(),
             groups_claim: self.oidc_groups_claim.clone(),
             role_map: self.role_map.clone(),

@@ -31,7 +31,11 @@ pub async fn run(
     while let Some(fence) = shutdown.run_until_cancelled(candidate.win()).await {
         tracing::info!("this worker leads");
         leading(1.0);
-        let host = Host::new(client::connect(config.clone(), Some(fence.clone()))?, fence.clone(), policy.clone());
+        let host = Host::new(
+            client::connect(config.clone(), Some(fence.clone()))?,
+            fence.clone(),
+            policy.clone(),
+        );
         let mut tasks = start(settings, &agent_image, host, store.clone());
         tokio::select! {
             () = candidate.hold(&fence) => tracing::warn!("this worker lost the Lease"),
@@ -48,7 +52,11 @@ pub async fn run(
 }
 
 fn start(settings: &Settings, agent_image: &str, host: Arc<Host>, store: Store) -> JoinSet<()> {
-    let bridge = Arc::new(Bridge { host: host.clone(), store, queue: Default::default() });
+    let bridge = Arc::new(Bridge {
+        host: host.clone(),
+        store,
+        queue: Default::default(),
+    });
     let bindings = Bindings::new(host.clone(), settings.mirror_concurrency.get());
     let etcd = Etcd::new(host.clone(), bindings.clone(), agent_image, settings.dial);
     let mut tasks = JoinSet::new();
@@ -60,7 +68,10 @@ fn start(settings: &Settings, agent_image: &str, host: Arc<Host>, store: Store) 
         let mut ticks = interval(Duration::from_secs(2));
         ticks.tick().await;
         while install_crds && let Err(error) = host.install_crds().await {
-            tracing::warn!(error = k8s::explain(error.as_ref()), "cannot install the CRDs");
+            tracing::warn!(
+                error = k8s::explain(error.as_ref()),
+                "cannot install the CRDs"
+            );
             ticks.tick().await;
         }
         let on_change = |key: Key, resource: &DynamicObject| {

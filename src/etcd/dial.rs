@@ -32,7 +32,8 @@ pub enum Dial {
 
 impl Dial {
     pub fn forwards(self) -> bool {
-        self == Self::PortForward || (self == Self::Auto && std::env::var_os("KUBERNETES_SERVICE_HOST").is_none())
+        self == Self::PortForward
+            || (self == Self::Auto && std::env::var_os("KUBERNETES_SERVICE_HOST").is_none())
     }
 }
 
@@ -57,7 +58,9 @@ impl<T: AsyncRead + AsyncWrite + Send + Unpin> Stream for T {}
 
 /// `host` is the name that the member's certificate must have. No call is made until the client is used.
 pub async fn connect(route: Route, host: &str, tls: Option<&ClientTls>) -> anyhow::Result<Client> {
-    let tls = tls.map(|tls| anyhow::Ok((connector(tls)?, ServerName::try_from(host.to_owned())?))).transpose()?;
+    let tls = tls
+        .map(|tls| anyhow::Ok((connector(tls)?, ServerName::try_from(host.to_owned())?)))
+        .transpose()?;
     let open = tower::service_fn(move |_| {
         let (route, tls) = (route.clone(), tls.clone());
         async move {
@@ -73,7 +76,11 @@ pub async fn connect(route: Route, host: &str, tls: Option<&ClientTls>) -> anyho
         .connect_timeout(Duration::from_secs(10))
         .initial_stream_window_size(4 << 20)
         .initial_connection_window_size(4 << 20);
-    Ok(Client::from_channel(etcd_client::Channel::Tonic(endpoint.connect_with_connector_lazy(open)), None).await?)
+    Ok(Client::from_channel(
+        etcd_client::Channel::Tonic(endpoint.connect_with_connector_lazy(open)),
+        None,
+    )
+    .await?)
 }
 
 async fn open(route: Route) -> anyhow::Result<Box<dyn Stream>> {
@@ -85,7 +92,9 @@ async fn open(route: Route) -> anyhow::Result<Box<dyn Stream>> {
         }
         Route::Forward(pods, name) => {
             let mut forwarder = pods.portforward(&name, &[CLIENT_PORT]).await?;
-            let stream = forwarder.take_stream(CLIENT_PORT).context("the port-forward has no stream")?;
+            let stream = forwarder
+                .take_stream(CLIENT_PORT)
+                .context("the port-forward has no stream")?;
             Ok(Box::new(stream))
         }
     }
@@ -94,11 +103,14 @@ async fn open(route: Route) -> anyhow::Result<Box<dyn Stream>> {
 fn connector(tls: &ClientTls) -> anyhow::Result<TlsConnector> {
     let mut roots = RootCertStore::empty();
     roots.add_parsable_certificates(CertificateDer::pem_slice_iter(tls.ca.as_bytes()).flatten());
-    let chain = CertificateDer::pem_slice_iter(tls.certificate.as_bytes()).collect::<Result<_, _>>()?;
+    let chain =
+        CertificateDer::pem_slice_iter(tls.certificate.as_bytes()).collect::<Result<_, _>>()?;
     let builder =
-        ClientConfig::builder_with_provider(rustls::crypto::aws_lc_rs::default_provider().into()).with_safe_default_protocol_versions()?;
-    let mut config =
-        builder.with_root_certificates(roots).with_client_auth_cert(chain, PrivateKeyDer::from_pem_slice(tls.key.as_bytes())?)?;
+        ClientConfig::builder_with_provider(rustls::crypto::aws_lc_rs::default_provider().into())
+            .with_safe_default_protocol_versions()?;
+    let mut config = builder
+        .with_root_certificates(roots)
+        .with_client_auth_cert(chain, PrivateKeyDer::from_pem_slice(tls.key.as_bytes())?)?;
     config.alpn_protocols = vec![b"h2".to_vec()];
     Ok(Arc::new(config).into())
 }
@@ -107,7 +119,9 @@ fn connector(tls: &ClientTls) -> anyhow::Result<TlsConnector> {
 pub fn explain(error: &etcd_client::Error) -> String {
     match error {
         etcd_client::Error::GRpcStatus(status) => {
-            let root = std::iter::successors(std::error::Error::source(status), |cause| cause.source()).last();
+            let root =
+                std::iter::successors(std::error::Error::source(status), |cause| cause.source())
+                    .last();
             root.map_or(status.message().into(), ToString::to_string)
         }
         other => other.to_string(),
@@ -118,7 +132,13 @@ pub fn explain(error: &etcd_client::Error) -> String {
 /// etcd checks a user's rights only after that, so a refusal shows it too.
 pub async fn confirm_quorum(client: &mut Client) -> Result<(), etcd_client::Error> {
     match client.get("tapestry.io/health", None).await {
-        Err(error) if !["permission denied", "user name"].iter().any(|refusal| explain(&error).contains(refusal)) => Err(error),
+        Err(error)
+            if !["permission denied", "user name"]
+                .iter()
+                .any(|refusal| explain(&error).contains(refusal)) =>
+        {
+            Err(error)
+        }
         _ => Ok(()),
     }
 }

@@ -58,17 +58,37 @@ impl Wakers {
 }
 
 impl Etcd {
-    pub fn new(host: Arc<Host>, bindings: Arc<Bindings>, agent_image: &str, dial: dial::Dial) -> Arc<Self> {
+    pub fn new(
+        host: Arc<Host>,
+        bindings: Arc<Bindings>,
+        agent_image: &str,
+        dial: dial::Dial,
+    ) -> Arc<Self> {
         let wakers = Wakers::default();
-        Arc::new(Self { sites: Sites::new(host.clone(), bindings, dial, wakers.clone()), host, agent_image: agent_image.into(), wakers })
+        Arc::new(Self {
+            sites: Sites::new(host.clone(), bindings, dial, wakers.clone()),
+            host,
+            agent_image: agent_image.into(),
+            wakers,
+        })
     }
 
     /// Wakes a resource that has changed, and those that may be waiting for it.
     pub fn notice(&self, key: &Key, resource: &DynamicObject) {
         let wake = |kind: Kind, name: &str| self.wakers.wake(kind.key(&key.namespace, name));
         let wake_unfinished = |kind| {
-            let is_open = |other: &Arc<DynamicObject>| !matches!(other.data["status"]["phase"].as_str(), Some("Completed" | "Failed"));
-            self.host.cache(kind).within(&key.namespace, "").into_iter().filter(is_open).for_each(|other| wake(kind, other.name()));
+            let is_open = |other: &Arc<DynamicObject>| {
+                !matches!(
+                    other.data["status"]["phase"].as_str(),
+                    Some("Completed" | "Failed")
+                )
+            };
+            self.host
+                .cache(kind)
+                .within(&key.namespace, "")
+                .into_iter()
+                .filter(is_open)
+                .for_each(|other| wake(kind, other.name()));
         };
         self.wakers.wake(key.clone());
         if let Some(cluster) = resource.data["spec"]["clusterName"].as_str() {
@@ -88,9 +108,24 @@ impl Etcd {
         tokio::join!(
             self.sites.run(),
             gauges::keep_current(host),
-            resource::run(host.clone(), Arc::new(cluster::Clusters::new(self.clone())), wakers.clusters.clone(), DEADLINE),
-            resource::run(host.clone(), Arc::new(backup::Backups(self.clone())), wakers.backups.clone(), DEADLINE),
-            resource::run(host.clone(), Arc::new(restore::Restores(self.clone())), wakers.restores.clone(), DEADLINE),
+            resource::run(
+                host.clone(),
+                Arc::new(cluster::Clusters::new(self.clone())),
+                wakers.clusters.clone(),
+                DEADLINE
+            ),
+            resource::run(
+                host.clone(),
+                Arc::new(backup::Backups(self.clone())),
+                wakers.backups.clone(),
+                DEADLINE
+            ),
+            resource::run(
+                host.clone(),
+                Arc::new(restore::Restores(self.clone())),
+                wakers.restores.clone(),
+                DEADLINE
+            ),
         );
     }
 }

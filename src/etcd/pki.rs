@@ -4,7 +4,10 @@
 
 use anyhow::{Context, ensure};
 use jiff::{SignedDuration, Timestamp};
-use rcgen::{BasicConstraints, CertificateParams, DnType, ExtendedKeyUsagePurpose, IsCa, Issuer, KeyPair, KeyUsagePurpose, PublicKeyData};
+use rcgen::{
+    BasicConstraints, CertificateParams, DnType, ExtendedKeyUsagePurpose, IsCa, Issuer, KeyPair,
+    KeyUsagePurpose, PublicKeyData,
+};
 use rustls::pki_types::{CertificateDer, pem::PemObject};
 use serde::{Deserialize, Serialize};
 
@@ -62,16 +65,25 @@ pub struct Order<'a> {
 
 impl Authorities {
     pub fn new(users: Option<Identity>, now: Timestamp) -> anyhow::Result<Self> {
-        Ok(Self { signer: Some(fresh_pair(users, now)?), ..Self::default() })
+        Ok(Self {
+            signer: Some(fresh_pair(users, now)?),
+            ..Self::default()
+        })
     }
 
     pub fn answering(self, request: Option<&str>) -> Self {
-        Self { request: request.map(String::from), ..self }
+        Self {
+            request: request.map(String::from),
+            ..self
+        }
     }
 
     /// What can be known of lost CAs from the certificates that they left.
     pub fn lost(left: Option<&Certificates>) -> Self {
-        Self { previous: left.map(|left| left.trust.clone()), ..Self::default() }
+        Self {
+            previous: left.map(|left| left.trust.clone()),
+            ..Self::default()
+        }
     }
 
     pub fn is_rotating(&self) -> bool {
@@ -79,10 +91,16 @@ impl Authorities {
     }
 
     pub fn signs_with(&self, users: &Identity) -> bool {
-        self.signer.as_ref().is_some_and(|signer| signer.client == *users)
+        self.signer
+            .as_ref()
+            .is_some_and(|signer| signer.client == *users)
     }
 
-    pub fn begin_rotation(&mut self, users: Option<Identity>, now: Timestamp) -> anyhow::Result<()> {
+    pub fn begin_rotation(
+        &mut self,
+        users: Option<Identity>,
+        now: Timestamp,
+    ) -> anyhow::Result<()> {
         self.previous = Some(self.trust());
         self.next = Some(fresh_pair(users, now)?);
         Ok(())
@@ -98,7 +116,10 @@ impl Authorities {
     fn trust(&self) -> Pair<String> {
         let mut trust = self.previous.clone().unwrap_or_default();
         for pair in self.signer.iter().chain(&self.next) {
-            for (bundle, ca) in [(&mut trust.client, &pair.client), (&mut trust.peer, &pair.peer)] {
+            for (bundle, ca) in [
+                (&mut trust.client, &pair.client),
+                (&mut trust.peer, &pair.peer),
+            ] {
                 if !bundle.contains(&ca.certificate) {
                     bundle.push_str(&ca.certificate);
                 }
@@ -109,23 +130,51 @@ impl Authorities {
 
     /// Changes whenever members must restart: etcd reads its CAs only when it starts.
     pub fn epoch(&self) -> String {
-        let (trust, signer) = (self.trust(), self.signer.as_ref().map(|signer| &signer.peer.certificate));
+        let (trust, signer) = (
+            self.trust(),
+            self.signer.as_ref().map(|signer| &signer.peer.certificate),
+        );
         text::digest(format!("{}{}{signer:?}", trust.client, trust.peer), 12)
     }
 
     /// `current` if it is still right, and otherwise new certificates.
-    pub fn certificates(&self, current: Option<&Certificates>, order: &Order, now: Timestamp) -> anyhow::Result<Option<Certificates>> {
-        let kept = current.map(|current| Certificates { trust: self.trust(), ..current.clone() });
-        let Some(signer) = &self.signer else { return Ok(kept) };
-        let issued_for =
-            text::digest(format!("{}{}{:?}{}", signer.client.certificate, signer.peer.certificate, order.server_names, order.validity), 16);
-        if let Some(kept) = kept.filter(|kept| kept.issued_for == issued_for && now < kept.renew_at) {
+    pub fn certificates(
+        &self,
+        current: Option<&Certificates>,
+        order: &Order,
+        now: Timestamp,
+    ) -> anyhow::Result<Option<Certificates>> {
+        let kept = current.map(|current| Certificates {
+            trust: self.trust(),
+            ..current.clone()
+        });
+        let Some(signer) = &self.signer else {
+            return Ok(kept);
+        };
+        let issued_for = text::digest(
+            format!(
+                "{}{}{:?}{}",
+                signer.client.certificate,
+                signer.peer.certificate,
+                order.server_names,
+                order.validity
+            ),
+            16,
+        );
+        if let Some(kept) = kept.filter(|kept| kept.issued_for == issued_for && now < kept.renew_at)
+        {
             return Ok(Some(kept));
         }
         let expire_at = now + order.validity;
         Ok(Some(Certificates {
             trust: self.trust(),
-            server: leaf(&signer.client, "etcd-server", order.server_names, now, expire_at)?,
+            server: leaf(
+                &signer.client,
+                "etcd-server",
+                order.server_names,
+                now,
+                expire_at,
+            )?,
             peer: leaf(&signer.peer, "etcd-peer", order.peer_names, now, expire_at)?,
             // etcd takes the common name as the user, so turning its authentication on locks nobody out.
             client: leaf(&signer.client, "root", &[], now, expire_at)?,
@@ -138,30 +187,59 @@ impl Authorities {
 
 impl Certificates {
     pub fn client_tls(&self) -> ClientTls {
-        ClientTls { ca: self.trust.client.clone(), certificate: self.client.certificate.clone(), key: self.client.key.clone() }
+        ClientTls {
+            ca: self.trust.client.clone(),
+            certificate: self.client.certificate.clone(),
+            key: self.client.key.clone(),
+        }
     }
 }
 
 impl Identity {
     /// A CA that a user brought, checked so that a mistake is told before any member depends on it.
     pub fn users_ca(certificate: &str, key: &str, now: Timestamp) -> anyhow::Result<Self> {
-        let der = CertificateDer::from_pem_slice(certificate.as_bytes()).ok().context("tls.crt holds no PEM certificate")?;
-        let (_, parsed) = x509_parser::parse_x509_certificate(&der).ok().context("tls.crt cannot be read")?;
-        let pair = KeyPair::from_pem(key).ok().context("tls.key holds no unencrypted PEM private key")?;
+        let der = CertificateDer::from_pem_slice(certificate.as_bytes())
+            .ok()
+            .context("tls.crt holds no PEM certificate")?;
+        let (_, parsed) = x509_parser::parse_x509_certificate(&der)
+            .ok()
+            .context("tls.crt cannot be read")?;
+        let pair = KeyPair::from_pem(key)
+            .ok()
+            .context("tls.key holds no unencrypted PEM private key")?;
         ensure!(parsed.is_ca(), "tls.crt is not a CA certificate");
-        ensure!(parsed.validity().not_after.timestamp() > now.as_second(), "tls.crt has expired");
-        ensure!(parsed.public_key().subject_public_key.data == pair.der_bytes(), "tls.key is not the key of tls.crt");
-        Ok(Self { certificate: certificate.lines().flat_map(|line| [line, "\n"]).collect(), key: pair.serialize_pem() })
+        ensure!(
+            parsed.validity().not_after.timestamp() > now.as_second(),
+            "tls.crt has expired"
+        );
+        ensure!(
+            parsed.public_key().subject_public_key.data == pair.der_bytes(),
+            "tls.key is not the key of tls.crt"
+        );
+        Ok(Self {
+            certificate: certificate.lines().flat_map(|line| [line, "\n"]).collect(),
+            key: pair.serialize_pem(),
+        })
     }
 }
 
 fn fresh_pair(users: Option<Identity>, now: Timestamp) -> anyhow::Result<Pair<Identity>> {
-    Ok(Pair { client: users.map_or_else(|| authority("client", now), Ok)?, peer: authority("peer", now)? })
+    Ok(Pair {
+        client: users.map_or_else(|| authority("client", now), Ok)?,
+        peer: authority("peer", now)?,
+    })
 }
 
-fn parameters(common_name: &str, names: &[String], now: Timestamp, end: Timestamp) -> anyhow::Result<CertificateParams> {
+fn parameters(
+    common_name: &str,
+    names: &[String],
+    now: Timestamp,
+    end: Timestamp,
+) -> anyhow::Result<CertificateParams> {
     let mut parameters = CertificateParams::new(names)?;
-    parameters.distinguished_name.push(DnType::CommonName, common_name);
+    parameters
+        .distinguished_name
+        .push(DnType::CommonName, common_name);
     parameters.not_before = time::OffsetDateTime::from_unix_timestamp((now - SKEW).as_second())?;
     parameters.not_after = time::OffsetDateTime::from_unix_timestamp(end.as_second())?;
     Ok(parameters)
@@ -169,23 +247,47 @@ fn parameters(common_name: &str, names: &[String], now: Timestamp, end: Timestam
 
 fn authority(purpose: &str, now: Timestamp) -> anyhow::Result<Identity> {
     let key = KeyPair::generate()?;
-    let mut parameters =
-        parameters(&format!("Tapestry etcd {purpose} CA {}", text::digest(key.der_bytes(), 8)), &[], now, now + CA_LIFETIME)?;
+    let mut parameters = parameters(
+        &format!(
+            "Tapestry etcd {purpose} CA {}",
+            text::digest(key.der_bytes(), 8)
+        ),
+        &[],
+        now,
+        now + CA_LIFETIME,
+    )?;
     parameters.is_ca = IsCa::Ca(BasicConstraints::Constrained(0));
     parameters.key_usages = vec![KeyUsagePurpose::KeyCertSign, KeyUsagePurpose::CrlSign];
-    Ok(Identity { certificate: parameters.self_signed(&key)?.pem(), key: key.serialize_pem() })
+    Ok(Identity {
+        certificate: parameters.self_signed(&key)?.pem(),
+        key: key.serialize_pem(),
+    })
 }
 
-fn leaf(ca: &Identity, common_name: &str, names: &[String], now: Timestamp, end: Timestamp) -> anyhow::Result<Identity> {
-    let (key, issuer) = (KeyPair::generate()?, Issuer::from_ca_cert_pem(&ca.certificate, KeyPair::from_pem(&ca.key)?)?);
+fn leaf(
+    ca: &Identity,
+    common_name: &str,
+    names: &[String],
+    now: Timestamp,
+    end: Timestamp,
+) -> anyhow::Result<Identity> {
+    let (key, issuer) = (
+        KeyPair::generate()?,
+        Issuer::from_ca_cert_pem(&ca.certificate, KeyPair::from_pem(&ca.key)?)?,
+    );
     let mut parameters = parameters(common_name, names, now, end)?;
     parameters.is_ca = IsCa::ExplicitNoCa;
     parameters.use_authority_key_identifier_extension = true;
     parameters.key_usages = vec![KeyUsagePurpose::DigitalSignature];
     // A server is a client too: of its peers, and of itself for the JSON gateway.
     parameters.extended_key_usages = vec![ExtendedKeyUsagePurpose::ClientAuth];
-    parameters.extended_key_usages.extend((!names.is_empty()).then_some(ExtendedKeyUsagePurpose::ServerAuth));
-    Ok(Identity { certificate: parameters.signed_by(&key, &issuer)?.pem(), key: key.serialize_pem() })
+    parameters
+        .extended_key_usages
+        .extend((!names.is_empty()).then_some(ExtendedKeyUsagePurpose::ServerAuth));
+    Ok(Identity {
+        certificate: parameters.signed_by(&key, &issuer)?.pem(),
+        key: key.serialize_pem(),
+    })
 }
 
 #[cfg(test)]
@@ -203,18 +305,41 @@ mod tests {
             state.advance_rotation();
         }
         states.push(state);
-        let trusts = |one: &Authorities, other: &Authorities| one.trust().peer.contains(&other.signer.as_ref().unwrap().peer.certificate);
-        assert!(states.windows(2).all(|two| trusts(&two[0], &two[1]) && trusts(&two[1], &two[0]) && two[0].epoch() != two[1].epoch()));
+        let trusts = |one: &Authorities, other: &Authorities| {
+            one.trust()
+                .peer
+                .contains(&other.signer.as_ref().unwrap().peer.certificate)
+        };
+        assert!(states.windows(2).all(|two| trusts(&two[0], &two[1])
+            && trusts(&two[1], &two[0])
+            && two[0].epoch() != two[1].epoch()));
         assert!(!trusts(states.last().unwrap(), &states[0]));
     }
 
     #[test]
     fn certificates_are_renewed_at_two_thirds_of_their_life() {
         let at = |second: i64| Timestamp::from_second(1_800_000_000 + second).unwrap();
-        let (authorities, names) = (Authorities::new(None, at(0)).unwrap(), ["localhost".to_owned()]);
-        let order = Order { server_names: &names, peer_names: &names, validity: SignedDuration::from_secs(90) };
+        let (authorities, names) = (
+            Authorities::new(None, at(0)).unwrap(),
+            ["localhost".to_owned()],
+        );
+        let order = Order {
+            server_names: &names,
+            peer_names: &names,
+            validity: SignedDuration::from_secs(90),
+        };
         let first = authorities.certificates(None, &order, at(0)).unwrap();
-        assert!(authorities.certificates(first.as_ref(), &order, at(59)).unwrap() == first);
-        assert!(authorities.certificates(first.as_ref(), &order, at(60)).unwrap() != first);
+        assert!(
+            authorities
+                .certificates(first.as_ref(), &order, at(59))
+                .unwrap()
+                == first
+        );
+        assert!(
+            authorities
+                .certificates(first.as_ref(), &order, at(60))
+                .unwrap()
+                != first
+        );
     }
 }

@@ -43,28 +43,53 @@ pub fn container(name: &str, image: &str, rest: Value) -> Value {
 
 /// The statuses of a pod's containers, in the order in which they start.
 pub fn containers(pod: &Pod) -> impl Iterator<Item = &ContainerStatus> {
-    pod.status.iter().flat_map(|status| status.init_container_statuses.iter().chain(&status.container_statuses)).flatten()
+    pod.status
+        .iter()
+        .flat_map(|status| {
+            status
+                .init_container_statuses
+                .iter()
+                .chain(&status.container_statuses)
+        })
+        .flatten()
 }
 
 /// What keeps a pod from starting.
 pub fn obstacle(pod: &Pod) -> Option<Cause> {
-    let conditions = pod.status.iter().flat_map(|status| status.conditions.iter().flatten());
-    if let Some(unscheduled) = conditions.into_iter().find(|condition| condition.type_ == "PodScheduled" && condition.status == "False") {
+    let conditions = pod
+        .status
+        .iter()
+        .flat_map(|status| status.conditions.iter().flatten());
+    if let Some(unscheduled) = conditions
+        .into_iter()
+        .find(|condition| condition.type_ == "PodScheduled" && condition.status == "False")
+    {
         return Some(Cause::new(
             "Unschedulable",
-            format!("its pod cannot be scheduled: {}", unscheduled.message.as_deref().unwrap_or_default()),
+            format!(
+                "its pod cannot be scheduled: {}",
+                unscheduled.message.as_deref().unwrap_or_default()
+            ),
         ));
     }
     containers(pod).find_map(|container| {
         let waiting = container.state.as_ref()?.waiting.as_ref()?;
         match waiting.reason.as_deref()? {
             "ErrImagePull" | "ImagePullBackOff" | "InvalidImageName" | "ErrImageNeverPull" => {
-                Some(Cause::new(IMAGE_UNAVAILABLE, format!("image {} cannot be pulled", container.image)))
+                Some(Cause::new(
+                    IMAGE_UNAVAILABLE,
+                    format!("image {} cannot be pulled", container.image),
+                ))
             }
-            "CreateContainerConfigError" | "CreateContainerError" | "RunContainerError" => Some(Cause::new(
-                "ContainerError",
-                format!("its container cannot start: {}", waiting.message.as_deref().unwrap_or_default()),
-            )),
+            "CreateContainerConfigError" | "CreateContainerError" | "RunContainerError" => {
+                Some(Cause::new(
+                    "ContainerError",
+                    format!(
+                        "its container cannot start: {}",
+                        waiting.message.as_deref().unwrap_or_default()
+                    ),
+                ))
+            }
             _ => None,
         }
     })
@@ -72,11 +97,27 @@ pub fn obstacle(pod: &Pod) -> Option<Cause> {
 
 /// The gist of what a program logged before it died: its last fatal line, or else its last.
 pub fn last_words(log: &str) -> String {
-    let is_fatal = |line: &&str| ["\"fatal\"", "\"panic\"", "panic: ", "Error: "].iter().any(|mark| line.contains(mark));
-    let line = log.lines().rfind(is_fatal).or(log.lines().rfind(|line| !line.trim().is_empty())).unwrap_or_default();
+    let is_fatal = |line: &&str| {
+        ["\"fatal\"", "\"panic\"", "panic: ", "Error: "]
+            .iter()
+            .any(|mark| line.contains(mark))
+    };
+    let line = log
+        .lines()
+        .rfind(is_fatal)
+        .or(log.lines().rfind(|line| !line.trim().is_empty()))
+        .unwrap_or_default();
     let words = match serde_json::from_str::<Value>(line) {
-        Ok(entry) => [&entry["msg"], &entry["error"]].into_iter().filter_map(Value::as_str).collect::<Vec<_>>().join(": "),
+        Ok(entry) => [&entry["msg"], &entry["error"]]
+            .into_iter()
+            .filter_map(Value::as_str)
+            .collect::<Vec<_>>()
+            .join(": "),
         Err(_) => line.into(),
     };
-    words.chars().filter(|character| !character.is_control()).take(400).collect()
+    words
+        .chars()
+        .filter(|character| !character.is_control())
+        .take(400)
+        .collect()
 }

@@ -48,8 +48,19 @@ pub struct Sites {
 }
 
 impl Sites {
-    pub(super) fn new(host: Arc<Host>, bindings: Arc<Bindings>, dial: Dial, wakers: Wakers) -> Self {
-        Self { host, bindings, dial, wakers, watches: Mutex::default() }
+    pub(super) fn new(
+        host: Arc<Host>,
+        bindings: Arc<Bindings>,
+        dial: Dial,
+        wakers: Wakers,
+    ) -> Self {
+        Self {
+            host,
+            bindings,
+            dial,
+            wakers,
+            watches: Mutex::default(),
+        }
     }
 
     pub fn on_host(&self, namespace: &str, owner: Owner) -> Shelf {
@@ -63,18 +74,39 @@ impl Sites {
     /// Whether a namespace may begin to use a binding.
     pub fn check_allowed(&self, binding: Option<&str>, namespace: &str) -> Result<(), Cause> {
         match binding {
-            Some(name) if !self.binding(name).is_some_and(|binding| binding.spec.allows(namespace) && !binding.is_terminating()) => {
-                Err(Cause::new("PlacementNotAllowed", format!("{name} is not a ClusterBinding whose allowedNamespaces has {namespace}")))
+            Some(name)
+                if !self.binding(name).is_some_and(|binding| {
+                    binding.spec.allows(namespace) && !binding.is_terminating()
+                }) =>
+            {
+                Err(Cause::new(
+                    "PlacementNotAllowed",
+                    format!(
+                        "{name} is not a ClusterBinding whose allowedNamespaces has {namespace}"
+                    ),
+                ))
             }
             _ => Ok(()),
         }
     }
 
     /// `mount` overrides the binding's mount namespace, for objects that were made before it changed.
-    pub fn shelf(&self, binding: Option<&str>, mount: Option<&str>, namespace: &str, owner: Owner) -> Result<Shelf, Cause> {
-        let Some(name) = binding else { return Ok(self.on_host(namespace, owner)) };
-        let binding =
-            self.binding(name).ok_or_else(|| Cause::new("ClusterUnreachable", format!("the ClusterBinding {name} does not exist")))?;
+    pub fn shelf(
+        &self,
+        binding: Option<&str>,
+        mount: Option<&str>,
+        namespace: &str,
+        owner: Owner,
+    ) -> Result<Shelf, Cause> {
+        let Some(name) = binding else {
+            return Ok(self.on_host(namespace, owner));
+        };
+        let binding = self.binding(name).ok_or_else(|| {
+            Cause::new(
+                "ClusterUnreachable",
+                format!("the ClusterBinding {name} does not exist"),
+            )
+        })?;
         let (id, client) = self.bindings.client(name).ok_or_else(|| {
             // The binding's own message is for admins; a tenant learns the reason alone.
             let status = &binding.status.common;
@@ -84,8 +116,16 @@ impl Sites {
         })?;
         let namespace = mount.unwrap_or(&binding.spec.mount_namespace).to_owned();
         let (mut watches, place) = (self.watches.lock(), (name.to_owned(), namespace.clone()));
-        if watches.get(&place).is_none_or(|(watched, _)| *watched != id) {
-            let task = tokio::spawn(watch(self.host.clone(), client.clone(), Some(namespace.clone()), self.wakers.clone()));
+        if watches
+            .get(&place)
+            .is_none_or(|(watched, _)| *watched != id)
+        {
+            let task = tokio::spawn(watch(
+                self.host.clone(),
+                client.clone(),
+                Some(namespace.clone()),
+                self.wakers.clone(),
+            ));
             watches.insert(place, (id, AbortOnDropHandle::new(task)));
         }
         Ok(Shelf::new(client, &namespace, owner))
@@ -102,10 +142,22 @@ impl Sites {
             let mut ticks = tokio::time::interval(Duration::from_secs(10));
             loop {
                 ticks.tick().await;
-                self.watches.lock().retain(|(binding, _), (id, _)| self.bindings.client(binding).is_some_and(|(live, _)| live == *id));
+                self.watches.lock().retain(|(binding, _), (id, _)| {
+                    self.bindings
+                        .client(binding)
+                        .is_some_and(|(live, _)| live == *id)
+                });
             }
         };
-        tokio::join!(watch(self.host.clone(), self.host.client.clone(), None, self.wakers.clone()), sweep);
+        tokio::join!(
+            watch(
+                self.host.clone(),
+                self.host.client.clone(),
+                None,
+                self.wakers.clone()
+            ),
+            sweep
+        );
     }
 }
 
@@ -122,7 +174,11 @@ async fn watch(host: Arc<Host>, client: Client, namespace: Option<String>, waker
     ];
     let selector = format!("{}={}", marks::MANAGED_BY, marks::TAPESTRY);
     let wake_owner = |object: DynamicObject| {
-        if let Some(owner) = object.annotation(marks::OWNER).and_then(Key::from_path).filter(|owner| host.policy.covers(&owner.namespace)) {
+        if let Some(owner) = object
+            .annotation(marks::OWNER)
+            .and_then(Key::from_path)
+            .filter(|owner| host.policy.covers(&owner.namespace))
+        {
             wakers.wake(owner);
         }
     };
@@ -130,5 +186,10 @@ async fn watch(host: Arc<Host>, client: Client, namespace: Option<String>, waker
         Some(namespace) => Api::namespaced_with(client.clone(), namespace, kind),
         None => Api::all_with(client.clone(), kind),
     };
-    futures::future::join_all(kinds.iter().map(|kind| notice(api(kind), &selector, &wake_owner))).await;
+    futures::future::join_all(
+        kinds
+            .iter()
+            .map(|kind| notice(api(kind), &selector, &wake_owner)),
+    )
+    .await;
 }

@@ -38,15 +38,28 @@ impl Fence {
     }
 
     pub fn check(&self) -> Result<(), Deposed> {
-        self.until().filter(|until| Instant::now() < *until).map(drop).ok_or(Deposed)
+        self.until()
+            .filter(|until| Instant::now() < *until)
+            .map(drop)
+            .ok_or(Deposed)
     }
 }
 
 /// What a path is about, from a fixed list, so that the label is bounded.
 fn resource(path: &str) -> &'static str {
-    const TOLD_APART: [&str; 8] =
-        ["leases", "nodes", "csinodes", "events", "pods", "etcdclusters", "selfsubjectreviews", "selfsubjectaccessreviews"];
-    path.split('/').find_map(|segment| TOLD_APART.into_iter().find(|known| *known == segment)).unwrap_or("other")
+    const TOLD_APART: [&str; 8] = [
+        "leases",
+        "nodes",
+        "csinodes",
+        "events",
+        "pods",
+        "etcdclusters",
+        "selfsubjectreviews",
+        "selfsubjectaccessreviews",
+    ];
+    path.split('/')
+        .find_map(|segment| TOLD_APART.into_iter().find(|known| *known == segment))
+        .unwrap_or("other")
 }
 
 pub fn connect(mut config: Config, fence: Option<Fence>) -> kube::Result<Client> {
@@ -57,11 +70,18 @@ pub fn connect(mut config: Config, fence: Option<Fence>) -> kube::Result<Client>
         fence.as_ref().map(Fence::check).transpose()?;
         METRICS
             .kubernetes_requests
-            .get_or_create(&labels([("method", request.method().as_str()), ("resource", resource(request.uri().path()))]))
+            .get_or_create(&labels([
+                ("method", request.method().as_str()),
+                ("resource", resource(request.uri().path())),
+            ]))
             .inc();
         Ok(request)
     });
     // The filter needs a service that can be cloned.
     let shareable = tower::buffer::BufferLayer::new(1024);
-    Ok(ClientBuilder::try_from(config)?.with_layer(&TimeoutLayer::new(DEADLINE)).with_layer(&shareable).with_layer(&admit).build())
+    Ok(ClientBuilder::try_from(config)?
+        .with_layer(&TimeoutLayer::new(DEADLINE))
+        .with_layer(&shareable)
+        .with_layer(&admit)
+        .build())
 }

@@ -23,13 +23,25 @@ pub enum Tone {
 }
 
 /// An event that cannot be written is logged; it never holds up the work that it tells of.
-pub async fn publish<S: Spec>(host: &Host, about: &Object<S>, tone: Tone, reason: &str, message: &str) {
+pub async fn publish<S: Spec>(
+    host: &Host,
+    about: &Object<S>,
+    tone: Tone,
+    reason: &str,
+    message: &str,
+) {
     tracing::info!(key = %about.key(), reason, "{message}");
-    let (id, now) = (uuid::Uuid::now_v7().to_string(), Some(Time(Timestamp::now())));
+    let (id, now) = (
+        uuid::Uuid::now_v7().to_string(),
+        Some(Time(Timestamp::now())),
+    );
     let event = Event {
         metadata: ObjectMeta {
             name: Some(format!("{}.{id}", about.name())),
-            labels: Some(marks::labels([(REPORTER, &host.policy.namespace), (marks::ID, &id)])),
+            labels: Some(marks::labels([
+                (REPORTER, &host.policy.namespace),
+                (marks::ID, &id),
+            ])),
             ..Default::default()
         },
         involved_object: ObjectReference {
@@ -40,17 +52,30 @@ pub async fn publish<S: Spec>(host: &Host, about: &Object<S>, tone: Tone, reason
             uid: about.metadata.uid.clone(),
             ..Default::default()
         },
-        type_: Some(if tone == Tone::Warning { "Warning" } else { "Normal" }.into()),
+        type_: Some(
+            if tone == Tone::Warning {
+                "Warning"
+            } else {
+                "Normal"
+            }
+            .into(),
+        ),
         reason: Some(reason.into()),
         message: Some(message.into()),
-        source: Some(EventSource { component: Some(marks::TAPESTRY.into()), host: None }),
+        source: Some(EventSource {
+            component: Some(marks::TAPESTRY.into()),
+            host: None,
+        }),
         first_timestamp: now.clone(),
         last_timestamp: now,
         count: Some(1),
         ..Default::default()
     };
     // Kubernetes keeps the events of cluster-scoped objects in `default`.
-    let api = Api::namespaced(host.client.clone(), about.metadata.namespace.as_deref().unwrap_or("default"));
+    let api = Api::namespaced(
+        host.client.clone(),
+        about.metadata.namespace.as_deref().unwrap_or("default"),
+    );
     if let Err(error) = api.create(&PostParams::default(), &event).await {
         tracing::warn!(key = %about.key(), error = super::explain(&error), "cannot write an event");
     }

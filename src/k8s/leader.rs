@@ -26,8 +26,17 @@ pub struct Candidate {
 
 impl Candidate {
     pub fn new(client: Client, namespace: &str) -> Self {
-        let identity = format!("{}_{}", std::env::var("HOSTNAME").unwrap_or("tapestry".into()), uuid::Uuid::new_v4().simple());
-        Self { client, namespace: namespace.into(), identity, watched: None }
+        let identity = format!(
+            "{}_{}",
+            std::env::var("HOSTNAME").unwrap_or("tapestry".into()),
+            uuid::Uuid::new_v4().simple()
+        );
+        Self {
+            client,
+            namespace: namespace.into(),
+            identity,
+            watched: None,
+        }
     }
 
     fn api(&self) -> Api<Lease> {
@@ -75,8 +84,14 @@ impl Candidate {
         let release = async {
             let mut lease = self.api().get(NAME).await?;
             let spec = lease.spec.get_or_insert_default();
-            if spec.holder_identity.take_if(|holder| *holder == self.identity).is_some() {
-                self.api().replace(NAME, &PostParams::default(), &lease).await?;
+            if spec
+                .holder_identity
+                .take_if(|holder| *holder == self.identity)
+                .is_some()
+            {
+                self.api()
+                    .replace(NAME, &PostParams::default(), &lease)
+                    .await?;
             }
             kube::Result::<()>::Ok(())
         };
@@ -90,18 +105,35 @@ impl Candidate {
         let now = Some(MicroTime(Timestamp::now()));
         if spec.holder_identity.as_ref() != Some(&self.identity) {
             self.watched.take_if(|(watched, _)| *watched != version);
-            let (_, since) = self.watched.get_or_insert((version.clone(), Instant::now()));
-            if spec.holder_identity.as_ref().is_some_and(|holder| !holder.is_empty()) && since.elapsed().as_secs() < DURATION_SECONDS.into()
+            let (_, since) = self
+                .watched
+                .get_or_insert((version.clone(), Instant::now()));
+            if spec
+                .holder_identity
+                .as_ref()
+                .is_some_and(|holder| !holder.is_empty())
+                && since.elapsed().as_secs() < DURATION_SECONDS.into()
             {
                 return Ok(false);
             }
             spec.acquire_time = now.clone();
         }
-        (spec.holder_identity, spec.renew_time, spec.lease_duration_seconds) =
-            (Some(self.identity.clone()), now, Some(DURATION_SECONDS.into()));
+        (
+            spec.holder_identity,
+            spec.renew_time,
+            spec.lease_duration_seconds,
+        ) = (
+            Some(self.identity.clone()),
+            now,
+            Some(DURATION_SECONDS.into()),
+        );
         lease.metadata.name = Some(NAME.into());
         let written = match version {
-            Some(_) => self.api().replace(NAME, &PostParams::default(), &lease).await,
+            Some(_) => {
+                self.api()
+                    .replace(NAME, &PostParams::default(), &lease)
+                    .await
+            }
             None => {
                 ensure_namespace(&self.client, &self.namespace).await?;
                 self.api().create(&PostParams::default(), &lease).await

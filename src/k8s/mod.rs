@@ -31,9 +31,13 @@ pub fn explain(error: &(dyn std::error::Error + 'static)) -> String {
     let mut parts: Vec<String> = Vec::new();
     for cause in std::iter::successors(Some(error), |cause| cause.source()) {
         match cause.downcast_ref() {
-            Some(kube::Error::Api(status)) => return [parts, vec![status.message.clone()]].concat().join(": "),
+            Some(kube::Error::Api(status)) => {
+                return [parts, vec![status.message.clone()]].concat().join(": ");
+            }
             Some(kube::Error::Service(_) | kube::Error::HyperError(_)) => {}
-            _ if parts.last().is_some_and(|last| last.contains(&cause.to_string())) => {}
+            _ if parts
+                .last()
+                .is_some_and(|last| last.contains(&cause.to_string())) => {}
             _ => parts.push(cause.to_string()),
         }
     }
@@ -42,18 +46,29 @@ pub fn explain(error: &(dyn std::error::Error + 'static)) -> String {
 
 /// The cause that an error carries, or else the error in words.
 pub fn cause_of(error: &anyhow::Error) -> Cause {
-    error.downcast_ref().cloned().unwrap_or_else(|| Cause::new("ReconcileError", explain(error.as_ref())))
+    error
+        .downcast_ref()
+        .cloned()
+        .unwrap_or_else(|| Cause::new("ReconcileError", explain(error.as_ref())))
 }
 
 /// Whether an error only says that someone else wrote first.
 pub fn is_race(error: &anyhow::Error) -> bool {
-    error.downcast_ref().is_some_and(|error| has_code(error, 409))
+    error
+        .downcast_ref()
+        .is_some_and(|error| has_code(error, 409))
 }
 
 pub async fn ensure_namespace(client: &Client, name: &str) -> kube::Result<()> {
     let mut namespace = Namespace::default();
     namespace.metadata.name = Some(name.into());
-    unless(409, Api::all(client.clone()).create(&PostParams::default(), &namespace).await).map(drop)
+    unless(
+        409,
+        Api::all(client.clone())
+            .create(&PostParams::default(), &namespace)
+            .await,
+    )
+    .map(drop)
 }
 
 /// One value of a Secret, as text.
@@ -67,13 +82,25 @@ pub struct UserSecret(pub Secret);
 
 impl UserSecret {
     pub async fn read(client: &Client, namespace: &str, name: &str) -> anyhow::Result<Self> {
-        let secret = Api::namespaced(client.clone(), namespace).get_opt(name).await?;
-        Ok(Self(secret.ok_or_else(|| Cause::new("SecretNotFound", format!("secret {namespace}/{name} not found")))?))
+        let secret = Api::namespaced(client.clone(), namespace)
+            .get_opt(name)
+            .await?;
+        Ok(Self(secret.ok_or_else(|| {
+            Cause::new(
+                "SecretNotFound",
+                format!("secret {namespace}/{name} not found"),
+            )
+        })?))
     }
 
     pub fn value(&self, key: &str) -> Result<String, Cause> {
         let name = self.0.metadata.name.as_deref().unwrap_or_default();
         let text = secret_text(&self.0, key).map(|text| text.trim().to_owned());
-        text.ok_or_else(|| Cause::new("SecretKeyMissing", format!("secret {name} has no value for the key {key}")))
+        text.ok_or_else(|| {
+            Cause::new(
+                "SecretKeyMissing",
+                format!("secret {name} has no value for the key {key}"),
+            )
+        })
     }
 }

@@ -57,7 +57,17 @@ impl<K> Clone for Queue<K> {
 impl<K> Default for Queue<K> {
     fn default() -> Self {
         let (order, wanted, running, timers, timer_of, failures) = Default::default();
-        Self(Arc::new((Mutex::new(State { order, wanted, running, timers, timer_of, failures }), Notify::new())))
+        Self(Arc::new((
+            Mutex::new(State {
+                order,
+                wanted,
+                running,
+                timers,
+                timer_of,
+                failures,
+            }),
+            Notify::new(),
+        )))
     }
 }
 
@@ -74,12 +84,21 @@ impl<K: Clone + Ord + Hash + Display + Send + 'static> Queue<K> {
     }
 
     /// Never returns. Dropping it stops the work in hand.
-    pub async fn run<F: Future<Output = Requeue> + Send + 'static>(&self, limits: Limits, work: impl Fn(K) -> F) {
+    pub async fn run<F: Future<Output = Requeue> + Send + 'static>(
+        &self,
+        limits: Limits,
+        work: impl Fn(K) -> F,
+    ) {
         let mut tasks = JoinSet::new();
         loop {
             while tasks.len() < limits.concurrency {
-                let Some(key) = self.0.0.lock().take(Instant::now()) else { break };
-                let bounded = timeout(limits.deadline, std::panic::AssertUnwindSafe(work(key.clone())).catch_unwind());
+                let Some(key) = self.0.0.lock().take(Instant::now()) else {
+                    break;
+                };
+                let bounded = timeout(
+                    limits.deadline,
+                    std::panic::AssertUnwindSafe(work(key.clone())).catch_unwind(),
+                );
                 let began = Instant::now();
                 tasks.spawn(bounded.map(move |outcome| {
                     let outcome = outcome
@@ -88,7 +107,14 @@ impl<K: Clone + Ord + Hash + Display + Send + 'static> Queue<K> {
                     (key, began, outcome.flatten())
                 }));
             }
-            let timer = self.0.0.lock().timers.first().map(|(at, _)| *at).filter(|_| tasks.len() < limits.concurrency);
+            let timer = self
+                .0
+                .0
+                .lock()
+                .timers
+                .first()
+                .map(|(at, _)| *at)
+                .filter(|_| tasks.len() < limits.concurrency);
             tokio::select! {
                 Some(Ok((key, began, outcome))) = tasks.join_next() => self.finish(&limits, key, began, outcome),
                 () = self.0.1.notified() => {}
@@ -99,9 +125,21 @@ impl<K: Clone + Ord + Hash + Display + Send + 'static> Queue<K> {
 
     fn finish(&self, limits: &Limits, key: K, began: Instant, outcome: Requeue) {
         let controller = ("controller", limits.name);
-        let failed = outcome.as_ref().err().filter(|error| !super::is_race(error));
-        METRICS.reconciles.get_or_create(&labels([controller, ("result", if failed.is_some() { "error" } else { "ok" })])).inc();
-        METRICS.reconcile_duration_seconds.get_or_create(&labels([controller])).observe(began.elapsed().as_secs_f64());
+        let failed = outcome
+            .as_ref()
+            .err()
+            .filter(|error| !super::is_race(error));
+        METRICS
+            .reconciles
+            .get_or_create(&labels([
+                controller,
+                ("result", if failed.is_some() { "error" } else { "ok" }),
+            ]))
+            .inc();
+        METRICS
+            .reconcile_duration_seconds
+            .get_or_create(&labels([controller]))
+            .observe(began.elapsed().as_secs_f64());
         if let Some(error) = failed {
             tracing::warn!(controller = limits.name, %key, error = super::explain(error.as_ref()), "will try again");
         }
@@ -109,7 +147,10 @@ impl<K: Clone + Ord + Hash + Display + Send + 'static> Queue<K> {
         let failures = state.failures.remove(&key).unwrap_or(0);
         let delay = outcome.unwrap_or_else(|_| {
             state.failures.insert(key.clone(), failures + 1);
-            Some((Duration::from_millis(50) * 2_u32.pow(failures.min(16))).min(limits.longest_backoff))
+            Some(
+                (Duration::from_millis(50) * 2_u32.pow(failures.min(16)))
+                    .min(limits.longest_backoff),
+            )
         });
         state.running.remove(&key);
         if state.wanted.contains(&key) {

@@ -36,8 +36,17 @@ fn api(state: &State) -> Api<Lease> {
 
 /// Gives a Node its first heartbeat.
 pub async fn start(state: &State, node: &Node, physical: &str) -> anyhow::Result<()> {
-    let beating = state.leases.0.lock().get(node.name()).is_some_and(|(uid, _)| uid == node.uid());
-    if beating { Ok(()) } else { renew(state, node, physical).await }
+    let beating = state
+        .leases
+        .0
+        .lock()
+        .get(node.name())
+        .is_some_and(|(uid, _)| uid == node.uid());
+    if beating {
+        Ok(())
+    } else {
+        renew(state, node, physical).await
+    }
 }
 
 pub async fn renew(state: &State, node: &Node, physical: &str) -> anyhow::Result<()> {
@@ -48,8 +57,16 @@ pub async fn renew(state: &State, node: &Node, physical: &str) -> anyhow::Result
         renew_time: Some(MicroTime(Timestamp::now())),
         ..Default::default()
     };
-    let mut lease = Lease { metadata: state.source.dependant(Default::default(), node, physical), spec: Some(spec) };
-    lease.metadata.resource_version = state.leases.0.lock().remove(node.name()).and_then(|(_, version)| version);
+    let mut lease = Lease {
+        metadata: state.source.dependant(Default::default(), node, physical),
+        spec: Some(spec),
+    };
+    lease.metadata.resource_version = state
+        .leases
+        .0
+        .lock()
+        .remove(node.name())
+        .and_then(|(_, version)| version);
     let first = if lease.metadata.resource_version.is_some() {
         // This clears the record of field owners, which is much of what a heartbeat costs the API server.
         lease.metadata.managed_fields = Some(vec![Default::default()]);
@@ -70,13 +87,17 @@ pub async fn renew(state: &State, node: &Node, physical: &str) -> anyhow::Result
         }
         written => written?,
     };
-    state.leases.0.lock().insert(node.name().into(), (node.uid().into(), written.metadata.resource_version));
+    state.leases.0.lock().insert(
+        node.name().into(),
+        (node.uid().into(), written.metadata.resource_version),
+    );
     Ok(())
 }
 
 pub async fn end(state: &State, name: &str) -> anyhow::Result<()> {
     state.leases.0.lock().remove(name);
-    let lease = unless(404, api(state).get(name).await)?.filter(|lease| lease.label(BINDING_LABEL) == Some(&state.source.binding));
+    let lease = unless(404, api(state).get(name).await)?
+        .filter(|lease| lease.label(BINDING_LABEL) == Some(&state.source.binding));
     delete(&api(state), lease.as_ref()).await
 }
 
@@ -88,16 +109,32 @@ pub async fn keep_renewing(state: &State, concurrency: usize) {
     loop {
         ticks.tick().await;
         // All at once, a large cluster's heartbeats would hold up the host's other requests.
-        let names: Vec<_> = state.nodes.all().iter().map(|node| node.name().to_owned()).collect();
-        let (began, gap) = (Instant::now(), RENEW_EVERY.div_f64(names.len() as f64 + 1.0));
+        let names: Vec<_> = state
+            .nodes
+            .all()
+            .iter()
+            .map(|node| node.name().to_owned())
+            .collect();
+        let (began, gap) = (
+            Instant::now(),
+            RENEW_EVERY.div_f64(names.len() as f64 + 1.0),
+        );
         let beat = async |(name, place): (String, u32)| {
             sleep_until(began + gap * place).await;
-            let Some(node) = state.nodes.get("", &name) else { return };
-            let Some(physical) = physical_name(&*node).filter(|_| state.leases.0.lock().contains_key(node.name())) else { return };
+            let Some(node) = state.nodes.get("", &name) else {
+                return;
+            };
+            let Some(physical) =
+                physical_name(&*node).filter(|_| state.leases.0.lock().contains_key(node.name()))
+            else {
+                return;
+            };
             if renew(state, &node, physical).await.is_err() {
                 state.queue.wake(physical.into());
             }
         };
-        stream::iter(names.into_iter().zip(0..)).for_each_concurrent(concurrency, beat).await;
+        stream::iter(names.into_iter().zip(0..))
+            .for_each_concurrent(concurrency, beat)
+            .await;
     }
 }

@@ -39,7 +39,11 @@ const RESYNC: Duration = Duration::from_secs(300);
 #[derive(Clone, Debug, PartialEq)]
 pub enum Report {
     Starting,
-    Running { nodes: usize, csi_nodes: usize, trouble: Option<String> },
+    Running {
+        nodes: usize,
+        csi_nodes: usize,
+        trouble: Option<String>,
+    },
 }
 
 /// A running mirror. Dropping it stops it, and leaves its objects.
@@ -64,20 +68,49 @@ struct State {
 }
 
 fn selector(binding: &str) -> String {
-    format!("{}={},{BINDING_LABEL}={binding}", marks::MANAGED_BY, marks::TAPESTRY)
+    format!(
+        "{}={},{BINDING_LABEL}={binding}",
+        marks::MANAGED_BY,
+        marks::TAPESTRY
+    )
 }
 
 impl Mirror {
     /// `on_report` is called whenever the report changes.
-    pub fn start(host: Client, physical: Client, source: Source, concurrency: usize, on_report: impl Fn() + Send + Sync + 'static) -> Self {
-        let (physical_nodes, physical_csi_nodes, nodes, csi_nodes, names, troubles, queue, leases) = Default::default();
-        let state = Arc::new(State { host, source, physical_nodes, physical_csi_nodes, nodes, csi_nodes, names, troubles, queue, leases });
+    pub fn start(
+        host: Client,
+        physical: Client,
+        source: Source,
+        concurrency: usize,
+        on_report: impl Fn() + Send + Sync + 'static,
+    ) -> Self {
+        let (physical_nodes, physical_csi_nodes, nodes, csi_nodes, names, troubles, queue, leases) =
+            Default::default();
+        let state = Arc::new(State {
+            host,
+            source,
+            physical_nodes,
+            physical_csi_nodes,
+            nodes,
+            csi_nodes,
+            names,
+            troubles,
+            queue,
+            leases,
+        });
         let report = Arc::new(Mutex::new(Report::Starting));
         let shared = report.clone();
         let task = tokio::spawn(async move {
-            tokio::join!(state.watch(physical), state.clone().work(concurrency), state.report(&shared, on_report));
+            tokio::join!(
+                state.watch(physical),
+                state.clone().work(concurrency),
+                state.report(&shared, on_report)
+            );
         });
-        Self { report, task: AbortOnDropHandle::new(task) }
+        Self {
+            report,
+            task: AbortOnDropHandle::new(task),
+        }
     }
 
     pub fn report(&self) -> Report {
@@ -92,18 +125,43 @@ impl Mirror {
 
 impl State {
     async fn watch(&self, physical: Client) {
-        let selected: Vec<_> = self.source.selector.iter().map(|(key, value)| format!("{key}={value}")).collect();
+        let selected: Vec<_> = self
+            .source
+            .selector
+            .iter()
+            .map(|(key, value)| format!("{key}={value}"))
+            .collect();
         let (selected, ours) = (selected.join(","), selector(&self.source.binding));
         let wake_physical = |name: &str| self.queue.wake(name.into());
         let wake_virtual = |virtual_name: &str, physical_name: Option<&str>| {
-            let Some(physical_name) = physical_name else { return };
-            self.names.lock().entry(physical_name.into()).or_insert(virtual_name.into());
+            let Some(physical_name) = physical_name else {
+                return;
+            };
+            self.names
+                .lock()
+                .entry(physical_name.into())
+                .or_insert(virtual_name.into());
             wake_physical(physical_name);
         };
         tokio::join!(
-            self.physical_nodes.fill(Api::all(physical.clone()), &selected, render::trim, |node| wake_physical(node.name())),
-            self.physical_csi_nodes.fill(Api::all(physical), "", |_| true, |csi_node| wake_physical(csi_node.name())),
-            self.nodes.fill(Api::all(self.host.clone()), &ours, |_| true, |node| wake_virtual(node.name(), physical_name(node))),
+            self.physical_nodes.fill(
+                Api::all(physical.clone()),
+                &selected,
+                render::trim,
+                |node| wake_physical(node.name())
+            ),
+            self.physical_csi_nodes.fill(
+                Api::all(physical),
+                "",
+                |_| true,
+                |csi_node| wake_physical(csi_node.name())
+            ),
+            self.nodes.fill(
+                Api::all(self.host.clone()),
+                &ours,
+                |_| true,
+                |node| wake_virtual(node.name(), physical_name(node))
+            ),
             self.csi_nodes.fill(
                 Api::all(self.host.clone()),
                 &ours,
@@ -120,7 +178,12 @@ impl State {
             self.nodes.completed(),
             self.csi_nodes.completed()
         );
-        let limits = Limits { name: "mirror", concurrency, deadline: Duration::from_secs(60), longest_backoff: Duration::from_secs(30) };
+        let limits = Limits {
+            name: "mirror",
+            concurrency,
+            deadline: Duration::from_secs(60),
+            longest_backoff: Duration::from_secs(30),
+        };
         let sync = self.queue.run(limits, |name| {
             let state = self.clone();
             async move {
@@ -133,7 +196,11 @@ impl State {
                 result
             }
         });
-        tokio::join!(sync, lease::keep_renewing(&self, concurrency), self.resync());
+        tokio::join!(
+            sync,
+            lease::keep_renewing(&self, concurrency),
+            self.resync()
+        );
     }
 
     async fn resync(&self) {
@@ -144,7 +211,12 @@ impl State {
             let known: Vec<_> = self.names.lock().keys().cloned().collect();
             known
                 .into_iter()
-                .chain(self.physical_nodes.all().iter().map(|node| node.name().to_owned()))
+                .chain(
+                    self.physical_nodes
+                        .all()
+                        .iter()
+                        .map(|node| node.name().to_owned()),
+                )
                 .for_each(|name| self.queue.wake(name));
         }
     }
@@ -153,10 +225,15 @@ impl State {
         let mut ticks = interval(Duration::from_millis(250));
         loop {
             ticks.tick().await;
-            let unlisted = [self.physical_nodes.error(), self.physical_csi_nodes.error(), self.nodes.error(), self.csi_nodes.error()]
-                .into_iter()
-                .flatten()
-                .next();
+            let unlisted = [
+                self.physical_nodes.error(),
+                self.physical_csi_nodes.error(),
+                self.nodes.error(),
+                self.csi_nodes.error(),
+            ]
+            .into_iter()
+            .flatten()
+            .next();
             let listed = self.physical_nodes.is_complete()
                 && self.physical_csi_nodes.is_complete()
                 && self.nodes.is_complete()
@@ -164,9 +241,17 @@ impl State {
             if unlisted.is_none() && !(listed && self.queue.is_idle()) {
                 continue;
             }
-            let trouble =
-                unlisted.or_else(|| self.troubles.lock().first_key_value().map(|(node, trouble)| format!("node {node}: {trouble}")));
-            let new = Report::Running { nodes: self.nodes.count(), csi_nodes: self.csi_nodes.count(), trouble };
+            let trouble = unlisted.or_else(|| {
+                self.troubles
+                    .lock()
+                    .first_key_value()
+                    .map(|(node, trouble)| format!("node {node}: {trouble}"))
+            });
+            let new = Report::Running {
+                nodes: self.nodes.count(),
+                csi_nodes: self.csi_nodes.count(),
+                trouble,
+            };
             if std::mem::replace(&mut *report.lock(), new.clone()) != new {
                 on_report();
             }
@@ -180,14 +265,37 @@ fn physical_name(mirrored: &impl Marked) -> Option<&str> {
 
 /// Removes all that a binding's mirror made, and says how much that was. It needs only the host.
 pub async fn remove_all(host: &Client, binding: &str, concurrency: usize) -> kube::Result<usize> {
-    async fn remove<K: Watchable>(api: Api<K>, binding: &str, concurrency: usize) -> kube::Result<usize> {
-        let objects = api.list_metadata(&ListParams::default().labels(&selector(binding))).await?.items;
-        let doomed: Vec<_> = objects.iter().map(|object| (object.name().to_owned(), same_uid(object))).collect();
+    async fn remove<K: Watchable>(
+        api: Api<K>,
+        binding: &str,
+        concurrency: usize,
+    ) -> kube::Result<usize> {
+        let objects = api
+            .list_metadata(&ListParams::default().labels(&selector(binding)))
+            .await?
+            .items;
+        let doomed: Vec<_> = objects
+            .iter()
+            .map(|object| (object.name().to_owned(), same_uid(object)))
+            .collect();
         let api = &api;
-        let deletes = stream::iter(doomed).map(|(name, only_it)| async move { unless(404, api.delete(&name, &only_it).await).map(drop) });
-        deletes.buffer_unordered(concurrency).try_collect::<()>().await.map(|()| objects.len())
+        let deletes = stream::iter(doomed).map(|(name, only_it)| async move {
+            unless(404, api.delete(&name, &only_it).await).map(drop)
+        });
+        deletes
+            .buffer_unordered(concurrency)
+            .try_collect::<()>()
+            .await
+            .map(|()| objects.len())
     }
-    Ok(remove(Api::<CSINode>::all(host.clone()), binding, concurrency).await?
-        + remove(Api::<Lease>::namespaced(host.clone(), lease::NAMESPACE), binding, concurrency).await?
-        + remove(Api::<Node>::all(host.clone()), binding, concurrency).await?)
+    Ok(
+        remove(Api::<CSINode>::all(host.clone()), binding, concurrency).await?
+            + remove(
+                Api::<Lease>::namespaced(host.clone(), lease::NAMESPACE),
+                binding,
+                concurrency,
+            )
+            .await?
+            + remove(Api::<Node>::all(host.clone()), binding, concurrency).await?,
+    )
 }

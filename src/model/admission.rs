@@ -74,32 +74,69 @@ pub struct Admission {
 
 impl Admission {
     pub fn new(policy: Policy) -> Result<Self, serde_json::Error> {
-        let shape = |kind| Ok((kind, Shape::deserialize(schema::structural(kind, &policy).0)?));
-        let specs = Kind::CUSTOM.into_iter().map(shape).collect::<Result<_, serde_json::Error>>()?;
-        Ok(Self { metadata: Shape::deserialize(schema::whole::<MetadataInput>())?, specs, policy })
+        let shape = |kind| {
+            Ok((
+                kind,
+                Shape::deserialize(schema::structural(kind, &policy).0)?,
+            ))
+        };
+        let specs = Kind::CUSTOM
+            .into_iter()
+            .map(shape)
+            .collect::<Result<_, serde_json::Error>>()?;
+        Ok(Self {
+            metadata: Shape::deserialize(schema::whole::<MetadataInput>())?,
+            specs,
+            policy,
+        })
     }
 
     /// `key` is what the request's path says; its name is empty when the path has none.
     /// `old` is the spec that the manifest replaces.
     pub fn admit(&self, key: &Key, body: Value, old: Option<&Value>) -> Result<Manifest, Faults> {
-        let Value::Object(mut body) = body else { return Err(Faults::one("", "must be an object with metadata and spec")) };
+        let Value::Object(mut body) = body else {
+            return Err(Faults::one("", "must be an object with metadata and spec"));
+        };
         let mut faults = Faults::default();
         let mut take = |field| body.remove(field).filter(|value| !value.is_null());
-        for (field, wanted) in [("apiVersion", key.kind.api_version()), ("kind", key.kind.name())] {
-            faults.require(take(field).is_none_or(|given| given == wanted), &child("", field), &format!("must be {wanted} on this route"));
+        for (field, wanted) in [
+            ("apiVersion", key.kind.api_version()),
+            ("kind", key.kind.name()),
+        ] {
+            faults.require(
+                take(field).is_none_or(|given| given == wanted),
+                &child("", field),
+                &format!("must be {wanted} on this route"),
+            );
         }
         take("status");
         let metadata = self.metadata(key, take("metadata").unwrap_or(json!({})), &mut faults);
         let name = metadata.name.unwrap_or_default();
-        let Some(mut spec) = take("spec") else { return Err(Faults::one("/spec", "is required")) };
-        let inline = if key.kind == Kind::ClusterBinding { take("kubeconfig") } else { None };
-        let kubeconfig = inline.and_then(|inline| self.inline_kubeconfig(&inline, &name, &mut spec, &mut faults));
+        let Some(mut spec) = take("spec") else {
+            return Err(Faults::one("/spec", "is required"));
+        };
+        let inline = if key.kind == Kind::ClusterBinding {
+            take("kubeconfig")
+        } else {
+            None
+        };
+        let kubeconfig = inline
+            .and_then(|inline| self.inline_kubeconfig(&inline, &name, &mut spec, &mut faults));
         for field in body.keys() {
-            faults.add(&child("", field), "is not a known field; a manifest has metadata and spec");
+            faults.add(
+                &child("", field),
+                "is not a known field; a manifest has metadata and spec",
+            );
         }
         self.spec(key.kind, &mut spec, old, &mut faults);
         faults.into_result()?;
-        Ok(Manifest { name, labels: metadata.labels, annotations: metadata.annotations, spec, kubeconfig })
+        Ok(Manifest {
+            name,
+            labels: metadata.labels,
+            annotations: metadata.annotations,
+            spec,
+            kubeconfig,
+        })
     }
 
     fn metadata(&self, key: &Key, mut given: Value, faults: &mut Faults) -> MetadataInput {
@@ -109,28 +146,70 @@ impl Admission {
         self.metadata.conform(&mut given, "/metadata", faults);
         let mut metadata = MetadataInput::deserialize(given).unwrap_or_default();
         let name = metadata.name.get_or_insert_with(|| key.name.clone());
-        faults.require(key.name.is_empty() || *name == key.name, "/metadata/name", "differs from the name in the path");
+        faults.require(
+            key.name.is_empty() || *name == key.name,
+            "/metadata/name",
+            "differs from the name in the path",
+        );
         check_name(key.kind, name, faults);
-        let same_namespace = !key.kind.is_namespaced() || metadata.namespace.as_ref().is_none_or(|given| *given == key.namespace);
-        faults.require(same_namespace, "/metadata/namespace", "differs from the namespace in the path");
-        for (map, pointer) in [(&mut metadata.labels, "/metadata/labels"), (&mut metadata.annotations, "/metadata/annotations")] {
+        let same_namespace = !key.kind.is_namespaced()
+            || metadata
+                .namespace
+                .as_ref()
+                .is_none_or(|given| *given == key.namespace);
+        faults.require(
+            same_namespace,
+            "/metadata/namespace",
+            "differs from the namespace in the path",
+        );
+        for (map, pointer) in [
+            (&mut metadata.labels, "/metadata/labels"),
+            (&mut metadata.annotations, "/metadata/annotations"),
+        ] {
             map.retain(|key, _| !marks::is_reserved(key));
             text::check_keys(map, pointer, faults);
             let bytes: usize = map.iter().map(|(key, value)| key.len() + value.len()).sum();
-            faults.require(bytes <= MOST_ANNOTATION_BYTES, pointer, "may hold at most 128 KiB");
+            faults.require(
+                bytes <= MOST_ANNOTATION_BYTES,
+                pointer,
+                "may hold at most 128 KiB",
+            );
         }
         metadata
     }
 
-    fn inline_kubeconfig(&self, inline: &Value, binding: &str, spec: &mut Value, faults: &mut Faults) -> Option<String> {
+    fn inline_kubeconfig(
+        &self,
+        inline: &Value,
+        binding: &str,
+        spec: &mut Value,
+        faults: &mut Faults,
+    ) -> Option<String> {
         let fields = spec.as_object_mut()?;
         let own = to_json(&SecretRef::for_inline_kubeconfig(binding, &self.policy));
-        let other = fields.insert("secretRef".into(), own.clone()).filter(|given| !given.is_null() && *given != own);
-        faults.require(other.is_none(), "/spec/secretRef", "cannot be given together with kubeconfig; leave it out, or set it to null");
+        let other = fields
+            .insert("secretRef".into(), own.clone())
+            .filter(|given| !given.is_null() && *given != own);
+        faults.require(
+            other.is_none(),
+            "/spec/secretRef",
+            "cannot be given together with kubeconfig; leave it out, or set it to null",
+        );
         let context = fields.get("context").and_then(Value::as_str);
-        let vetted = inline.as_str().ok_or("must be the kubeconfig's text, as a string".to_owned());
-        let vetted = vetted.and_then(|text| kubeconfig::vet(text.as_bytes(), context, self.policy.allow_insecure_kubeconfigs));
-        vetted.map(|vetted| vetted.text).map_err(|error| faults.add("/kubeconfig", error)).ok()
+        let vetted = inline
+            .as_str()
+            .ok_or("must be the kubeconfig's text, as a string".to_owned());
+        let vetted = vetted.and_then(|text| {
+            kubeconfig::vet(
+                text.as_bytes(),
+                context,
+                self.policy.allow_insecure_kubeconfigs,
+            )
+        });
+        vetted
+            .map(|vetted| vetted.text)
+            .map_err(|error| faults.add("/kubeconfig", error))
+            .ok()
     }
 
     fn spec(&self, kind: Kind, spec: &mut Value, old: Option<&Value>, faults: &mut Faults) {
@@ -159,7 +238,11 @@ impl Admission {
 
     fn check<S: Spec>(&self, spec: &Value, old: Option<&Value>, faults: &mut Faults) {
         match S::deserialize(spec) {
-            Ok(spec) => spec.check(old.and_then(|old| S::deserialize(old).ok()).as_ref(), &self.policy, faults),
+            Ok(spec) => spec.check(
+                old.and_then(|old| S::deserialize(old).ok()).as_ref(),
+                &self.policy,
+                faults,
+            ),
             Err(error) => faults.add("/spec", error.to_string()),
         }
     }
@@ -167,7 +250,11 @@ impl Admission {
 
 pub fn check_name(kind: Kind, name: &str, faults: &mut Faults) {
     let form = crd::name_form(kind);
-    let start = if kind == Kind::EtcdCluster { "begin with a letter" } else { "begin and end with a letter or digit" };
+    let start = if kind == Kind::EtcdCluster {
+        "begin with a letter"
+    } else {
+        "begin and end with a letter or digit"
+    };
     if name.is_empty() {
         faults.add("/metadata/name", "is required");
     } else if !form.fits(name) {

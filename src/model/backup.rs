@@ -22,7 +22,10 @@ pub const VERIFIED: &str = "Verified";
 
 pub type EtcdBackup = Object<EtcdBackupSpec>;
 
-#[expect(deprecated, reason = "the age that distributions ship reads no other kind of key, and backups must open with it")]
+#[expect(
+    deprecated,
+    reason = "the age that distributions ship reads no other kind of key, and backups must open with it"
+)]
 pub type Recipient = age::x25519::Recipient;
 
 /// What to back up, where to, and when.
@@ -148,17 +151,36 @@ impl Spec for EtcdBackupSpec {
         if let Err(error) = schedule::time_zone(self.time_zone.as_deref()) {
             faults.add("/spec/timeZone", error);
         }
-        if let Some(Err(error)) = self.schedule.as_deref().map(|line| Schedule::new(line, None)) {
+        if let Some(Err(error)) = self
+            .schedule
+            .as_deref()
+            .map(|line| Schedule::new(line, None))
+        {
             faults.add("/spec/schedule", error);
         }
         if let Some(retention) = &self.retention_policy {
-            faults.require(self.schedule.is_some(), "/spec/retentionPolicy", "needs a schedule");
-            let lasts = retention.max_age.as_deref().is_none_or(|age| duration(age).is_positive());
-            faults.require(lasts, "/spec/retentionPolicy/maxAge", "must be more than zero, such as 30d");
+            faults.require(
+                self.schedule.is_some(),
+                "/spec/retentionPolicy",
+                "needs a schedule",
+            );
+            let lasts = retention
+                .max_age
+                .as_deref()
+                .is_none_or(|age| duration(age).is_positive());
+            faults.require(
+                lasts,
+                "/spec/retentionPolicy/maxAge",
+                "must be more than zero, such as 30d",
+            );
         }
         if let Some(encryption) = &self.encryption {
             let valid = encryption.recipient.parse::<Recipient>().is_ok();
-            faults.require(valid, "/spec/encryption/recipient", "is mistyped: its checksum is wrong; copy it from `age-keygen -y`");
+            faults.require(
+                valid,
+                "/spec/encryption/recipient",
+                "is mistyped: its checksum is wrong; copy it from `age-keygen -y`",
+            );
             faults.require(
                 !self.verify || encryption.identity_secret.is_some(),
                 "/spec/verify",

@@ -75,7 +75,10 @@ pub struct SecretRef {
 impl SecretRef {
     /// Where a kubeconfig that was sent through REST is kept.
     pub fn for_inline_kubeconfig(binding: &str, policy: &Policy) -> Self {
-        Self { name: format!("binding.{binding}.kubeconfig"), namespace: policy.namespace.clone() }
+        Self {
+            name: format!("binding.{binding}.kubeconfig"),
+            namespace: policy.namespace.clone(),
+        }
     }
 }
 
@@ -109,7 +112,9 @@ pub struct ClusterBindingStatus {
 
 impl ClusterBindingSpec {
     pub fn allows(&self, namespace: &str) -> bool {
-        self.allowed_namespaces.iter().any(|allowed| allowed == "*" || allowed == namespace)
+        self.allowed_namespaces
+            .iter()
+            .any(|allowed| allowed == "*" || allowed == namespace)
     }
 }
 

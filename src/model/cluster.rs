@@ -207,7 +207,8 @@ pub struct Healing {
 impl EtcdCluster {
     /// Whether it runs on when it is deleted. One that a restore made and never filled has nothing to protect.
     pub fn is_protected(&self) -> bool {
-        self.spec.deletion_protection && (self.status.cluster_id.is_some() || self.label(marks::RESTORED_BY).is_none())
+        self.spec.deletion_protection
+            && (self.status.cluster_id.is_some() || self.label(marks::RESTORED_BY).is_none())
     }
 }
 
@@ -221,11 +222,16 @@ impl EtcdClusterSpec {
     }
 
     pub fn binding(&self) -> Option<&str> {
-        self.placement.as_ref().map(|placement| placement.cluster_binding.as_str())
+        self.placement
+            .as_ref()
+            .map(|placement| placement.cluster_binding.as_str())
     }
 
     /// The quota leaves room on the volume for the log, and for the copy that defragmentation makes.
     pub fn quota_bytes(&self) -> i64 {
-        self.storage.quota.as_ref().map_or_else(|| (self.storage.size.bytes() / 5 * 2).min(8 << 30), Quantity::bytes)
+        self.storage.quota.as_ref().map_or_else(
+            || (self.storage.size.bytes() / 5 * 2).min(8 << 30),
+            Quantity::bytes,
+        )
     }
 }

@@ -95,7 +95,9 @@ pub struct MemberStatus {
 
 impl EtcdClusterStatus {
     pub fn running_versions(&self) -> impl Iterator<Item = Version> {
-        self.members.iter().filter_map(|member| member.version.as_ref()?.parse().ok())
+        self.members
+            .iter()
+            .filter_map(|member| member.version.as_ref()?.parse().ok())
     }
 }
 

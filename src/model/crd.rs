@@ -62,25 +62,43 @@ pub fn definition(kind: Kind, policy: &Policy) -> Value {
 
 /// All definitions as one YAML stream.
 pub fn manifest(policy: &Policy) -> Result<String, serde_saphyr::SerializeError> {
-    let documents: Result<Vec<_>, _> = Kind::CUSTOM.iter().map(|kind| serde_saphyr::to_string(&definition(*kind, policy))).collect();
+    let documents: Result<Vec<_>, _> = Kind::CUSTOM
+        .iter()
+        .map(|kind| serde_saphyr::to_string(&definition(*kind, policy)))
+        .collect();
     Ok(documents?.join("---\n"))
 }
 
 fn columns(kind: Kind) -> Vec<Value> {
     let own: &[_] = match kind {
-        Kind::ClusterBinding => &[("Version", "string", ".status.kubernetesVersion"), ("Nodes", "integer", ".status.nodeCount")],
-        Kind::EtcdCluster => {
-            &[("Size", "integer", ".spec.size"), ("Ready", "integer", ".status.readyReplicas"), ("Version", "string", ".spec.version")]
-        }
+        Kind::ClusterBinding => &[
+            ("Version", "string", ".status.kubernetesVersion"),
+            ("Nodes", "integer", ".status.nodeCount"),
+        ],
+        Kind::EtcdCluster => &[
+            ("Size", "integer", ".spec.size"),
+            ("Ready", "integer", ".status.readyReplicas"),
+            ("Version", "string", ".spec.version"),
+        ],
         Kind::EtcdBackup => &[
             ("Cluster", "string", ".spec.clusterName"),
             ("Schedule", "string", ".spec.schedule"),
             ("Bytes", "integer", ".status.backupSize"),
         ],
-        _ => &[("Cluster", "string", ".spec.clusterName"), ("Type", "string", ".spec.restoreType")],
+        _ => &[
+            ("Cluster", "string", ".spec.clusterName"),
+            ("Type", "string", ".spec.restoreType"),
+        ],
     };
-    let all = [&[("Phase", "string", ".status.phase")], own, &[("Age", "date", ".metadata.creationTimestamp")]].concat();
-    let message =
-        json!({"name": "Message", "type": "string", "priority": 1, "jsonPath": ".status.conditions[?(@.type==\"Ready\")].message"});
-    all.into_iter().map(|(name, r#type, path)| json!({"name": name, "type": r#type, "jsonPath": path})).chain([message]).collect()
+    let all = [
+        &[("Phase", "string", ".status.phase")],
+        own,
+        &[("Age", "date", ".metadata.creationTimestamp")],
+    ]
+    .concat();
+    let message = json!({"name": "Message", "type": "string", "priority": 1, "jsonPath": ".status.conditions[?(@.type==\"Ready\")].message"});
+    all.into_iter()
+        .map(|(name, r#type, path)| json!({"name": name, "type": r#type, "jsonPath": path}))
+        .chain([message])
+        .collect()
 }

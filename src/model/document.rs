@@ -20,7 +20,9 @@ pub fn decode(bytes: &[u8]) -> Result<String, String> {
 pub fn json(text: &str) -> Result<Value, String> {
     let value = serde_json::from_str(text).map_err(|error| match error.to_string() {
         message if message.starts_with("recursion limit") => too_deep(),
-        message if message.starts_with("trailing characters") => format!("it has more than one document ({message}); send one at a time"),
+        message if message.starts_with("trailing characters") => {
+            format!("it has more than one document ({message}); send one at a time")
+        }
         message => format!("it is not valid JSON: {message}"),
     })?;
     // A key that is given twice would silently lose one of its values.
@@ -36,28 +38,42 @@ pub fn yaml(text: &str) -> Result<Value, String> {
         budget.max_depth = DEEPEST;
         budget.max_total_scalar_bytes = 4 << 20;
     }
-    let mut documents: Vec<Value> = serde_saphyr::from_multiple_with_options(text, options).map_err(|error| explain(&error))?;
+    let mut documents: Vec<Value> =
+        serde_saphyr::from_multiple_with_options(text, options).map_err(|error| explain(&error))?;
     documents.retain(|document| !document.is_null());
     match (documents.pop(), documents.len()) {
         (Some(document), 0) => within_limits(document),
-        (Some(_), others) => Err(format!("it has {} documents; send one at a time", others + 1)),
+        (Some(_), others) => Err(format!(
+            "it has {} documents; send one at a time",
+            others + 1
+        )),
         (None, _) => Err("it is empty".into()),
     }
 }
 
 fn explain(error: &serde_saphyr::Error) -> String {
-    let place = error.location().map(|at| format!(" at line {}, column {}", at.line(), at.column())).unwrap_or_default();
+    let place = error
+        .location()
+        .map(|at| format!(" at line {}, column {}", at.line(), at.column()))
+        .unwrap_or_default();
     let message = error.to_string().to_lowercase();
-    if message.contains("depth") || message.contains("recursion limit") || message.contains("nesting") {
+    if message.contains("depth")
+        || message.contains("recursion limit")
+        || message.contains("nesting")
+    {
         too_deep()
     } else if message.contains("unknown anchor") {
         format!("it has an alias with no anchor{place}; quote a value that begins with *")
     } else if message.contains("alias") || message.contains("budget") {
-        format!("it is too large once its YAML aliases are expanded (they may repeat {MOST_REPEATED_NODES} nodes)")
+        format!(
+            "it is too large once its YAML aliases are expanded (they may repeat {MOST_REPEATED_NODES} nodes)"
+        )
     } else if message.contains("duplicate") {
         format!("it has the same key twice{place}")
     } else {
-        format!("it is not valid YAML{place}; check the indentation (spaces, not tabs) and the quotes")
+        format!(
+            "it is not valid YAML{place}; check the indentation (spaces, not tabs) and the quotes"
+        )
     }
 }
 
@@ -67,12 +83,20 @@ fn too_deep() -> String {
 
 fn within_limits(document: Value) -> Result<Value, String> {
     fn walk(value: &Value, depth: usize) -> Result<(), String> {
-        let plain = |text: &str| if text.contains('\0') { Err("a string in it has a NUL character".to_owned()) } else { Ok(()) };
+        let plain = |text: &str| {
+            if text.contains('\0') {
+                Err("a string in it has a NUL character".to_owned())
+            } else {
+                Ok(())
+            }
+        };
         match value {
             _ if depth > DEEPEST => Err(too_deep()),
             Value::String(text) => plain(text),
             Value::Array(items) => items.iter().try_for_each(|item| walk(item, depth + 1)),
-            Value::Object(fields) => fields.iter().try_for_each(|(key, field)| plain(key).and(walk(field, depth + 1))),
+            Value::Object(fields) => fields
+                .iter()
+                .try_for_each(|(key, field)| plain(key).and(walk(field, depth + 1))),
             _ => Ok(()),
         }
     }
@@ -103,7 +127,14 @@ impl<'de> Visitor<'de> for UniqueKeys {
         f.write_str("JSON")
     }
 
-    accept!(visit_unit(), visit_bool(bool), visit_i64(i64), visit_u64(u64), visit_f64(f64), visit_str(&str));
+    accept!(
+        visit_unit(),
+        visit_bool(bool),
+        visit_i64(i64),
+        visit_u64(u64),
+        visit_f64(f64),
+        visit_str(&str)
+    );
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<Self, A::Error> {
         while items.next_element::<Self>()?.is_some() {}

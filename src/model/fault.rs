@@ -29,7 +29,10 @@ impl Faults {
 
     pub fn add(&mut self, pointer: &str, detail: impl Into<String>) {
         if self.0.len() < MOST {
-            self.0.push(Fault { pointer: pointer.into(), detail: detail.into() });
+            self.0.push(Fault {
+                pointer: pointer.into(),
+                detail: detail.into(),
+            });
         }
     }
 
@@ -50,8 +53,18 @@ impl Faults {
 
 impl fmt::Display for Faults {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let field = |pointer: &str| if pointer.is_empty() { "the body".into() } else { pointer.trim_start_matches('/').replace('/', ".") };
-        let lines: Vec<_> = self.0.iter().map(|fault| format!("{}: {}", field(&fault.pointer), fault.detail)).collect();
+        let field = |pointer: &str| {
+            if pointer.is_empty() {
+                "the body".into()
+            } else {
+                pointer.trim_start_matches('/').replace('/', ".")
+            }
+        };
+        let lines: Vec<_> = self
+            .0
+            .iter()
+            .map(|fault| format!("{}: {}", field(&fault.pointer), fault.detail))
+            .collect();
         f.write_str(&lines.join("; "))
     }
 }

@@ -17,8 +17,19 @@ pub enum Kind {
 
 impl Kind {
     /// The kinds that have a CRD.
-    pub const CUSTOM: [Self; 4] = [Self::ClusterBinding, Self::EtcdCluster, Self::EtcdBackup, Self::EtcdRestore];
-    pub const ALL: [Self; 5] = [Self::ClusterBinding, Self::EtcdCluster, Self::EtcdBackup, Self::EtcdRestore, Self::Secret];
+    pub const CUSTOM: [Self; 4] = [
+        Self::ClusterBinding,
+        Self::EtcdCluster,
+        Self::EtcdBackup,
+        Self::EtcdRestore,
+    ];
+    pub const ALL: [Self; 5] = [
+        Self::ClusterBinding,
+        Self::EtcdCluster,
+        Self::EtcdBackup,
+        Self::EtcdRestore,
+        Self::Secret,
+    ];
 
     pub const fn name(self) -> &'static str {
         match self {
@@ -49,7 +60,9 @@ impl Kind {
     }
 
     pub fn group_and_version(self) -> (&'static str, &'static str) {
-        self.api_version().split_once('/').unwrap_or(("", self.api_version()))
+        self.api_version()
+            .split_once('/')
+            .unwrap_or(("", self.api_version()))
     }
 
     pub const fn finalizer(self) -> Option<&'static str> {
@@ -80,7 +93,15 @@ impl Kind {
     }
 
     pub fn key(self, namespace: &str, name: &str) -> Key {
-        Key { kind: self, namespace: if self.is_namespaced() { namespace.into() } else { String::new() }, name: name.into() }
+        Key {
+            kind: self,
+            namespace: if self.is_namespaced() {
+                namespace.into()
+            } else {
+                String::new()
+            },
+            name: name.into(),
+        }
     }
 }
 

@@ -39,7 +39,10 @@ pub fn is_reserved(key: &str) -> bool {
 }
 
 pub fn labels<const N: usize>(pairs: [(&str, &str); N]) -> Labels {
-    pairs.into_iter().map(|(key, value)| (key.to_owned(), value.to_owned())).collect()
+    pairs
+        .into_iter()
+        .map(|(key, value)| (key.to_owned(), value.to_owned()))
+        .collect()
 }
 
 /// Who owns a resource's spec: Postgres (`api`), or whoever applied it with kubectl (`kubernetes`).
@@ -59,7 +62,11 @@ impl Origin {
     }
 
     pub fn named(name: &str) -> Self {
-        if name == Self::Api.name() { Self::Api } else { Self::Kubernetes }
+        if name == Self::Api.name() {
+            Self::Api
+        } else {
+            Self::Kubernetes
+        }
     }
 }
 
@@ -113,11 +120,19 @@ pub trait Marked {
     }
 
     fn label(&self, key: &str) -> Option<&str> {
-        self.metadata().labels.as_ref()?.get(key).map(String::as_str)
+        self.metadata()
+            .labels
+            .as_ref()?
+            .get(key)
+            .map(String::as_str)
     }
 
     fn annotation(&self, key: &str) -> Option<&str> {
-        self.metadata().annotations.as_ref()?.get(key).map(String::as_str)
+        self.metadata()
+            .annotations
+            .as_ref()?
+            .get(key)
+            .map(String::as_str)
     }
 
     fn id(&self) -> &str {
@@ -139,7 +154,8 @@ pub trait Marked {
     /// Whether the resource's owner deleted it. A resource that Postgres owns and kubectl deleted
     /// is only terminating: it is about to be made again.
     fn is_deleted(&self) -> bool {
-        self.is_terminating() && (self.origin() == Origin::Kubernetes || self.annotation(DELETE).is_some())
+        self.is_terminating()
+            && (self.origin() == Origin::Kubernetes || self.annotation(DELETE).is_some())
     }
 }
 

@@ -17,7 +17,9 @@ use super::{
     text,
 };
 
-pub trait Spec: Serialize + DeserializeOwned + JsonSchema + Clone + Debug + Send + Sync + 'static {
+pub trait Spec:
+    Serialize + DeserializeOwned + JsonSchema + Clone + Debug + Send + Sync + 'static
+{
     const KIND: Kind;
     type Status: Status;
 
@@ -25,7 +27,18 @@ pub trait Spec: Serialize + DeserializeOwned + JsonSchema + Clone + Debug + Send
     fn check(&self, old: Option<&Self>, policy: &Policy, faults: &mut Faults);
 }
 
-pub trait Status: Serialize + DeserializeOwned + JsonSchema + Clone + Debug + Default + PartialEq + Send + Sync + 'static {
+pub trait Status:
+    Serialize
+    + DeserializeOwned
+    + JsonSchema
+    + Clone
+    + Debug
+    + Default
+    + PartialEq
+    + Send
+    + Sync
+    + 'static
+{
     fn common(&mut self) -> &mut Common;
 }
 
@@ -39,7 +52,10 @@ pub struct Object<S: Spec> {
 impl<S: Spec> Object<S> {
     pub fn read(raw: &DynamicObject) -> Result<Self, serde_json::Error> {
         let spec = S::deserialize(raw.data.get("spec").unwrap_or(&Value::Null))?;
-        let status = match (raw.data.get("status"), raw.annotation(marks::REMEMBERED_STATUS)) {
+        let status = match (
+            raw.data.get("status"),
+            raw.annotation(marks::REMEMBERED_STATUS),
+        ) {
             (Some(status), _) => S::Status::deserialize(status)?,
             (None, Some(remembered)) => {
                 let mut status: S::Status = serde_json::from_str(remembered)?;
@@ -48,7 +64,11 @@ impl<S: Spec> Object<S> {
             }
             (None, None) => S::Status::default(),
         };
-        Ok(Self { metadata: raw.metadata.clone(), spec, status })
+        Ok(Self {
+            metadata: raw.metadata.clone(),
+            spec,
+            status,
+        })
     }
 
     pub fn key(&self) -> Key {

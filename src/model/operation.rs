@@ -48,7 +48,13 @@ pub enum OperationState {
 }
 
 impl OperationState {
-    pub const ALL: [Self; 5] = [Self::Pending, Self::Running, Self::Succeeded, Self::Failed, Self::Superseded];
+    pub const ALL: [Self; 5] = [
+        Self::Pending,
+        Self::Running,
+        Self::Succeeded,
+        Self::Failed,
+        Self::Superseded,
+    ];
 
     pub const fn name(self) -> &'static str {
         match self {
@@ -82,7 +88,11 @@ pub struct Target {
 
 impl From<&Key> for Target {
     fn from(key: &Key) -> Self {
-        Self { kind: key.kind.name().into(), namespace: key.kind.is_namespaced().then(|| key.namespace.clone()), name: key.name.clone() }
+        Self {
+            kind: key.kind.name().into(),
+            namespace: key.kind.is_namespaced().then(|| key.namespace.clone()),
+            name: key.name.clone(),
+        }
     }
 }
 

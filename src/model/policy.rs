@@ -3,7 +3,11 @@
 use super::text;
 
 pub const DEFAULT_ETCD_VERSION: &str = "3.5.9";
-pub const OFFICIAL_REPOSITORIES: [&str; 3] = ["quay.io/coreos/etcd", "gcr.io/etcd-development/etcd", "registry.k8s.io/etcd"];
+pub const OFFICIAL_REPOSITORIES: [&str; 3] = [
+    "quay.io/coreos/etcd",
+    "gcr.io/etcd-development/etcd",
+    "registry.k8s.io/etcd",
+];
 
 #[derive(Clone, Debug)]
 pub struct Policy {
@@ -31,7 +35,11 @@ impl Default for Policy {
 impl Policy {
     /// Whether this installation looks after what is in `namespace`.
     pub fn covers(&self, namespace: &str) -> bool {
-        let matches = |pattern: &String| pattern.strip_suffix('*').map_or(pattern == namespace, |prefix| namespace.starts_with(prefix));
+        let matches = |pattern: &String| {
+            pattern
+                .strip_suffix('*')
+                .map_or(pattern == namespace, |prefix| namespace.starts_with(prefix))
+        };
         namespace == self.namespace || self.tenants.iter().any(matches)
     }
 

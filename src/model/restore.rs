@@ -113,18 +113,37 @@ impl Spec for EtcdRestoreSpec {
     type Status = EtcdRestoreStatus;
 
     fn check(&self, old: Option<&Self>, policy: &Policy, faults: &mut Faults) {
-        let sources = [self.backup_name.is_some(), self.location.is_some(), self.claim_name.is_some()];
-        faults.require(sources.into_iter().filter(|given| *given).count() == 1, "/spec", ONE_SOURCE);
+        let sources = [
+            self.backup_name.is_some(),
+            self.location.is_some(),
+            self.claim_name.is_some(),
+        ];
+        faults.require(
+            sources.into_iter().filter(|given| *given).count() == 1,
+            "/spec",
+            ONE_SOURCE,
+        );
         if let Some(location) = &self.location {
             location.destination.check("/spec/location", faults);
         }
         if let Some(template) = &self.cluster_template {
-            faults.require(self.restore_type == RestoreType::New, "/spec/clusterTemplate", "is only for the restoreType New");
-            faults.require(!template.paused, "/spec/clusterTemplate/paused", "a paused cluster cannot be restored; pause it afterwards");
+            faults.require(
+                self.restore_type == RestoreType::New,
+                "/spec/clusterTemplate",
+                "is only for the restoreType New",
+            );
+            faults.require(
+                !template.paused,
+                "/spec/clusterTemplate/paused",
+                "a paused cluster cannot be restored; pause it afterwards",
+            );
             let mut inner = Faults::default();
             template.check(None, policy, &mut inner);
             for fault in inner.0 {
-                faults.add(&fault.pointer.replacen("/spec", "/spec/clusterTemplate", 1), fault.detail);
+                faults.add(
+                    &fault.pointer.replacen("/spec", "/spec/clusterTemplate", 1),
+                    fault.detail,
+                );
             }
         }
         if let Some(old) = old {

@@ -1,6 +1,8 @@
 //! JSON schemas of the Rust types, in the plain form that both Kubernetes and client generators take.
 
-use schemars::{JsonSchema, Schema, SchemaGenerator, generate::SchemaSettings, transform::RecursiveTransform};
+use schemars::{
+    JsonSchema, Schema, SchemaGenerator, generate::SchemaSettings, transform::RecursiveTransform,
+};
 use serde_json::{Map, Value, json};
 
 use super::{
@@ -14,13 +16,18 @@ use super::{
 };
 
 pub fn settings() -> SchemaSettings {
-    SchemaSettings::draft2020_12().with(|settings| settings.meta_schema = None).with_transform(RecursiveTransform(simplify))
+    SchemaSettings::draft2020_12()
+        .with(|settings| settings.meta_schema = None)
+        .with_transform(RecursiveTransform(simplify))
 }
 
 /// The schemas of a kind's spec and status, as `generator` refers to them.
 pub fn spec_and_status(kind: Kind, generator: &mut SchemaGenerator) -> (Schema, Schema) {
     fn of<S: Spec>(generator: &mut SchemaGenerator) -> (Schema, Schema) {
-        (generator.subschema_for::<S>(), generator.subschema_for::<S::Status>())
+        (
+            generator.subschema_for::<S>(),
+            generator.subschema_for::<S::Status>(),
+        )
     }
     match kind {
         Kind::ClusterBinding => of::<ClusterBindingSpec>(generator),
@@ -32,7 +39,9 @@ pub fn spec_and_status(kind: Kind, generator: &mut SchemaGenerator) -> (Schema, 
 }
 
 fn inlining() -> SchemaGenerator {
-    settings().with(|settings| settings.inline_subschemas = true).into_generator()
+    settings()
+        .with(|settings| settings.inline_subschemas = true)
+        .into_generator()
 }
 
 /// The schema of `T`, with no references.
@@ -49,7 +58,10 @@ pub fn structural(kind: Kind, policy: &Policy) -> (Value, Value) {
         transform.transform(&mut status);
     }
     let (mut spec, mut status) = (spec.to_value(), status.to_value());
-    for pointer in ["/properties/version/default", "/properties/clusterTemplate/properties/version/default"] {
+    for pointer in [
+        "/properties/version/default",
+        "/properties/clusterTemplate/properties/version/default",
+    ] {
         if let Some(default) = spec.pointer_mut(pointer) {
             *default = policy.default_version.as_str().into();
         }
@@ -72,8 +84,13 @@ pub fn remove_keywords(schema: &mut Value, keywords: &[&str]) {
 
 /// An optional field is absent, never null, and an empty list or map is no default worth writing.
 fn simplify(schema: &mut Schema) {
-    let Some(fields) = schema.as_object_mut() else { return };
-    if let Some([inner, null]) = fields.get("anyOf").and_then(Value::as_array).map(Vec::as_slice)
+    let Some(fields) = schema.as_object_mut() else {
+        return;
+    };
+    if let Some([inner, null]) = fields
+        .get("anyOf")
+        .and_then(Value::as_array)
+        .map(Vec::as_slice)
         && null.get("type") == Some(&json!("null"))
     {
         let inner: Map<_, _> = inner.as_object().cloned().unwrap_or_default();
@@ -82,7 +99,12 @@ fn simplify(schema: &mut Schema) {
             fields.entry(keyword).or_insert(value);
         }
     }
-    if let Some(first) = fields.get("type").and_then(Value::as_array).and_then(|types| types.first()).cloned() {
+    if let Some(first) = fields
+        .get("type")
+        .and_then(Value::as_array)
+        .and_then(|types| types.first())
+        .cloned()
+    {
         fields.insert("type".into(), first);
     }
     if let Some(Value::Array(choices)) = fields.get_mut("enum") {
@@ -95,7 +117,10 @@ fn simplify(schema: &mut Schema) {
         drop_nulls(default);
         if let Some(inner) = default.as_object_mut() {
             inner.retain(|_, value| !is_empty(value));
-            inner.values_mut().filter_map(Value::as_object_mut).for_each(|deeper| deeper.retain(|_, value| !is_empty(value)));
+            inner
+                .values_mut()
+                .filter_map(Value::as_object_mut)
+                .for_each(|deeper| deeper.retain(|_, value| !is_empty(value)));
         }
         if is_empty(default) {
             fields.remove("default");

@@ -102,13 +102,18 @@ pub struct Cause {
 
 impl Cause {
     pub fn new(reason: &'static str, message: impl Into<String>) -> Self {
-        Self { reason, message: message.into() }
+        Self {
+            reason,
+            message: message.into(),
+        }
     }
 }
 
 impl Common {
     pub fn condition(&self, name: &str) -> Option<&Condition> {
-        self.conditions.iter().find(|condition| condition.r#type == name)
+        self.conditions
+            .iter()
+            .find(|condition| condition.r#type == name)
     }
 
     pub fn holds(&self, name: &str) -> bool {
@@ -121,22 +126,38 @@ impl Common {
 
     /// The token of a request for `action` that has not ended yet.
     pub fn open_request<'a>(&self, resource: &'a impl Marked, action: Action) -> Option<&'a str> {
-        resource.request(action).filter(|token| self.requests.get(action.name()).is_none_or(|ended| ended.token != *token))
+        resource.request(action).filter(|token| {
+            self.requests
+                .get(action.name())
+                .is_none_or(|ended| ended.token != *token)
+        })
     }
 
     pub fn acknowledge(&mut self, action: Action, token: &str, error: Option<String>) {
-        self.requests.insert(action.name().into(), Acknowledgement { token: token.into(), error });
+        self.requests.insert(
+            action.name().into(),
+            Acknowledgement {
+                token: token.into(),
+                error,
+            },
+        );
     }
 
     /// Says of work that has ended that the same holds for a later generation, so that its operation ends too.
     pub fn restate(&mut self, generation: i64) {
-        self.conditions.iter_mut().for_each(|condition| condition.observed_generation = Some(generation));
+        self.conditions
+            .iter_mut()
+            .for_each(|condition| condition.observed_generation = Some(generation));
         self.observed_generation = (self.phase == phase::COMPLETED).then_some(generation);
     }
 
     /// Starts to record a judgement of `generation`.
     pub fn judge(&mut self, generation: i64, now: Timestamp) -> Judgement<'_> {
-        Judgement { status: self, generation, now }
+        Judgement {
+            status: self,
+            generation,
+            now,
+        }
     }
 }
 
@@ -153,7 +174,11 @@ impl Judgement<'_> {
     }
 
     pub fn set(&mut self, name: &str, holds: bool, cause: &Cause) -> &mut Self {
-        let since = self.status.condition(name).filter(|old| old.holds() == holds).map(|old| old.last_transition_time);
+        let since = self
+            .status
+            .condition(name)
+            .filter(|old| old.holds() == holds)
+            .map(|old| old.last_transition_time);
         let condition = Condition {
             r#type: name.into(),
             status: if holds { "True" } else { "False" }.into(),
@@ -162,7 +187,12 @@ impl Judgement<'_> {
             last_transition_time: since.unwrap_or(self.now),
             observed_generation: Some(self.generation),
         };
-        match self.status.conditions.iter_mut().find(|old| old.r#type == name) {
+        match self
+            .status
+            .conditions
+            .iter_mut()
+            .find(|old| old.r#type == name)
+        {
             Some(old) => *old = condition,
             None => self.status.conditions.push(condition),
         }
@@ -174,7 +204,9 @@ impl Judgement<'_> {
         match cause {
             Some(cause) => self.set(name, true, cause),
             None => {
-                self.status.conditions.retain(|condition| condition.r#type != name);
+                self.status
+                    .conditions
+                    .retain(|condition| condition.r#type != name);
                 self
             }
         }
@@ -182,17 +214,24 @@ impl Judgement<'_> {
 
     /// Reports work that is under way, or waits for something.
     pub fn unfinished(&mut self, phase: &str, cause: &Cause) -> &mut Self {
-        self.phase(phase).set(READY, false, cause).flag(STALLED, None)
+        self.phase(phase)
+            .set(READY, false, cause)
+            .flag(STALLED, None)
     }
 
     /// Reports a failure that will not be tried again.
     pub fn failed(&mut self, cause: &Cause) -> &mut Self {
         self.status.progress = None;
-        self.phase(phase::FAILED).set(READY, false, cause).flag(STALLED, Some(cause))
+        self.phase(phase::FAILED)
+            .set(READY, false, cause)
+            .flag(STALLED, Some(cause))
     }
 
     pub fn succeeded(&mut self, phase: &str, cause: &Cause) -> &mut Self {
-        self.phase(phase).set(READY, true, cause).flag(STALLED, None).carried_out()
+        self.phase(phase)
+            .set(READY, true, cause)
+            .flag(STALLED, None)
+            .carried_out()
     }
 
     pub fn carried_out(&mut self) -> &mut Self {

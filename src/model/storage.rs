@@ -7,7 +7,8 @@ use super::{fault::Faults, text};
 
 /// The CEL twin of the first rule in [`Destination::check`].
 pub const MATCHES_TYPE: &str = "has(self.s3) == (self.storageType == 'S3') && has(self.gcs) == (self.storageType == 'GCS') && has(self.local) == (self.storageType == 'Local')";
-pub const MISMATCHED_TYPE: &str = "needs the section that it names (s3, gcs or local), and no other";
+pub const MISMATCHED_TYPE: &str =
+    "needs the section that it names (s3, gcs or local), and no other";
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub enum StorageType {
@@ -100,13 +101,25 @@ pub struct Location {
 
 impl Destination {
     pub fn service_account(&self) -> Option<&str> {
-        let s3 = self.s3.as_ref().and_then(|s3| s3.service_account_name.as_deref());
-        s3.or(self.gcs.as_ref().and_then(|gcs| gcs.service_account_name.as_deref()))
+        let s3 = self
+            .s3
+            .as_ref()
+            .and_then(|s3| s3.service_account_name.as_deref());
+        s3.or(self
+            .gcs
+            .as_ref()
+            .and_then(|gcs| gcs.service_account_name.as_deref()))
     }
 
     pub fn credentials_secret(&self) -> Option<&str> {
-        let s3 = self.s3.as_ref().and_then(|s3| s3.credentials_secret.as_deref());
-        s3.or(self.gcs.as_ref().and_then(|gcs| gcs.credentials_secret.as_deref()))
+        let s3 = self
+            .s3
+            .as_ref()
+            .and_then(|s3| s3.credentials_secret.as_deref());
+        s3.or(self
+            .gcs
+            .as_ref()
+            .and_then(|gcs| gcs.credentials_secret.as_deref()))
     }
 
     fn section(&self) -> &'static str {
@@ -118,16 +131,33 @@ impl Destination {
     }
 
     pub fn check(&self, pointer: &str, faults: &mut Faults) {
-        let given =
-            [(StorageType::S3, self.s3.is_some()), (StorageType::Gcs, self.gcs.is_some()), (StorageType::Local, self.local.is_some())];
-        let matches = given.into_iter().all(|(storage_type, given)| given == (storage_type == self.storage_type));
+        let given = [
+            (StorageType::S3, self.s3.is_some()),
+            (StorageType::Gcs, self.gcs.is_some()),
+            (StorageType::Local, self.local.is_some()),
+        ];
+        let matches = given
+            .into_iter()
+            .all(|(storage_type, given)| given == (storage_type == self.storage_type));
         faults.require(matches, &format!("{pointer}/storageType"), MISMATCHED_TYPE);
         let section = format!("{pointer}/{}", self.section());
         let both = self.service_account().is_some() && self.credentials_secret().is_some();
-        faults.require(!both, &section, "takes credentialsSecret or serviceAccountName, not both");
-        let endpoint = self.s3.as_ref().and_then(|s3| s3.endpoint.as_ref()).or(self.gcs.as_ref().and_then(|gcs| gcs.endpoint.as_ref()));
+        faults.require(
+            !both,
+            &section,
+            "takes credentialsSecret or serviceAccountName, not both",
+        );
+        let endpoint = self
+            .s3
+            .as_ref()
+            .and_then(|s3| s3.endpoint.as_ref())
+            .or(self.gcs.as_ref().and_then(|gcs| gcs.endpoint.as_ref()));
         let valid = endpoint.is_none_or(|endpoint| url::Url::parse(endpoint).is_ok());
-        faults.require(valid, &format!("{section}/endpoint"), "must be a URL such as https://s3.example.com:9000");
+        faults.require(
+            valid,
+            &format!("{section}/endpoint"),
+            "must be a URL such as https://s3.example.com:9000",
+        );
     }
 
     /// Tenants share a bound cluster's mount namespace, so nothing there may be named.
@@ -150,16 +180,27 @@ impl Location {
     /// The object's whole key in its bucket or volume.
     pub fn key(&self) -> String {
         let Destination { s3, gcs, local, .. } = &self.destination;
-        let paths = [s3.as_ref().map(|s3| &s3.path), gcs.as_ref().map(|gcs| &gcs.path), local.as_ref().map(|local| &local.path)];
+        let paths = [
+            s3.as_ref().map(|s3| &s3.path),
+            gcs.as_ref().map(|gcs| &gcs.path),
+            local.as_ref().map(|local| &local.path),
+        ];
         let parts = paths.into_iter().flatten().flatten().chain([&self.object]);
-        parts.flat_map(|part| part.split('/')).filter(|segment| !segment.is_empty()).collect::<Vec<_>>().join("/")
+        parts
+            .flat_map(|part| part.split('/'))
+            .filter(|segment| !segment.is_empty())
+            .collect::<Vec<_>>()
+            .join("/")
     }
 
     pub fn url(&self) -> String {
         let root = match &self.destination {
             Destination { s3: Some(s3), .. } => format!("s3://{}", s3.bucket),
             Destination { gcs: Some(gcs), .. } => format!("gs://{}", gcs.bucket),
-            Destination { local, .. } => format!("pvc://{}", local.as_ref().map_or("", |local| &local.claim_name)),
+            Destination { local, .. } => format!(
+                "pvc://{}",
+                local.as_ref().map_or("", |local| &local.claim_name)
+            ),
         };
         format!("{root}/{}", self.key())
     }

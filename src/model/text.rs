@@ -21,14 +21,25 @@ pub struct Form {
 
 impl Form {
     pub fn fits(&self, text: &str) -> bool {
-        text.len() <= self.longest && self.regex.as_ref().is_some_and(|regex| regex.is_match(text))
+        text.len() <= self.longest
+            && self
+                .regex
+                .as_ref()
+                .is_some_and(|regex| regex.is_match(text))
     }
 
     /// Constrains a string, or the strings of a list or map.
     pub fn constrain(&self, schema: &mut Schema) {
-        let Some(mut fields) = schema.as_object_mut() else { return };
-        if let Some(inner) = ["items", "additionalProperties"].into_iter().find(|key| fields.contains_key(*key)) {
-            let Some(Value::Object(inner)) = fields.get_mut(inner) else { return };
+        let Some(mut fields) = schema.as_object_mut() else {
+            return;
+        };
+        if let Some(inner) = ["items", "additionalProperties"]
+            .into_iter()
+            .find(|key| fields.contains_key(*key))
+        {
+            let Some(Value::Object(inner)) = fields.get_mut(inner) else {
+                return;
+            };
             fields = inner;
         }
         fields.insert("pattern".into(), self.pattern.into());
@@ -74,7 +85,10 @@ forms! {
 
 pub fn check_keys(map: &Labels, pointer: &str, faults: &mut Faults) {
     for key in map.keys().filter(|key| !LABEL_KEY.fits(key)) {
-        faults.add(&child(pointer, key), format!("is not a valid key; a good one is {}", LABEL_KEY.example));
+        faults.add(
+            &child(pointer, key),
+            format!("is not a valid key; a good one is {}", LABEL_KEY.example),
+        );
     }
 }
 
@@ -87,7 +101,10 @@ pub fn digest(bytes: impl AsRef<[u8]>, length: usize) -> String {
 
 /// `name`, cut so that it and `-suffix` make a valid name of at most 63 characters.
 pub fn suffixed(name: &str, suffix: &str) -> String {
-    let head: String = name.chars().take(62_usize.saturating_sub(suffix.len())).collect();
+    let head: String = name
+        .chars()
+        .take(62_usize.saturating_sub(suffix.len()))
+        .collect();
     format!("{}-{suffix}", head.trim_end_matches(['.', '-']))
 }
 
@@ -100,7 +117,9 @@ mod tests {
         for good in ["", "a", "/a/b/", "a.b/c-d", "2026-12-25T02:00:00Z.db"] {
             assert!(PATH.fits(good), "{good}");
         }
-        for bad in ["..", "../a", "a/../b", "a/..", "a//b", "a/./b", "a\\b", "%2e%2e", "a\n"] {
+        for bad in [
+            "..", "../a", "a/../b", "a/..", "a//b", "a/./b", "a\\b", "%2e%2e", "a\n",
+        ] {
             assert!(!PATH.fits(bad), "{bad}");
         }
     }
@@ -108,7 +127,10 @@ mod tests {
     #[test]
     fn a_cut_name_is_valid_wherever_the_cut_falls() {
         for at in 45..60 {
-            let name = suffixed(&format!("{}.{}", "a".repeat(at), "b".repeat(100)), "0123456789");
+            let name = suffixed(
+                &format!("{}.{}", "a".repeat(at), "b".repeat(100)),
+                "0123456789",
+            );
             assert!(RESOURCE_NAME.fits(&name), "{name}");
         }
     }

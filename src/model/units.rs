@@ -32,7 +32,9 @@ impl Quantity {
     /// The value in thousandths; zero for text that is no quantity.
     pub fn millis(&self) -> i128 {
         let text = self.to_string();
-        let suffixed = SUFFIXES.iter().find_map(|(suffix, scale)| Some((text.strip_suffix(suffix)?, *scale)));
+        let suffixed = SUFFIXES
+            .iter()
+            .find_map(|(suffix, scale)| Some((text.strip_suffix(suffix)?, *scale)));
         let (number, scale) = suffixed.unwrap_or((&text, 1000));
         let (whole, fraction) = number.split_once('.').unwrap_or((number, ""));
         let digits: i128 = format!("{whole}{fraction}").parse().unwrap_or_default();
@@ -75,8 +77,7 @@ impl JsonSchema for Quantity {
     }
 
     fn json_schema(_: &mut SchemaGenerator) -> Schema {
-        let mut schema =
-            json_schema!({"anyOf": [{"type": "integer"}, {"type": "string"}], "x-kubernetes-int-or-string": true, "minimum": 0});
+        let mut schema = json_schema!({"anyOf": [{"type": "integer"}, {"type": "string"}], "x-kubernetes-int-or-string": true, "minimum": 0});
         text::quantity(&mut schema);
         schema
     }
@@ -84,7 +85,8 @@ impl JsonSchema for Quantity {
 
 /// Reads `30d`, `1h30m` or `500ms`. A day has 24 hours.
 pub fn parse_duration(text: &str) -> Result<SignedDuration, jiff::Error> {
-    text.parse::<Span>()?.to_duration(SpanRelativeTo::days_are_24_hours())
+    text.parse::<Span>()?
+        .to_duration(SpanRelativeTo::days_are_24_hours())
 }
 
 /// A duration that the schema has already checked.
@@ -102,7 +104,12 @@ mod tests {
 
     #[test]
     fn quantities_are_compared_by_value() {
-        for (one, other) in [("1Gi", "1024Mi"), ("0.5", "500m"), ("1.5Gi", "1536Mi"), ("2k", "2000")] {
+        for (one, other) in [
+            ("1Gi", "1024Mi"),
+            ("0.5", "500m"),
+            ("1.5Gi", "1536Mi"),
+            ("2k", "2000"),
+        ] {
             assert_eq!(Quantity::from(one), Quantity::from(other));
         }
         assert_eq!(Quantity::Whole(1), Quantity::from("1000m"));

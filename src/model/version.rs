@@ -48,9 +48,13 @@ impl Version {
     /// Why this version is never run.
     pub fn refusal(self) -> Option<String> {
         if self.minor < 4 {
-            Some(format!("etcd {self} has no learners, so it cannot grow safely; use 3.4 or later"))
+            Some(format!(
+                "etcd {self} has no learners, so it cannot grow safely; use 3.4 or later"
+            ))
         } else if (v3(5, 0)..=v3(5, 2)).contains(&self) {
-            Some(format!("the members of etcd {self} can diverge; use a later 3.5"))
+            Some(format!(
+                "the members of etcd {self} can diverge; use a later 3.5"
+            ))
         } else {
             None
         }
@@ -60,7 +64,9 @@ impl Version {
     pub fn advisory(self) -> Option<String> {
         let flaw = match (self.minor, self.patch) {
             (4, _) => "has reached its end of life; upgrade to 3.5",
-            (5, ..6) => "is corrupted by a crash during defragmentation; upgrade to 3.5.28 or later",
+            (5, ..6) => {
+                "is corrupted by a crash during defragmentation; upgrade to 3.5.28 or later"
+            }
             (5, ..28) => "has known authorization bypasses; upgrade to 3.5.28 or later",
             (6, ..9) => "has known authorization bypasses; upgrade to 3.6.9 or later",
             _ => return None,
@@ -104,13 +110,24 @@ mod tests {
             (vec![v3(6, 11)], v3(7, 0), None),
             (vec![v3(5, 31)], v3(6, 9), Some("3.5.32")),
             (vec![v3(6, 10)], v3(7, 0), Some("3.6.11")),
-            (vec![v3(4, 23)], v3(6, 9), Some("one minor version at a time")),
-            (vec![v3(4, 23), v3(5, 16)], v3(4, 23), Some("cannot go down")),
+            (
+                vec![v3(4, 23)],
+                v3(6, 9),
+                Some("one minor version at a time"),
+            ),
+            (
+                vec![v3(4, 23), v3(5, 16)],
+                v3(4, 23),
+                Some("cannot go down"),
+            ),
         ];
         for (running, target, refusal) in table {
             let got = target.refusal_after(running.clone());
             assert_eq!(got.is_some(), refusal.is_some(), "{running:?} to {target}");
-            assert!(got.unwrap_or_default().contains(refusal.unwrap_or_default()));
+            assert!(
+                got.unwrap_or_default()
+                    .contains(refusal.unwrap_or_default())
+            );
         }
     }
 
@@ -120,7 +137,15 @@ mod tests {
         let advised = [v3(4, 40), v3(5, 3), v3(5, 27), v3(6, 8)];
         let sound = [v3(5, 28), v3(6, 9), v3(7, 0)];
         assert!(refused.iter().all(|version| version.refusal().is_some()));
-        assert!(advised.iter().all(|version| version.refusal().is_none() && version.advisory().is_some()));
-        assert!(sound.iter().all(|version| version.refusal().is_none() && version.advisory().is_none()));
+        assert!(
+            advised
+                .iter()
+                .all(|version| version.refusal().is_none() && version.advisory().is_some())
+        );
+        assert!(
+            sound
+                .iter()
+                .all(|version| version.refusal().is_none() && version.advisory().is_none())
+        );
     }
 }

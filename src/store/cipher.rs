@@ -30,14 +30,25 @@ impl FromStr for Cipher {
 
     /// Keys in base64, with commas between. The first encrypts.
     fn from_str(list: &str) -> Result<Self, Self::Err> {
-        const ADVICE: &str = "each key must be 32 bytes in base64; make one with `openssl rand -base64 32`";
+        const ADVICE: &str =
+            "each key must be 32 bytes in base64; make one with `openssl rand -base64 32`";
         let mut keys = list.split(',').map(|encoded| -> Result<_, Self::Err> {
             let bytes = BASE64_STANDARD.decode(encoded.trim()).map_err(|_| ADVICE)?;
             let key = RandomizedNonceKey::new(&AES_256_GCM, &bytes).map_err(|_| ADVICE)?;
-            let mac = hmac::Key::new(hmac::HMAC_SHA256, &[b"request digests ", bytes.as_slice()].concat());
-            Ok(NamedKey { id: text::digest(&bytes, ID_LENGTH), key, mac })
+            let mac = hmac::Key::new(
+                hmac::HMAC_SHA256,
+                &[b"request digests ", bytes.as_slice()].concat(),
+            );
+            Ok(NamedKey {
+                id: text::digest(&bytes, ID_LENGTH),
+                key,
+                mac,
+            })
         });
-        Ok(Self { current: keys.next().ok_or(ADVICE)??, retired: keys.collect::<Result<_, _>>()? })
+        Ok(Self {
+            current: keys.next().ok_or(ADVICE)??,
+            retired: keys.collect::<Result<_, _>>()?,
+        })
     }
 }
 
@@ -52,7 +63,11 @@ impl Cipher {
 
     pub fn seal(&self, owner: &Key, plain: &[u8]) -> anyhow::Result<Vec<u8>> {
         let mut body = plain.to_vec();
-        let nonce = self.current.key.seal_in_place_append_tag(Aad::from(owner.path()), &mut body).map_err(|_| anyhow!("cannot encrypt"))?;
+        let nonce = self
+            .current
+            .key
+            .seal_in_place_append_tag(Aad::from(owner.path()), &mut body)
+            .map_err(|_| anyhow!("cannot encrypt"))?;
         Ok([self.current_id(), nonce.as_ref(), &body].concat())
     }
 
@@ -63,14 +78,20 @@ impl Cipher {
         let named = self.keys().find(|named| named.id.as_bytes() == id);
         let named = named.context("the stored credential was encrypted with a key that TAPESTRY_ENCRYPTION_KEY no longer lists")?;
         let mut body = body.to_vec();
-        let plain = named.key.open_in_place(Nonce::assume_unique_for_key(*nonce), Aad::from(owner.path()), &mut body);
+        let plain = named.key.open_in_place(
+            Nonce::assume_unique_for_key(*nonce),
+            Aad::from(owner.path()),
+            &mut body,
+        );
         Ok(plain.map_err(|_| anyhow!(damaged))?.to_vec())
     }
 
     /// Digests of a request under each key, the current one first. A request may hold a password,
     /// and a plain hash of it would let a reader of the database test guesses.
     pub fn digests(&self, request: &[u8]) -> Vec<String> {
-        self.keys().map(|named| hex::encode(hmac::sign(&named.mac, request))).collect()
+        self.keys()
+            .map(|named| hex::encode(hmac::sign(&named.mac, request)))
+            .collect()
     }
 }
 
@@ -83,11 +104,22 @@ mod tests {
     fn a_value_opens_only_in_its_own_row_and_with_a_listed_key() {
         let [old, new] = [1, 2].map(|byte| BASE64_STANDARD.encode([byte; 32]));
         let (mine, theirs) = (Kind::Secret.key("a", "s"), Kind::Secret.key("b", "s"));
-        let sealed = old.parse::<Cipher>().unwrap().seal(&mine, b"password").unwrap();
+        let sealed = old
+            .parse::<Cipher>()
+            .unwrap()
+            .seal(&mine, b"password")
+            .unwrap();
         let both: Cipher = format!("{new}, {old}").parse().unwrap();
         assert_eq!(both.open(&mine, &sealed).unwrap(), b"password");
         assert!(both.open(&theirs, &sealed).is_err());
         assert!(both.open(&mine, &sealed[..10]).is_err());
-        assert!(new.parse::<Cipher>().unwrap().open(&mine, &sealed).unwrap_err().to_string().contains("no longer lists"));
+        assert!(
+            new.parse::<Cipher>()
+                .unwrap()
+                .open(&mine, &sealed)
+                .unwrap_err()
+                .to_string()
+                .contains("no longer lists")
+        );
     }
 }

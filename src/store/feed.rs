@@ -39,7 +39,10 @@ impl FromStr for Cursor {
 
     fn from_str(text: &str) -> std::result::Result<Self, ()> {
         let (revision, nonce) = text.split_once('-').ok_or(())?;
-        Ok(Self { revision: revision.parse().map_err(drop)?, nonce: nonce.parse().map_err(drop)? })
+        Ok(Self {
+            revision: revision.parse().map_err(drop)?,
+            nonce: nonce.parse().map_err(drop)?,
+        })
     }
 }
 
@@ -92,7 +95,9 @@ impl Store {
     /// The next `limit` changes; `None` if `cursor` is not known. A reader at the end costs no query.
     pub async fn changes(&self, cursor: Cursor, limit: i64) -> Result<Option<Batch>> {
         let end = *self.published.borrow();
-        let Some(end) = end else { return self.read_changes(cursor, limit).await };
+        let Some(end) = end else {
+            return self.read_changes(cursor, limit).await;
+        };
         if end == cursor {
             return Ok(Some(Arc::new((Vec::new(), cursor))));
         }
@@ -107,10 +112,19 @@ impl Store {
 
     async fn read_changes(&self, cursor: Cursor, limit: i64) -> Result<Option<Batch>> {
         let sql = "SELECT * FROM changes WHERE revision >= $1 ORDER BY revision LIMIT $2 + 1";
-        let rows = sqlx::query(sql).bind(cursor.revision).bind(limit).fetch_all(&self.pool).await?;
+        let rows = sqlx::query(sql)
+            .bind(cursor.revision)
+            .bind(limit)
+            .fetch_all(&self.pool)
+            .await?;
         let cursors: Vec<_> = rows
             .iter()
-            .map(|row| Ok(Cursor { revision: row.try_get("revision")?, nonce: row.try_get("nonce")? }))
+            .map(|row| {
+                Ok(Cursor {
+                    revision: row.try_get("revision")?,
+                    nonce: row.try_get("nonce")?,
+                })
+            })
             .collect::<Result<_>>()?;
         if cursors.first() != Some(&cursor) {
             return Ok(None);
@@ -124,21 +138,39 @@ impl Store {
             }
         }
         touched.reverse();
-        Ok(Some(Arc::new((self.current(touched).await?, cursors.last().copied().unwrap_or(cursor)))))
+        Ok(Some(Arc::new((
+            self.current(touched).await?,
+            cursors.last().copied().unwrap_or(cursor),
+        ))))
     }
 
     async fn current(&self, touched: Vec<(Key, Option<Uuid>)>) -> Result<Vec<Changed>> {
         let ids: Vec<Uuid> = touched.iter().filter_map(|(_, id)| *id).collect();
-        let keys: Vec<&Key> = touched.iter().filter(|(_, id)| id.is_none()).map(|(key, _)| key).collect();
+        let keys: Vec<&Key> = touched
+            .iter()
+            .filter(|(_, id)| id.is_none())
+            .map(|(key, _)| key)
+            .collect();
         let (mut resources, mut records) = (HashMap::new(), HashMap::new());
         for row in lookup::rows(&self.pool, &keys).await?.values() {
             resources.insert(key_of(row)?, Row::read(row)?);
         }
         if !ids.is_empty() {
-            for row in sqlx::query("SELECT * FROM operations WHERE id = ANY($1)").bind(&ids).fetch_all(&self.pool).await? {
-                records.insert(row.try_get::<Uuid, _>("id")?, Changed::Operation(history::operation(&row)?));
+            for row in sqlx::query("SELECT * FROM operations WHERE id = ANY($1)")
+                .bind(&ids)
+                .fetch_all(&self.pool)
+                .await?
+            {
+                records.insert(
+                    row.try_get::<Uuid, _>("id")?,
+                    Changed::Operation(history::operation(&row)?),
+                );
             }
-            for row in sqlx::query("SELECT * FROM events WHERE id = ANY($1)").bind(&ids).fetch_all(&self.pool).await? {
+            for row in sqlx::query("SELECT * FROM events WHERE id = ANY($1)")
+                .bind(&ids)
+                .fetch_all(&self.pool)
+                .await?
+            {
                 records.insert(row.try_get("id")?, Changed::Event(history::event(&row)?));
             }
         }
@@ -169,7 +201,10 @@ impl Store {
     }
 
     async fn relay(&self) {
-        let pool = PgPoolOptions::new().max_connections(1).acquire_timeout(RESCAN).connect_lazy_with((*self.options).clone());
+        let pool = PgPoolOptions::new()
+            .max_connections(1)
+            .acquire_timeout(RESCAN)
+            .connect_lazy_with((*self.options).clone());
         let mut pace = interval(Duration::from_secs(1));
         pace.set_missed_tick_behavior(MissedTickBehavior::Delay);
         loop {
@@ -190,7 +225,8 @@ impl Store {
         loop {
             // This also shows a connection that a failover left half open.
             let end = Some(timeout(RESCAN, end_of_feed(&mut listener)).await??);
-            self.published.send_if_modified(|known| std::mem::replace(known, end) != end);
+            self.published
+                .send_if_modified(|known| std::mem::replace(known, end) != end);
             match timeout(RESCAN, listener.try_recv()).await {
                 Ok(Ok(None)) => return Ok(()),
                 Ok(Err(error)) => return Err(error.into()),
@@ -202,5 +238,8 @@ impl Store {
 
 async fn end_of_feed(database: impl sqlx::PgExecutor<'_>) -> Result<Cursor> {
     let sql = "SELECT revision, nonce FROM changes WHERE revision IS NOT NULL ORDER BY revision DESC LIMIT 1";
-    sqlx::query_as(sql).fetch_one(database).await.map(|(revision, nonce)| Cursor { revision, nonce })
+    sqlx::query_as(sql)
+        .fetch_one(database)
+        .await
+        .map(|(revision, nonce)| Cursor { revision, nonce })
 }

@@ -49,7 +49,9 @@ pub(super) fn operation(row: &PgRow) -> Result<Operation> {
         actor: row.try_get("actor")?,
         state: OperationState::named(row.try_get("state")?).unwrap_or(OperationState::Running),
         message: row.try_get("message")?,
-        progress: row.try_get::<Option<Json<_>>, _>("progress")?.map(|json| json.0),
+        progress: row
+            .try_get::<Option<Json<_>>, _>("progress")?
+            .map(|json| json.0),
         created_at: time_of(row, "created_at")?.unwrap_or_default(),
         updated_at: time_of(row, "updated_at")?.unwrap_or_default(),
         finished_at: time_of(row, "finished_at")?,
@@ -69,29 +71,73 @@ pub(super) fn event(row: &PgRow) -> Result<Event> {
 
 impl Store {
     pub async fn operation(&self, id: Uuid) -> Result<Option<Operation>> {
-        sqlx::query("SELECT * FROM operations WHERE id = $1").bind(id).fetch_optional(&self.pool).await?.as_ref().map(operation).transpose()
+        sqlx::query("SELECT * FROM operations WHERE id = $1")
+            .bind(id)
+            .fetch_optional(&self.pool)
+            .await?
+            .as_ref()
+            .map(operation)
+            .transpose()
     }
 
     pub async fn open_operations(&self, key: &Key) -> Result<Vec<OpenOperation>> {
         let sql = "SELECT * FROM operations WHERE (kind, namespace, name) = ($1, $2, $3) AND finished_at IS NULL";
         let read = |row: &PgRow| {
-            let Operation { id, verb, state, message, progress, .. } = operation(row)?;
-            let request = row.try_get::<Option<_>, _>("action")?.zip(row.try_get::<Option<_>, _>("token")?);
-            let outcome = Outcome { id, state, message, progress };
-            Ok(OpenOperation { verb, resource_id: row.try_get("resource_id")?, generation: row.try_get("generation")?, request, outcome })
+            let Operation {
+                id,
+                verb,
+                state,
+                message,
+                progress,
+                ..
+            } = operation(row)?;
+            let request = row
+                .try_get::<Option<_>, _>("action")?
+                .zip(row.try_get::<Option<_>, _>("token")?);
+            let outcome = Outcome {
+                id,
+                state,
+                message,
+                progress,
+            };
+            Ok(OpenOperation {
+                verb,
+                resource_id: row.try_get("resource_id")?,
+                generation: row.try_get("generation")?,
+                request,
+                outcome,
+            })
         };
-        keyed(sql, key).fetch_all(&self.pool).await?.iter().map(read).collect()
+        keyed(sql, key)
+            .fetch_all(&self.pool)
+            .await?
+            .iter()
+            .map(read)
+            .collect()
     }
 
     pub async fn operations(&self, filter: &HistoryFilter) -> Result<Vec<Operation>> {
-        self.history("operations", "($6::text IS NULL OR state = $6)", filter).await?.iter().map(operation).collect()
+        self.history("operations", "($6::text IS NULL OR state = $6)", filter)
+            .await?
+            .iter()
+            .map(operation)
+            .collect()
     }
 
     pub async fn events(&self, filter: &HistoryFilter) -> Result<Vec<Event>> {
-        self.history("events", "$6::text IS NULL", filter).await?.iter().map(event).collect()
+        self.history("events", "$6::text IS NULL", filter)
+            .await?
+            .iter()
+            .map(event)
+            .collect()
     }
 
-    async fn history(&self, table: &'static str, by_state: &'static str, filter: &HistoryFilter) -> Result<Vec<PgRow>> {
+    async fn history(
+        &self,
+        table: &'static str,
+        by_state: &'static str,
+        filter: &HistoryFilter,
+    ) -> Result<Vec<PgRow>> {
         let sql = format!(
             "SELECT * FROM {table}
              WHERE id < $1 AND ($2::text[] IS NULL OR namespace = ANY($2)) AND ($3::text IS NULL OR kind = $3)
@@ -113,8 +159,15 @@ impl Store {
 
     pub async fn record_event(&self, key: &Key, event: &Event) -> Result<()> {
         let sql = "INSERT INTO events (kind, namespace, name, id, type, reason, message, created_at) VALUES ($1, $2, $3, $4, $5, $6, $7, $8) ON CONFLICT DO NOTHING";
-        let insert = keyed(sql, key).bind(event.id).bind(&event.r#type).bind(&event.reason).bind(&event.message);
-        insert.bind(event.created_at.to_sqlx()).execute(&self.pool).await?;
+        let insert = keyed(sql, key)
+            .bind(event.id)
+            .bind(&event.r#type)
+            .bind(&event.reason)
+            .bind(&event.message);
+        insert
+            .bind(event.created_at.to_sqlx())
+            .execute(&self.pool)
+            .await?;
         self.committed.notify_one();
         Ok(())
     }

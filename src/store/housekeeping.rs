@@ -25,15 +25,29 @@ impl Store {
 
     async fn reencrypt(&self) -> Result<()> {
         let sql = "SELECT kind, namespace, name, credential FROM resources WHERE substring(credential FOR length($1)) <> $1";
-        for row in sqlx::query(sql).bind(self.cipher.current_id()).fetch_all(&self.pool).await? {
+        for row in sqlx::query(sql)
+            .bind(self.cipher.current_id())
+            .fetch_all(&self.pool)
+            .await?
+        {
             let (key, old): (_, Vec<u8>) = (key_of(&row)?, row.try_get("credential")?);
-            match self.cipher.open(&key, &old).and_then(|plain| self.cipher.seal(&key, &plain)) {
+            match self
+                .cipher
+                .open(&key, &old)
+                .and_then(|plain| self.cipher.seal(&key, &plain))
+            {
                 Ok(new) => {
                     let sql = "UPDATE resources SET credential = $5 WHERE (kind, namespace, name, credential) = ($1, $2, $3, $4)";
-                    keyed(sql, &key).bind(old).bind(new).execute(&self.pool).await?;
+                    keyed(sql, &key)
+                        .bind(old)
+                        .bind(new)
+                        .execute(&self.pool)
+                        .await?;
                     tracing::info!(%key, "moved a credential to the current encryption key");
                 }
-                Err(error) => tracing::warn!(%key, %error, "cannot move a credential to the current encryption key"),
+                Err(error) => {
+                    tracing::warn!(%key, %error, "cannot move a credential to the current encryption key")
+                }
             }
         }
         Ok(())

@@ -25,7 +25,11 @@ pub struct Lookups(mpsc::UnboundedSender<Question>);
 impl Lookups {
     pub fn start(pool: PgPool) -> Self {
         let (sender, questions) = mpsc::unbounded();
-        tokio::spawn(questions.ready_chunks(LARGEST_BATCH).for_each_concurrent(QUERIES_AT_ONCE, move |batch| answer(pool.clone(), batch)));
+        tokio::spawn(
+            questions
+                .ready_chunks(LARGEST_BATCH)
+                .for_each_concurrent(QUERIES_AT_ONCE, move |batch| answer(pool.clone(), batch)),
+        );
         Self(sender)
     }
 
@@ -39,11 +43,15 @@ impl Lookups {
 async fn answer(pool: PgPool, mut batch: Vec<Question>) {
     batch.retain(|(_, asker)| !asker.is_canceled());
     let keys: Vec<_> = batch.iter().map(|(key, _)| key).collect();
-    let mut found = tokio::time::timeout(DEADLINE, rows(&pool, &keys)).await.unwrap_or(Err(Error::PoolTimedOut));
+    let mut found = tokio::time::timeout(DEADLINE, rows(&pool, &keys))
+        .await
+        .unwrap_or(Err(Error::PoolTimedOut));
     for (place, (_, asker)) in batch.into_iter().enumerate() {
         let own = match &mut found {
             Ok(rows) => Ok(rows.remove(&place)),
-            Err(error) if is_outage(error) || is_being_restored(error) => Err(Error::Io(io::Error::other(error.to_string()))),
+            Err(error) if is_outage(error) || is_being_restored(error) => {
+                Err(Error::Io(io::Error::other(error.to_string())))
+            }
             Err(error) => Err(Error::Decode(error.to_string().into())),
         };
         asker.send(own).ok();
@@ -63,6 +71,14 @@ pub async fn rows(pool: &PgPool, keys: &[&Key]) -> Result<HashMap<usize, PgRow>>
         LATERAL (SELECT {COLUMNS} FROM resources WHERE (kind, namespace, name) = (k, ns, n) LIMIT 1) found"
     ));
     let column = |part: fn(&Key) -> &str| keys.iter().map(|key| part(key)).collect::<Vec<_>>();
-    let query = sqlx::query(sql).bind(column(|key| key.kind.name())).bind(column(|key| &key.namespace)).bind(column(|key| &key.name));
-    query.fetch_all(pool).await?.into_iter().map(|row| Ok((row.try_get::<i64, _>("place")? as usize - 1, row))).collect()
+    let query = sqlx::query(sql)
+        .bind(column(|key| key.kind.name()))
+        .bind(column(|key| &key.namespace))
+        .bind(column(|key| &key.name));
+    query
+        .fetch_all(pool)
+        .await?
+        .into_iter()
+        .map(|row| Ok((row.try_get::<i64, _>("place")? as usize - 1, row)))
+        .collect()
 }

@@ -54,7 +54,10 @@ impl Store {
             .test_before_acquire(false)
             // A ping would double the cost of a read, so only a connection that has rested gets one.
             .before_acquire(|connection, about| {
-                Box::pin(async move { Ok(about.idle_for < Duration::from_millis(200) || sqlx::Connection::ping(connection).await.is_ok()) })
+                Box::pin(async move {
+                    Ok(about.idle_for < Duration::from_millis(200)
+                        || sqlx::Connection::ping(connection).await.is_ok())
+                })
             })
             .connect_lazy_with(options.clone());
         Self {
@@ -72,17 +75,24 @@ impl Store {
     pub async fn migrate(&self) -> anyhow::Result<()> {
         let mut connection = sqlx::ConnectOptions::connect(&*self.options).await?;
         // During a rolling upgrade, the older release restarts beside a newer schema.
-        sqlx::migrate!().set_ignore_missing(true).run_direct(None, &mut connection, false).await?;
+        sqlx::migrate!()
+            .set_ignore_missing(true)
+            .run_direct(None, &mut connection, false)
+            .await?;
         Ok(())
     }
 
     pub async fn ping(&self) -> Result<()> {
-        sqlx::query("SELECT FROM changes LIMIT 1").execute(&self.pool).await.map(drop)
+        sqlx::query("SELECT FROM changes LIMIT 1")
+            .execute(&self.pool)
+            .await
+            .map(drop)
     }
 }
 
 fn kind_named(name: &str) -> Result<Kind> {
-    Kind::named(name).ok_or_else(|| Error::Decode("a row has a kind that this release does not know".into()))
+    Kind::named(name)
+        .ok_or_else(|| Error::Decode("a row has a kind that this release does not know".into()))
 }
 
 fn key_of(row: &PgRow) -> Result<Key> {
@@ -90,24 +100,34 @@ fn key_of(row: &PgRow) -> Result<Key> {
 }
 
 fn time_of(row: &PgRow, column: &str) -> Result<Option<jiff::Timestamp>> {
-    Ok(row.try_get::<Option<jiff_sqlx::Timestamp>, _>(column)?.map(jiff_sqlx::Timestamp::to_jiff))
+    Ok(row
+        .try_get::<Option<jiff_sqlx::Timestamp>, _>(column)?
+        .map(jiff_sqlx::Timestamp::to_jiff))
 }
 
 type Query<'q> = sqlx::query::Query<'q, sqlx::Postgres, sqlx::postgres::PgArguments>;
 
 /// A statement whose first three parameters are a resource's kind, namespace and name.
 fn keyed<'q>(sql: &'static str, key: &'q Key) -> Query<'q> {
-    sqlx::query(sql).bind(key.kind.name()).bind(&key.namespace).bind(&key.name)
+    sqlx::query(sql)
+        .bind(key.kind.name())
+        .bind(&key.namespace)
+        .bind(&key.name)
 }
 
 fn has_class(error: &Error, classes: &[&str]) -> bool {
-    error.as_database_error().and_then(|error| error.code()).is_some_and(|code| classes.iter().any(|class| code.starts_with(class)))
+    error
+        .as_database_error()
+        .and_then(|error| error.code())
+        .is_some_and(|code| classes.iter().any(|class| code.starts_with(class)))
 }
 
 /// Whether Postgres is away, overloaded, shutting down, or a standby, so that trying again may help.
 pub fn is_outage(error: &Error) -> bool {
-    matches!(error, Error::Io(_) | Error::Protocol(_) | Error::PoolTimedOut | Error::PoolClosed)
-        || has_class(error, &["08", "40", "53", "57", "25006"])
+    matches!(
+        error,
+        Error::Io(_) | Error::Protocol(_) | Error::PoolTimedOut | Error::PoolClosed
+    ) || has_class(error, &["08", "40", "53", "57", "25006"])
 }
 
 /// Whether the database or its tables are missing, as they are in the middle of a restore.

@@ -18,20 +18,32 @@ pub struct Reflection<'a> {
 impl Store {
     /// False, with nothing written, if a request has changed the row since it was read.
     pub async fn reflect(&self, reflection: Reflection<'_>) -> Result<bool> {
-        let Reflection { key, before, after, outcomes } = reflection;
+        let Reflection {
+            key,
+            before,
+            after,
+            outcomes,
+        } = reflection;
         if before == after && outcomes.is_empty() {
             return Ok(true);
         }
         let mut transaction = self.pool.begin().await?;
         let lock = "SELECT id, generation FROM resources WHERE (kind, namespace, name) = ($1, $2, $3) FOR UPDATE";
-        let current =
-            sqlx::query_as(lock).bind(key.kind.name()).bind(&key.namespace).bind(&key.name).fetch_optional(&mut *transaction).await?;
+        let current = sqlx::query_as(lock)
+            .bind(key.kind.name())
+            .bind(&key.namespace)
+            .bind(&key.name)
+            .fetch_optional(&mut *transaction)
+            .await?;
         if current != before.map(|row| (row.id.clone(), row.generation)) {
             return Ok(false);
         }
         let write = match after {
             _ if before == after => None,
-            None => Some(keyed("DELETE FROM resources WHERE (kind, namespace, name) = ($1, $2, $3)", key)),
+            None => Some(keyed(
+                "DELETE FROM resources WHERE (kind, namespace, name) = ($1, $2, $3)",
+                key,
+            )),
             Some(row) => Some(
                 keyed(UPSERT, key)
                     .bind(&row.id)

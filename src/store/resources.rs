@@ -34,14 +34,18 @@ pub struct Row<J = Value> {
 }
 
 /// What [`Row::read`] takes, in its order.
-pub(super) const COLUMNS: &str = "kind, namespace, name, id, uid, origin, generation, applied_generation,
+pub(super) const COLUMNS: &str =
+    "kind, namespace, name, id, uid, origin, generation, applied_generation,
     labels, annotations, spec, requests, credential, status, created_at, deleted_at";
 
 impl<J: DeserializeOwned> Row<J> {
     /// By position and with no check of the columns' types, which for a page would cost as much as the decoding.
     pub(super) fn read(row: &PgRow) -> Result<Self> {
         let text = |column| row.try_get_unchecked::<&str, usize>(column);
-        let map = |column| row.try_get_unchecked::<Json<Labels>, usize>(column).map(|json| json.0);
+        let map = |column| {
+            row.try_get_unchecked::<Json<Labels>, usize>(column)
+                .map(|json| json.0)
+        };
         Ok(Self {
             key: kind_named(text(0)?)?.key(text(1)?, text(2)?),
             id: row.try_get_unchecked(3)?,
@@ -54,9 +58,15 @@ impl<J: DeserializeOwned> Row<J> {
             spec: row.try_get_unchecked::<Json<J>, _>(10)?.0,
             requests: map(11)?,
             credential: row.try_get_unchecked(12)?,
-            status: row.try_get_unchecked::<Option<Json<J>>, _>(13)?.map(|json| json.0),
-            created_at: row.try_get_unchecked::<jiff_sqlx::Timestamp, _>(14)?.to_jiff(),
-            deleted_at: row.try_get_unchecked::<Option<jiff_sqlx::Timestamp>, _>(15)?.map(jiff_sqlx::Timestamp::to_jiff),
+            status: row
+                .try_get_unchecked::<Option<Json<J>>, _>(13)?
+                .map(|json| json.0),
+            created_at: row
+                .try_get_unchecked::<jiff_sqlx::Timestamp, _>(14)?
+                .to_jiff(),
+            deleted_at: row
+                .try_get_unchecked::<Option<jiff_sqlx::Timestamp>, _>(15)?
+                .map(jiff_sqlx::Timestamp::to_jiff),
         })
     }
 }
@@ -98,18 +108,39 @@ pub struct ListFilter {
 impl ListFilter {
     fn query(&self, kind: Kind) -> QueryBuilder<Postgres> {
         // Bounds that the index can use, so that a tenant's page costs no more than its own rows.
-        let (first, last) = (self.namespaces.iter().flatten().min(), self.namespaces.iter().flatten().max());
-        let (namespace, name) = self.after.clone().max((first.cloned().unwrap_or_default(), String::new()));
+        let (first, last) = (
+            self.namespaces.iter().flatten().min(),
+            self.namespaces.iter().flatten().max(),
+        );
+        let (namespace, name) = self
+            .after
+            .clone()
+            .max((first.cloned().unwrap_or_default(), String::new()));
         let mut query = QueryBuilder::new(format!("SELECT {COLUMNS} FROM resources WHERE kind = "));
-        query.push_bind(kind.name()).push(" AND (namespace, name) > (").push_bind(namespace).push(", ").push_bind(name).push(")");
+        query
+            .push_bind(kind.name())
+            .push(" AND (namespace, name) > (")
+            .push_bind(namespace)
+            .push(", ")
+            .push_bind(name)
+            .push(")");
         if let Some(namespaces) = &self.namespaces {
-            query.push(" AND namespace <= ").push_bind(last).push(" AND namespace = ANY(").push_bind(namespaces).push(")");
+            query
+                .push(" AND namespace <= ")
+                .push_bind(last)
+                .push(" AND namespace = ANY(")
+                .push_bind(namespaces)
+                .push(")");
         }
         if let Some(cluster) = &self.cluster_name {
-            query.push(" AND spec->>'clusterName' = ").push_bind(cluster);
+            query
+                .push(" AND spec->>'clusterName' = ")
+                .push_bind(cluster);
         }
         if let Some(namespaces) = &self.usable_by {
-            query.push(" AND spec->'allowedNamespaces' ?| ").push_bind(namespaces);
+            query
+                .push(" AND spec->'allowedNamespaces' ?| ")
+                .push_bind(namespaces);
         }
         if !self.selector.is_empty() {
             query.push(" AND NOT EXISTS (SELECT FROM jsonb_to_recordset(").push_bind(Json(&self.selector)).push(
@@ -117,18 +148,29 @@ impl ListFilter {
                 WHERE term.negated = (labels ? term.key AND (term.values IS NULL OR term.values ? (labels->>term.key))))",
             );
         }
-        query.push(" ORDER BY namespace, name LIMIT ").push_bind(self.limit);
+        query
+            .push(" ORDER BY namespace, name LIMIT ")
+            .push_bind(self.limit);
         query
     }
 }
 
 impl Store {
     pub async fn get<J: DeserializeOwned>(&self, key: &Key) -> Result<Option<Row<J>>> {
-        self.lookups.row(key).await?.as_ref().map(Row::read).transpose()
+        self.lookups
+            .row(key)
+            .await?
+            .as_ref()
+            .map(Row::read)
+            .transpose()
     }
 
     /// One page, and a cursor from which the feed has every later change.
-    pub async fn list(&self, kind: Kind, filter: &ListFilter) -> Result<(Vec<Row<Box<RawValue>>>, Cursor)> {
+    pub async fn list(
+        &self,
+        kind: Kind,
+        filter: &ListFilter,
+    ) -> Result<(Vec<Row<Box<RawValue>>>, Cursor)> {
         // A cursor that lags only repeats some changes, and saves a query.
         let heard = *self.published.borrow();
         let cursor = match heard {
@@ -141,7 +183,11 @@ impl Store {
 
     /// The namespaces that hold a resource.
     pub async fn namespaces(&self) -> Result<Vec<String>> {
-        sqlx::query_scalar("SELECT DISTINCT namespace FROM resources WHERE namespace <> '' ORDER BY 1").fetch_all(&self.pool).await
+        sqlx::query_scalar(
+            "SELECT DISTINCT namespace FROM resources WHERE namespace <> '' ORDER BY 1",
+        )
+        .fetch_all(&self.pool)
+        .await
     }
 
     /// The etcd clusters that run on a bound cluster, or are about to.
@@ -149,19 +195,38 @@ impl Store {
         let sql = "SELECT kind, namespace, name FROM resources WHERE kind = 'EtcdCluster' AND spec #>> '{placement,clusterBinding}' = $1
             AND NOT coalesce(jsonb_path_exists(status, '$.conditions[*] ? (@.reason == \"PlacementNotAllowed\")'), false)
             ORDER BY 2, 3";
-        sqlx::query(sql).bind(binding).fetch_all(&self.pool).await?.iter().map(key_of).collect()
+        sqlx::query(sql)
+            .bind(binding)
+            .fetch_all(&self.pool)
+            .await?
+            .iter()
+            .map(key_of)
+            .collect()
     }
 
     /// The rows that Kubernetes has not been told of yet: all, or those that have changed since a cursor.
     pub async fn due(&self, since: Option<Cursor>) -> Result<Vec<Key>> {
-        let all = "SELECT kind, namespace, name FROM resources WHERE generation > applied_generation";
+        let all =
+            "SELECT kind, namespace, name FROM resources WHERE generation > applied_generation";
         let recent = "SELECT kind, namespace, name FROM changes c WHERE revision > $1 AND source_id IS NULL
             AND (SELECT generation > applied_generation FROM resources WHERE (kind, namespace, name) = (c.kind, c.namespace, c.name))";
-        let query = since.map_or(sqlx::query(all), |cursor| sqlx::query(recent).bind(cursor.revision));
-        query.fetch_all(&self.pool).await?.iter().map(key_of).collect()
+        let query = since.map_or(sqlx::query(all), |cursor| {
+            sqlx::query(recent).bind(cursor.revision)
+        });
+        query
+            .fetch_all(&self.pool)
+            .await?
+            .iter()
+            .map(key_of)
+            .collect()
     }
 
     pub async fn keys(&self) -> Result<Vec<Key>> {
-        sqlx::query("SELECT kind, namespace, name FROM resources").fetch_all(&self.pool).await?.iter().map(key_of).collect()
+        sqlx::query("SELECT kind, namespace, name FROM resources")
+            .fetch_all(&self.pool)
+            .await?
+            .iter()
+            .map(key_of)
+            .collect()
     }
 }

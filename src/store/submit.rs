@@ -46,7 +46,13 @@ SELECT $13, $1, $2, $3, $4, $5, $14, $15, $16, $17, $18, $12, $12 FROM written";
 impl Store {
     /// False, with nothing written, if another request got there first.
     pub async fn submit(&self, submission: Submission<'_>) -> Result<bool> {
-        let Submission { row, operation, request, supersedes, idempotency } = submission;
+        let Submission {
+            row,
+            operation,
+            request,
+            supersedes,
+            idempotency,
+        } = submission;
         let written = keyed(SUBMIT, &row.key)
             .bind(&row.id)
             .bind(row.generation)
@@ -83,9 +89,18 @@ impl Store {
     }
 
     /// The digest of the first request under this key, and the answer that it got.
-    pub async fn first_answer(&self, actor: &str, key: &str) -> Result<Option<(String, Operation)>> {
-        let sql = "SELECT request_digest, answer FROM idempotency_keys WHERE (actor, key) = ($1, $2)";
-        let found: Option<(String, Json<Operation>)> = sqlx::query_as(sql).bind(actor).bind(key).fetch_optional(&self.pool).await?;
+    pub async fn first_answer(
+        &self,
+        actor: &str,
+        key: &str,
+    ) -> Result<Option<(String, Operation)>> {
+        let sql =
+            "SELECT request_digest, answer FROM idempotency_keys WHERE (actor, key) = ($1, $2)";
+        let found: Option<(String, Json<Operation>)> = sqlx::query_as(sql)
+            .bind(actor)
+            .bind(key)
+            .fetch_optional(&self.pool)
+            .await?;
         Ok(found.map(|(digest, answer)| (digest, answer.0)))
     }
 }

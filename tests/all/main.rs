@@ -13,7 +13,11 @@ mod etcd;
 #[cfg(feature = "sandbox")]
 mod fleet;
 #[cfg(feature = "sandbox")]
-#[allow(dead_code, unused_imports, reason = "the benchmarks and the soak use the rest")]
+#[allow(
+    dead_code,
+    unused_imports,
+    reason = "the benchmarks and the soak use the rest"
+)]
 mod harness;
 #[cfg(feature = "sandbox")]
 mod main_job;

@@ -31,7 +31,13 @@ mod tests {
 
     #[test]
     fn a_token_is_believed_only_in_the_second_in_which_it_was_verified() {
-        let (recent, caller) = (Recent::default(), Caller { subject: "portal".into(), roles: Vec::new() });
+        let (recent, caller) = (
+            Recent::default(),
+            Caller {
+                subject: "portal".into(),
+                roles: Vec::new(),
+            },
+        );
         recent.keep(1, "a", &caller);
         assert_eq!(recent.get(1, "a").unwrap().subject, "portal");
         assert!(recent.get(1, "b").is_none() && recent.get(2, "a").is_none());

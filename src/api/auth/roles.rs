@@ -21,14 +21,25 @@ impl FromStr for Role {
     type Err = String;
 
     fn from_str(role: &str) -> Result<Self, String> {
-        let (namespace, level) = match (role, role.split_once(':').filter(|(namespace, _)| text::NAMESPACE.fits(namespace))) {
+        let (namespace, level) = match (
+            role,
+            role.split_once(':')
+                .filter(|(namespace, _)| text::NAMESPACE.fits(namespace)),
+        ) {
             ("admin", _) => (None, Level::Editor),
             ("viewer", _) => (None, Level::Viewer),
             (_, Some((namespace, "editor"))) => (Some(namespace), Level::Editor),
             (_, Some((namespace, "viewer"))) => (Some(namespace), Level::Viewer),
-            _ => return Err(format!("{role:?} is not a role; the roles are admin, viewer, NAMESPACE:editor and NAMESPACE:viewer")),
+            _ => {
+                return Err(format!(
+                    "{role:?} is not a role; the roles are admin, viewer, NAMESPACE:editor and NAMESPACE:viewer"
+                ));
+            }
         };
-        Ok(Self { namespace: namespace.map(String::from), level })
+        Ok(Self {
+            namespace: namespace.map(String::from),
+            level,
+        })
     }
 }
 
@@ -52,12 +63,19 @@ pub struct Caller {
 impl Caller {
     /// The caller's level in a namespace. The empty one stands for what is cluster-scoped.
     pub fn level(&self, namespace: &str) -> Option<Level> {
-        self.roles.iter().filter(|role| role.namespace.as_ref().is_none_or(|own| own == namespace)).map(|role| role.level).max()
+        self.roles
+            .iter()
+            .filter(|role| role.namespace.as_ref().is_none_or(|own| own == namespace))
+            .map(|role| role.level)
+            .max()
     }
 
     /// The namespaces that the caller's roles name.
     pub fn named_namespaces(&self) -> Vec<String> {
-        self.roles.iter().filter_map(|role| role.namespace.clone()).collect()
+        self.roles
+            .iter()
+            .filter_map(|role| role.namespace.clone())
+            .collect()
     }
 
     pub fn visible(&self) -> Visible {

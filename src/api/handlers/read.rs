@@ -22,7 +22,10 @@ use crate::{
 
 /// For a tenant on a binding route: the entries of `allowedNamespaces` that let it see a binding's name.
 fn binding_tenancy(call: &Call) -> Option<Vec<String>> {
-    let mut namespaces = call.caller.visible().filter(|_| call.key.kind == Kind::ClusterBinding)?;
+    let mut namespaces = call
+        .caller
+        .visible()
+        .filter(|_| call.key.kind == Kind::ClusterBinding)?;
     if !namespaces.is_empty() {
         namespaces.push("*".into());
     }
@@ -39,9 +42,13 @@ pub async fn get(call: Call) -> Answer {
     match binding_tenancy(&call) {
         None => Ok(([(header::ETAG, etag(&row))], verbatim(&Resource::of(&row))?).into_response()),
         Some(namespaces) => {
-            let usable =
-                ClusterBindingSpec::deserialize(&row.spec).is_ok_and(|spec| namespaces.iter().any(|namespace| spec.allows(namespace)));
-            if usable { verbatim(&Resource::of(&row).name_only()) } else { Err(missing()) }
+            let usable = ClusterBindingSpec::deserialize(&row.spec)
+                .is_ok_and(|spec| namespaces.iter().any(|namespace| spec.allows(namespace)));
+            if usable {
+                verbatim(&Resource::of(&row).name_only())
+            } else {
+                Err(missing())
+            }
         }
     }
 }
@@ -66,14 +73,24 @@ pub async fn list(call: Call) -> Answer {
         cluster_name: call.text(Parameter::ClusterName).map(String::from),
         usable_by,
         after: call
-            .page_start(|position| position.split_once('/').map(|(namespace, name)| (namespace.into(), name.into())))?
+            .page_start(|position| {
+                position
+                    .split_once('/')
+                    .map(|(namespace, name)| (namespace.into(), name.into()))
+            })?
             .unwrap_or_default(),
         limit: size + 1,
     };
     let (mut rows, cursor) = call.app.store.list(call.key.kind, &filter).await?;
-    let next_page_token = replies::cut(&mut rows, size, |row| format!("{}/{}", row.key.namespace, row.key.name));
+    let next_page_token = replies::cut(&mut rows, size, |row| {
+        format!("{}/{}", row.key.namespace, row.key.name)
+    });
     let items = rows.iter().map(|row| Shown::of(row, whole)).collect();
-    verbatim(&Page { items, next_page_token, cursor: Some(cursor.to_string()) })
+    verbatim(&Page {
+        items,
+        next_page_token,
+        cursor: Some(cursor.to_string()),
+    })
 }
 
 /// The caller, and the defaults that apply to its requests.
@@ -90,7 +107,11 @@ pub struct Me {
 
 pub async fn me(call: Call) -> Answer {
     let roles = call.caller.roles.iter().map(Role::to_string).collect();
-    Ok(replies::json(&Me { subject: call.caller.subject, roles, default_etcd_version: call.app.admission.policy.default_version.clone() }))
+    Ok(replies::json(&Me {
+        subject: call.caller.subject,
+        roles,
+        default_etcd_version: call.app.admission.policy.default_version.clone(),
+    }))
 }
 
 /// A tenant.
@@ -107,6 +128,16 @@ pub async fn namespaces(call: Call) -> Answer {
     if call.caller.visible().is_none() {
         names.extend(call.app.store.namespaces().await?);
     }
-    let items = names.into_iter().map(|name| Namespace { editable: call.caller.level(&name) == Some(Level::Editor), name }).collect();
-    Ok(replies::json(&Page { items, next_page_token: None, cursor: None }))
+    let items = names
+        .into_iter()
+        .map(|name| Namespace {
+            editable: call.caller.level(&name) == Some(Level::Editor),
+            name,
+        })
+        .collect();
+    Ok(replies::json(&Page {
+        items,
+        next_page_token: None,
+        cursor: None,
+    }))
 }

@@ -31,7 +31,13 @@ pub async fn put(call: Call) -> Answer {
     submit(&call, &call.key, |old| {
         let mut edit = Edit::upsert(&call.key, old);
         edit.row.spec = values.keys().cloned().collect();
-        edit.row.credential = Some(call.app.store.cipher.seal(&call.key, &plain).map_err(Problem::internal)?);
+        edit.row.credential = Some(
+            call.app
+                .store
+                .cipher
+                .seal(&call.key, &plain)
+                .map_err(Problem::internal)?,
+        );
         Ok(edit)
     })
     .await
@@ -41,14 +47,37 @@ pub async fn put(call: Call) -> Answer {
 fn admit(name: &str, body: Value) -> Result<SecretValues, Faults> {
     let mut faults = Faults::default();
     check_name(Kind::Secret, name, &mut faults);
-    for field in body.as_object().into_iter().flat_map(|fields| fields.keys()).filter(|field| *field != "stringData") {
-        faults.add(&child("", field), "is not a known field; the only one is stringData");
+    for field in body
+        .as_object()
+        .into_iter()
+        .flat_map(|fields| fields.keys())
+        .filter(|field| *field != "stringData")
+    {
+        faults.add(
+            &child("", field),
+            "is not a known field; the only one is stringData",
+        );
     }
-    for (key, value) in body.get("stringData").and_then(Value::as_object).into_iter().flatten() {
-        faults.require(text::SECRET_KEY.fits(key), &child("/stringData", key), "is not a valid key; use letters, digits, '-', '_' and '.'");
-        faults.require(value.is_string(), &child("/stringData", key), "must be a string, so put it in quotes");
+    for (key, value) in body
+        .get("stringData")
+        .and_then(Value::as_object)
+        .into_iter()
+        .flatten()
+    {
+        faults.require(
+            text::SECRET_KEY.fits(key),
+            &child("/stringData", key),
+            "is not a valid key; use letters, digits, '-', '_' and '.'",
+        );
+        faults.require(
+            value.is_string(),
+            &child("/stringData", key),
+            "must be a string, so put it in quotes",
+        );
     }
     faults.into_result()?;
-    let values = Some(body).filter(Value::is_object).and_then(|body| SecretValues::deserialize(body).ok());
+    let values = Some(body)
+        .filter(Value::is_object)
+        .and_then(|body| SecretValues::deserialize(body).ok());
     values.ok_or_else(|| Faults::one("/stringData", "must be an object of strings"))
 }

@@ -19,10 +19,19 @@ use crate::{
 };
 
 pub async fn create(call: Call) -> Answer {
-    let manifest = call.app.admission.admit(&call.key, call.document()?, None)?;
-    let key = Key { name: manifest.name.clone(), ..call.key.clone() };
+    let manifest = call
+        .app
+        .admission
+        .admit(&call.key, call.document()?, None)?;
+    let key = Key {
+        name: manifest.name.clone(),
+        ..call.key.clone()
+    };
     submit(&call, &key, |old| match old {
-        Some(_) => Err(Problem::conflict("already_exists", format!("{key} already exists"))),
+        Some(_) => Err(Problem::conflict(
+            "already_exists",
+            format!("{key} already exists"),
+        )),
         None => edit(&call, &key, &manifest, None),
     })
     .await
@@ -48,15 +57,33 @@ pub async fn delete(call: Call) -> Answer {
     submit(&call, &call.key, |old| {
         let old = old.ok_or_else(|| Problem::not_found(&call.key))?;
         if old.spec.get("deletionProtection") == Some(&Value::Bool(true)) {
-            return Err(Problem::conflict("protected", format!("{} has deletionProtection; set it to false first", call.key)));
+            return Err(Problem::conflict(
+                "protected",
+                format!("{} has deletionProtection; set it to false first", call.key),
+            ));
         }
-        Ok(Edit { row: Row { deleted_at: Some(Timestamp::now()), ..old.clone() }, verb: verb::DELETE, request: None })
+        Ok(Edit {
+            row: Row {
+                deleted_at: Some(Timestamp::now()),
+                ..old.clone()
+            },
+            verb: verb::DELETE,
+            request: None,
+        })
     })
     .await
 }
 
 fn replace(call: &Call, body: Value, old: Option<&Row>) -> Result<Edit, Problem> {
-    edit(call, &call.key, &call.app.admission.admit(&call.key, body, old.map(|old| &old.spec))?, old)
+    edit(
+        call,
+        &call.key,
+        &call
+            .app
+            .admission
+            .admit(&call.key, body, old.map(|old| &old.spec))?,
+        old,
+    )
 }
 
 fn edit(call: &Call, key: &Key, manifest: &Manifest, old: Option<&Row>) -> Result<Edit, Problem> {
@@ -67,11 +94,21 @@ fn edit(call: &Call, key: &Key, manifest: &Manifest, old: Option<&Row>) -> Resul
     row.annotations = manifest.annotations.clone();
     row.spec = manifest.spec.clone();
     if let Some(kubeconfig) = &manifest.kubeconfig {
-        row.credential = Some(call.app.store.cipher.seal(key, kubeconfig.as_bytes()).map_err(Problem::internal)?);
+        row.credential = Some(
+            call.app
+                .store
+                .cipher
+                .seal(key, kubeconfig.as_bytes())
+                .map_err(Problem::internal)?,
+        );
         // The spec may be the same, so only a fresh probe can say whether the new credential works.
         edit.request = old.map(|_| (Action::Retry, Uuid::new_v4().to_string()));
     } else if key.kind == Kind::ClusterBinding
-        && row.spec.get("secretRef") != Some(&to_json(&SecretRef::for_inline_kubeconfig(&key.name, &call.app.admission.policy)))
+        && row.spec.get("secretRef")
+            != Some(&to_json(&SecretRef::for_inline_kubeconfig(
+                &key.name,
+                &call.app.admission.policy,
+            )))
     {
         row.credential = None;
     }

@@ -21,14 +21,23 @@ use crate::{
 };
 
 impl Backups {
-    pub(super) async fn remove(&self, backup: &EtcdBackup, status: &mut EtcdBackupStatus) -> Requeue {
+    pub(super) async fn remove(
+        &self,
+        backup: &EtcdBackup,
+        status: &mut EtcdBackupStatus,
+    ) -> Requeue {
         if status.start_time.is_none() {
             return Ok(None);
         }
         let run = self.run(backup)?;
-        let is_doomed = backup.spec.deletion_policy == DeletionPolicy::Delete || backup.annotation(marks::DELETE) == Some(PRUNED);
+        let is_doomed = backup.spec.deletion_policy == DeletionPolicy::Delete
+            || backup.annotation(marks::DELETE) == Some(PRUNED);
         if is_doomed && status.location.is_some() {
-            if self.shielded(backup.namespace()).iter().any(|name| name == backup.name()) {
+            if self
+                .shielded(backup.namespace())
+                .iter()
+                .any(|name| name == backup.name())
+            {
                 return Err(Cause::new("InUse", "a restore is reading this backup").into());
             }
             return run.prune(status).await;
@@ -50,7 +59,9 @@ impl Run<'_> {
                 Ok(()) => return after(2),
                 // No Job can be made in a namespace that is being deleted; the object stays.
                 Err(error)
-                    if error.downcast_ref().is_some_and(|error| has_code(error, 403) && error.to_string().contains("being terminated")) =>
+                    if error.downcast_ref().is_some_and(|error| {
+                        has_code(error, 403) && error.to_string().contains("being terminated")
+                    }) =>
                 {
                     return Ok(None);
                 }
@@ -63,10 +74,12 @@ impl Run<'_> {
         };
         // The failed Job stays for a minute, which spaces the tries.
         let jobs = self.site.list::<Job>().await?;
-        if jobs
-            .iter()
-            .all(|job| job.metadata.creation_timestamp.as_ref().is_some_and(|made| status::now().duration_since(made.0).as_secs() >= 60))
-        {
+        if jobs.iter().all(|job| {
+            job.metadata
+                .creation_timestamp
+                .as_ref()
+                .is_some_and(|made| status::now().duration_since(made.0).as_secs() >= 60)
+        }) {
             job::clear(&self.site).await?;
         }
         Err(Cause::new(

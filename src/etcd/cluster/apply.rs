@@ -35,7 +35,10 @@ pub struct Failure {
 
 impl Pass<'_> {
     fn record_has_changed(&self) -> bool {
-        self.reading.stored.as_ref().is_none_or(|(_, stored)| *stored != self.plan.record)
+        self.reading
+            .stored
+            .as_ref()
+            .is_none_or(|(_, stored)| *stored != self.plan.record)
     }
 
     pub(super) fn has_work(&self) -> bool {
@@ -43,31 +46,57 @@ impl Pass<'_> {
     }
 
     pub(super) async fn apply(&self) -> Result<Applied, Failure> {
-        let map = self.save_decisions().await.map_err(|error| Failure { error, saved: false })?;
-        self.carry_out(map).await.map_err(|error| Failure { error, saved: true })
+        let map = self.save_decisions().await.map_err(|error| Failure {
+            error,
+            saved: false,
+        })?;
+        self.carry_out(map)
+            .await
+            .map_err(|error| Failure { error, saved: true })
     }
 
     async fn save(&self, record: &Record, read: Option<&ConfigMap>) -> anyhow::Result<ConfigMap> {
-        let map =
-            self.host.owner.render::<ConfigMap>(&self.names.record(), json!({"data": {record::KEY: format!("{:#}", to_json(record))}}));
+        let map = self.host.owner.render::<ConfigMap>(
+            &self.names.record(),
+            json!({"data": {record::KEY: format!("{:#}", to_json(record))}}),
+        );
         self.host.swap(&map, read).await
     }
 
     async fn save_decisions(&self) -> anyhow::Result<Option<ConfigMap>> {
         let (held, wanted) = &self.trust;
-        if let Some(authorities) = wanted.authorities.as_ref().filter(|_| held.authorities != wanted.authorities) {
+        if let Some(authorities) = wanted
+            .authorities
+            .as_ref()
+            .filter(|_| held.authorities != wanted.authorities)
+        {
             let name = self.names.authorities();
-            let secret = shared::secret(&self.host.owner, &name, "Opaque", [(WHOLE, &json!(authorities).to_string())]);
-            self.host.swap(&secret, named(&self.reading.objects.host_secrets, &name)).await?;
+            let secret = shared::secret(
+                &self.host.owner,
+                &name,
+                "Opaque",
+                [(WHOLE, &json!(authorities).to_string())],
+            );
+            self.host
+                .swap(&secret, named(&self.reading.objects.host_secrets, &name))
+                .await?;
         }
         let read = self.reading.stored.as_ref().map(|(map, _)| map);
-        Ok(if self.record_has_changed() { Some(self.save(&self.plan.record, read).await?) } else { read.cloned() })
+        Ok(if self.record_has_changed() {
+            Some(self.save(&self.plan.record, read).await?)
+        } else {
+            read.cloned()
+        })
     }
 
     async fn carry_out(&self, map: Option<ConfigMap>) -> anyhow::Result<Applied> {
         let (plan, key) = (&self.plan, self.cluster.key());
         if plan.record.spec.paused || plan.halts() {
-            return Ok(if self.has_work() { Applied::Step } else { Applied::Nothing });
+            return Ok(if self.has_work() {
+                Applied::Step
+            } else {
+                Applied::Nothing
+            });
         }
         let furnisher = Furnisher {
             host: &self.host,
@@ -88,12 +117,23 @@ impl Pass<'_> {
         if let Some(then) = plan.then.as_ref().filter(|_| is_done) {
             self.save(then, map.as_ref()).await?;
         }
-        if let Some(news) = plan
-            .activity
-            .as_ref()
-            .filter(|activity| is_done && activity.is_news && self.etcd.wakers.memos.is_news(&key, &activity.cause.message))
-        {
-            events::publish(&self.etcd.host, self.cluster, Tone::Normal, news.cause.reason, &news.cause.message).await;
+        if let Some(news) = plan.activity.as_ref().filter(|activity| {
+            is_done
+                && activity.is_news
+                && self
+                    .etcd
+                    .wakers
+                    .memos
+                    .is_news(&key, &activity.cause.message)
+        }) {
+            events::publish(
+                &self.etcd.host,
+                self.cluster,
+                Tone::Normal,
+                news.cause.reason,
+                &news.cause.message,
+            )
+            .await;
         }
         furnished?;
         Ok(match self.has_work() {
@@ -111,9 +151,20 @@ impl Pass<'_> {
             }
             return Ok(true);
         }
-        let view = View { record: self.plan.record.clone(), world: &self.world };
-        let leader = view.voters().find(|member| view.is_leader(member)).map(|leader| leader.name.as_str());
+        let view = View {
+            record: self.plan.record.clone(),
+            world: &self.world,
+        };
+        let leader = view
+            .voters()
+            .find(|member| view.is_leader(member))
+            .map(|leader| leader.name.as_str());
         self.etcd.host.fence.check()?;
-        self.etcd.wakers.memos.connections(&self.cluster.key()).perform(action, &self.names, leader).await
+        self.etcd
+            .wakers
+            .memos
+            .connections(&self.cluster.key())
+            .perform(action, &self.names, leader)
+            .await
     }
 }

@@ -36,21 +36,52 @@ pub struct Furnisher<'a> {
     pub agent_image: &'a str,
 }
 
-async fn put<K: Marked + Sync>(shelf: &Shelf, wanted: Rendered, existing: &[K]) -> anyhow::Result<()> {
+async fn put<K: Marked + Sync>(
+    shelf: &Shelf,
+    wanted: Rendered,
+    existing: &[K],
+) -> anyhow::Result<()> {
     shelf.put(&wanted, named(existing, &wanted.name)).await
 }
 
 impl Furnisher<'_> {
     /// One object that cannot be written does not keep the others from it.
     pub async fn furnish(&self) -> anyhow::Result<()> {
-        let (site, owner, names, objects, record) = (self.site, &self.site.owner, self.names, self.objects, self.record);
+        let (site, owner, names, objects, record) = (
+            self.site,
+            &self.site.owner,
+            self.names,
+            self.objects,
+            self.record,
+        );
         // A pod must not start before what it reads is there.
-        tokio::try_join!(self.certificates(), put(site, shared::bootstrap(owner, names, record), &objects.config_maps))?;
-        let members = join_all(record.members.iter().chain(record.seed()).map(|member| self.member(member)));
+        tokio::try_join!(
+            self.certificates(),
+            put(
+                site,
+                shared::bootstrap(owner, names, record),
+                &objects.config_maps
+            )
+        )?;
+        let members = join_all(
+            record
+                .members
+                .iter()
+                .chain(record.seed())
+                .map(|member| self.member(member)),
+        );
         let (peers, clients, budget, pull_secrets, members, restore) = tokio::join!(
             put(site, shared::peer_service(owner, names), &objects.services),
-            put(site, shared::client_service(owner, names, record), &objects.services),
-            put(site, shared::disruption_budget(owner, names, record), &objects.budgets),
+            put(
+                site,
+                shared::client_service(owner, names, record),
+                &objects.services
+            ),
+            put(
+                site,
+                shared::disruption_budget(owner, names, record),
+                &objects.budgets
+            ),
             self.pull_secrets(),
             members,
             self.restore_job(),
@@ -59,18 +90,44 @@ impl Furnisher<'_> {
         if clients.is_ok() || record.restoring.is_none() {
             self.remove_the_rest().await?;
         }
-        [peers, clients, budget, pull_secrets, restore].into_iter().chain(members).collect()
+        [peers, clients, budget, pull_secrets, restore]
+            .into_iter()
+            .chain(members)
+            .collect()
     }
 
     async fn certificates(&self) -> anyhow::Result<()> {
-        let (owner, Some(certificates)) = (&self.site.owner, &self.trust.certificates) else { return Ok(()) };
-        let for_members = put(self.site, shared::member_certificates(owner, self.names, certificates), &self.objects.secrets);
-        tokio::try_join!(for_members, put(self.host, shared::client_certificate(owner, certificates), &self.objects.host_secrets)).map(drop)
+        let (owner, Some(certificates)) = (&self.site.owner, &self.trust.certificates) else {
+            return Ok(());
+        };
+        let for_members = put(
+            self.site,
+            shared::member_certificates(owner, self.names, certificates),
+            &self.objects.secrets,
+        );
+        tokio::try_join!(
+            for_members,
+            put(
+                self.host,
+                shared::client_certificate(owner, certificates),
+                &self.objects.host_secrets
+            )
+        )
+        .map(drop)
     }
 
     async fn pull_secrets(&self) -> anyhow::Result<()> {
-        for wanted in self.record.spec.pod.image_pull_secrets.iter().filter(|_| self.record.spec.placement.is_some()) {
-            let config = UserSecret::read(&self.host.client, &self.host.namespace, &wanted.name).await?.value(".dockerconfigjson")?;
+        for wanted in self
+            .record
+            .spec
+            .pod
+            .image_pull_secrets
+            .iter()
+            .filter(|_| self.record.spec.placement.is_some())
+        {
+            let config = UserSecret::read(&self.host.client, &self.host.namespace, &wanted.name)
+                .await?
+                .value(".dockerconfigjson")?;
             let copy = shared::secret(
                 &self.site.owner,
                 &self.names.pull_secret(&wanted.name),
@@ -86,21 +143,45 @@ impl Furnisher<'_> {
         let (site, record) = (self.site, self.record);
         let claim = named(&self.objects.claims, &member.name);
         let was_filled = member.started
-            || (record.seed() == Some(member) && record.restoring.as_ref().is_some_and(|restoring| restoring.stage != Stage::Fetching));
+            || (record.seed() == Some(member)
+                && record
+                    .restoring
+                    .as_ref()
+                    .is_some_and(|restoring| restoring.stage != Stage::Fetching));
         match claim {
             // A learner that is given up before etcd lists it must leave no claim.
             None if was_filled || !member.is_expected() => return Ok(()),
-            None => site.put(&member::claim(&site.owner, &member.name, &record.spec.storage), claim).await?,
+            None => {
+                site.put(
+                    &member::claim(&site.owner, &member.name, &record.spec.storage),
+                    claim,
+                )
+                .await?
+            }
             Some(_) => {}
         }
         if record.running().any(|running| running.name == member.name) {
-            put(site, member::stateful_set(&site.owner, self.names, record, member), &self.objects.sets).await?;
+            put(
+                site,
+                member::stateful_set(&site.owner, self.names, record, member),
+                &self.objects.sets,
+            )
+            .await?;
         }
-        if let Some(pod) = named(&self.objects.pods, &names::pod(&member.name)).filter(|pod| !pod.is_terminating()) {
-            let voter = member::voter_label(record, member).filter(|_| record.defragmenting.as_ref() != Some(&member.name));
-            let certificates =
-                self.trust.certificates.as_ref().filter(|_| member.started).map(|all| text::digest(&all.server.certificate, 12));
-            if (pod.label(VOTER), pod.annotation(CERTIFICATES)) != (voter.as_deref(), certificates.as_deref()) {
+        if let Some(pod) =
+            named(&self.objects.pods, &names::pod(&member.name)).filter(|pod| !pod.is_terminating())
+        {
+            let voter = member::voter_label(record, member)
+                .filter(|_| record.defragmenting.as_ref() != Some(&member.name));
+            let certificates = self
+                .trust
+                .certificates
+                .as_ref()
+                .filter(|_| member.started)
+                .map(|all| text::digest(&all.server.certificate, 12));
+            if (pod.label(VOTER), pod.annotation(CERTIFICATES))
+                != (voter.as_deref(), certificates.as_deref())
+            {
                 site.patch(pod, json!({"metadata": {"labels": {VOTER: voter}, "annotations": {CERTIFICATES: certificates}}})).await?;
             }
         }
@@ -115,33 +196,74 @@ impl Furnisher<'_> {
         let requested = spec
             .and_then(|spec| spec.resources.as_ref()?.requests.as_ref()?.get("storage"))
             .map(|text| Quantity::Text(text.0.clone()).bytes());
-        if requested.is_some_and(|bytes| (1..size.bytes()).contains(&bytes)) && !claim.is_terminating() {
-            let grown = self.site.patch(claim, json!({"spec": {"resources": {"requests": {"storage": size.to_string()}}}})).await;
+        if requested.is_some_and(|bytes| (1..size.bytes()).contains(&bytes))
+            && !claim.is_terminating()
+        {
+            let grown = self
+                .site
+                .patch(
+                    claim,
+                    json!({"spec": {"resources": {"requests": {"storage": size.to_string()}}}}),
+                )
+                .await;
             grown.map_err(|error| {
-                Cause::new("ResizeRefused", format!("claim {} cannot grow: {}", claim.name(), crate::k8s::explain(&error)))
+                Cause::new(
+                    "ResizeRefused",
+                    format!(
+                        "claim {} cannot grow: {}",
+                        claim.name(),
+                        crate::k8s::explain(&error)
+                    ),
+                )
             })?;
         }
         Ok(())
     }
 
     async fn restore_job(&self) -> anyhow::Result<()> {
-        let Some(Restoring { id, source, seed, bump, stage: Stage::Fetching }) = &self.record.restoring else { return Ok(()) };
+        let Some(Restoring {
+            id,
+            source,
+            seed,
+            bump,
+            stage: Stage::Fetching,
+        }) = &self.record.restoring
+        else {
+            return Ok(());
+        };
         let name = names::restore_job(&seed.name);
         if job::state(&name, &self.objects.jobs, &self.objects.pods) != JobState::Absent {
             return Ok(());
         }
         if let Some(claim) = &source.claim_name
-            && self.site.api::<k8s_openapi::api::core::v1::Pod>().get_opt(&names::pod(claim)).await?.is_some()
+            && self
+                .site
+                .api::<k8s_openapi::api::core::v1::Pod>()
+                .get_opt(&names::pod(claim))
+                .await?
+                .is_some()
         {
-            return Err(Cause::new("SourceInUse", format!("waiting for the member that uses the claim {claim} to stop")).into());
+            return Err(Cause::new(
+                "SourceInUse",
+                format!("waiting for the member that uses the claim {claim} to stop"),
+            )
+            .into());
         }
         let (client, namespace) = (&self.host.client, &self.host.namespace);
-        let mut task = Task { location: source.location.clone(), sha256: source.sha256.clone(), ..Task::default() };
+        let mut task = Task {
+            location: source.location.clone(),
+            sha256: source.sha256.clone(),
+            ..Task::default()
+        };
         if let Some(location) = &source.location {
             task.keys = job::keys(client, namespace, &location.destination).await?;
-            task.identity = job::identity(client, namespace, source.identity_secret.as_deref()).await?;
+            task.identity =
+                job::identity(client, namespace, source.identity_secret.as_deref()).await?;
         }
-        let (url, version) = (self.names.peer_url(&seed.name), seed.config.version.parse().unwrap_or_default());
+        let (url, version) = (
+            self.names.peer_url(&seed.name),
+            seed.config.version.parse().unwrap_or_default(),
+        );
         let mut flags = vec![
             format!("--name={}", seed.name),
             format!("--initial-cluster={}={url}", seed.name),
@@ -159,8 +281,17 @@ impl Furnisher<'_> {
             flags,
         };
         let pod = &self.names.pod_settings(&seed.config.pod);
-        job::start(self.site, job::Order { name: &name, agent_image: self.agent_image, pod, task, work: Work::Restore(Box::new(restore)) })
-            .await
+        job::start(
+            self.site,
+            job::Order {
+                name: &name,
+                agent_image: self.agent_image,
+                pod,
+                task,
+                work: Work::Restore(Box::new(restore)),
+            },
+        )
+        .await
     }
 
     /// Nothing waits for these to go: on a node that is cut off, they hang.
@@ -171,18 +302,37 @@ impl Furnisher<'_> {
             .as_ref()
             .filter(|restoring| restoring.stage == Stage::Fetching)
             .map(|restoring| names::restore_job(&restoring.seed.name));
-        let is_spent =
-            |name: &str| name.starts_with(&self.names.prefix) && name.ends_with(&names::restore_job("")) && Some(name) != job.as_deref();
-        let sets = objects.sets.iter().filter(|set| record.running().all(|member| member.name != set.name()));
-        let claims = objects
-            .claims
+        let is_spent = |name: &str| {
+            name.starts_with(&self.names.prefix)
+                && name.ends_with(&names::restore_job(""))
+                && Some(name) != job.as_deref()
+        };
+        let sets = objects
+            .sets
             .iter()
-            .filter(|claim| !record.keeps(claim.name()) && !self.world.borrowed.contains(claim.name()) && claim.label(RETAINED).is_none());
+            .filter(|set| record.running().all(|member| member.name != set.name()));
+        let claims = objects.claims.iter().filter(|claim| {
+            !record.keeps(claim.name())
+                && !self.world.borrowed.contains(claim.name())
+                && claim.label(RETAINED).is_none()
+        });
         tokio::try_join!(
             try_join_all(sets.map(|set| site.delete(set))),
             try_join_all(claims.map(|claim| site.delete(claim))),
-            try_join_all(objects.jobs.iter().filter(|job| is_spent(job.name())).map(|job| site.delete(job))),
-            try_join_all(objects.secrets.iter().filter(|secret| is_spent(secret.name())).map(|secret| site.delete::<Secret>(secret))),
+            try_join_all(
+                objects
+                    .jobs
+                    .iter()
+                    .filter(|job| is_spent(job.name()))
+                    .map(|job| site.delete(job))
+            ),
+            try_join_all(
+                objects
+                    .secrets
+                    .iter()
+                    .filter(|secret| is_spent(secret.name()))
+                    .map(|secret| site.delete::<Secret>(secret))
+            ),
         )
         .map(drop)
     }

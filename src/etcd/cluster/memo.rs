@@ -38,7 +38,13 @@ struct Memo {
 
 impl Default for Memo {
     fn default() -> Self {
-        Self { changes: 0, changed_at: Instant::now(), reading: None, connections: Connections::default(), told: String::new() }
+        Self {
+            changes: 0,
+            changed_at: Instant::now(),
+            reading: None,
+            connections: Connections::default(),
+            told: String::new(),
+        }
     }
 }
 
@@ -52,12 +58,19 @@ impl Memos {
 
     pub fn invalidate(&self, key: &Key) {
         if let Some(memo) = self.0.lock().get_mut(key) {
-            (memo.changes, memo.changed_at, memo.reading) = (memo.changes + 1, Instant::now(), None);
+            (memo.changes, memo.changed_at, memo.reading) =
+                (memo.changes + 1, Instant::now(), None);
         }
     }
 
     pub(super) fn reading(&self, key: &Key) -> Option<Arc<Reading>> {
-        self.0.lock().get(key)?.reading.clone().filter(|(at, _)| at.elapsed() < LIFETIME).map(|(_, reading)| reading)
+        self.0
+            .lock()
+            .get(key)?
+            .reading
+            .clone()
+            .filter(|(at, _)| at.elapsed() < LIFETIME)
+            .map(|(_, reading)| reading)
     }
 
     pub(super) fn changes(&self, key: &Key) -> u64 {
@@ -66,7 +79,9 @@ impl Memos {
 
     /// Keeps a reading, unless something has changed since `changes` was read.
     pub(super) fn keep(&self, key: &Key, changes: u64, reading: Arc<Reading>) {
-        self.with(key, |memo| memo.reading = (memo.changes == changes).then(|| (Instant::now(), reading)));
+        self.with(key, |memo| {
+            memo.reading = (memo.changes == changes).then(|| (Instant::now(), reading))
+        });
     }
 
     pub(super) fn quiet_for(&self, key: &Key) -> Duration {
@@ -82,7 +97,9 @@ impl Memos {
     }
 
     pub(super) fn is_news(&self, key: &Key, message: &str) -> bool {
-        self.with(key, |memo| std::mem::replace(&mut memo.told, message.into()) != message)
+        self.with(key, |memo| {
+            std::mem::replace(&mut memo.told, message.into()) != message
+        })
     }
 
     pub(super) fn forget(&self, key: &Key) {

@@ -21,12 +21,22 @@ pub struct Names {
 
 impl Names {
     pub fn of(cluster: &EtcdCluster, namespace: &str) -> Self {
-        let (prefix, is_placed) = (format!("{}-{}", cluster.name(), cluster.instance()), cluster.spec.placement.is_some());
+        let (prefix, is_placed) = (
+            format!("{}-{}", cluster.name(), cluster.instance()),
+            cluster.spec.placement.is_some(),
+        );
         Self {
-            client_service: format!("{}-client", if is_placed { &prefix } else { cluster.name() }),
+            client_service: format!(
+                "{}-client",
+                if is_placed { &prefix } else { cluster.name() }
+            ),
             prefix,
             namespace: namespace.into(),
-            scheme: if cluster.spec.security.tls.enabled { "https" } else { "http" },
+            scheme: if cluster.spec.security.tls.enabled {
+                "https"
+            } else {
+                "http"
+            },
             is_placed,
         }
     }
@@ -53,12 +63,23 @@ impl Names {
 
     /// On a bound cluster, pull secrets are copies under names of this cluster's own.
     pub fn pull_secret(&self, name: &str) -> String {
-        if self.is_placed { format!("{}-pull-{}", self.prefix, crate::model::text::digest(name, 8)) } else { name.into() }
+        if self.is_placed {
+            format!(
+                "{}-pull-{}",
+                self.prefix,
+                crate::model::text::digest(name, 8)
+            )
+        } else {
+            name.into()
+        }
     }
 
     pub fn pod_settings(&self, wanted: &PodSettings) -> PodSettings {
         let mut settings = wanted.clone();
-        settings.image_pull_secrets.iter_mut().for_each(|secret| secret.name = self.pull_secret(&secret.name));
+        settings
+            .image_pull_secrets
+            .iter_mut()
+            .for_each(|secret| secret.name = self.pull_secret(&secret.name));
         settings
     }
 
@@ -67,7 +88,11 @@ impl Names {
     }
 
     pub fn url(&self, host: &str, port: impl std::fmt::Display) -> String {
-        if host.contains(':') { format!("{}://[{host}]:{port}", self.scheme) } else { format!("{}://{host}:{port}", self.scheme) }
+        if host.contains(':') {
+            format!("{}://[{host}]:{port}", self.scheme)
+        } else {
+            format!("{}://{host}:{port}", self.scheme)
+        }
     }
 
     pub fn peer_url(&self, member: &str) -> String {
@@ -79,23 +104,45 @@ impl Names {
     }
 
     pub fn endpoint(&self) -> String {
-        self.url(&format!("{}.{}.svc", self.client_service, self.namespace), CLIENT_PORT)
+        self.url(
+            &format!("{}.{}.svc", self.client_service, self.namespace),
+            CLIENT_PORT,
+        )
     }
 
     /// The member that a peer URL belongs to, if it is one of this cluster's.
     pub fn member_at(&self, peer_url: &str) -> Option<String> {
-        let member = peer_url.split_once("://")?.1.split('.').next()?.strip_suffix("-0")?;
+        let member = peer_url
+            .split_once("://")?
+            .1
+            .split('.')
+            .next()?
+            .strip_suffix("-0")?;
         (self.peer_url(member) == peer_url).then(|| member.into())
     }
 
     pub fn peer_names(&self) -> Vec<String> {
-        [".svc", ".svc.cluster.local"].map(|domain| format!("*.{}.{}{domain}", self.prefix, self.namespace)).into()
+        [".svc", ".svc.cluster.local"]
+            .map(|domain| format!("*.{}.{}{domain}", self.prefix, self.namespace))
+            .into()
     }
 
     pub fn server_names(&self, extra: &[String]) -> Vec<String> {
-        let service = ["", ".svc", ".svc.cluster.local"].map(|domain| format!("{}.{}{domain}", self.client_service, self.namespace));
-        let local = [self.client_service.as_str(), "localhost", "127.0.0.1", "::1"].map(String::from);
-        self.peer_names().into_iter().chain(service).chain(local).chain(extra.iter().cloned()).collect()
+        let service = ["", ".svc", ".svc.cluster.local"]
+            .map(|domain| format!("{}.{}{domain}", self.client_service, self.namespace));
+        let local = [
+            self.client_service.as_str(),
+            "localhost",
+            "127.0.0.1",
+            "::1",
+        ]
+        .map(String::from);
+        self.peer_names()
+            .into_iter()
+            .chain(service)
+            .chain(local)
+            .chain(extra.iter().cloned())
+            .collect()
     }
 }
 

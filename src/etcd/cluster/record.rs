@@ -140,7 +140,9 @@ impl Record {
 
     /// Whether a restore has emptied the client Service.
     pub fn is_switching(&self) -> bool {
-        self.restoring.as_ref().is_some_and(|restoring| matches!(restoring.stage, Stage::Stopping { .. }))
+        self.restoring
+            .as_ref()
+            .is_some_and(|restoring| matches!(restoring.stage, Stage::Stopping { .. }))
     }
 
     pub fn ended(&self, restore: &str) -> Option<&Ended> {
@@ -149,13 +151,24 @@ impl Record {
 
     /// The members that should have a pod.
     pub fn running(&self) -> impl Iterator<Item = &Member> {
-        let members = self.members.iter().filter(|member| member.is_expected() && !self.stopped.contains(&member.name));
-        members.chain(self.restoring.iter().filter(|restoring| restoring.stage != Stage::Fetching).map(|restoring| &restoring.seed))
+        let members = self
+            .members
+            .iter()
+            .filter(|member| member.is_expected() && !self.stopped.contains(&member.name));
+        members.chain(
+            self.restoring
+                .iter()
+                .filter(|restoring| restoring.stage != Stage::Fetching)
+                .map(|restoring| &restoring.seed),
+        )
     }
 
     /// Whether a claim still has a use.
     pub fn keeps(&self, claim: &str) -> bool {
-        self.members.iter().chain(self.seed()).any(|member| member.name == claim)
+        self.members
+            .iter()
+            .chain(self.seed())
+            .any(|member| member.name == claim)
             || self.retained.iter().any(|(retained, _)| retained == claim)
     }
 }

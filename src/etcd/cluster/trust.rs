@@ -29,7 +29,12 @@ pub struct Asked<'a> {
 
 impl Trust {
     /// What should be stored now, and what the user must be told.
-    pub fn next(&self, asked: &Asked, names: &Names, now: Timestamp) -> anyhow::Result<(Self, Option<Cause>)> {
+    pub fn next(
+        &self,
+        asked: &Asked,
+        names: &Names,
+        now: Timestamp,
+    ) -> anyhow::Result<(Self, Option<Cause>)> {
         if !asked.tls.enabled {
             return Ok((Self::default(), None));
         }
@@ -40,7 +45,10 @@ impl Trust {
         let mut authorities = match (self.authorities.clone(), warning.clone()) {
             (Some(authorities), _) => authorities,
             (None, Some(cause)) => return Err(cause.into()),
-            (None, None) if asked.may_begin_anew || (asked.rotate.is_some() && self.certificates.is_none()) => {
+            (None, None)
+                if asked.may_begin_anew
+                    || (asked.rotate.is_some() && self.certificates.is_none()) =>
+            {
                 Authorities::new(users.clone(), now)?.answering(asked.rotate)
             }
             (None, None) if asked.rotate.is_some() => Authorities::lost(self.certificates.as_ref()),
@@ -53,8 +61,12 @@ impl Trust {
             }
         };
         let is_asked = asked.rotate.is_some() && asked.rotate != authorities.request.as_deref();
-        let is_due = is_asked || users.as_ref().is_some_and(|users| !authorities.signs_with(users));
-        if is_due && warning.is_none() && (!authorities.is_rotating() || self.authorities.is_none()) {
+        let is_due = is_asked
+            || users
+                .as_ref()
+                .is_some_and(|users| !authorities.signs_with(users));
+        if is_due && warning.is_none() && (!authorities.is_rotating() || self.authorities.is_none())
+        {
             authorities.begin_rotation(users, now)?;
             authorities.request = asked.rotate.map(String::from).or(authorities.request);
         } else if authorities.is_rotating() && asked.settled_on == Some(&authorities.epoch()) {
@@ -66,10 +78,18 @@ impl Trust {
             validity: duration(&asked.tls.validity),
         };
         let certificates = authorities.certificates(self.certificates.as_ref(), &order, now)?;
-        Ok((Self { authorities: Some(authorities), certificates }, warning))
+        Ok((
+            Self {
+                authorities: Some(authorities),
+                certificates,
+            },
+            warning,
+        ))
     }
 
     pub fn is_rotating(&self) -> bool {
-        self.authorities.as_ref().is_some_and(Authorities::is_rotating)
+        self.authorities
+            .as_ref()
+            .is_some_and(Authorities::is_rotating)
     }
 }

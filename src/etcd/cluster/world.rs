@@ -79,7 +79,13 @@ pub struct Entry {
 pub const NOSPACE: &str = "NOSPACE";
 pub const CORRUPT: &str = "CORRUPT";
 
-static UNSEEN: Seen = Seen { claim: None, template: None, pod: None, answer: None, trouble: None };
+static UNSEEN: Seen = Seen {
+    claim: None,
+    template: None,
+    pod: None,
+    answer: None,
+    trouble: None,
+};
 
 impl World {
     pub fn of(&self, member: &str) -> &Seen {

@@ -14,22 +14,41 @@ use crate::{
 };
 
 /// Reads the keys of a store. Without any, the storage client would ask a cloud's metadata address.
-pub async fn keys(client: &Client, namespace: &str, destination: &Destination) -> anyhow::Result<Keys> {
+pub async fn keys(
+    client: &Client,
+    namespace: &str,
+    destination: &Destination,
+) -> anyhow::Result<Keys> {
     let read = async |name: &str| UserSecret::read(client, namespace, name).await;
-    let mut keys = Keys { workload_identity: destination.service_account().is_some(), ..Keys::default() };
+    let mut keys = Keys {
+        workload_identity: destination.service_account().is_some(),
+        ..Keys::default()
+    };
     match (destination.credentials_secret(), &destination.local) {
         (_, Some(local)) => {
-            let claim = kube::Api::<PersistentVolumeClaim>::namespaced(client.clone(), namespace).get_opt(&local.claim_name).await?;
+            let claim = kube::Api::<PersistentVolumeClaim>::namespaced(client.clone(), namespace)
+                .get_opt(&local.claim_name)
+                .await?;
             if claim.is_none_or(|claim| claim.label(marks::MANAGED_BY).is_some()) {
-                return Err(
-                    Cause::new("ClaimNotFound", format!("claim {namespace}/{} not found, or it is a member's", local.claim_name)).into()
-                );
+                return Err(Cause::new(
+                    "ClaimNotFound",
+                    format!(
+                        "claim {namespace}/{} not found, or it is a member's",
+                        local.claim_name
+                    ),
+                )
+                .into());
             }
         }
-        (Some(name), _) if destination.gcs.is_some() => keys.service_account_key = Some(read(name).await?.value("credentials.json")?),
+        (Some(name), _) if destination.gcs.is_some() => {
+            keys.service_account_key = Some(read(name).await?.value("credentials.json")?)
+        }
         (Some(name), _) => {
             let secret = read(name).await?;
-            keys.access_key = Some((secret.value("AWS_ACCESS_KEY_ID")?, secret.value("AWS_SECRET_ACCESS_KEY")?));
+            keys.access_key = Some((
+                secret.value("AWS_ACCESS_KEY_ID")?,
+                secret.value("AWS_SECRET_ACCESS_KEY")?,
+            ));
             keys.session_token = secret.value("AWS_SESSION_TOKEN").ok();
         }
         (None, _) if keys.workload_identity => {}
@@ -47,7 +66,15 @@ pub async fn keys(client: &Client, namespace: &str, destination: &Destination) -
     Ok(keys)
 }
 
-pub async fn identity(client: &Client, namespace: &str, secret: Option<&str>) -> anyhow::Result<Option<String>> {
+pub async fn identity(
+    client: &Client,
+    namespace: &str,
+    secret: Option<&str>,
+) -> anyhow::Result<Option<String>> {
     let Some(name) = secret else { return Ok(None) };
-    Ok(Some(UserSecret::read(client, namespace, name).await?.value("identity")?))
+    Ok(Some(
+        UserSecret::read(client, namespace, name)
+            .await?
+            .value("identity")?,
+    ))
 }

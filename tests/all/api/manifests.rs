@@ -7,7 +7,12 @@ async fn a_manifest_as_people_save_it_gives_the_same_result_or_says_why_not() {
     let tapestry = api_only(&[]).await;
     let post = async |body: Vec<u8>| {
         tapestry
-            .send(tapestry.request("POST", "etcdclusters?validateOnly=true").header("content-type", "application/yaml").body(body))
+            .send(
+                tapestry
+                    .request("POST", "etcdclusters?validateOnly=true")
+                    .header("content-type", "application/yaml")
+                    .body(body),
+            )
             .await
     };
     let clean = post(CLUSTER.into()).await.expect(200);
@@ -15,7 +20,10 @@ async fn a_manifest_as_people_save_it_gives_the_same_result_or_says_why_not() {
         "metadata:\n",
         "metadata:\n  uid: u\n  resourceVersion: \"7\"\n  creationTimestamp: null\n  finalizers: [a]\n  annotations: {tapestry.io/id: x}\n",
     ) + "status: {phase: Running}\n";
-    let utf16: Vec<u8> = format!("\u{feff}{CLUSTER}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let utf16: Vec<u8> = format!("\u{feff}{CLUSTER}")
+        .encode_utf16()
+        .flat_map(u16::to_le_bytes)
+        .collect();
     let saved = [
         CLUSTER.replace('\n', "\r\n"),
         format!("\u{feff}{CLUSTER}"),
@@ -25,15 +33,31 @@ async fn a_manifest_as_people_save_it_gives_the_same_result_or_says_why_not() {
     ];
     for body in saved.map(Vec::from).into_iter().chain([utf16]) {
         let reply = post(body).await.expect(200);
-        assert_eq!((&reply["spec"], &reply["metadata"]["annotations"]), (&clean["spec"], &json!({})));
+        assert_eq!(
+            (&reply["spec"], &reply["metadata"]["annotations"]),
+            (&clean["spec"], &json!({}))
+        );
     }
-    let bomb: String = (1..12).map(|level| format!("a{level}: &a{level} [{}]\n", format!("*a{},", level - 1).repeat(9))).collect();
+    let bomb: String = (1..12)
+        .map(|level| {
+            format!(
+                "a{level}: &a{level} [{}]\n",
+                format!("*a{},", level - 1).repeat(9)
+            )
+        })
+        .collect();
     let bad = [
         (format!("{CLUSTER}---\n{CLUSTER}"), "2 documents"),
         (CLUSTER.replace("\"3.5.9\"", "3.5"), "put it in quotes"),
         (CLUSTER.replace("quay.io/coreos/etcd", "\"a\\0b\""), "NUL"),
-        (CLUSTER.replace("size: 3", "sise: 3"), "spec.sise: is not a known field"),
-        (CLUSTER.replace("size: 3", "size: 3\n  size: 5"), "same key twice"),
+        (
+            CLUSTER.replace("size: 3", "sise: 3"),
+            "spec.sise: is not a known field",
+        ),
+        (
+            CLUSTER.replace("size: 3", "size: 3\n  size: 5"),
+            "same key twice",
+        ),
         ("[".repeat(100_000), "nested"),
         (format!("a0: &a0 [x]\n{bomb}"), "aliases"),
     ];
@@ -41,7 +65,9 @@ async fn a_manifest_as_people_save_it_gives_the_same_result_or_says_why_not() {
         let began = std::time::Instant::now();
         let reply = post(body.into()).await;
         assert!(
-            [400, 422].contains(&reply.status) && reply.body["detail"].says(cause) && began.elapsed().as_secs() < 5,
+            [400, 422].contains(&reply.status)
+                && reply.body["detail"].says(cause)
+                && began.elapsed().as_secs() < 5,
             "{cause}: {reply:?}"
         );
     }
@@ -51,27 +77,54 @@ async fn a_manifest_as_people_save_it_gives_the_same_result_or_says_why_not() {
 #[tokio::test]
 async fn the_sample_manifests_are_accepted_unchanged_by_both_roads_with_the_same_result() {
     let host = ExtraCluster::start().await;
-    let tapestry = Tapestry::unshared(&[("KUBECONFIG", &host.path), ("TAPESTRY_TENANT_NAMESPACES", "*")]).await;
+    let tapestry = Tapestry::unshared(&[
+        ("KUBECONFIG", &host.path),
+        ("TAPESTRY_TENANT_NAMESPACES", "*"),
+    ])
+    .await;
     Bucket::put_keys(&tapestry).await;
     let samples = [
-        ("/clusterbindings", include_str!("../manifests/clusterbinding.yaml")),
+        (
+            "/clusterbindings",
+            include_str!("../manifests/clusterbinding.yaml"),
+        ),
         ("etcdclusters", CLUSTER),
         ("etcdbackups", include_str!("../manifests/etcdbackup.yaml")),
-        ("etcdrestores", include_str!("../manifests/etcdrestore.yaml")),
+        (
+            "etcdrestores",
+            include_str!("../manifests/etcdrestore.yaml"),
+        ),
     ];
     for (path, manifest) in samples {
-        let by_kubectl: Value =
-            serde_json::from_str(&tapestry.kubectl("apply --dry-run=server -o json -f -", manifest).await.unwrap()).unwrap();
-        let operation = tapestry.send(tapestry.request("POST", path).body(manifest)).await.expect(202);
+        let by_kubectl: Value = serde_json::from_str(
+            &tapestry
+                .kubectl("apply --dry-run=server -o json -f -", manifest)
+                .await
+                .unwrap(),
+        )
+        .unwrap();
+        let operation = tapestry
+            .send(tapestry.request("POST", path).body(manifest))
+            .await
+            .expect(202);
         tapestry
-            .until(&format!("/operations/{}", operation["id"].text()), "it is applied", |seen| {
-                seen["state"] == "Running" && !seen.says("cannot be applied")
-            })
+            .until(
+                &format!("/operations/{}", operation["id"].text()),
+                "it is applied",
+                |seen| seen["state"] == "Running" && !seen.says("cannot be applied"),
+            )
             .await;
-        assert_eq!(tapestry.get(path).await["items"][0]["spec"], by_kubectl["spec"]);
+        assert_eq!(
+            tapestry.get(path).await["items"][0]["spec"],
+            by_kubectl["spec"]
+        );
     }
     tapestry
-        .until("etcdbackups/etcdbackup-sample", "it says that it has no keys", |seen| seen.condition("Ready")["reason"] == "NoCredentials")
+        .until(
+            "etcdbackups/etcdbackup-sample",
+            "it says that it has no keys",
+            |seen| seen.condition("Ready")["reason"] == "NoCredentials",
+        )
         .await;
 }
 
@@ -112,9 +165,16 @@ fn cases(schedule: &Value) -> Vec<(&'static str, Value, Value, &'static str, boo
 async fn rest_and_the_crds_judge_one_table_of_cases_alike() {
     let tapestry = Tapestry::unshared(&[]).await;
     Bucket::put_keys(&tapestry).await;
-    for (index, (plural, before, change, field, by_crd)) in cases(&idle_schedule(&tapestry, json!({}))).into_iter().enumerate() {
-        let (by_rest, by_kubectl, patch) =
-            (format!("{plural}/rest"), tapestry.resource(&format!("{plural}/k{index}")), json!({"spec": change}));
+    for (index, (plural, before, change, field, by_crd)) in
+        cases(&idle_schedule(&tapestry, json!({})))
+            .into_iter()
+            .enumerate()
+    {
+        let (by_rest, by_kubectl, patch) = (
+            format!("{plural}/rest"),
+            tapestry.resource(&format!("{plural}/k{index}")),
+            json!({"spec": change}),
+        );
         tapestry.order(&by_rest, before.clone()).await;
         let kind = tapestry.get(&by_rest).await["kind"].clone();
         tapestry
@@ -125,7 +185,13 @@ async fn rest_and_the_crds_judge_one_table_of_cases_alike() {
             )
             .await;
         let (reply, patched) = (
-            tapestry.call("PATCH", &format!("{by_rest}?validateOnly=true"), patch.clone()).await,
+            tapestry
+                .call(
+                    "PATCH",
+                    &format!("{by_rest}?validateOnly=true"),
+                    patch.clone(),
+                )
+                .await,
             tapestry.kube.call("PATCH", &by_kubectl, &patch).await,
         );
         if field.is_empty() {
@@ -134,18 +200,52 @@ async fn rest_and_the_crds_judge_one_table_of_cases_alike() {
         }
         let pointer = format!("/spec/{field}").trim_end_matches('/').to_owned();
         let faults = reply.expect(422)["errors"].clone();
-        assert!(faults.list().iter().any(|fault| fault["pointer"] == pointer), "{patch}: {faults}");
-        if ["schedule", "timeZone", "s3/endpoint", "retentionPolicy/maxAge"].contains(&field) && !patch.says("null") {
+        assert!(
+            faults
+                .list()
+                .iter()
+                .any(|fault| fault["pointer"] == pointer),
+            "{patch}: {faults}"
+        );
+        if [
+            "schedule",
+            "timeZone",
+            "s3/endpoint",
+            "retentionPolicy/maxAge",
+        ]
+        .contains(&field)
+            && !patch.says("null")
+        {
             assert!(faults.says("a good"), "{faults}");
         }
         let dotted = pointer[1..].replace('/', ".");
         if by_crd {
-            assert!(patched.unwrap_err().to_string().contains(&dotted), "{patch}");
+            assert!(
+                patched.unwrap_err().to_string().contains(&dotted),
+                "{patch}"
+            );
         } else {
-            tapestry.kube.until(&by_kubectl, "a condition refuses it", |seen| seen.condition("Stalled").says(&dotted)).await;
+            tapestry
+                .kube
+                .until(&by_kubectl, "a condition refuses it", |seen| {
+                    seen.condition("Stalled").says(&dotted)
+                })
+                .await;
         }
     }
     let long = json!({"apiVersion": "etcd.etcd.io/v1alpha1", "kind": "EtcdCluster", "metadata": {"name": "a".repeat(36)}, "spec": {}});
-    assert_eq!(tapestry.call("POST", "etcdclusters", long.clone()).await.expect(422)["errors"][0]["pointer"], "/metadata/name");
-    assert!(tapestry.kube.call("POST", &tapestry.resource("etcdclusters"), &long).await.is_err());
+    assert_eq!(
+        tapestry
+            .call("POST", "etcdclusters", long.clone())
+            .await
+            .expect(422)["errors"][0]["pointer"],
+        "/metadata/name"
+    );
+    assert!(
+        tapestry
+            .kube
+            .call("POST", &tapestry.resource("etcdclusters"), &long)
+            .await
+            .is_err()
+    );
 }

@@ -10,13 +10,24 @@ async fn restore_new(tapestry: &Tapestry, name: &str, source: Value) -> String {
     tapestry
         .order(
             &format!("etcdrestores/{name}"),
-            merged(json!({"clusterName": name, "restoreType": "New", "clusterTemplate": {"size": 1}}), source),
+            merged(
+                json!({"clusterName": name, "restoreType": "New", "clusterTemplate": {"size": 1}}),
+                source,
+            ),
         )
         .await
 }
 
 async fn replace(etcd: &Etcd<'_>, name: &str, source: Value) -> String {
-    etcd.tapestry.order(&format!("etcdrestores/{name}"), merged(json!({"clusterName": etcd.name, "restoreType": "Replace"}), source)).await
+    etcd.tapestry
+        .order(
+            &format!("etcdrestores/{name}"),
+            merged(
+                json!({"clusterName": etcd.name, "restoreType": "Replace"}),
+                source,
+            ),
+        )
+        .await
 }
 
 /// Writes values that do not compress.
@@ -24,7 +35,10 @@ async fn bulk_up(etcd: &Etcd<'_>, mebibytes: usize) {
     let (mut client, mut value) = (etcd.client().await, vec![0; 1 << 20]);
     for number in 0..mebibytes {
         aws_lc_rs::rand::fill(&mut value).unwrap();
-        client.put(format!("key/bulk/{number}"), value.clone(), None).await.unwrap();
+        client
+            .put(format!("key/bulk/{number}"), value.clone(), None)
+            .await
+            .unwrap();
     }
 }
 
@@ -32,13 +46,27 @@ async fn bulk_up(etcd: &Etcd<'_>, mebibytes: usize) {
 async fn age_key(tapestry: &Tapestry, secret: &str) -> (String, String) {
     let identity = run("age-keygen", &[]).await;
     tapestry.secret(secret, json!({"identity": identity})).await;
-    (identity.clone(), try_run("age-keygen", &["-y"], &identity).await.unwrap())
+    (
+        identity.clone(),
+        try_run("age-keygen", &["-y"], &identity).await.unwrap(),
+    )
 }
 
 /// Keeps new pods back with a quota, and gives its path.
 async fn forbid_pods(tapestry: &Tapestry) -> String {
     let quota = tapestry.core("resourcequotas/pods");
-    tapestry.kube.create(&tapestry.core("resourcequotas"), json!({"metadata": {"name": "pods"}, "spec": {"hard": {"pods": "0"}}})).await;
-    tapestry.kube.until(&quota, "it is in force", |seen| seen["status"]["used"]["pods"].is_string()).await;
+    tapestry
+        .kube
+        .create(
+            &tapestry.core("resourcequotas"),
+            json!({"metadata": {"name": "pods"}, "spec": {"hard": {"pods": "0"}}}),
+        )
+        .await;
+    tapestry
+        .kube
+        .until(&quota, "it is in force", |seen| {
+            seen["status"]["used"]["pods"].is_string()
+        })
+        .await;
     quota
 }

@@ -19,7 +19,13 @@ async fn bind(tapestry: &Tapestry, name: &str, kubeconfig: &Value, more: Value) 
 }
 
 async fn set_kubeconfig(tapestry: &Tapestry, secret: &str, kubeconfig: &Value) {
-    tapestry.kube.patch(&tapestry.core(&format!("secrets/{secret}")), json!({"stringData": {"kubeconfig": kubeconfig.to_string()}})).await;
+    tapestry
+        .kube
+        .patch(
+            &tapestry.core(&format!("secrets/{secret}")),
+            json!({"stringData": {"kubeconfig": kubeconfig.to_string()}}),
+        )
+        .await;
 }
 
 fn mirrors_of(binding: &str) -> String {

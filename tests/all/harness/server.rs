@@ -66,23 +66,48 @@ impl Tapestry {
 
     /// For a test that holds the nodes alone, or uses none.
     pub async fn unshared(settings: &[(&str, &str)]) -> Self {
-        rustls::crypto::aws_lc_rs::default_provider().install_default().ok();
+        rustls::crypto::aws_lc_rs::default_provider()
+            .install_default()
+            .ok();
         let prefix = unique("t");
-        let given =
-            |name: &str| settings.iter().find(|(key, _)| *key == name).map_or_else(|| variable(name), |(_, value)| value.to_string());
+        let given = |name: &str| {
+            settings
+                .iter()
+                .find(|(key, _)| *key == name)
+                .map_or_else(|| variable(name), |(_, value)| value.to_string())
+        };
         let postgres = given("SANDBOX_POSTGRES_URL");
-        run("psql", &[&postgres, "-c", &format!("CREATE DATABASE {prefix}")]).await;
+        run(
+            "psql",
+            &[&postgres, "-c", &format!("CREATE DATABASE {prefix}")],
+        )
+        .await;
         let own = [
-            ("DATABASE_URL", format!("{}/{prefix}", postgres.rsplit_once('/').unwrap().0)),
+            (
+                "DATABASE_URL",
+                format!("{}/{prefix}", postgres.rsplit_once('/').unwrap().0),
+            ),
             ("KUBECONFIG", given("KUBECONFIG")),
-            ("TAPESTRY_JWT_SECRET", "a secret of thirty-two bytes or more".into()),
-            ("TAPESTRY_ENCRYPTION_KEY", "AAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAA=".into()),
+            (
+                "TAPESTRY_JWT_SECRET",
+                "a secret of thirty-two bytes or more".into(),
+            ),
+            (
+                "TAPESTRY_ENCRYPTION_KEY",
+                "AAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAA=".into(),
+            ),
             ("TAPESTRY_NAMESPACE", format!("{prefix}-system")),
             ("TAPESTRY_TENANT_NAMESPACES", format!("{prefix}-*")),
             ("TAPESTRY_DIAL", "direct".into()),
             ("TAPESTRY_LOG_FORMAT", "text".into()),
         ];
-        Self::launch(prefix, own.map(|(name, value)| (name.into(), value)).into(), settings, false).await
+        Self::launch(
+            prefix,
+            own.map(|(name, value)| (name.into(), value)).into(),
+            settings,
+            false,
+        )
+        .await
     }
 
     /// Another process of the same installation.
@@ -90,12 +115,23 @@ impl Tapestry {
         Self::launch(self.prefix.clone(), self.variables.clone(), settings, true).await
     }
 
-    async fn launch(prefix: String, mut variables: BTreeMap<String, String>, settings: &[(&str, &str)], is_replica: bool) -> Self {
+    async fn launch(
+        prefix: String,
+        mut variables: BTreeMap<String, String>,
+        settings: &[(&str, &str)],
+        is_replica: bool,
+    ) -> Self {
         let address = format!("127.0.0.1:{}", free_port());
         variables.extend(
-            settings.iter().chain(&[("TAPESTRY_LISTEN", address.as_str())]).map(|(name, value)| (name.to_string(), value.to_string())),
+            settings
+                .iter()
+                .chain(&[("TAPESTRY_LISTEN", address.as_str())])
+                .map(|(name, value)| (name.to_string(), value.to_string())),
         );
-        let (kube, http) = (Kube::at(&variables["KUBECONFIG"]).await, reqwest::Client::new());
+        let (kube, http) = (
+            Kube::at(&variables["KUBECONFIG"]).await,
+            reqwest::Client::new(),
+        );
         let (namespace, url) = (format!("{prefix}-a"), format!("http://{address}"));
         let mut tapestry = Self {
             prefix,
@@ -115,15 +151,37 @@ impl Tapestry {
     }
 
     pub fn log_path(&self) -> String {
-        format!("{}/log/tapestry-{}.log", variable("SANDBOX_STATE"), self.prefix)
+        format!(
+            "{}/log/tapestry-{}.log",
+            variable("SANDBOX_STATE"),
+            self.prefix
+        )
     }
 
     pub async fn resume(&self) {
-        let log = File::options().create(true).append(true).open(self.log_path()).unwrap();
-        *self.process.lock() = Some(program().arg("serve").envs(&self.variables).stdout(Stdio::null()).stderr(log).spawn().unwrap());
+        let log = File::options()
+            .create(true)
+            .append(true)
+            .open(self.log_path())
+            .unwrap();
+        *self.process.lock() = Some(
+            program()
+                .arg("serve")
+                .envs(&self.variables)
+                .stdout(Stdio::null())
+                .stderr(log)
+                .spawn()
+                .unwrap(),
+        );
         until(
             "Tapestry is ready",
-            async || self.http.get(format!("{}/readyz", self.url)).send().await.map(|reply| reply.status()),
+            async || {
+                self.http
+                    .get(format!("{}/readyz", self.url))
+                    .send()
+                    .await
+                    .map(|reply| reply.status())
+            },
             |status| status.as_ref().is_ok_and(|status| *status == 200),
         )
         .await
@@ -146,7 +204,10 @@ impl Tapestry {
     }
 
     pub fn lease(&self) -> String {
-        format!("/apis/coordination.k8s.io/v1/namespaces/{}-system/leases/tapestry-manager", self.prefix)
+        format!(
+            "/apis/coordination.k8s.io/v1/namespaces/{}-system/leases/tapestry-manager",
+            self.prefix
+        )
     }
 
     /// `kill -9`, and the Lease is given up so that the next process need not wait for it.
@@ -161,34 +222,69 @@ impl Tapestry {
     }
 
     pub fn token_for(&self, roles: &[&str]) -> String {
-        let output = program().args(["token", "--subject", roles[0], "--role"]).args(roles).envs(&self.variables).output().unwrap();
+        let output = program()
+            .args(["token", "--subject", roles[0], "--role"])
+            .args(roles)
+            .envs(&self.variables)
+            .output()
+            .unwrap();
         String::from_utf8(output.stdout).unwrap().trim().into()
     }
 
     pub async fn sql(&self, statement: &str) -> String {
-        run("psql", &[&self.variables["DATABASE_URL"], "-Atc", statement]).await
+        run(
+            "psql",
+            &[&self.variables["DATABASE_URL"], "-Atc", statement],
+        )
+        .await
     }
 
     pub async fn metrics(&self) -> String {
-        self.http.get(format!("{}/metrics", self.url)).send().await.unwrap().text().await.unwrap()
+        self.http
+            .get(format!("{}/metrics", self.url))
+            .send()
+            .await
+            .unwrap()
+            .text()
+            .await
+            .unwrap()
     }
 
     /// A path with no leading slash is in the first tenant's namespace.
     pub fn request(&self, method: &str, path: &str) -> reqwest::RequestBuilder {
-        let path = if path.starts_with('/') { path.into() } else { format!("/namespaces/{}/{path}", self.namespace) };
-        self.http.request(method.parse().unwrap(), format!("{}/api/v1{path}", self.url))
+        let path = if path.starts_with('/') {
+            path.into()
+        } else {
+            format!("/namespaces/{}/{path}", self.namespace)
+        };
+        self.http.request(
+            method.parse().unwrap(),
+            format!("{}/api/v1{path}", self.url),
+        )
     }
 
     pub async fn send(&self, request: reqwest::RequestBuilder) -> Reply {
         let mut request = request.build().unwrap();
-        request.headers_mut().entry("authorization").or_insert(format!("Bearer {}", self.token).parse().unwrap());
+        request
+            .headers_mut()
+            .entry("authorization")
+            .or_insert(format!("Bearer {}", self.token).parse().unwrap());
         let reply = self.http.execute(request).await.unwrap();
-        Reply { status: reply.status().as_u16(), headers: reply.headers().clone(), body: reply.json().await.unwrap_or_default() }
+        Reply {
+            status: reply.status().as_u16(),
+            headers: reply.headers().clone(),
+            body: reply.json().await.unwrap_or_default(),
+        }
     }
 
     pub async fn call(&self, method: &str, path: &str, body: Value) -> Reply {
         let request = self.request(method, path);
-        self.send(if body.is_null() { request } else { request.json(&body) }).await
+        self.send(if body.is_null() {
+            request
+        } else {
+            request.json(&body)
+        })
+        .await
     }
 
     pub async fn get(&self, path: &str) -> Value {
@@ -201,7 +297,10 @@ impl Tapestry {
 
     /// Gives the path of the operation.
     pub async fn submit(&self, method: &str, path: &str, body: Value) -> String {
-        format!("/operations/{}", self.call(method, path, body).await.expect(202)["id"].text())
+        format!(
+            "/operations/{}",
+            self.call(method, path, body).await.expect(202)["id"].text()
+        )
     }
 
     pub async fn ended(&self, operation: &str) -> Value {
@@ -211,7 +310,10 @@ impl Tapestry {
             if seen["finishedAt"].is_string() {
                 return seen;
             }
-            assert!(began.elapsed() < PATIENCE, "the operation did not end: {seen}");
+            assert!(
+                began.elapsed() < PATIENCE,
+                "the operation did not end: {seen}"
+            );
         }
     }
 
@@ -223,7 +325,10 @@ impl Tapestry {
 
     pub async fn failed(&self, operation: &str, words: &str) {
         let ended = self.ended(operation).await;
-        assert!(ended["state"] == "Failed" && ended["message"].says(words), "wanted {words:?}: {ended}");
+        assert!(
+            ended["state"] == "Failed" && ended["message"].says(words),
+            "wanted {words:?}: {ended}"
+        );
     }
 
     pub async fn done(&self, method: &str, path: &str, body: Value) -> Value {
@@ -245,12 +350,20 @@ impl Tapestry {
     }
 
     pub async fn secret(&self, name: &str, values: Value) {
-        self.done("PUT", &format!("secrets/{name}"), json!({"stringData": values})).await;
+        self.done(
+            "PUT",
+            &format!("secrets/{name}"),
+            json!({"stringData": values}),
+        )
+        .await;
     }
 
     /// The Kubernetes path of what REST has at `path`.
     pub fn resource(&self, path: &str) -> String {
-        format!("/apis/etcd.etcd.io/v1alpha1/namespaces/{}/{path}", self.namespace)
+        format!(
+            "/apis/etcd.etcd.io/v1alpha1/namespaces/{}/{path}",
+            self.namespace
+        )
     }
 
     pub fn core(&self, path: &str) -> String {
@@ -258,7 +371,10 @@ impl Tapestry {
     }
 
     pub async fn kubectl(&self, arguments: &str, input: &str) -> Result<String, String> {
-        let line = format!("--kubeconfig {} -n {} {arguments}", self.variables["KUBECONFIG"], self.namespace);
+        let line = format!(
+            "--kubeconfig {} -n {} {arguments}",
+            self.variables["KUBECONFIG"], self.namespace
+        );
         try_run("kubectl", &line.split(' ').collect::<Vec<_>>(), input).await
     }
 }
@@ -271,7 +387,17 @@ impl Drop for Tapestry {
             eprintln!("Tapestry's log is {}", self.log_path());
         }
         if !self.is_replica {
-            Command::new("kubectl").args(["delete", "statefulsets,jobs", "--all", "--wait=false", "-n", &self.namespace]).output().ok();
+            Command::new("kubectl")
+                .args([
+                    "delete",
+                    "statefulsets,jobs",
+                    "--all",
+                    "--wait=false",
+                    "-n",
+                    &self.namespace,
+                ])
+                .output()
+                .ok();
         }
     }
 }

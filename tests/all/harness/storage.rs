@@ -17,8 +17,18 @@ impl Bucket {
         let name = tapestry.prefix.clone();
         sandbox(&["bucket", &name]).await;
         Self::put_keys(tapestry).await;
-        let builder = AmazonS3Builder::new().with_endpoint(variable("SANDBOX_S3_ENDPOINT")).with_allow_http(true).with_bucket_name(&name);
-        Self { store: builder.with_access_key_id("sandbox").with_secret_access_key("sandbox-secret").build().unwrap(), name }
+        let builder = AmazonS3Builder::new()
+            .with_endpoint(variable("SANDBOX_S3_ENDPOINT"))
+            .with_allow_http(true)
+            .with_bucket_name(&name);
+        Self {
+            store: builder
+                .with_access_key_id("sandbox")
+                .with_secret_access_key("sandbox-secret")
+                .build()
+                .unwrap(),
+            name,
+        }
     }
 
     pub async fn put_keys(tapestry: &Tapestry) {
@@ -34,11 +44,23 @@ impl Bucket {
     }
 
     pub async fn keys(&self) -> Vec<String> {
-        self.store.list(None).map_ok(|object| object.location.to_string()).try_collect().await.unwrap()
+        self.store
+            .list(None)
+            .map_ok(|object| object.location.to_string())
+            .try_collect()
+            .await
+            .unwrap()
     }
 
     pub async fn read(&self, key: &str) -> Vec<u8> {
-        self.store.get(&key.into()).await.unwrap().bytes().await.unwrap().into()
+        self.store
+            .get(&key.into())
+            .await
+            .unwrap()
+            .bytes()
+            .await
+            .unwrap()
+            .into()
     }
 
     pub async fn write(&self, key: &str, bytes: Vec<u8>) {

@@ -19,7 +19,12 @@ const RECLAIM_EVERY: SignedDuration = SignedDuration::from_secs(30);
 
 impl Planner<'_> {
     fn answers(&self) -> Vec<(String, Answer)> {
-        self.view.voters().filter_map(|member| Some((member.name.clone(), self.view.answer(&member.name)?.clone()))).collect()
+        self.view
+            .voters()
+            .filter_map(|member| {
+                Some((member.name.clone(), self.view.answer(&member.name)?.clone()))
+            })
+            .collect()
     }
 
     pub(super) fn maintain(&mut self) -> Flow {
@@ -27,11 +32,22 @@ impl Planner<'_> {
         let record = &mut self.view.record;
         if self.want.defragment.is_some() && self.want.defragment != record.defragment {
             record.defragment = self.want.defragment.clone();
-            record.fragmented.extend(answers.iter().map(|(name, _)| name.clone()));
+            record
+                .fragmented
+                .extend(answers.iter().map(|(name, _)| name.clone()));
         }
         // A lone member serves nobody while it is defragmented, so that is done only when asked or needed.
-        let is_wasteful = |answer: &Answer| answers.len() > 1 && answer.db_size >= sizeable && answer.db_size_in_use < answer.db_size / 2;
-        record.fragmented.extend(answers.iter().filter(|(_, answer)| is_wasteful(answer)).map(|(name, _)| name.clone()));
+        let is_wasteful = |answer: &Answer| {
+            answers.len() > 1
+                && answer.db_size >= sizeable
+                && answer.db_size_in_use < answer.db_size / 2
+        };
+        record.fragmented.extend(
+            answers
+                .iter()
+                .filter(|(_, answer)| is_wasteful(answer))
+                .map(|(name, _)| name.clone()),
+        );
         self.defragment()?;
         self.reclaim(&answers)?;
         self.await_volumes()
@@ -39,20 +55,39 @@ impl Planner<'_> {
 
     fn defragment(&mut self) -> Flow {
         let view = &self.view;
-        let waiting = view.voters().filter(|member| view.record.fragmented.contains(&member.name));
-        let Some(name) = waiting.min_by_key(|member| view.is_leader(member)).map(|member| member.name.clone()) else { return GO_ON };
+        let waiting = view
+            .voters()
+            .filter(|member| view.record.fragmented.contains(&member.name));
+        let Some(name) = waiting
+            .min_by_key(|member| view.is_leader(member))
+            .map(|member| member.name.clone())
+        else {
+            return GO_ON;
+        };
         let is_alone = view.voters().count() == 1;
         self.lead_elsewhere(&name, phase::RUNNING)?;
         if !is_alone {
             self.view.record.defragmenting = Some(name.clone());
             if self.view.world.of(&name).pod_is(|pod| pod.in_service) {
-                return wait(phase::RUNNING, "Defragmenting", format!("taking member {name} out of the client Service"));
+                return wait(
+                    phase::RUNNING,
+                    "Defragmenting",
+                    format!("taking member {name} out of the client Service"),
+                );
             }
         }
-        let mut done = Record { defragmenting: None, ..self.view.record.clone() };
+        let mut done = Record {
+            defragmenting: None,
+            ..self.view.record.clone()
+        };
         done.fragmented.remove(&name);
         self.then = Some(done);
-        self.act(Action::Defragment(name.clone()), phase::RUNNING, "Defragmenting", format!("defragmenting member {name}"))
+        self.act(
+            Action::Defragment(name.clone()),
+            phase::RUNNING,
+            "Defragmenting",
+            format!("defragmenting member {name}"),
+        )
     }
 
     fn reclaim(&mut self, answers: &[(String, Answer)]) -> Flow {
@@ -60,15 +95,34 @@ impl Planner<'_> {
             self.view.record.reclaimed = None;
             return GO_ON;
         }
-        let most = |of: fn(&Answer) -> i64| answers.iter().map(|(_, answer)| of(answer)).max().unwrap_or(0);
-        let (size, revision, quota) = (most(|answer| answer.db_size), most(|answer| answer.revision), self.want.config.quota);
+        let most = |of: fn(&Answer) -> i64| {
+            answers
+                .iter()
+                .map(|(_, answer)| of(answer))
+                .max()
+                .unwrap_or(0)
+        };
+        let (size, revision, quota) = (
+            most(|answer| answer.db_size),
+            most(|answer| answer.revision),
+            self.want.config.quota,
+        );
         let reclaimed = self.view.record.reclaimed;
         if size < quota / 10 * 9 && (reclaimed.is_some() || size < quota / 2) {
-            return self.act(Action::Disarm, phase::RUNNING, "AlarmDisarmed", "there is room again; ending the NOSPACE alarm");
+            return self.act(
+                Action::Disarm,
+                phase::RUNNING,
+                "AlarmDisarmed",
+                "there is room again; ending the NOSPACE alarm",
+            );
         }
         if reclaimed.is_none_or(|(done, at)| done != revision && at + RECLAIM_EVERY <= self.now) {
             let fragmented = answers.iter().map(|(name, _)| name.clone()).collect();
-            self.then = Some(Record { reclaimed: Some((revision, self.now)), fragmented, ..self.view.record.clone() });
+            self.then = Some(Record {
+                reclaimed: Some((revision, self.now)),
+                fragmented,
+                ..self.view.record.clone()
+            });
             return self.act(
                 Action::Compact(revision),
                 phase::RUNNING,
@@ -87,12 +141,29 @@ impl Planner<'_> {
     fn await_volumes(&self) -> Flow {
         let size = &self.view.record.spec.storage.size;
         let is_small = |name: &String| {
-            self.view.world.of(name).claim.as_ref().and_then(|claim| claim.capacity).is_some_and(|capacity| capacity < size.bytes())
+            self.view
+                .world
+                .of(name)
+                .claim
+                .as_ref()
+                .and_then(|claim| claim.capacity)
+                .is_some_and(|capacity| capacity < size.bytes())
         };
-        match self.view.record.members.iter().find(|member| is_small(&member.name)) {
-            Some(member) => {
-                wait(phase::RUNNING, super::RESIZING, format!("claim {} waits for its storage driver to grow it to {size}", member.name))
-            }
+        match self
+            .view
+            .record
+            .members
+            .iter()
+            .find(|member| is_small(&member.name))
+        {
+            Some(member) => wait(
+                phase::RUNNING,
+                super::RESIZING,
+                format!(
+                    "claim {} waits for its storage driver to grow it to {size}",
+                    member.name
+                ),
+            ),
             None => GO_ON,
         }
     }

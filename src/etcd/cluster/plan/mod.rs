@@ -82,7 +82,9 @@ pub struct Plan {
 impl Plan {
     /// Whether even the Kubernetes objects must be left as they are.
     pub fn halts(&self) -> bool {
-        self.activity.as_ref().is_some_and(|activity| [DATA_LOST, CORRUPTED].contains(&activity.cause.reason))
+        self.activity
+            .as_ref()
+            .is_some_and(|activity| [DATA_LOST, CORRUPTED].contains(&activity.cause.reason))
     }
 }
 
@@ -91,18 +93,40 @@ type Flow = ControlFlow<Activity>;
 const GO_ON: Flow = ControlFlow::Continue(());
 
 fn wait(phase: &'static str, reason: &'static str, message: impl Into<String>) -> Flow {
-    ControlFlow::Break(Activity { phase, cause: Cause::new(reason, message), is_news: false })
+    ControlFlow::Break(Activity {
+        phase,
+        cause: Cause::new(reason, message),
+        is_news: false,
+    })
 }
 
 fn announce(phase: &'static str, reason: &'static str, message: impl Into<String>) -> Flow {
-    ControlFlow::Break(Activity { phase, cause: Cause::new(reason, message), is_news: true })
+    ControlFlow::Break(Activity {
+        phase,
+        cause: Cause::new(reason, message),
+        is_news: true,
+    })
 }
 
 pub fn plan(want: &Want, record: &Record, world: &World, now: Timestamp) -> Plan {
-    let mut planner = Planner { want, view: View { record: record.clone(), world }, now, action: None, then: None };
+    let mut planner = Planner {
+        want,
+        view: View {
+            record: record.clone(),
+            world,
+        },
+        now,
+        action: None,
+        then: None,
+    };
     planner.learn();
     let activity = planner.decide();
-    Plan { record: planner.view.record, action: planner.action, then: planner.then, activity }
+    Plan {
+        record: planner.view.record,
+        action: planner.action,
+        then: planner.then,
+        activity,
+    }
 }
 
 struct Planner<'a> {
@@ -117,8 +141,15 @@ impl Planner<'_> {
     fn decide(&mut self) -> Option<Activity> {
         match self.restore().break_value() {
             // While a restore is built beside it, the cluster that serves is still looked after.
-            Some(restoring) if !restoring.is_news && self.view.has_quorum() && !self.view.record.is_switching() => {
-                self.tend().break_value().filter(|other| other.is_news).or(Some(restoring))
+            Some(restoring)
+                if !restoring.is_news
+                    && self.view.has_quorum()
+                    && !self.view.record.is_switching() =>
+            {
+                self.tend()
+                    .break_value()
+                    .filter(|other| other.is_news)
+                    .or(Some(restoring))
             }
             Some(restoring) => Some(restoring),
             None => self.tend().break_value(),
@@ -156,13 +187,24 @@ impl Planner<'_> {
         GO_ON
     }
 
-    fn act(&mut self, action: Action, phase: &'static str, reason: &'static str, message: impl Into<String>) -> Flow {
+    fn act(
+        &mut self,
+        action: Action,
+        phase: &'static str,
+        reason: &'static str,
+        message: impl Into<String>,
+    ) -> Flow {
         self.action = Some(action);
         announce(phase, reason, message)
     }
 
     fn edit(&mut self, name: &str, change: impl FnOnce(&mut Member)) {
-        self.view.record.members.iter_mut().find(|member| member.name == name).map(change);
+        self.view
+            .record
+            .members
+            .iter_mut()
+            .find(|member| member.name == name)
+            .map(change);
     }
 
     fn new_member(&mut self, voter: bool) -> Member {
@@ -191,12 +233,19 @@ impl Planner<'_> {
             let is_down = has_quorum && !seen.is_healthy(member);
             member.down_since = is_down.then(|| member.down_since.unwrap_or(self.now));
         }
-        let is_back = |name: &String| seen.record.member(name).is_none_or(|member| seen.is_healthy(member) && seen.runs_its_config(member));
+        let is_back = |name: &String| {
+            seen.record
+                .member(name)
+                .is_none_or(|member| seen.is_healthy(member) && seen.runs_its_config(member))
+        };
         record.rolling.take_if(|name| is_back(name));
-        record.fragmented.retain(|name| seen.record.member(name).is_some());
         record
-            .retained
-            .retain(|(claim, until)| seen.world.of(claim).claim.is_some() && (self.now < *until || seen.world.borrowed.contains(claim)));
+            .fragmented
+            .retain(|name| seen.record.member(name).is_some());
+        record.retained.retain(|(claim, until)| {
+            seen.world.of(claim).claim.is_some()
+                && (self.now < *until || seen.world.borrowed.contains(claim))
+        });
         // It is taken out again for as long as nothing more urgent comes first.
         record.defragmenting = None;
     }

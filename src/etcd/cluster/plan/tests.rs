@@ -18,9 +18,18 @@ struct Scene {
 
 impl Scene {
     fn new() -> Self {
-        let mut scene = Self { want: Want::default(), record: Record::default(), world: World::default(), now: Timestamp::UNIX_EPOCH };
+        let mut scene = Self {
+            want: Want::default(),
+            record: Record::default(),
+            world: World::default(),
+            now: Timestamp::UNIX_EPOCH,
+        };
         scene.want.config.quota = 8 << 30;
-        scene.record.members = ["a", "b", "c"].into_iter().zip(1..).map(|(name, id)| scene.start(name, id)).collect();
+        scene.record.members = ["a", "b", "c"]
+            .into_iter()
+            .zip(1..)
+            .map(|(name, id)| scene.start(name, id))
+            .collect();
         scene.record.cluster_id = Some(1);
         scene.elect(1);
         scene
@@ -28,23 +37,66 @@ impl Scene {
 
     fn start(&mut self, name: &str, id: u64) -> Member {
         let (config, revision) = (self.want.config.clone(), self.want.config.revision());
-        let pod = PodState { revision: revision.clone(), running: true, ready: true, in_service: true, ..PodState::default() };
-        let answer = Answer { id, cluster_id: 1, serves: true, ..Answer::default() };
-        let seen = Seen { claim: Some(Claim::default()), template: Some(revision), pod: Some(pod), answer: Some(answer), trouble: None };
+        let pod = PodState {
+            revision: revision.clone(),
+            running: true,
+            ready: true,
+            in_service: true,
+            ..PodState::default()
+        };
+        let answer = Answer {
+            id,
+            cluster_id: 1,
+            serves: true,
+            ..Answer::default()
+        };
+        let seen = Seen {
+            claim: Some(Claim::default()),
+            template: Some(revision),
+            pod: Some(pod),
+            answer: Some(answer),
+            trouble: None,
+        };
         self.world.seen.insert(name.into(), seen);
-        Member { name: name.into(), id: Some(id), voter: true, started: true, config, ..Member::default() }
+        Member {
+            name: name.into(),
+            id: Some(id),
+            voter: true,
+            started: true,
+            config,
+            ..Member::default()
+        }
     }
 
     fn elect(&mut self, leader: u64) {
-        let entry = |member: &Member| Entry { id: member.id.unwrap(), name: Some(member.name.clone()), learner: false };
-        self.world.roster = Some(Roster { cluster_id: 1, leader, entries: self.record.members.iter().map(entry).collect() });
+        let entry = |member: &Member| Entry {
+            id: member.id.unwrap(),
+            name: Some(member.name.clone()),
+            learner: false,
+        };
+        self.world.roster = Some(Roster {
+            cluster_id: 1,
+            leader,
+            entries: self.record.members.iter().map(entry).collect(),
+        });
     }
 
     /// A restore whose new member, `seed`, serves, and whose old ones are about to stop.
     fn switching() -> Self {
         let mut scene = Self::new();
-        let (seed, stage) = (scene.start("seed", 9), Stage::Stopping { last: Some("a".into()) });
-        scene.record.restoring = Some(Restoring { id: "r".into(), source: Default::default(), seed, bump: 0, stage });
+        let (seed, stage) = (
+            scene.start("seed", 9),
+            Stage::Stopping {
+                last: Some("a".into()),
+            },
+        );
+        scene.record.restoring = Some(Restoring {
+            id: "r".into(),
+            source: Default::default(),
+            seed,
+            bump: 0,
+            stage,
+        });
         scene
     }
 
@@ -69,7 +121,11 @@ impl Scene {
     }
 
     fn versions(&self) -> Vec<&str> {
-        self.record.members.iter().map(|member| member.config.version.as_str()).collect()
+        self.record
+            .members
+            .iter()
+            .map(|member| member.config.version.as_str())
+            .collect()
     }
 }
 
@@ -113,14 +169,27 @@ fn the_survivor_that_is_named_is_one_whose_pod_runs() {
     (*scene.answer("a"), scene.world.roster) = (None, None);
     scene.crash("b");
     scene.crash("c");
-    assert!(scene.step(0).activity.unwrap().cause.message.contains("claimName a;"));
+    assert!(
+        scene
+            .step(0)
+            .activity
+            .unwrap()
+            .cause
+            .message
+            .contains("claimName a;")
+    );
 }
 
 #[test]
 fn corruption_halts_everything() {
     let mut scene = Scene::new();
     scene.record.spec.size = 5;
-    scene.answer("c").as_mut().unwrap().alarms.insert(CORRUPT.into());
+    scene
+        .answer("c")
+        .as_mut()
+        .unwrap()
+        .alarms
+        .insert(CORRUPT.into());
     let plan = scene.step(0);
     assert!(plan.halts() && plan.action.is_none() && plan.record.members.len() == 3);
 }
@@ -129,9 +198,15 @@ fn corruption_halts_everything() {
 fn a_wasteful_member_is_defragmented_unasked_once_it_neither_leads_nor_serves() {
     let mut scene = Scene::new();
     scene.answer("a").as_mut().unwrap().db_size = 200 << 20;
-    assert!(matches!(scene.step(0).action, Some(Action::MoveLeader(2 | 3))));
+    assert!(matches!(
+        scene.step(0).action,
+        Some(Action::MoveLeader(2 | 3))
+    ));
     scene.elect(2);
-    assert_eq!((scene.step(0).action, scene.record.defragmenting.as_deref()), (None, Some("a")));
+    assert_eq!(
+        (scene.step(0).action, scene.record.defragmenting.as_deref()),
+        (None, Some("a"))
+    );
     scene.pod("a").in_service = false;
     assert_eq!(scene.step(0).action, Some(Action::Defragment("a".into())));
 }
@@ -142,7 +217,12 @@ fn the_undo_claim_follows_the_writes_when_the_leader_is_cut_off_in_mid_switch() 
     scene.step(0);
     *scene.answer("a") = None;
     scene.elect(2);
-    assert_eq!(scene.step(0).record.restoring.unwrap().stage, Stage::Stopping { last: Some("b".into()) });
+    assert_eq!(
+        scene.step(0).record.restoring.unwrap().stage,
+        Stage::Stopping {
+            last: Some("b".into())
+        }
+    );
 }
 
 #[test]
@@ -154,6 +234,10 @@ fn the_old_members_return_when_the_restored_one_is_lost_in_mid_switch() {
         assert_eq!(scene.step(0).record.running().count(), 2);
         scene.pod("seed").wiped = is_wiped;
         let record = scene.step(minutes).record;
-        assert!(record.ended("r").unwrap().error.is_some() && !record.is_switching() && record.running().count() == 3);
+        assert!(
+            record.ended("r").unwrap().error.is_some()
+                && !record.is_switching()
+                && record.running().count() == 3
+        );
     }
 }

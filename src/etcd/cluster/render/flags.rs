@@ -37,15 +37,18 @@ fn settings(config: &Config) -> Vec<String> {
     }
     let retention = &config.compaction.retention;
     let compaction = match config.compaction.mode {
-        CompactionMode::Periodic => Some(("periodic", format!("{}s", duration(retention).as_secs()))),
+        CompactionMode::Periodic => {
+            Some(("periodic", format!("{}s", duration(retention).as_secs())))
+        }
         CompactionMode::Revision => Some(("revision", retention.clone())),
         CompactionMode::Off => None,
     };
-    flags.extend(
-        compaction
-            .into_iter()
-            .flat_map(|(mode, kept)| [format!("--auto-compaction-mode={mode}"), format!("--auto-compaction-retention={kept}")]),
-    );
+    flags.extend(compaction.into_iter().flat_map(|(mode, kept)| {
+        [
+            format!("--auto-compaction-mode={mode}"),
+            format!("--auto-compaction-retention={kept}"),
+        ]
+    }));
     let tuning = [
         ("heartbeat-interval", config.tuning.heartbeat_interval),
         ("election-timeout", config.tuning.election_timeout),
@@ -53,7 +56,11 @@ fn settings(config: &Config) -> Vec<String> {
         ("max-request-bytes", config.tuning.max_request_bytes),
         ("max-txn-ops", config.tuning.max_txn_ops),
     ];
-    flags.extend(tuning.into_iter().filter_map(|(flag, value)| Some(format!("--{flag}={}", value?))));
+    flags.extend(
+        tuning
+            .into_iter()
+            .filter_map(|(flag, value)| Some(format!("--{flag}={}", value?))),
+    );
     if config.trust.is_some() {
         for (side, leaf, ca) in [("", "server", "client-ca"), ("peer-", "peer", "peer-ca")] {
             flags.push(format!("--{side}client-cert-auth"));
@@ -62,14 +69,25 @@ fn settings(config: &Config) -> Vec<String> {
             flags.push(format!("--{side}trusted-ca-file={TLS_FOLDER}/{ca}.crt"));
         }
         // Peers would look a joining member's address up before DNS has it. The peer CA signs nothing else, so this is safe.
-        flags.push(format!("--{}peer-skip-client-san-verification", if version.minor < 6 { "experimental-" } else { "" }));
+        flags.push(format!(
+            "--{}peer-skip-client-san-verification",
+            if version.minor < 6 {
+                "experimental-"
+            } else {
+                ""
+            }
+        ));
     }
     flags
 }
 
 /// Under a NOSPACE alarm a member still serves reads and deletes, so it stays ready.
 pub fn readiness_path(config: &Config) -> &'static str {
-    if config.version.parse().is_ok_and(Version::has_readyz) { "/readyz" } else { "/health?serializable=true&exclude=NOSPACE" }
+    if config.version.parse().is_ok_and(Version::has_readyz) {
+        "/readyz"
+    } else {
+        "/health?serializable=true&exclude=NOSPACE"
+    }
 }
 
 #[cfg(test)]
@@ -87,10 +105,25 @@ mod tests {
             ("3.7.0", false, false, "/readyz"),
         ];
         for (version, pre_vote, experimental, probe) in table {
-            let config = Config { version: version.into(), trust: Some("epoch".into()), ..Config::default() };
+            let config = Config {
+                version: version.into(),
+                trust: Some("epoch".into()),
+                ..Config::default()
+            };
             let line = settings(&config).join(" ");
-            assert_eq!((line.contains("--pre-vote"), line.contains("--experimental-")), (pre_vote, experimental), "{version}");
-            assert!(line.contains("peer-skip-client-san-verification") && !line.contains("force-new-cluster"), "{version}");
+            assert_eq!(
+                (
+                    line.contains("--pre-vote"),
+                    line.contains("--experimental-")
+                ),
+                (pre_vote, experimental),
+                "{version}"
+            );
+            assert!(
+                line.contains("peer-skip-client-san-verification")
+                    && !line.contains("force-new-cluster"),
+                "{version}"
+            );
             assert!(readiness_path(&config).starts_with(probe), "{version}");
         }
     }

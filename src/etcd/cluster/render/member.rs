@@ -29,7 +29,10 @@ pub fn claim(owner: &Owner, name: &str, storage: &Storage) -> Rendered {
 
 /// The value of the voter label, for a member that has it.
 pub fn voter_label(record: &Record, member: &Member) -> Option<String> {
-    record.cluster_id.filter(|_| member.voter && record.member(&member.name).is_some()).map(hex)
+    record
+        .cluster_id
+        .filter(|_| member.voter && record.member(&member.name).is_some())
+        .map(hex)
 }
 
 pub fn stateful_set(owner: &Owner, names: &Names, record: &Record, member: &Member) -> Rendered {
@@ -37,7 +40,10 @@ pub fn stateful_set(owner: &Owner, names: &Names, record: &Record, member: &Memb
     labels.extend(marks::labels([APP, (MEMBER, &member.name)]));
     labels.extend(voter_label(record, member).map(|id| (VOTER.into(), id)));
     let mut annotations = member.config.pod.annotations.clone();
-    annotations.extend(marks::labels([(marks::OWNER, &owner.path), (REVISION, &member.config.revision())]));
+    annotations.extend(marks::labels([
+        (marks::OWNER, &owner.path),
+        (REVISION, &member.config.revision()),
+    ]));
     let spec = json!({
         "replicas": 1,
         "serviceName": names.prefix,
@@ -54,13 +60,24 @@ pub fn stateful_set(owner: &Owner, names: &Names, record: &Record, member: &Memb
 /// One that hangs is replaced like one that is down.
 fn pod_spec(owner: &Owner, names: &Names, member: &Member) -> Value {
     let config = &member.config;
-    let variables =
-        [("ETCD_INITIAL_CLUSTER", member.name.as_str()), ("ETCD_INITIAL_CLUSTER_STATE", "state"), ("ETCD_INITIAL_CLUSTER_TOKEN", "token")];
+    let variables = [
+        ("ETCD_INITIAL_CLUSTER", member.name.as_str()),
+        ("ETCD_INITIAL_CLUSTER_STATE", "state"),
+        ("ETCD_INITIAL_CLUSTER_TOKEN", "token"),
+    ];
     let mut mounts = vec![json!({"name": "data", "mountPath": VOLUME})];
-    let mut volumes = vec![json!({"name": "data", "persistentVolumeClaim": {"claimName": member.name}})];
+    let mut volumes =
+        vec![json!({"name": "data", "persistentVolumeClaim": {"claimName": member.name}})];
     if config.trust.is_some() {
-        let files = ["server.crt", "server.key", "peer.crt", "peer.key", "client-ca.crt", "peer-ca.crt"]
-            .map(|file| json!({"key": file, "path": file}));
+        let files = [
+            "server.crt",
+            "server.key",
+            "peer.crt",
+            "peer.key",
+            "client-ca.crt",
+            "peer-ca.crt",
+        ]
+        .map(|file| json!({"key": file, "path": file}));
         mounts.push(json!({"name": "tls", "mountPath": TLS_FOLDER, "readOnly": true}));
         volumes.push(json!({"name": "tls", "secret": {"secretName": names.certificates(), "items": files, "defaultMode": 0o440}}));
     }
@@ -82,7 +99,10 @@ fn pod_spec(owner: &Owner, names: &Names, member: &Member) -> Value {
 
 fn spread(owner: &Owner, anti_affinity: AntiAffinity) -> Value {
     let apart = |topology: &str| json!({"topologyKey": topology, "labelSelector": {"matchLabels": {marks::INSTANCE: owner.instance, APP.0: APP.1}}});
-    let (node, zone) = (apart("kubernetes.io/hostname"), apart("topology.kubernetes.io/zone"));
+    let (node, zone) = (
+        apart("kubernetes.io/hostname"),
+        apart("topology.kubernetes.io/zone"),
+    );
     json!({
         "preferredDuringSchedulingIgnoredDuringExecution": [{"weight": 100, "podAffinityTerm": node}, {"weight": 50, "podAffinityTerm": zone}],
         "requiredDuringSchedulingIgnoredDuringExecution": (anti_affinity == AntiAffinity::Required).then_some([&node]),

@@ -12,5 +12,8 @@ pub const REVISION: &str = "tapestry.io/revision";
 /// Tells members' pods from those of Jobs.
 pub const APP: (&str, &str) = ("app.kubernetes.io/name", "etcd");
 pub const TLS_FOLDER: &str = "/etc/etcd/tls";
-const PORTS: [(&str, u16); 3] =
-    [("client", crate::etcd::dial::CLIENT_PORT), ("peer", super::names::PEER_PORT), ("metrics", flags::METRICS_PORT)];
+const PORTS: [(&str, u16); 3] = [
+    ("client", crate::etcd::dial::CLIENT_PORT),
+    ("peer", super::names::PEER_PORT),
+    ("metrics", flags::METRICS_PORT),
+];

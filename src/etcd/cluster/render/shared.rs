@@ -29,16 +29,32 @@ pub const WHOLE: &str = "tapestry.json";
 /// volume is then wiped, it stops, where it would have rejoined without its promises or begun anew.
 pub fn bootstrap(owner: &Owner, names: &Names, record: &Record) -> Rendered {
     let entry = |name: &str| format!("{name}={}", names.peer_url(name));
-    let everyone = record.members.iter().map(|member| entry(&member.name)).collect::<Vec<_>>().join(",");
+    let everyone = record
+        .members
+        .iter()
+        .map(|member| entry(&member.name))
+        .collect::<Vec<_>>()
+        .join(",");
     let is_new = record.cluster_id.is_none() && !record.awaits_restore;
-    let mut data = marks::labels([("state", if is_new { "new" } else { "existing" }), ("token", &record.token)]);
+    let mut data = marks::labels([
+        ("state", if is_new { "new" } else { "existing" }),
+        ("token", &record.token),
+    ]);
+    data.extend(record.members.iter().map(|member| {
+        (
+            member.name.clone(),
+            if member.started && !is_new {
+                entry(&member.name)
+            } else {
+                everyone.clone()
+            },
+        )
+    }));
     data.extend(
         record
-            .members
-            .iter()
-            .map(|member| (member.name.clone(), if member.started && !is_new { entry(&member.name) } else { everyone.clone() })),
+            .seed()
+            .map(|seed| (seed.name.clone(), entry(&seed.name))),
     );
-    data.extend(record.seed().map(|seed| (seed.name.clone(), entry(&seed.name))));
     owner.render::<ConfigMap>(&names.bootstrap(), json!({"data": data}))
 }
 
@@ -64,7 +80,10 @@ pub fn client_service(owner: &Owner, names: &Names, record: &Record) -> Rendered
         "ports": [{"name": "client", "port": CLIENT_PORT}],
         "loadBalancerSourceRanges": Some(service.load_balancer_source_ranges).filter(|ranges| !ranges.is_empty()),
     });
-    owner.render::<Service>(&names.client_service, json!({"metadata": {"annotations": service.annotations}, "spec": spec}))
+    owner.render::<Service>(
+        &names.client_service,
+        json!({"metadata": {"annotations": service.annotations}, "spec": spec}),
+    )
 }
 
 pub fn disruption_budget(owner: &Owner, names: &Names, record: &Record) -> Rendered {
@@ -73,8 +92,16 @@ pub fn disruption_budget(owner: &Owner, names: &Names, record: &Record) -> Rende
     owner.render::<PodDisruptionBudget>(&names.prefix, json!({"spec": spec}))
 }
 
-pub fn secret<const N: usize>(owner: &Owner, name: &str, r#type: &str, files: [(&str, &str); N]) -> Rendered {
-    let data: Value = files.into_iter().map(|(file, text)| (file, BASE64_STANDARD.encode(text))).collect();
+pub fn secret<const N: usize>(
+    owner: &Owner,
+    name: &str,
+    r#type: &str,
+    files: [(&str, &str); N],
+) -> Rendered {
+    let data: Value = files
+        .into_iter()
+        .map(|(file, text)| (file, BASE64_STANDARD.encode(text)))
+        .collect();
     owner.render::<Secret>(name, json!({"type": r#type, "data": data}))
 }
 
@@ -92,6 +119,15 @@ pub fn member_certificates(owner: &Owner, names: &Names, all: &Certificates) -> 
 }
 
 pub fn client_certificate(owner: &Owner, all: &Certificates) -> Rendered {
-    let files = [("ca.crt", all.trust.client.as_str()), ("tls.crt", &all.client.certificate), ("tls.key", &all.client.key)];
-    secret(owner, &client_secret_name(&owner.cluster), "kubernetes.io/tls", files)
+    let files = [
+        ("ca.crt", all.trust.client.as_str()),
+        ("tls.crt", &all.client.certificate),
+        ("tls.key", &all.client.key),
+    ];
+    secret(
+        owner,
+        &client_secret_name(&owner.cluster),
+        "kubernetes.io/tls",
+        files,
+    )
 }
