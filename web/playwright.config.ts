@@ -2,9 +2,13 @@ import { existsSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { defineConfig } from "@playwright/test";
 
-const onPath = (process.env.PATH ?? "").split(delimiter).map((folder) => join(folder, "chromium"));
-const executablePath = process.env.CHROMIUM ?? onPath.find((path) => existsSync(path));
-if (!executablePath) throw new Error("chromium is not on PATH; install it, or set CHROMIUM");
+const onPath = (process.env.PATH ?? "")
+  .split(delimiter)
+  .map((folder) => join(folder, "chromium"));
+const executablePath =
+  process.env.CHROMIUM ?? onPath.find((path) => existsSync(path));
+if (!executablePath)
+  throw new Error("chromium is not on PATH; install it, or set CHROMIUM");
 
 export default defineConfig({
   testDir: "e2e",
@@ -20,6 +24,9 @@ export default defineConfig({
     timezoneId: "UTC",
     contextOptions: { reducedMotion: "reduce" },
     actionTimeout: 15_000,
-    launchOptions: { executablePath, args: ["--disable-gpu", "--disable-quic"] },
+    launchOptions: {
+      executablePath,
+      args: ["--disable-gpu", "--disable-quic"],
+    },
   },
 });

@@ -15,23 +15,35 @@ const [baseUrl, namespace] = process.argv.slice(2);
 assert(baseUrl && namespace, "usage: lifecycle.js URL NAMESPACE");
 const path = { namespace, name: "from-typescript" };
 const deadline = Date.now() + 75_000;
-const client = createClient<paths>({ baseUrl, headers: { Authorization: `Bearer ${process.env.TAPESTRY_TOKEN}` } });
+const client = createClient<paths>({
+  baseUrl,
+  headers: { Authorization: `Bearer ${process.env.TAPESTRY_TOKEN}` },
+});
 
 function expect<T>({ data, error, response }: Reply<T>, status: number): T {
-  assert.equal(response.status, status, `wanted ${status}, got ${response.status}: ${JSON.stringify(error ?? data)}`);
+  assert.equal(
+    response.status,
+    status,
+    `wanted ${status}, got ${response.status}: ${JSON.stringify(error ?? data)}`,
+  );
   assert(data);
   return data;
 }
 
 // A write's type is a union, since with `validateOnly` it gives the resource.
-async function finish(reply: Reply<Schemas["Operation"] | Schemas["EtcdCluster"]>): Promise<void> {
+async function finish(
+  reply: Reply<Schemas["Operation"] | Schemas["EtcdCluster"]>,
+): Promise<void> {
   const accepted = expect(reply, 202);
   assert("state" in accepted);
   let operation = accepted;
   while (operation.state === "Pending" || operation.state === "Running") {
     assert(Date.now() < deadline, `timed out: ${JSON.stringify(operation)}`);
     const params = { path: { id: operation.id }, query: { wait: "5s" } };
-    operation = expect(await client.GET("/api/v1/operations/{id}", { params }), 200);
+    operation = expect(
+      await client.GET("/api/v1/operations/{id}", { params }),
+      200,
+    );
   }
   assert.equal(operation.state, "Succeeded", JSON.stringify(operation));
 }
@@ -39,7 +51,10 @@ async function finish(reply: Reply<Schemas["Operation"] | Schemas["EtcdCluster"]
 const read = () => client.GET(CLUSTER, { params: { path } });
 
 // All that a patch can change.
-const written = ({ metadata: { labels, annotations }, spec }: Schemas["EtcdCluster"]) => ({ labels, annotations, spec });
+const written = ({
+  metadata: { labels, annotations },
+  spec,
+}: Schemas["EtcdCluster"]) => ({ labels, annotations, spec });
 
 // These differ from the defaults, so a patch that reset one would be seen.
 const spec = {
@@ -50,11 +65,19 @@ const spec = {
   tuning: { maxTxnOps: 256 },
 } satisfies Schemas["EtcdClusterSpec"];
 const metadata = { name: path.name, labels: { team: "payments" } };
-await finish(await client.POST(CLUSTERS, { params: { path: { namespace } }, body: { metadata, spec } }));
+await finish(
+  await client.POST(CLUSTERS, {
+    params: { path: { namespace } },
+    body: { metadata, spec },
+  }),
+);
 
 const reply = await read();
 const created = expect(reply, 200);
-assert.deepEqual([created.status?.phase, created.status?.readyReplicas], ["Running", 1]);
+assert.deepEqual(
+  [created.status?.phase, created.status?.readyReplicas],
+  ["Running", 1],
+);
 const before = written(created);
 assert.equal(before.labels.team, "payments");
 assert.deepEqual(before.spec, { ...before.spec, ...spec });
@@ -68,7 +91,10 @@ const patch = () =>
   });
 await finish(await patch());
 const after = written(expect(await read(), 200));
-assert.deepEqual(after, { ...before, spec: { ...before.spec, healing: { replaceAfter: "15m" } } });
+assert.deepEqual(after, {
+  ...before,
+  spec: { ...before.spec, healing: { replaceAfter: "15m" } },
+});
 assert.equal((await patch()).error?.code, "precondition_failed");
 
 await finish(await client.DELETE(CLUSTER, { params: { path } }));

@@ -2,21 +2,35 @@ import { expect, test } from "./support/fixtures";
 import { AUDIENCE, CLIENT_ID, startIssuer } from "./support/issuer";
 import { button, inspect, link, section, tab } from "./support/page";
 
-test("a link signs in, under a strict policy, and leaves no token in the URL", async ({ page, tapestry }) => {
+test("a link signs in, under a strict policy, and leaves no token in the URL", async ({
+  page,
+  tapestry,
+}) => {
   const response = await page.goto(`${tapestry.url}/#token=${tapestry.admin}`);
-  expect(response?.headers()["content-security-policy"]).toContain("default-src 'none'; script-src 'self'; style-src 'self';");
+  expect(response?.headers()["content-security-policy"]).toContain(
+    "default-src 'none'; script-src 'self'; style-src 'self';",
+  );
   await expect(page).toHaveURL(`${tapestry.url}/`);
   await page.reload();
   await button(page, "Account: alice").click();
   await page.getByRole("menuitem", { name: "Dark" }).click();
-  await expect(page.locator("html")).toHaveAttribute("data-mantine-color-scheme", "dark");
+  await expect(page.locator("html")).toHaveAttribute(
+    "data-mantine-color-scheme",
+    "dark",
+  );
   await button(page, "Account: alice").click();
   await page.getByRole("menuitem", { name: "Sign out" }).click();
   await expect(page.getByRole("heading", { name: "Sign in" })).toBeVisible();
-  expect(await page.evaluate(() => JSON.stringify([sessionStorage, localStorage]))).not.toContain(tapestry.admin);
+  expect(
+    await page.evaluate(() => JSON.stringify([sessionStorage, localStorage])),
+  ).not.toContain(tapestry.admin);
 });
 
-test("a wrong token is refused, and a good one opens the view that was asked for", async ({ page, tapestry, expectedErrors }) => {
+test("a wrong token is refused, and a good one opens the view that was asked for", async ({
+  page,
+  tapestry,
+  expectedErrors,
+}) => {
   expectedErrors.push(/401/);
   await page.goto(`${tapestry.url}/activity`);
   await page.getByLabel("Token").fill("not.a.token");
@@ -28,8 +42,15 @@ test("a wrong token is refused, and a good one opens the view that was asked for
   await expect(page.getByRole("heading", { name: "Activity" })).toBeVisible();
 });
 
-test("OIDC signs in with PKCE, renews a token, and checks the state", async ({ page, tapestry, expectedErrors }) => {
-  test.skip(Boolean(process.env.CONSOLE_FROM_DISK), "Chromium does not let an intercepted page reach an issuer on loopback");
+test("OIDC signs in with PKCE, renews a token, and checks the state", async ({
+  page,
+  tapestry,
+  expectedErrors,
+}) => {
+  test.skip(
+    Boolean(process.env.CONSOLE_FROM_DISK),
+    "Chromium does not let an intercepted page reach an issuer on loopback",
+  );
   expectedErrors.push(/401/);
   const issuer = await startIssuer();
   try {
@@ -44,7 +65,9 @@ test("OIDC signs in with PKCE, renews a token, and checks the state", async ({ p
       await link(page, "Allow").click();
     };
     await page.goto(`${url}/oidc/callback?code=stale&state=of-another-tab`);
-    await expect(page.getByRole("alert")).toContainText("was not started in this tab");
+    await expect(page.getByRole("alert")).toContainText(
+      "was not started in this tab",
+    );
     expect(issuer.grants).toEqual([]);
 
     issuer.groups = ["guests"];
@@ -52,7 +75,11 @@ test("OIDC signs in with PKCE, renews a token, and checks the state", async ({ p
     await expect(page.getByText("You have no role")).toBeVisible();
     await button(page, "Sign out").click();
 
-    Object.assign(issuer, { groups: ["operators"], lifetime: -3600, grants: [] });
+    Object.assign(issuer, {
+      groups: ["operators"],
+      lifetime: -3600,
+      grants: [],
+    });
     await page.goto(`${url}/bindings`);
     await signIn();
     await expect(link(page, "Bind a cluster")).toBeVisible();
@@ -81,17 +108,25 @@ test("a viewer sees no actions", async ({ page, open, tapestry }) => {
   await expect(page.getByText("Your role does not allow this")).toBeVisible();
 });
 
-test("a tenant sees and edits only its own namespace", async ({ page, open, tapestry }) => {
+test("a tenant sees and edits only its own namespace", async ({
+  page,
+  open,
+  tapestry,
+}) => {
   const [own, other] = [`${tapestry.prefix}-own`, `${tapestry.prefix}-other`];
   await tapestry.pausedCluster(own, "mine");
   await tapestry.pausedCluster(other, "theirs");
   await open("/clusters", await tapestry.token(`${own}:editor`));
   await expect(page.getByRole("table").getByRole("link")).toHaveText(["mine"]);
   await link(page, "Create cluster").click();
-  await expect(page.getByRole("combobox", { name: "Namespace" }).getByRole("option")).toHaveText([own]);
+  await expect(
+    page.getByRole("combobox", { name: "Namespace" }).getByRole("option"),
+  ).toHaveText([own]);
   await section(page, "Bindings").click();
   await expect(page.getByText("Only on the host cluster")).toBeVisible();
   await expect(link(page, "Bind a cluster")).toBeHidden();
   await page.goto(`${tapestry.url}/clusters/${other}/theirs`);
-  await expect(page.getByText(`There is no cluster ${other}/theirs`)).toBeVisible();
+  await expect(
+    page.getByText(`There is no cluster ${other}/theirs`),
+  ).toBeVisible();
 });

@@ -1,8 +1,25 @@
 import { expect, test } from "./support/fixtures";
-import { button, choose, confirm, inspect, link, nameCheck, namespaceField, phase, region, tab, textbox } from "./support/page";
+import {
+  button,
+  choose,
+  confirm,
+  inspect,
+  link,
+  nameCheck,
+  namespaceField,
+  phase,
+  region,
+  tab,
+  textbox,
+} from "./support/page";
 import { run, sandboxSetting } from "./support/shell";
 
-test("a 422 appears beside its field, even a folded one", async ({ page, open, tapestry, expectedErrors }) => {
+test("a 422 appears beside its field, even a folded one", async ({
+  page,
+  open,
+  tapestry,
+  expectedErrors,
+}) => {
   expectedErrors.push(/422/);
   await open("/new/cluster");
   await textbox(page, "Name").fill("checked");
@@ -12,37 +29,68 @@ test("a 422 appears beside its field, even a folded one", async ({ page, open, t
   await textbox(page, "Database quota").fill("20Gi");
   await page.getByText("Storage and scheduling").click();
   await button(page, "Create cluster").click();
-  await expect(textbox(page, "etcd version")).toHaveAccessibleDescription(/can diverge/);
+  await expect(textbox(page, "etcd version")).toHaveAccessibleDescription(
+    /can diverge/,
+  );
   await expect(textbox(page, "etcd version")).toBeFocused();
-  await expect(textbox(page, "Database quota")).toHaveAccessibleDescription(/less than size/);
+  await expect(textbox(page, "Database quota")).toHaveAccessibleDescription(
+    /less than size/,
+  );
   await inspect(page, "new-cluster");
 
   await textbox(page, "etcd version").fill("3.5.30");
-  await expect(textbox(page, "etcd version")).not.toHaveAttribute("aria-invalid", "true");
+  await expect(textbox(page, "etcd version")).not.toHaveAttribute(
+    "aria-invalid",
+    "true",
+  );
   await textbox(page, "Database quota").clear();
   await button(page, "Check only").click();
-  await expect(page.getByRole("alert")).toContainText("The server would accept this");
+  await expect(page.getByRole("alert")).toContainText(
+    "The server would accept this",
+  );
 });
 
-test("the curl command is the request that the form would send", async ({ page, open, tapestry }) => {
+test("the curl command is the request that the form would send", async ({
+  page,
+  open,
+  tapestry,
+}) => {
   await open("/new/cluster");
   await textbox(page, "Name").fill("it's");
   await namespaceField(page).fill(`${tapestry.prefix}-forms`);
-  const command = await page.getByRole("figure", { name: "curl" }).locator("pre").innerText();
-  const reply = JSON.parse(await run("sh", ["-c", command], { env: { ...process.env, TOKEN: tapestry.admin } }));
+  const command = await page
+    .getByRole("figure", { name: "curl" })
+    .locator("pre")
+    .innerText();
+  const reply = JSON.parse(
+    await run("sh", ["-c", command], {
+      env: { ...process.env, TOKEN: tapestry.admin },
+    }),
+  );
   expect(reply.errors).toMatchObject([{ pointer: "/metadata/name" }]);
 });
 
-test("a bad kubeconfig is refused beside its field", async ({ page, open, tapestry, expectedErrors }) => {
+test("a bad kubeconfig is refused beside its field", async ({
+  page,
+  open,
+  tapestry,
+  expectedErrors,
+}) => {
   expectedErrors.push(/422/);
   await open("/new/binding");
   await textbox(page, "Name").fill(`${tapestry.prefix}-bad`);
   await textbox(page, "Kubeconfig").fill("clusters: [");
   await button(page, "Bind cluster").click();
-  await expect(textbox(page, "Kubeconfig")).toHaveAccessibleDescription(/kubeconfig/i);
+  await expect(textbox(page, "Kubeconfig")).toHaveAccessibleDescription(
+    /kubeconfig/i,
+  );
 });
 
-test("the keyboard reaches a dialog, and gets back", async ({ page, open, tapestry }) => {
+test("the keyboard reaches a dialog, and gets back", async ({
+  page,
+  open,
+  tapestry,
+}) => {
   const namespace = `${tapestry.prefix}-forms`;
   await tapestry.pausedCluster(namespace, "keys");
   await open(`/clusters/${namespace}/keys`);
@@ -69,7 +117,12 @@ test("the keyboard reaches a dialog, and gets back", async ({ page, open, tapest
   await expect(page.getByRole("menuitem", { name: "Delete" })).toBeHidden();
 });
 
-test("a cluster's dialogs make requests that the API accepts", async ({ page, open, tapestry, expectedErrors }) => {
+test("a cluster's dialogs make requests that the API accepts", async ({
+  page,
+  open,
+  tapestry,
+  expectedErrors,
+}) => {
   expectedErrors.push(/422/);
   const namespace = `${tapestry.prefix}-forms`;
   await tapestry.pausedCluster(namespace, "asked");
@@ -77,7 +130,9 @@ test("a cluster's dialogs make requests that the API accepts", async ({ page, op
   await button(page, "Upgrade").click();
   await textbox(page, "etcd version").fill("3.3.27");
   await page.keyboard.press("Enter");
-  await expect(textbox(page, "etcd version")).toHaveAccessibleDescription(/has no learners/);
+  await expect(textbox(page, "etcd version")).toHaveAccessibleDescription(
+    /has no learners/,
+  );
   await textbox(page, "etcd version").fill("3.5.99");
   await confirm(page, "Upgrade");
   await expect(page.getByText("3.5.99", { exact: true })).toBeVisible();
@@ -87,17 +142,44 @@ test("a cluster's dialogs make requests that the API accepts", async ({ page, op
     await confirm(page, action);
   }
   await tab(page, "Activity").click();
-  await expect(region(page, "Operations").getByRole("listitem")).toHaveText([/^Rotate/, /^Restart/, /^Defragment/, /^Update/, /^Create/]);
+  await expect(region(page, "Operations").getByRole("listitem")).toHaveText([
+    /^Rotate/,
+    /^Restart/,
+    /^Defragment/,
+    /^Update/,
+    /^Create/,
+  ]);
 });
 
-test("a schedule is edited, run, suspended and deleted", async ({ page, open, tapestry }) => {
+test("a schedule is edited, run, suspended and deleted", async ({
+  page,
+  open,
+  tapestry,
+}) => {
   const namespace = `${tapestry.prefix}-forms`;
   await tapestry.pausedCluster(namespace, "timed");
-  const stringData = { AWS_ACCESS_KEY_ID: "sandbox", AWS_SECRET_ACCESS_KEY: "sandbox-secret" };
-  await tapestry.call("PUT", `/namespaces/${namespace}/secrets/keys`, { stringData });
-  const s3 = { bucket: tapestry.prefix, endpoint: sandboxSetting("SANDBOX_S3_ENDPOINT"), credentialsSecret: "keys" };
-  const spec = { clusterName: "timed", storageType: "S3", s3, schedule: "@yearly" };
-  await tapestry.call("POST", `/namespaces/${namespace}/etcdbackups`, { metadata: { name: "yearly" }, spec });
+  const stringData = {
+    AWS_ACCESS_KEY_ID: "sandbox",
+    AWS_SECRET_ACCESS_KEY: "sandbox-secret",
+  };
+  await tapestry.call("PUT", `/namespaces/${namespace}/secrets/keys`, {
+    stringData,
+  });
+  const s3 = {
+    bucket: tapestry.prefix,
+    endpoint: sandboxSetting("SANDBOX_S3_ENDPOINT"),
+    credentialsSecret: "keys",
+  };
+  const spec = {
+    clusterName: "timed",
+    storageType: "S3",
+    s3,
+    schedule: "@yearly",
+  };
+  await tapestry.call("POST", `/namespaces/${namespace}/etcdbackups`, {
+    metadata: { name: "yearly" },
+    spec,
+  });
   await open(`/backups/${namespace}/yearly`);
   await expect(phase(page)).toHaveText("Scheduled");
   await button(page, "Edit").click();
@@ -113,5 +195,7 @@ test("a schedule is edited, run, suspended and deleted", async ({ page, open, ta
   await choose(page, "Delete");
   await nameCheck(page).fill("timed");
   await confirm(page, "Delete schedule");
-  await expect(page.getByText(`The backup ${namespace}/yearly has been deleted`)).toBeVisible();
+  await expect(
+    page.getByText(`The backup ${namespace}/yearly has been deleted`),
+  ).toBeVisible();
 });

@@ -4,15 +4,34 @@ import { readFile } from "node:fs/promises";
 import type { Page } from "@playwright/test";
 import { startEdge, stopEdge } from "./support/edge";
 import { expect, test } from "./support/fixtures";
-import { button, choose, combobox, confirm, inspect, link, nameCheck, namespaceField, phase, region, section, tab, textbox } from "./support/page";
+import {
+  button,
+  choose,
+  combobox,
+  confirm,
+  inspect,
+  link,
+  nameCheck,
+  namespaceField,
+  phase,
+  region,
+  section,
+  tab,
+  textbox,
+} from "./support/page";
 import { WEB } from "./support/server";
 import { run, sandbox, sandboxSetting } from "./support/shell";
 
 const SLOW = { timeout: 120_000 };
 
-const settled = (page: Page) => expect(region(page, "Running operations")).toBeHidden(SLOW);
+const settled = (page: Page) =>
+  expect(region(page, "Running operations")).toBeHidden(SLOW);
 
-test("binds a cluster, shows its nodes, replaces the credential and unbinds", async ({ page, open, tapestry }) => {
+test("binds a cluster, shows its nodes, replaces the credential and unbinds", async ({
+  page,
+  open,
+  tapestry,
+}) => {
   const name = `${tapestry.prefix}-edge`;
   try {
     const kubeconfig = await startEdge(name);
@@ -41,26 +60,37 @@ test("binds a cluster, shows its nodes, replaces the credential and unbinds", as
     await settled(page);
     await button(page, "Retry").click();
     await confirm(page, "Retry");
-    await expect(page.getByRole("log")).toContainText(`Retry binding ${name}: succeeded`);
+    await expect(page.getByRole("log")).toContainText(
+      `Retry binding ${name}: succeeded`,
+    );
 
     await choose(page, "Settings");
-    await textbox(page, "Node selector").fill("topology.kubernetes.io/zone=zone-2");
+    await textbox(page, "Node selector").fill(
+      "topology.kubernetes.io/zone=zone-2",
+    );
     await confirm(page, "Save");
     await expect(nodes.getByRole("status")).toHaveText("1 node");
 
     await choose(page, "Unbind");
     await nameCheck(page).fill(name);
     await confirm(page, "Unbind");
-    await expect(page.getByText(`The binding ${name} has been deleted`)).toBeVisible();
+    await expect(
+      page.getByText(`The binding ${name} has been deleted`),
+    ).toBeVisible();
   } finally {
     await stopEdge(name);
   }
 });
 
-test("creates, scales, backs up, restores and deletes an etcd cluster", async ({ page, open, tapestry }) => {
+test("creates, scales, backs up, restores and deletes an etcd cluster", async ({
+  page,
+  open,
+  tapestry,
+}) => {
   test.setTimeout(420_000);
   const namespace = `${tapestry.prefix}-shop`;
-  const etcdctl = (...args: string[]) => run(`${WEB}/../dev/etcdctl`, [namespace, "orders", ...args]);
+  const etcdctl = (...args: string[]) =>
+    run(`${WEB}/../dev/etcdctl`, [namespace, "orders", ...args]);
   const members = region(page, "Members").getByRole("listitem");
   await sandbox("bucket", tapestry.prefix);
 
@@ -70,7 +100,9 @@ test("creates, scales, backs up, restores and deletes an etcd cluster", async ({
     await textbox(page, "Name").fill("orders");
     await namespaceField(page).fill(namespace);
     await combobox(page, "Members").selectOption("1");
-    await expect(page.getByRole("figure", { name: "YAML" })).toContainText("size: 1");
+    await expect(page.getByRole("figure", { name: "YAML" })).toContainText(
+      "size: 1",
+    );
     await button(page, "Create cluster").click();
     await expect(phase(page)).toHaveText("Running", SLOW);
     await expect(members).toHaveText([/Leader/]);
@@ -80,11 +112,15 @@ test("creates, scales, backs up, restores and deletes an etcd cluster", async ({
     await button(page, "Scale").click();
     await combobox(page, "Members").selectOption("3");
     await confirm(page, "Scale");
-    await expect(region(page, "Running operations").getByRole("progressbar")).toBeVisible();
+    await expect(
+      region(page, "Running operations").getByRole("progressbar"),
+    ).toBeVisible();
     await tab(page, "Connect").click();
     const download = page.waitForEvent("download");
     await button(page, "Download tls.key").click();
-    expect(await readFile(await (await download).path(), "utf8")).toContain("PRIVATE KEY");
+    expect(await readFile(await (await download).path(), "utf8")).toContain(
+      "PRIVATE KEY",
+    );
     await inspect(page, "connect");
     await tab(page, "Summary").click();
     await settled(page);
@@ -101,7 +137,9 @@ test("creates, scales, backs up, restores and deletes an etcd cluster", async ({
     await page.getByLabel("Secret access key").fill("sandbox-secret");
     await button(page, "Back up now").click();
     await expect(phase(page)).toHaveText("Completed", SLOW);
-    await expect(region(page, "Details").getByText("Verified", { exact: true })).toBeVisible(SLOW);
+    await expect(
+      region(page, "Details").getByText("Verified", { exact: true }),
+    ).toBeVisible(SLOW);
     await inspect(page, "backup");
     await etcdctl("put", "state", "after");
   });
@@ -114,7 +152,9 @@ test("creates, scales, backs up, restores and deletes an etcd cluster", async ({
     await textbox(page, "Cron line").fill("0 2 1 1 *");
     await inspect(page, "new-schedule");
     await button(page, "Create schedule").click();
-    await expect(region(page, "Next runs").getByRole("listitem")).toHaveCount(5);
+    await expect(region(page, "Next runs").getByRole("listitem")).toHaveCount(
+      5,
+    );
     await link(page, `${namespace}/orders`).click();
     await expect(members).toHaveCount(3);
     await expect(page.getByRole("log")).toBeEmpty();
@@ -126,14 +166,20 @@ test("creates, scales, backs up, restores and deletes an etcd cluster", async ({
     await link(page, "Restore first").click();
     await combobox(page, "Members").selectOption("1");
     await button(page, "Restore").click();
-    await expect(page.getByText(`Restore as the new cluster ${namespace}/orders-restored`)).toBeVisible();
+    await expect(
+      page.getByText(`Restore as the new cluster ${namespace}/orders-restored`),
+    ).toBeVisible();
   });
 
   await test.step("restore in place", async () => {
     await section(page, "Backups").click();
     await link(page, "Restore first").click();
-    await page.getByRole("radio", { name: "Replace the data of orders" }).check();
-    await expect(page.getByText(/Every write to orders since .* will be lost/)).toBeVisible();
+    await page
+      .getByRole("radio", { name: "Replace the data of orders" })
+      .check();
+    await expect(
+      page.getByText(/Every write to orders since .* will be lost/),
+    ).toBeVisible();
     await expect(button(page, "Replace the data")).toBeDisabled();
     await nameCheck(page).fill("orders");
     await inspect(page, "new-restore");
@@ -143,19 +189,25 @@ test("creates, scales, backs up, restores and deletes an etcd cluster", async ({
     await inspect(page, "restore");
     await link(page, "Open cluster").click();
     await expect(phase(page)).toHaveText("Running", SLOW);
-    await expect.poll(() => etcdctl("get", "state", "--print-value-only").catch(String)).toBe("before");
+    await expect
+      .poll(() => etcdctl("get", "state", "--print-value-only").catch(String))
+      .toBe("before");
   });
 
   await test.step("find the new cluster running", async () => {
     await section(page, "etcd").click();
-    await expect(page.getByRole("row", { name: /orders-restored/ })).toContainText("Running", SLOW);
+    await expect(
+      page.getByRole("row", { name: /orders-restored/ }),
+    ).toContainText("Running", SLOW);
     await link(page, "orders").click();
   });
 
   await test.step("ask to replace a member", async () => {
     await members.getByRole("button").last().click();
     await confirm(page, "Replace member");
-    await expect(region(page, "Running operations")).toContainText("Replace a member");
+    await expect(region(page, "Running operations")).toContainText(
+      "Replace a member",
+    );
   });
 
   await test.step("delete", async () => {
@@ -165,11 +217,15 @@ test("creates, scales, backs up, restores and deletes an etcd cluster", async ({
     await nameCheck(page).fill("orders");
     await confirm(page, "Delete cluster");
     await section(page, "Activity").click();
-    const deletion = page.getByRole("listitem").filter({ hasText: `Delete cluster ${namespace}/orders by alice` });
+    const deletion = page
+      .getByRole("listitem")
+      .filter({ hasText: `Delete cluster ${namespace}/orders by alice` });
     await inspect(page, "activity");
     await expect(deletion).toContainText("Succeeded", SLOW);
     await tab(page, "Events and repairs").click();
-    await expect(page.getByRole("listitem").filter({ hasText: `${namespace}/orders` })).not.toHaveCount(0);
+    await expect(
+      page.getByRole("listitem").filter({ hasText: `${namespace}/orders` }),
+    ).not.toHaveCount(0);
     await inspect(page, "events");
   });
 });

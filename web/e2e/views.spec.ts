@@ -2,8 +2,24 @@
 
 import type { Operation } from "../src/api/types";
 import { expect, test } from "./support/fixtures";
-import { choose, inspect, link, phase, region, section, tab } from "./support/page";
-import { backup, binding, cluster, condition, hoursAgo, member, stage } from "./support/scene";
+import {
+  choose,
+  inspect,
+  link,
+  phase,
+  region,
+  section,
+  tab,
+} from "./support/page";
+import {
+  backup,
+  binding,
+  cluster,
+  condition,
+  hoursAgo,
+  member,
+  stage,
+} from "./support/scene";
 
 const target = { kind: "EtcdCluster", namespace: "shop", name: "orders" };
 const scaling: Operation = {
@@ -22,7 +38,12 @@ test("each view has an empty state", async ({ page, open }) => {
   await stage(page, {});
   await open("/");
   await inspect(page, "empty-overview");
-  const empties = { etcd: "No etcd clusters yet", Backups: "No backups yet", Bindings: "No clusters are bound yet", Activity: "No operations" };
+  const empties = {
+    etcd: "No etcd clusters yet",
+    Backups: "No backups yet",
+    Bindings: "No clusters are bound yet",
+    Activity: "No operations",
+  };
   for (const [name, text] of Object.entries(empties)) {
     await section(page, name).click();
     await expect(page.getByText(text)).toBeVisible();
@@ -31,8 +52,16 @@ test("each view has an empty state", async ({ page, open }) => {
 
 test("the overview puts the worst first", async ({ page, open }) => {
   const run = (day: number, status: object) =>
-    backup(`nightly-${day}`, {}, { startTime: hoursAgo(24 * day), ...status }, { "tapestry.io/schedule": "nightly" });
-  const failed = { phase: "Failed", conditions: [condition("Ready", false, "the bucket refused the keys")] };
+    backup(
+      `nightly-${day}`,
+      {},
+      { startTime: hoursAgo(24 * day), ...status },
+      { "tapestry.io/schedule": "nightly" },
+    );
+  const failed = {
+    phase: "Failed",
+    conditions: [condition("Ready", false, "the bucket refused the keys")],
+  };
   const good = (backupSize: number) => ({
     phase: "Completed",
     backupSize,
@@ -43,30 +72,61 @@ test("the overview puts the worst first", async ({ page, open }) => {
   await stage(page, {
     etcdclusters: [
       cluster("carts", { quotaBytes: 3.4e8 }),
-      cluster("orders", { phase: "Scaling", members: roles.map((role, n) => member("orders", n, role)) }),
-      cluster("stock", { readyReplicas: 1, conditions: [condition("Available", false, "only 1 of 3 members answers")] }),
+      cluster("orders", {
+        phase: "Scaling",
+        members: roles.map((role, n) => member("orders", n, role)),
+      }),
+      cluster("stock", {
+        readyReplicas: 1,
+        conditions: [
+          condition("Available", false, "only 1 of 3 members answers"),
+        ],
+      }),
     ],
-    clusterbindings: [binding("edge", { phase: "Failed", conditions: [condition("Ready", false, "the cluster refuses the credential")] })],
+    clusterbindings: [
+      binding("edge", {
+        phase: "Failed",
+        conditions: [
+          condition("Ready", false, "the cluster refuses the credential"),
+        ],
+      }),
+    ],
     etcdbackups: [
-      backup("nightly", { schedule: "0 2 * * *" }, { phase: "Scheduled", lastSuccessTime: hoursAgo(72), upcomingRuns: [-2, -26].map(hoursAgo) }),
-      ...[failed, failed, good(9e7), good(7e7)].map((status, index) => run(index + 1, status)),
+      backup(
+        "nightly",
+        { schedule: "0 2 * * *" },
+        {
+          phase: "Scheduled",
+          lastSuccessTime: hoursAgo(72),
+          upcomingRuns: [-2, -26].map(hoursAgo),
+        },
+      ),
+      ...[failed, failed, good(9e7), good(7e7)].map((status, index) =>
+        run(index + 1, status),
+      ),
     ],
     operations: [scaling],
   });
   await open("/");
-  await expect(region(page, "Needs attention").getByRole("listitem")).toHaveText([
+  await expect(
+    region(page, "Needs attention").getByRole("listitem"),
+  ).toHaveText([
     /^Quorum is lost · cluster shop\/stock/,
     /^The binding has failed · binding edge/,
     /^The backup failed · backup shop\/nightly-1/,
     /^The quota is nearly full · cluster shop\/carts/,
     /^Backups are stale · backup shop\/nightly/,
   ]);
-  await expect(region(page, "Running operations").getByRole("progressbar")).toHaveAttribute("aria-valuenow", "80");
+  await expect(
+    region(page, "Running operations").getByRole("progressbar"),
+  ).toHaveAttribute("aria-valuenow", "80");
   await inspect(page, "overview");
   await section(page, "Backups").click();
   await inspect(page, "backups");
   await link(page, "nightly").click();
-  await expect(region(page, "Timeline").getByRole("link", { name: /^Restore/ })).toHaveCount(2);
+  await expect(
+    region(page, "Timeline").getByRole("link", { name: /^Restore/ }),
+  ).toHaveCount(2);
   await inspect(page, "schedule");
   await section(page, "Bindings").click();
   await inspect(page, "bindings");
@@ -74,7 +134,9 @@ test("the overview puts the worst first", async ({ page, open }) => {
   await inspect(page, "clusters");
   await link(page, "orders").click();
   await expect(phase(page)).toHaveText("Scaling");
-  await expect(page.getByRole("img", { name: "orders-1 leads" })).toContainText("Learner");
+  await expect(page.getByRole("img", { name: "orders-1 leads" })).toContainText(
+    "Learner",
+  );
   await inspect(page, "scaling");
   await choose(page, "Delete");
   await inspect(page, "delete");
@@ -87,9 +149,18 @@ test("5,000 nodes stay quick", async ({ page, open }) => {
     ready: true,
     labels: { "topology.kubernetes.io/zone": `zone-${n % 5}` },
     allocatable: { cpu: "8", memory: "32Gi" },
-    drivers: [{ name: n % 1000 === 0 ? "rare.csi.example.com" : "disk.csi.example.com", nodeID: `disk-${n}`, topologyKeys: [] }],
+    drivers: [
+      {
+        name: n % 1000 === 0 ? "rare.csi.example.com" : "disk.csi.example.com",
+        nodeID: `disk-${n}`,
+        topologyKeys: [],
+      },
+    ],
   }));
-  await stage(page, { clusterbindings: [binding("edge", { phase: "Ready", nodeCount: 5000 })], nodes });
+  await stage(page, {
+    clusterbindings: [binding("edge", { phase: "Ready", nodeCount: 5000 })],
+    nodes,
+  });
   await open("/bindings/edge");
   const panel = region(page, "Mirrored nodes");
   await expect(panel.getByRole("status")).toHaveText("5,000 nodes");
@@ -99,7 +170,9 @@ test("5,000 nodes stay quick", async ({ page, open }) => {
   const devtools = await page.context().newCDPSession(page);
   await devtools.send("Performance.enable", { timeDomain: "threadTicks" });
   const scriptSeconds = async () =>
-    (await devtools.send("Performance.getMetrics")).metrics.find(({ name }) => name === "ScriptDuration")?.value ?? Number.NaN;
+    (await devtools.send("Performance.getMetrics")).metrics.find(
+      ({ name }) => name === "ScriptDuration",
+    )?.value ?? Number.NaN;
   const [typed, before] = ["worker-4999", await scriptSeconds()];
   await panel.getByRole("searchbox").pressSequentially(typed);
   await expect(panel.getByRole("status")).toHaveText("1 of 5,000 nodes");
@@ -110,17 +183,32 @@ test("5,000 nodes stay quick", async ({ page, open }) => {
   await expect(panel.locator("tbody tr")).toHaveCount(5);
 });
 
-test("text from users and clusters stays text", async ({ page, open, tapestry }) => {
+test("text from users and clusters stays text", async ({
+  page,
+  open,
+  tapestry,
+}) => {
   const markup = `<img src=x class=planted><script>document.title="changed"</script>${"w".repeat(120)}`;
   await stage(page, {
     etcdclusters: [
       cluster("orders", {
         conditions: [condition("Degraded", true, markup)],
-        members: [member("orders", 0, "Leader", { nodeName: markup, message: markup })],
+        members: [
+          member("orders", 0, "Leader", { nodeName: markup, message: markup }),
+        ],
       }),
     ],
     operations: [{ ...scaling, actor: markup, message: markup }],
-    events: [{ id: "1", target, type: "Warning", reason: markup, message: markup, createdAt: hoursAgo(1) }],
+    events: [
+      {
+        id: "1",
+        target,
+        type: "Warning",
+        reason: markup,
+        message: markup,
+        createdAt: hoursAgo(1),
+      },
+    ],
   });
   const staysText = async () => {
     await expect(page.getByRole("main")).toContainText(markup);

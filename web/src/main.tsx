@@ -21,7 +21,12 @@ if (!root) throw new Error("the page has no #root");
 createRoot(root).render(
   <StrictMode>
     {/* Mantine's variables and global classes are <style> elements, which the CSP refuses; theme.css stands in. */}
-    <MantineProvider theme={theme} defaultColorScheme="auto" withCssVariables={false} withGlobalClasses={false}>
+    <MantineProvider
+      theme={theme}
+      defaultColorScheme="auto"
+      withCssVariables={false}
+      withGlobalClasses={false}
+    >
       {/* Search boxes are controlled by the URL, so it must change in step with the keyboard. */}
       <BrowserRouter useTransitions={false}>
         <Gate>

@@ -7,24 +7,57 @@ function nodeAndDrivers(name: string, zone: string) {
   const status = {
     capacity: resources,
     allocatable: resources,
-    nodeInfo: { operatingSystem: "linux", architecture: "amd64", kubeletVersion: "v1.34.3" },
-    conditions: [{ type: "Ready", status: "True", reason: "KubeletReady", lastHeartbeatTime: now, lastTransitionTime: now }],
+    nodeInfo: {
+      operatingSystem: "linux",
+      architecture: "amd64",
+      kubeletVersion: "v1.34.3",
+    },
+    conditions: [
+      {
+        type: "Ready",
+        status: "True",
+        reason: "KubeletReady",
+        lastHeartbeatTime: now,
+        lastTransitionTime: now,
+      },
+    ],
   };
-  const drivers = [{ name: "disk.csi.example.com", nodeID: name, allocatable: { count: 16 } }];
+  const drivers = [
+    { name: "disk.csi.example.com", nodeID: name, allocatable: { count: 16 } },
+  ];
   return [
-    { apiVersion: "v1", kind: "Node", metadata: { name, labels: { "topology.kubernetes.io/zone": zone } }, status },
-    { apiVersion: "storage.k8s.io/v1", kind: "CSINode", metadata: { name }, spec: { drivers } },
+    {
+      apiVersion: "v1",
+      kind: "Node",
+      metadata: { name, labels: { "topology.kubernetes.io/zone": zone } },
+      status,
+    },
+    {
+      apiVersion: "storage.k8s.io/v1",
+      kind: "CSINode",
+      metadata: { name },
+      spec: { drivers },
+    },
   ];
 }
 
 /** Starts a cluster to bind, with the nodes NAME-1 to NAME-3, and gives its kubeconfig. */
 export async function startEdge(name: string): Promise<string> {
   const path = await sandbox("cluster", name);
-  const nodes = [1, 2, 3].flatMap((n) => nodeAndDrivers(`${name}-${n}`, `zone-${n}`));
-  const items = [{ apiVersion: "v1", kind: "Namespace", metadata: { name: "tapestry" } }, ...nodes];
-  await run("kubectl", ["--kubeconfig", path, "create", "--validate=false", "-f", "-"], {
-    input: JSON.stringify({ apiVersion: "v1", kind: "List", items }),
-  });
+  const nodes = [1, 2, 3].flatMap((n) =>
+    nodeAndDrivers(`${name}-${n}`, `zone-${n}`),
+  );
+  const items = [
+    { apiVersion: "v1", kind: "Namespace", metadata: { name: "tapestry" } },
+    ...nodes,
+  ];
+  await run(
+    "kubectl",
+    ["--kubeconfig", path, "create", "--validate=false", "-f", "-"],
+    {
+      input: JSON.stringify({ apiVersion: "v1", kind: "List", items }),
+    },
+  );
   return readFile(path, "utf8");
 }
 

@@ -4,7 +4,8 @@ import { Installation } from "./installation";
 import { WEB } from "./server";
 
 /** For a binary that was built with no console, and so sends no policy. */
-const STAND_IN_POLICY = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; connect-src 'self'";
+const STAND_IN_POLICY =
+  "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; connect-src 'self'";
 
 /** Answers with web/dist in place of the files in the binary, under the server's own headers. */
 async function serveFromDisk(context: BrowserContext) {
@@ -13,9 +14,15 @@ async function serveFromDisk(context: BrowserContext) {
     async (route) => {
       const url = new URL(route.request().url());
       const asset = `${WEB}/dist${url.pathname}`;
-      if (url.pathname.startsWith("/assets/") && existsSync(asset)) return route.fulfill({ path: asset });
-      const policy = (await fetch(url.origin)).headers.get("content-security-policy") ?? STAND_IN_POLICY;
-      return route.fulfill({ path: `${WEB}/dist/index.html`, headers: { "content-security-policy": policy } });
+      if (url.pathname.startsWith("/assets/") && existsSync(asset))
+        return route.fulfill({ path: asset });
+      const policy =
+        (await fetch(url.origin)).headers.get("content-security-policy") ??
+        STAND_IN_POLICY;
+      return route.fulfill({
+        path: `${WEB}/dist/index.html`,
+        headers: { "content-security-policy": policy },
+      });
     },
   );
 }
@@ -45,17 +52,30 @@ export const test = base.extend<Fixtures, { tapestry: Installation }>({
     async ({ context }, use) => {
       if (process.env.CONSOLE_FROM_DISK) await serveFromDisk(context);
       const [expected, errors]: [RegExp[], string[]] = [[], []];
-      context.on("console", (message) => message.type() === "error" && errors.push(`${message.text()} ${message.location().url}`));
-      context.on("weberror", (error) => errors.push(String(error.error().stack)));
+      context.on(
+        "console",
+        (message) =>
+          message.type() === "error" &&
+          errors.push(`${message.text()} ${message.location().url}`),
+      );
+      context.on("weberror", (error) =>
+        errors.push(String(error.error().stack)),
+      );
       await use(expected);
-      expect(errors.filter((error) => !expected.some((pattern) => pattern.test(error)))).toEqual([]);
+      expect(
+        errors.filter(
+          (error) => !expected.some((pattern) => pattern.test(error)),
+        ),
+      ).toEqual([]);
     },
     { auto: true },
   ],
   open: async ({ page, tapestry }, use) => {
     await use(async (path, token = tapestry.admin) => {
       await page.goto(`${tapestry.url}${path}#token=${token}`);
-      await expect(page.getByRole("status", { name: "Connection" })).toHaveText("Live");
+      await expect(page.getByRole("status", { name: "Connection" })).toHaveText(
+        "Live",
+      );
     });
   },
 });

@@ -3,7 +3,8 @@ import type { Operation } from "../../src/api/types";
 import { BINARY, Server } from "./server";
 import { run, sandboxSetting } from "./shell";
 
-const psql = (statement: string) => run("psql", [sandboxSetting("SANDBOX_POSTGRES_URL"), "-qc", statement]);
+const psql = (statement: string) =>
+  run("psql", [sandboxSetting("SANDBOX_POSTGRES_URL"), "-qc", statement]);
 
 /** A Tapestry with a database and namespaces of its own, so that it can share the sandbox with others. */
 export class Installation {
@@ -41,41 +42,87 @@ export class Installation {
   }
 
   /** Another replica of the API, with other settings. */
-  replica = (env: NodeJS.ProcessEnv = {}) => this.#serve({ TAPESTRY_COMPONENTS: "api", ...env });
+  replica = (env: NodeJS.ProcessEnv = {}) =>
+    this.#serve({ TAPESTRY_COMPONENTS: "api", ...env });
 
-  token = (role: string, subject = "bob") => run(BINARY, ["token", "--role", role, "--subject", subject], { env: this.#env });
+  token = (role: string, subject = "bob") =>
+    run(BINARY, ["token", "--role", role, "--subject", subject], {
+      env: this.#env,
+    });
 
-  async call<T = Operation>(method: string, path: string, body?: unknown, token = this.admin): Promise<T> {
-    const headers = { Authorization: `Bearer ${token}`, "Content-Type": "application/json" };
-    const response = await fetch(`${this.url}/api/v1${path}`, { method, headers, body: JSON.stringify(body) });
-    if (!response.ok) throw new Error(`${method} ${path}: ${await response.text()}`);
+  async call<T = Operation>(
+    method: string,
+    path: string,
+    body?: unknown,
+    token = this.admin,
+  ): Promise<T> {
+    const headers = {
+      Authorization: `Bearer ${token}`,
+      "Content-Type": "application/json",
+    };
+    const response = await fetch(`${this.url}/api/v1${path}`, {
+      method,
+      headers,
+      body: JSON.stringify(body),
+    });
+    if (!response.ok)
+      throw new Error(`${method} ${path}: ${await response.text()}`);
     return response.json();
   }
 
   /** Records a cluster that is paused, and so costs no pods. */
   pausedCluster = (namespace: string, name: string, token?: string) =>
-    this.call("POST", `/namespaces/${namespace}/etcdclusters`, { metadata: { name }, spec: { size: 1, paused: true } }, token);
+    this.call(
+      "POST",
+      `/namespaces/${namespace}/etcdclusters`,
+      { metadata: { name }, spec: { size: 1, paused: true } },
+      token,
+    );
 
   /** Removes everything without the controllers' help, so that it works after any failure. */
   async remove() {
     await Promise.all(this.#servers.map((server) => server.kill()));
     await psql(`DROP DATABASE IF EXISTS ${this.prefix} WITH (FORCE)`);
-    const columns = "custom-columns=KIND:.kind,NAME:.metadata.name,NAMESPACE:.metadata.namespace";
+    const columns =
+      "custom-columns=KIND:.kind,NAME:.metadata.name,NAMESPACE:.metadata.namespace";
     const own = async (kinds: string) =>
-      (await run("kubectl", ["get", kinds, "-A", "--no-headers", "-o", columns]))
+      (
+        await run("kubectl", [
+          "get",
+          kinds,
+          "-A",
+          "--no-headers",
+          "-o",
+          columns,
+        ])
+      )
         .split("\n")
         .filter((line) => line.includes(this.prefix))
         .map((line) => line.split(/\s+/))
-        .map(([kind, name, namespace = ""]) => ({ object: `${kind}/${name}`, namespace }));
-    const resources = await own("clusterbindings,etcdclusters,etcdbackups,etcdrestores");
+        .map(([kind, name, namespace = ""]) => ({
+          object: `${kind}/${name}`,
+          namespace,
+        }));
+    const resources = await own(
+      "clusterbindings,etcdclusters,etcdbackups,etcdrestores",
+    );
     const release = ["--type=merge", "-p", '{"metadata":{"finalizers":null}}'];
-    for (const [namespace, objects] of groups(resources)) await run("kubectl", ["patch", ...objects, "-n", namespace, ...release]);
+    for (const [namespace, objects] of groups(resources))
+      await run("kubectl", ["patch", ...objects, "-n", namespace, ...release]);
     const rest = await own("clusterbindings,namespaces,nodes,csinodes");
-    if (rest.length > 0) await run("kubectl", ["delete", "--wait=false", "--ignore-not-found", ...rest.map(({ object }) => object)]);
+    if (rest.length > 0)
+      await run("kubectl", [
+        "delete",
+        "--wait=false",
+        "--ignore-not-found",
+        ...rest.map(({ object }) => object),
+      ]);
   }
 }
 
-function groups(resources: { object: string; namespace: string }[]): Map<string, string[]> {
+function groups(
+  resources: { object: string; namespace: string }[],
+): Map<string, string[]> {
   const byNamespace = new Map<string, string[]>();
   for (const { object, namespace } of resources) {
     const key = namespace === "<none>" ? "default" : namespace;

@@ -1,9 +1,19 @@
 /** Made-up replies, for states that are slow or hard to bring about. */
 
 import type { Page } from "@playwright/test";
-import type { Backup, Binding, Cluster, Event, Member, MirroredNode, Operation, Restore } from "../../src/api/types";
+import type {
+  Backup,
+  Binding,
+  Cluster,
+  Event,
+  Member,
+  MirroredNode,
+  Operation,
+  Restore,
+} from "../../src/api/types";
 
-export const hoursAgo = (hours: number) => new Date(Date.now() - hours * 3_600_000).toISOString();
+export const hoursAgo = (hours: number) =>
+  new Date(Date.now() - hours * 3_600_000).toISOString();
 
 export const condition = (type: string, holds: boolean, message: string) => ({
   type,
@@ -13,7 +23,12 @@ export const condition = (type: string, holds: boolean, message: string) => ({
   lastTransitionTime: hoursAgo(1),
 });
 
-function head(kind: string, name: string, namespace?: string, labels: Record<string, string> = {}) {
+function head(
+  kind: string,
+  name: string,
+  namespace?: string,
+  labels: Record<string, string> = {},
+) {
   const metadata = {
     name,
     namespace,
@@ -27,13 +42,36 @@ function head(kind: string, name: string, namespace?: string, labels: Record<str
   return { apiVersion: "v1", kind, metadata };
 }
 
-export function member(cluster: string, n: number, role: string, rest: Partial<Member> = {}): Member {
+export function member(
+  cluster: string,
+  n: number,
+  role: string,
+  rest: Partial<Member> = {},
+): Member {
   const name = `${cluster}-${n}`;
-  const place = { podName: name, claimName: name, clientURL: "", peerURL: "", nodeName: `node-${n}` };
-  return { name, role, ready: role === "Leader" || role === "Follower", version: "3.5.30", dbSize: 3e8, dbSizeInUse: 2e8, ...place, ...rest };
+  const place = {
+    podName: name,
+    claimName: name,
+    clientURL: "",
+    peerURL: "",
+    nodeName: `node-${n}`,
+  };
+  return {
+    name,
+    role,
+    ready: role === "Leader" || role === "Follower",
+    version: "3.5.30",
+    dbSize: 3e8,
+    dbSizeInUse: 2e8,
+    ...place,
+    ...rest,
+  };
 }
 
-export const cluster = (name: string, status: Cluster["status"] = {}): Cluster => ({
+export const cluster = (
+  name: string,
+  status: Cluster["status"] = {},
+): Cluster => ({
   ...head("EtcdCluster", name, "shop"),
   spec: { size: 3, version: "3.5.30", storage: { size: "10Gi" } },
   status: {
@@ -42,7 +80,9 @@ export const cluster = (name: string, status: Cluster["status"] = {}): Cluster =
     readyReplicas: 3,
     quotaBytes: 2 ** 32,
     lastBackupTime: hoursAgo(3),
-    members: ["Leader", "Follower", "Follower"].map((role, n) => member(name, n, role)),
+    members: ["Leader", "Follower", "Follower"].map((role, n) =>
+      member(name, n, role),
+    ),
     ...status,
   },
 });
@@ -53,9 +93,19 @@ export const binding = (name: string, status: Binding["status"]): Binding => ({
   status,
 });
 
-export const backup = (name: string, spec: Partial<Backup["spec"]>, status: Backup["status"], labels?: Record<string, string>): Backup => ({
+export const backup = (
+  name: string,
+  spec: Partial<Backup["spec"]>,
+  status: Backup["status"],
+  labels?: Record<string, string>,
+): Backup => ({
   ...head("EtcdBackup", name, "shop", labels),
-  spec: { clusterName: "orders", storageType: "S3", s3: { bucket: "backups" }, ...spec },
+  spec: {
+    clusterName: "orders",
+    storageType: "S3",
+    s3: { bucket: "backups" },
+    ...spec,
+  },
   status,
 });
 
@@ -73,14 +123,31 @@ export interface Scene {
 export async function stage(page: Page, scene: Scene) {
   await page.route("**/api/v1/changes?*", (route) => {
     // As the server ends a long-poll that has no news. By then the page may be gone.
-    setTimeout(() => route.fulfill({ json: { items: [], cursor: "1-1" } }).catch(() => {}), 30_000).unref();
+    setTimeout(
+      () =>
+        route.fulfill({ json: { items: [], cursor: "1-1" } }).catch(() => {}),
+      30_000,
+    ).unref();
   });
-  await page.route(/\/api\/v1\/(clusterbindings|etcd\w+|operations|events|.*\/nodes)\?/, (route) => {
-    const { pathname, searchParams } = new URL(route.request().url());
-    const all = scene[pathname.split("/").at(-1) as keyof Scene] ?? [];
-    const wanted = all.filter((item) => !searchParams.has("state") || ("state" in item && item.state === searchParams.get("state")));
-    const start = Number(searchParams.get("pageToken"));
-    const end = start + Number(searchParams.get("pageSize"));
-    return route.fulfill({ json: { items: wanted.slice(start, end), cursor: "1-1", nextPageToken: end < wanted.length ? String(end) : undefined } });
-  });
+  await page.route(
+    /\/api\/v1\/(clusterbindings|etcd\w+|operations|events|.*\/nodes)\?/,
+    (route) => {
+      const { pathname, searchParams } = new URL(route.request().url());
+      const all = scene[pathname.split("/").at(-1) as keyof Scene] ?? [];
+      const wanted = all.filter(
+        (item) =>
+          !searchParams.has("state") ||
+          ("state" in item && item.state === searchParams.get("state")),
+      );
+      const start = Number(searchParams.get("pageToken"));
+      const end = start + Number(searchParams.get("pageSize"));
+      return route.fulfill({
+        json: {
+          items: wanted.slice(start, end),
+          cursor: "1-1",
+          nextPageToken: end < wanted.length ? String(end) : undefined,
+        },
+      });
+    },
+  );
 }

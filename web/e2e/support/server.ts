@@ -6,7 +6,10 @@ import { resolve } from "node:path";
 import { expect } from "@playwright/test";
 
 export const WEB = resolve(import.meta.dirname, "../..");
-export const BINARY = resolve(WEB, process.env.TAPESTRY_BIN ?? "../target/debug/tapestry");
+export const BINARY = resolve(
+  WEB,
+  process.env.TAPESTRY_BIN ?? "../target/debug/tapestry",
+);
 
 async function freePort(): Promise<number> {
   const probe = createServer().listen(0, "127.0.0.1");
@@ -27,7 +30,10 @@ export class Server {
 
   static async start(env: NodeJS.ProcessEnv): Promise<Server> {
     const address = `127.0.0.1:${await freePort()}`;
-    const server = new Server(`http://${address}`, { ...env, TAPESTRY_LISTEN: address });
+    const server = new Server(`http://${address}`, {
+      ...env,
+      TAPESTRY_LISTEN: address,
+    });
     await server.start();
     return server;
   }
@@ -36,7 +42,10 @@ export class Server {
     mkdirSync(`${WEB}/test-results`, { recursive: true });
     const path = `${WEB}/test-results/server-${new URL(this.url).port}.log`;
     const log = openSync(path, "a");
-    const child = spawn(BINARY, ["serve"], { env: this.env, stdio: ["ignore", log, log] });
+    const child = spawn(BINARY, ["serve"], {
+      env: this.env,
+      stdio: ["ignore", log, log],
+    });
     closeSync(log);
     await once(child, "spawn");
     this.#process = child;
@@ -46,11 +55,19 @@ export class Server {
         () => false,
       );
     try {
-      await expect.poll(async () => child.exitCode !== null || (await isReady()), { timeout: 60_000, intervals: [100] }).toBe(true);
+      await expect
+        .poll(async () => child.exitCode !== null || (await isReady()), {
+          timeout: 60_000,
+          intervals: [100],
+        })
+        .toBe(true);
       expect(child.exitCode).toBeNull();
     } catch (cause) {
       await this.kill();
-      throw new Error(`the server did not start:\n${readFileSync(path, "utf8")}`, { cause });
+      throw new Error(
+        `the server did not start:\n${readFileSync(path, "utf8")}`,
+        { cause },
+      );
     }
   }
 

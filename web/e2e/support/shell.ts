@@ -3,18 +3,29 @@ import { execFile } from "node:child_process";
 /** A variable that `dev/sandbox exec` sets. */
 export function sandboxSetting(name: string): string {
   const value = process.env[name];
-  if (!value) throw new Error(`${name} is not set; run the suite inside \`dev/sandbox exec\``);
+  if (!value)
+    throw new Error(
+      `${name} is not set; run the suite inside \`dev/sandbox exec\``,
+    );
   return value;
 }
 
 /** Runs a program, and gives what it printed. */
-export function run(program: string, args: string[], options: { input?: string; env?: NodeJS.ProcessEnv } = {}): Promise<string> {
+export function run(
+  program: string,
+  args: string[],
+  options: { input?: string; env?: NodeJS.ProcessEnv } = {},
+): Promise<string> {
   return new Promise((resolve, reject) => {
-    const child = execFile(program, args, { env: options.env, timeout: 120_000 }, (error, output) =>
-      error ? reject(error) : resolve(output.trim()),
+    const child = execFile(
+      program,
+      args,
+      { env: options.env, timeout: 120_000 },
+      (error, output) => (error ? reject(error) : resolve(output.trim())),
     );
     child.stdin?.on("error", () => {}).end(options.input);
   });
 }
 
-export const sandbox = (...args: string[]) => run(sandboxSetting("SANDBOX"), args);
+export const sandbox = (...args: string[]) =>
+  run(sandboxSetting("SANDBOX"), args);

@@ -4,7 +4,10 @@ import { session, signOut } from "../auth/session";
 import { ApiError } from "./problem";
 import type { paths } from "./schema";
 
-async function send(request: Request, token: string | undefined): Promise<Response> {
+async function send(
+  request: Request,
+  token: string | undefined,
+): Promise<Response> {
   const attempt = request.clone();
   attempt.headers.set("Authorization", `Bearer ${token}`);
   try {
@@ -31,9 +34,12 @@ async function authorizedFetch(request: Request): Promise<Response> {
 export const api = createClient<paths>({ fetch: authorizedFetch });
 
 /** The body of a successful reply. Any other is thrown as an ApiError. */
-export async function body<T>(call: Promise<{ data?: T; error?: unknown; response: Response }>): Promise<T> {
+export async function body<T>(
+  call: Promise<{ data?: T; error?: unknown; response: Response }>,
+): Promise<T> {
   const { data, error, response } = await call;
-  if (!response.ok || data === undefined) throw new ApiError(response.status, error);
+  if (!response.ok || data === undefined)
+    throw new ApiError(response.status, error);
   return data;
 }
 
@@ -43,9 +49,11 @@ interface Page<T> {
 }
 
 /** Reads a whole list. Its other fields are the first page's. */
-export async function everyPage<P extends Page<unknown>>(read: (query: { pageSize: number; pageToken?: string }) => Promise<P>): Promise<P> {
+export async function everyPage<P extends Page<unknown>>(
+  read: (query: { pageSize: number; pageToken?: string }) => Promise<P>,
+): Promise<P> {
   const first = await read({ pageSize: 1000 });
-  for (let pageToken = first.nextPageToken; pageToken; ) {
+  for (let pageToken = first.nextPageToken; pageToken;) {
     const page = await read({ pageSize: 1000, pageToken });
     first.items.push(...page.items);
     pageToken = page.nextPageToken;

@@ -8,7 +8,8 @@ export class ApiError extends Error {
   readonly faults: Fault[];
 
   constructor(status: number, body: unknown) {
-    const problem: Partial<Schemas["Problem"]> = typeof body === "object" && body !== null ? body : {};
+    const problem: Partial<Schemas["Problem"]> =
+      typeof body === "object" && body !== null ? body : {};
     super(problem.detail ?? `the server answered with the status ${status}`);
     this.status = status;
     this.code = problem.code;
@@ -17,6 +18,8 @@ export class ApiError extends Error {
   }
 }
 
-export const hasStatus = (error: unknown, status: number) => error instanceof ApiError && error.status === status;
+export const hasStatus = (error: unknown, status: number) =>
+  error instanceof ApiError && error.status === status;
 
-export const messageOf = (error: unknown) => (error instanceof Error ? error.message : String(error));
+export const messageOf = (error: unknown) =>
+  error instanceof Error ? error.message : String(error);

@@ -1,5 +1,9 @@
 import { Button } from "@mantine/core";
-import { QueryClient, QueryClientProvider, useQuery } from "@tanstack/react-query";
+import {
+  QueryClient,
+  QueryClientProvider,
+  useQuery,
+} from "@tanstack/react-query";
 import { type ReactNode, useEffect, useRef, useState } from "react";
 import { useLocation, useNavigate } from "react-router";
 import { api, body } from "../api/client";
@@ -18,12 +22,26 @@ export function Gate({ children }: { children: ReactNode }) {
   const { tokens, serial, refusal } = useStore(session);
   if (useLocation().pathname === CALLBACK_PATH) return <Callback />;
   // The key drops all that was read with the last token.
-  return <Queries key={serial}>{tokens ? <Identified>{children}</Identified> : <SignIn refusal={refusal} />}</Queries>;
+  return (
+    <Queries key={serial}>
+      {tokens ? (
+        <Identified>{children}</Identified>
+      ) : (
+        <SignIn refusal={refusal} />
+      )}
+    </Queries>
+  );
 }
 
 function Queries({ children }: { children: ReactNode }) {
-  const retry = (failures: number, error: Error) => failures < 1 && !(error instanceof ApiError && error.status < 500);
-  const [client] = useState(() => new QueryClient({ defaultOptions: { queries: { retry, networkMode: "always" } } }));
+  const retry = (failures: number, error: Error) =>
+    failures < 1 && !(error instanceof ApiError && error.status < 500);
+  const [client] = useState(
+    () =>
+      new QueryClient({
+        defaultOptions: { queries: { retry, networkMode: "always" } },
+      }),
+  );
   return <QueryClientProvider client={client}>{children}</QueryClientProvider>;
 }
 
@@ -48,7 +66,11 @@ function Callback() {
 }
 
 function Identified({ children }: { children: ReactNode }) {
-  const me = useQuery({ queryKey: ["me"], queryFn: () => body(api.GET("/api/v1/me")), staleTime: Number.POSITIVE_INFINITY });
+  const me = useQuery({
+    queryKey: ["me"],
+    queryFn: () => body(api.GET("/api/v1/me")),
+    staleTime: Number.POSITIVE_INFINITY,
+  });
   if (me.isPending) {
     return (
       <main className="doorway">
@@ -61,7 +83,8 @@ function Identified({ children }: { children: ReactNode }) {
       <Doorway title="Cannot open the console">
         {me.data ? (
           <Notice tone="warning" title="You have no role">
-            You are signed in as {me.data.subject}. Ask an administrator to give a role to one of your groups.
+            You are signed in as {me.data.subject}. Ask an administrator to give
+            a role to one of your groups.
           </Notice>
         ) : (
           <Failure error={me.error} retry={me.refetch} />

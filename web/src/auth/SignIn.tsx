@@ -8,7 +8,13 @@ import { beginSignIn, readSettings } from "./oidc";
 import { signIn } from "./session";
 
 /** The frame of all that is shown before the console opens. */
-export function Doorway({ title, children }: { title: string; children: ReactNode }) {
+export function Doorway({
+  title,
+  children,
+}: {
+  title: string;
+  children: ReactNode;
+}) {
   return (
     <main className="doorway">
       <title>{`${title} · Tapestry`}</title>
@@ -55,13 +61,17 @@ export function SignIn({ refusal }: { refusal?: string }) {
             required
             description={
               <>
-                <Code>tapestry token --role admin</Code> prints one. It is kept until this tab closes.
+                <Code>tapestry token --role admin</Code> prints one. It is kept
+                until this tab closes.
               </>
             }
             value={token}
             onChange={(event) => setToken(event.currentTarget.value)}
           />
-          <Button type="submit" variant={settings.data?.oidc ? "default" : "filled"}>
+          <Button
+            type="submit"
+            variant={settings.data?.oidc ? "default" : "filled"}
+          >
             Sign in
           </Button>
         </Stack>

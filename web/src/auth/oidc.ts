@@ -23,14 +23,24 @@ interface Attempt {
 
 export async function readSettings(): Promise<{ oidc?: OidcSettings }> {
   const response = await fetch("/sign-in.json");
-  if (!response.ok) throw new Error(`the sign-in settings answered with the status ${response.status}`);
+  if (!response.ok)
+    throw new Error(
+      `the sign-in settings answered with the status ${response.status}`,
+    );
   return response.json();
 }
 
 async function reachableSettings(): Promise<Required<OidcSettings>> {
   const { oidc } = await readSettings();
-  if (!oidc?.authorizationEndpoint || !oidc.tokenEndpoint) throw new Error("the server cannot reach the identity provider; try again shortly");
-  return { ...oidc, authorizationEndpoint: oidc.authorizationEndpoint, tokenEndpoint: oidc.tokenEndpoint };
+  if (!oidc?.authorizationEndpoint || !oidc.tokenEndpoint)
+    throw new Error(
+      "the server cannot reach the identity provider; try again shortly",
+    );
+  return {
+    ...oidc,
+    authorizationEndpoint: oidc.authorizationEndpoint,
+    tokenEndpoint: oidc.tokenEndpoint,
+  };
 }
 
 const base64url = (data: Uint8Array) =>
@@ -42,23 +52,38 @@ const random = () => base64url(crypto.getRandomValues(new Uint8Array(32)));
 const redirectUri = () => location.origin + CALLBACK_PATH;
 
 /** A token's claims, unverified: the server verifies them. An opaque token has none. */
-function claimsOf(token: string | undefined): { aud?: string | string[]; nonce?: string } {
+function claimsOf(token: string | undefined): {
+  aud?: string | string[];
+  nonce?: string;
+} {
   try {
-    return JSON.parse(atob(token?.split(".")[1]?.replaceAll("-", "+").replaceAll("_", "/") ?? ""));
+    return JSON.parse(
+      atob(
+        token?.split(".")[1]?.replaceAll("-", "+").replaceAll("_", "/") ?? "",
+      ),
+    );
   } catch {
     return {};
   }
 }
 
 /** Some issuers tell groups only under the scope `groups`, and others refuse a scope that they do not list. */
-async function scopeFor({ issuer, tokenEndpoint }: Required<OidcSettings>): Promise<string> {
+async function scopeFor({
+  issuer,
+  tokenEndpoint,
+}: Required<OidcSettings>): Promise<string> {
   const basic = "openid profile email";
   // The CSP lets the page reach only the token endpoint's origin.
   if (new URL(issuer).origin !== new URL(tokenEndpoint).origin) return basic;
   try {
-    const response = await fetch(`${issuer.replace(/\/$/, "")}/.well-known/openid-configuration`, { signal: AbortSignal.timeout(5000) });
+    const response = await fetch(
+      `${issuer.replace(/\/$/, "")}/.well-known/openid-configuration`,
+      { signal: AbortSignal.timeout(5000) },
+    );
     const discovery: { scopes_supported?: string[] } = await response.json();
-    return discovery.scopes_supported?.includes("groups") ? `${basic} groups` : basic;
+    return discovery.scopes_supported?.includes("groups")
+      ? `${basic} groups`
+      : basic;
   } catch {
     return basic;
   }
@@ -66,10 +91,19 @@ async function scopeFor({ issuer, tokenEndpoint }: Required<OidcSettings>): Prom
 
 /** Leaves for the issuer. */
 export async function beginSignIn() {
-  if (!isSecureContext) throw new Error("single sign-on needs the console to be served over HTTPS");
+  if (!isSecureContext)
+    throw new Error("single sign-on needs the console to be served over HTTPS");
   const settings = await reachableSettings();
-  const attempt: Attempt = { state: random(), nonce: random(), verifier: random(), returnTo: location.pathname + location.search };
-  const challenge = await crypto.subtle.digest("SHA-256", new TextEncoder().encode(attempt.verifier));
+  const attempt: Attempt = {
+    state: random(),
+    nonce: random(),
+    verifier: random(),
+    returnTo: location.pathname + location.search,
+  };
+  const challenge = await crypto.subtle.digest(
+    "SHA-256",
+    new TextEncoder().encode(attempt.verifier),
+  );
   const query = {
     response_type: "code",
     client_id: settings.clientId,
@@ -79,34 +113,73 @@ export async function beginSignIn() {
     nonce: attempt.nonce,
     code_challenge: base64url(new Uint8Array(challenge)),
     code_challenge_method: "S256",
-    ...(settings.audience !== settings.clientId && { audience: settings.audience }),
+    ...(settings.audience !== settings.clientId && {
+      audience: settings.audience,
+    }),
   };
   const url = new URL(settings.authorizationEndpoint);
-  for (const [name, value] of Object.entries(query)) url.searchParams.set(name, value);
+  for (const [name, value] of Object.entries(query))
+    url.searchParams.set(name, value);
   sessionStorage.setItem(ATTEMPT, JSON.stringify(attempt));
   location.assign(url);
 }
 
-async function exchange(grant: Record<string, string>, nonce?: string): Promise<Tokens> {
+async function exchange(
+  grant: Record<string, string>,
+  nonce?: string,
+): Promise<Tokens> {
   const { tokenEndpoint, clientId, audience } = await reachableSettings();
-  const response = await fetch(tokenEndpoint, { method: "POST", body: new URLSearchParams({ ...grant, client_id: clientId }) });
-  const reply: Record<string, string | undefined> = await response.json().catch(() => ({}));
-  if (!response.ok) throw new Error(`the identity provider refused: ${reply.error_description ?? reply.error ?? response.status}`);
-  if (nonce && reply.id_token && claimsOf(reply.id_token).nonce !== nonce) throw new Error("the ID token belongs to another sign-in");
-  const candidates = audience === clientId ? [reply.id_token, reply.access_token] : [reply.access_token, reply.id_token];
-  const bearer = candidates.find((token) => [claimsOf(token).aud].flat().includes(audience));
-  if (!bearer) throw new Error(`the identity provider gave no token for the audience ${audience}`);
+  const response = await fetch(tokenEndpoint, {
+    method: "POST",
+    body: new URLSearchParams({ ...grant, client_id: clientId }),
+  });
+  const reply: Record<string, string | undefined> = await response
+    .json()
+    .catch(() => ({}));
+  if (!response.ok)
+    throw new Error(
+      `the identity provider refused: ${reply.error_description ?? reply.error ?? response.status}`,
+    );
+  if (nonce && reply.id_token && claimsOf(reply.id_token).nonce !== nonce)
+    throw new Error("the ID token belongs to another sign-in");
+  const candidates =
+    audience === clientId
+      ? [reply.id_token, reply.access_token]
+      : [reply.access_token, reply.id_token];
+  const bearer = candidates.find((token) =>
+    [claimsOf(token).aud].flat().includes(audience),
+  );
+  if (!bearer)
+    throw new Error(
+      `the identity provider gave no token for the audience ${audience}`,
+    );
   return { bearer, refresh: reply.refresh_token ?? grant.refresh_token };
 }
 
 /** Signs in with the issuer's answer, and gives the path at which the user began. */
 export async function finishSignIn(answer: URLSearchParams): Promise<string> {
-  const attempt: Attempt | null = JSON.parse(sessionStorage.getItem(ATTEMPT) ?? "null");
+  const attempt: Attempt | null = JSON.parse(
+    sessionStorage.getItem(ATTEMPT) ?? "null",
+  );
   sessionStorage.removeItem(ATTEMPT);
-  if (!attempt || answer.get("state") !== attempt.state) throw new Error("this sign-in was not started in this tab; start again");
+  if (!attempt || answer.get("state") !== attempt.state)
+    throw new Error("this sign-in was not started in this tab; start again");
   const code = answer.get("code");
-  if (!code) throw new Error(`the identity provider refused: ${answer.get("error_description") ?? answer.get("error") ?? "it sent no code"}`);
-  signIn(await exchange({ grant_type: "authorization_code", code, redirect_uri: redirectUri(), code_verifier: attempt.verifier }, attempt.nonce));
+  if (!code)
+    throw new Error(
+      `the identity provider refused: ${answer.get("error_description") ?? answer.get("error") ?? "it sent no code"}`,
+    );
+  signIn(
+    await exchange(
+      {
+        grant_type: "authorization_code",
+        code,
+        redirect_uri: redirectUri(),
+        code_verifier: attempt.verifier,
+      },
+      attempt.nonce,
+    ),
+  );
   return attempt.returnTo.replace(/^[/\\]+/, "/");
 }
 
@@ -116,7 +189,10 @@ let renewal: Promise<boolean> | undefined;
 export async function renew(): Promise<boolean> {
   const { tokens, serial } = session.get();
   if (!tokens?.refresh) return false;
-  renewal ??= exchange({ grant_type: "refresh_token", refresh_token: tokens.refresh })
+  renewal ??= exchange({
+    grant_type: "refresh_token",
+    refresh_token: tokens.refresh,
+  })
     .then((renewed) => {
       const current = session.get().serial === serial;
       if (current) replaceTokens(renewed);

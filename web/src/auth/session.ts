@@ -20,27 +20,38 @@ const REFRESH = "tapestry.refresh-token";
 
 function stored(): Tokens | undefined {
   const bearer = sessionStorage.getItem(BEARER);
-  return bearer ? { bearer, refresh: sessionStorage.getItem(REFRESH) ?? undefined } : undefined;
+  return bearer
+    ? { bearer, refresh: sessionStorage.getItem(REFRESH) ?? undefined }
+    : undefined;
 }
 
 export const session = new Store<Session>({ tokens: stored(), serial: 0 });
 
 function keep(next: Session) {
-  for (const [key, value] of Object.entries({ [BEARER]: next.tokens?.bearer, [REFRESH]: next.tokens?.refresh })) {
+  for (const [key, value] of Object.entries({
+    [BEARER]: next.tokens?.bearer,
+    [REFRESH]: next.tokens?.refresh,
+  })) {
     if (value) sessionStorage.setItem(key, value);
     else sessionStorage.removeItem(key);
   }
   session.set(next);
 }
 
-export const signOut = (refusal?: string) => keep({ serial: session.get().serial + 1, refusal });
+export const signOut = (refusal?: string) =>
+  keep({ serial: session.get().serial + 1, refusal });
 
 export function signIn(tokens: Tokens) {
-  if (/^[\w-]+\.[\w-]+\.[\w-]*$/.test(tokens.bearer)) keep({ tokens, serial: session.get().serial + 1 });
-  else signOut("that is not a token; a token has three parts, with dots between them");
+  if (/^[\w-]+\.[\w-]+\.[\w-]*$/.test(tokens.bearer))
+    keep({ tokens, serial: session.get().serial + 1 });
+  else
+    signOut(
+      "that is not a token; a token has three parts, with dots between them",
+    );
 }
 
-export const replaceTokens = (tokens: Tokens) => keep({ ...session.get(), tokens });
+export const replaceTokens = (tokens: Tokens) =>
+  keep({ ...session.get(), tokens });
 
 /** Signs in with the link `/#token=JWT`, and takes the token out of the URL. */
 export function adoptLinkToken() {

@@ -1,5 +1,11 @@
 import { Button, Modal, TextInput } from "@mantine/core";
-import { createContext, type ReactNode, useContext, useRef, useState } from "react";
+import {
+  createContext,
+  type ReactNode,
+  useContext,
+  useRef,
+  useState,
+} from "react";
 import { Form, type FormProps } from "./Form";
 import { useForm } from "./useForm";
 
@@ -12,7 +18,9 @@ export function useDialog() {
   const open = (next: ReactNode) => {
     // A menu's items go when it closes, so the focus returns to its button.
     const menu = document.activeElement?.closest("[role=menu]");
-    const element = menu ? document.getElementById(menu.getAttribute("aria-labelledby") ?? "") : document.activeElement;
+    const element = menu
+      ? document.getElementById(menu.getAttribute("aria-labelledby") ?? "")
+      : document.activeElement;
     opener.current = element instanceof HTMLElement ? element : null;
     setContent(next);
   };
@@ -31,19 +39,35 @@ export function FormDialog({ title, ...props }: FormProps & { title: string }) {
     </Button>
   );
   return (
-    <Modal opened onClose={close} title={title} size="32rem" returnFocus={false}>
+    <Modal
+      opened
+      onClose={close}
+      title={title}
+      size="32rem"
+      returnFocus={false}
+    >
       <Form {...props} onDone={close} secondary={cancel} />
     </Modal>
   );
 }
 
-export function NameCheck({ noun, name, ...input }: { noun: string; name: string; value: string; onChange: (value: string) => void }) {
+export function NameCheck({
+  noun,
+  name,
+  ...input
+}: {
+  noun: string;
+  name: string;
+  value: string;
+  onChange: (value: string) => void;
+}) {
   return (
     <TextInput
       data-autofocus
       label={
         <>
-          To confirm, type the {noun}'s name: <strong className="mono">{name}</strong>
+          To confirm, type the {noun}'s name:{" "}
+          <strong className="mono">{name}</strong>
         </>
       }
       value={input.value}
@@ -61,7 +85,11 @@ interface ConfirmProps extends Omit<FormProps, "form" | "disabled"> {
 export function Confirm({ typeName, children, ...props }: ConfirmProps) {
   const form = useForm({ typed: "" });
   return (
-    <FormDialog {...props} form={form} disabled={typeName && form.values.typed.trim() !== typeName.name}>
+    <FormDialog
+      {...props}
+      form={form}
+      disabled={typeName && form.values.typed.trim() !== typeName.name}
+    >
       {children}
       {typeName && <NameCheck {...typeName} {...form.text("typed")} />}
     </FormDialog>

@@ -11,14 +11,18 @@ type KeysOf<V, T> = { [K in keyof V]: V[K] extends T ? K : never }[keyof V];
 export type Pointers<V> = Partial<Record<keyof V, string>>;
 
 /** Refuses a field before the request is sent, in the form in which the server would. */
-export const refusal = (pointer: string, detail: string) => new ApiError(422, { detail, errors: [{ pointer, detail }] });
+export const refusal = (pointer: string, detail: string) =>
+  new ApiError(422, { detail, errors: [{ pointer, detail }] });
 
 function faultsOf(error: unknown): Fault[] {
   if (!(error instanceof ApiError)) return [];
-  return error.code === "already_exists" ? [{ pointer: "/metadata/name", detail: "is already taken" }] : error.faults;
+  return error.code === "already_exists"
+    ? [{ pointer: "/metadata/name", detail: "is already taken" }]
+    : error.faults;
 }
 
-const isAt = ({ pointer }: Fault, field: string | undefined) => field !== undefined && `${pointer}/`.startsWith(`${field}/`);
+const isAt = ({ pointer }: Fault, field: string | undefined) =>
+  field !== undefined && `${pointer}/`.startsWith(`${field}/`);
 
 export interface Submission {
   busy: boolean;
@@ -30,13 +34,17 @@ export interface Submission {
   send: (request: () => Promise<Answer>) => Promise<Answer | undefined>;
 }
 
-export function useForm<V extends object>(initial: V | (() => V), pointersOf: Pointers<V> | ((values: V) => Pointers<V>) = {}) {
+export function useForm<V extends object>(
+  initial: V | (() => V),
+  pointersOf: Pointers<V> | ((values: V) => Pointers<V>) = {},
+) {
   const feed = useFeed();
   const [values, setValues] = useState(initial);
   const [busy, setBusy] = useState(false);
   const [error, setError] = useState<unknown>();
   const [faults, setFaults] = useState<Fault[]>([]);
-  const pointers = typeof pointersOf === "function" ? pointersOf(values) : pointersOf;
+  const pointers =
+    typeof pointersOf === "function" ? pointersOf(values) : pointersOf;
 
   const set = <K extends keyof V>(key: K, value: V[K]) => {
     setValues((old) => ({ ...old, [key]: value }));
@@ -53,7 +61,12 @@ export function useForm<V extends object>(initial: V | (() => V), pointersOf: Po
     busy,
     error,
     hasFaults: faultsOf(error).length > 0,
-    unplaced: faults.filter((fault) => !Object.values<string | undefined>(pointers).some((pointer) => isAt(fault, pointer))),
+    unplaced: faults.filter(
+      (fault) =>
+        !Object.values<string | undefined>(pointers).some((pointer) =>
+          isAt(fault, pointer),
+        ),
+    ),
     async send(request) {
       setBusy(true);
       setError(undefined);
@@ -82,13 +95,19 @@ export function useForm<V extends object>(initial: V | (() => V), pointersOf: Po
       value: String(values[key]),
       error: errorOf(key),
       onChange: (change: string | ChangeEvent<{ value: string }>) =>
-        set(key, (typeof change === "string" ? change : change.currentTarget.value) as V[typeof key]),
+        set(
+          key,
+          (typeof change === "string"
+            ? change
+            : change.currentTarget.value) as V[typeof key],
+        ),
     }),
     /** The props of a checkbox. */
     flag: (key: KeysOf<V, boolean>) => ({
       checked: Boolean(values[key]),
       error: errorOf(key),
-      onChange: (change: ChangeEvent<HTMLInputElement>) => set(key, change.currentTarget.checked as V[typeof key]),
+      onChange: (change: ChangeEvent<HTMLInputElement>) =>
+        set(key, change.currentTarget.checked as V[typeof key]),
     }),
   };
 }

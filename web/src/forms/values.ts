@@ -2,14 +2,19 @@
 
 export const optional = (text: string) => text.trim() || undefined;
 
-export const optionalNumber = (text: string) => (text.trim() ? Number(text) : undefined);
+export const optionalNumber = (text: string) =>
+  text.trim() ? Number(text) : undefined;
 
 export const list = (text: string) => text.split(/[\s,]+/).filter(Boolean);
 
 /** `a=b, c=d` as a map. A word with no `=` is a label with an empty value. */
 export function labels(text: string): Record<string, string> {
-  const pairs = list(text.replace(/\s*=\s*/g, "=")).map((pair) => pair.split("="));
-  return Object.fromEntries(pairs.map(([key, ...value]) => [key, value.join("=")]));
+  const pairs = list(text.replace(/\s*=\s*/g, "=")).map((pair) =>
+    pair.split("="),
+  );
+  return Object.fromEntries(
+    pairs.map(([key, ...value]) => [key, value.join("=")]),
+  );
 }
 
 export const labelsText = (map: Record<string, string> = {}) =>
@@ -18,4 +23,7 @@ export const labelsText = (map: Record<string, string> = {}) =>
     .join(", ");
 
 /** A section of a manifest, or nothing if none of its fields is set. */
-export const section = <T extends object>(fields: T) => (Object.values(fields).some((value) => value !== undefined) ? fields : undefined);
+export const section = <T extends object>(fields: T) =>
+  Object.values(fields).some((value) => value !== undefined)
+    ? fields
+    : undefined;

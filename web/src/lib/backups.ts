@@ -1,12 +1,15 @@
 import type { Backup, Cluster } from "../api/types";
 import { conditionOf, keyOf, phaseOf } from "./resources";
 
-export const isSchedule = (backup: Backup) => backup.spec.schedule !== undefined;
+export const isSchedule = (backup: Backup) =>
+  backup.spec.schedule !== undefined;
 
 /** The name of the schedule that this backup is a run of. */
-export const scheduleOf = (backup: Backup) => backup.metadata.labels["tapestry.io/schedule"];
+export const scheduleOf = (backup: Backup) =>
+  backup.metadata.labels["tapestry.io/schedule"];
 
-export const takenAt = (backup: Backup) => backup.status?.startTime ?? backup.metadata.creationTimestamp;
+export const takenAt = (backup: Backup) =>
+  backup.status?.startTime ?? backup.metadata.creationTimestamp;
 
 export const isRestorable = (backup: Backup) => phaseOf(backup) === "Completed";
 
@@ -15,11 +18,15 @@ interface OfCluster {
   spec: { clusterName: string };
 }
 
-export const clusterKeyOf = ({ metadata, spec }: OfCluster) => keyOf({ namespace: metadata.namespace, name: spec.clusterName });
+export const clusterKeyOf = ({ metadata, spec }: OfCluster) =>
+  keyOf({ namespace: metadata.namespace, name: spec.clusterName });
 
-export const belongsTo = (cluster: Cluster) => (item: OfCluster) => clusterKeyOf(item) === keyOf(cluster.metadata);
+export const belongsTo = (cluster: Cluster) => (item: OfCluster) =>
+  clusterKeyOf(item) === keyOf(cluster.metadata);
 
-export function verificationOf(backup: Backup): "verified" | "failed" | "pending" | "none" {
+export function verificationOf(
+  backup: Backup,
+): "verified" | "failed" | "pending" | "none" {
   const verified = conditionOf(backup, "Verified");
   if (verified?.status === "True") return "verified";
   if (verified?.status === "False") return "failed";
@@ -27,13 +34,20 @@ export function verificationOf(backup: Backup): "verified" | "failed" | "pending
 }
 
 export function destinationOf({ spec: { s3, gcs, local } }: Backup): string {
-  const root = s3 ? `s3://${s3.bucket}` : gcs ? `gs://${gcs.bucket}` : `pvc://${local?.claimName}`;
+  const root = s3
+    ? `s3://${s3.bucket}`
+    : gcs
+      ? `gs://${gcs.bucket}`
+      : `pvc://${local?.claimName}`;
   const path = (s3 ?? gcs ?? local)?.path;
   return path ? `${root}/${path}` : root;
 }
 
 export function retentionOf({ spec: { retentionPolicy } }: Backup): string {
   const { maxBackups, maxAge } = retentionPolicy ?? {};
-  const limits = [maxBackups && `the newest ${maxBackups}`, maxAge && `for ${maxAge}`].filter(Boolean);
+  const limits = [
+    maxBackups && `the newest ${maxBackups}`,
+    maxAge && `for ${maxAge}`,
+  ].filter(Boolean);
   return limits.length > 0 ? `Keeps ${limits.join(", ")}` : "Keeps every run";
 }

@@ -4,11 +4,22 @@ import type { Operation, Resource, Target } from "../api/types";
 
 export type Tone = "good" | "busy" | "warning" | "bad" | "neutral";
 
-export const keyOf = ({ namespace, name }: { namespace?: string; name: string }) => (namespace ? `${namespace}/${name}` : name);
+export const keyOf = ({
+  namespace,
+  name,
+}: {
+  namespace?: string;
+  name: string;
+}) => (namespace ? `${namespace}/${name}` : name);
 
-export const targetOf = ({ kind, metadata }: Resource): Target => ({ kind, namespace: metadata.namespace, name: metadata.name });
+export const targetOf = ({ kind, metadata }: Resource): Target => ({
+  kind,
+  namespace: metadata.namespace,
+  name: metadata.name,
+});
 
-export const sameTarget = (one: Target, other: Target) => one.kind === other.kind && keyOf(one) === keyOf(other);
+export const sameTarget = (one: Target, other: Target) =>
+  one.kind === other.kind && keyOf(one) === keyOf(other);
 
 const KINDS: Record<string, { noun: string; section?: string }> = {
   ClusterBinding: { noun: "binding", section: "bindings" },
@@ -23,12 +34,16 @@ export const nounOf = (kind: string) => KINDS[kind]?.noun ?? kind;
 /** The URL of a resource's view, if its kind has one. */
 export function pathOf({ kind, namespace, name }: Target): string | undefined {
   const section = KINDS[kind]?.section;
-  return section && `/${[section, namespace ?? "", name].filter(Boolean).map(encodeURIComponent).join("/")}`;
+  return (
+    section &&
+    `/${[section, namespace ?? "", name].filter(Boolean).map(encodeURIComponent).join("/")}`
+  );
 }
 
 export const viewOf = (resource: Resource) => pathOf(targetOf(resource)) ?? "/";
 
-export const conditionOf = (resource: Resource, type: string) => resource.status?.conditions?.find((condition) => condition.type === type);
+export const conditionOf = (resource: Resource, type: string) =>
+  resource.status?.conditions?.find((condition) => condition.type === type);
 
 /** The condition, if it is True. */
 export function holding(resource: Resource, type: string) {
@@ -42,13 +57,22 @@ export function failing(resource: Resource, type: string) {
   return condition?.status === "False" ? condition : undefined;
 }
 
-export const phaseOf = (resource: Resource) => (resource.metadata.deletionTimestamp ? "Deleting" : resource.status?.phase || "Pending");
+export const phaseOf = (resource: Resource) =>
+  resource.metadata.deletionTimestamp
+    ? "Deleting"
+    : resource.status?.phase || "Pending";
 
-export const causeOf = (resource: Resource) => (holding(resource, "Stalled") ?? conditionOf(resource, "Ready"))?.message ?? "";
+export const causeOf = (resource: Resource) =>
+  (holding(resource, "Stalled") ?? conditionOf(resource, "Ready"))?.message ??
+  "";
 
-export const isUnfinished = (operation: Operation) => operation.state === "Pending" || operation.state === "Running";
+export const isUnfinished = (operation: Operation) =>
+  operation.state === "Pending" || operation.state === "Running";
 
-export const byName = (one: Resource, other: Resource) => keyOf(one.metadata).localeCompare(keyOf(other.metadata), "en", { numeric: true });
+export const byName = (one: Resource, other: Resource) =>
+  keyOf(one.metadata).localeCompare(keyOf(other.metadata), "en", {
+    numeric: true,
+  });
 
 export const newestFirst =
   <T>(time: (item: T) => string) =>

@@ -22,4 +22,5 @@ export class Store<T> {
   };
 }
 
-export const useStore = <T>(store: Store<T>) => useSyncExternalStore(store.subscribe, store.get);
+export const useStore = <T>(store: Store<T>) =>
+  useSyncExternalStore(store.subscribe, store.get);

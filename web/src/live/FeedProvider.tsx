@@ -1,4 +1,10 @@
-import { createContext, type ReactNode, useContext, useEffect, useState } from "react";
+import {
+  createContext,
+  type ReactNode,
+  useContext,
+  useEffect,
+  useState,
+} from "react";
 import { useStore } from "../lib/store";
 import { Feed } from "./feed";
 import type { World } from "./world";

@@ -29,14 +29,21 @@ export class Feed {
   /** Shows an operation that was just accepted, without waiting for the feed. */
   track(operation: Operation) {
     const world = this.world.get();
-    if (world && !world.operations.has(operation.id)) this.world.set(applied(world, [{ type: "Operation", target: operation.target, operation }]));
+    if (world && !world.operations.has(operation.id))
+      this.world.set(
+        applied(world, [
+          { type: "Operation", target: operation.target, operation },
+        ]),
+      );
     this.awaited.set([...this.awaited.get(), operation.id]);
   }
 
-  forget = (id: string) => this.awaited.set(this.awaited.get().filter((other) => other !== id));
+  forget = (id: string) =>
+    this.awaited.set(this.awaited.get().filter((other) => other !== id));
 
   async follow(stop: AbortSignal) {
-    for (const type of ["online", "offline", "visibilitychange"]) addEventListener(type, this.wake, { signal: stop });
+    for (const type of ["online", "offline", "visibilitychange"])
+      addEventListener(type, this.wake, { signal: stop });
     let failures = 0;
     while (!stop.aborted) {
       this.#interrupt = new AbortController();
@@ -53,23 +60,43 @@ export class Feed {
       } catch (error) {
         if (signal.aborted) continue;
         if (hasStatus(error, 410)) this.#cursor = undefined;
-        else this.outage.set({ since: this.outage.get()?.since ?? new Date().toISOString(), error });
-        await pause(Math.min(250 * 2 ** failures++, LONGEST_PAUSE) * (0.5 + Math.random() / 2), signal);
+        else
+          this.outage.set({
+            since: this.outage.get()?.since ?? new Date().toISOString(),
+            error,
+          });
+        await pause(
+          Math.min(250 * 2 ** failures++, LONGEST_PAUSE) *
+            (0.5 + Math.random() / 2),
+          signal,
+        );
       }
     }
   }
 
   async #advance(signal: AbortSignal) {
     if (!this.#cursor) {
-      const { world, cursor } = await listWorld((this.world.get()?.epoch ?? 0) + 1, signal);
+      const { world, cursor } = await listWorld(
+        (this.world.get()?.epoch ?? 0) + 1,
+        signal,
+      );
       this.#cursor = cursor;
       this.world.set(world);
       return;
     }
     // After an outage, an answer at once shows that it is over.
-    const query = { cursor: this.#cursor, wait: this.outage.get() ? undefined : "30s", pageSize: 500 };
-    const limited = AbortSignal.any([signal, AbortSignal.timeout(POLL_TIMEOUT)]);
-    const { items, cursor } = await body(api.GET("/api/v1/changes", { params: { query }, signal: limited }));
+    const query = {
+      cursor: this.#cursor,
+      wait: this.outage.get() ? undefined : "30s",
+      pageSize: 500,
+    };
+    const limited = AbortSignal.any([
+      signal,
+      AbortSignal.timeout(POLL_TIMEOUT),
+    ]);
+    const { items, cursor } = await body(
+      api.GET("/api/v1/changes", { params: { query }, signal: limited }),
+    );
     this.#cursor = cursor;
     const world = this.world.get();
     if (world && items.length > 0) this.world.set(applied(world, items));

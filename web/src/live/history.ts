@@ -18,17 +18,29 @@ export interface History<T> {
 
 type Filter = Partial<Target>;
 type Entry = Operation | Event;
-type Read<T> = (page: { pageSize: number; pageToken?: string }, signal: AbortSignal) => Promise<{ items: T[]; nextPageToken?: string }>;
+type Read<T> = (
+  page: { pageSize: number; pageToken?: string },
+  signal: AbortSignal,
+) => Promise<{ items: T[]; nextPageToken?: string }>;
 
-const changedAt = (entry: Entry) => Date.parse("updatedAt" in entry ? entry.updatedAt : entry.createdAt);
+const changedAt = (entry: Entry) =>
+  Date.parse("updatedAt" in entry ? entry.updatedAt : entry.createdAt);
 
 const concerns = ({ target }: Entry, filter: Filter) =>
-  (["kind", "namespace", "name"] as const).every((part) => !filter[part] || filter[part] === target[part]);
+  (["kind", "namespace", "name"] as const).every(
+    (part) => !filter[part] || filter[part] === target[part],
+  );
 
-function useHistory<T extends Entry>(key: unknown[], read: Read<T>, news: ReadonlyMap<string, T>, wanted: (entry: T) => boolean): History<T> {
+function useHistory<T extends Entry>(
+  key: unknown[],
+  read: Read<T>,
+  news: ReadonlyMap<string, T>,
+  wanted: (entry: T) => boolean,
+): History<T> {
   const query = useInfiniteQuery({
     queryKey: [...key, useWorld().epoch],
-    queryFn: ({ pageParam, signal }) => read({ pageSize: 50, pageToken: pageParam || undefined }, signal),
+    queryFn: ({ pageParam, signal }) =>
+      read({ pageSize: 50, pageToken: pageParam || undefined }, signal),
     initialPageParam: "",
     getNextPageParam: (page) => page.nextPageToken,
   });
@@ -36,11 +48,16 @@ function useHistory<T extends Entry>(key: unknown[], read: Read<T>, news: Readon
   const merged = new Map(listed?.map((entry) => [entry.id, entry]));
   for (const entry of news.values()) {
     const known = merged.get(entry.id);
-    if (!known || changedAt(entry) >= changedAt(known)) merged.set(entry.id, entry);
+    if (!known || changedAt(entry) >= changedAt(known))
+      merged.set(entry.id, entry);
   }
   // News older than the last page would hide that there is a gap before it.
-  const oldest = query.hasNextPage ? Date.parse(listed?.at(-1)?.createdAt ?? "") : 0;
-  const items = [...merged.values()].filter((entry) => wanted(entry) && Date.parse(entry.createdAt) >= oldest);
+  const oldest = query.hasNextPage
+    ? Date.parse(listed?.at(-1)?.createdAt ?? "")
+    : 0;
+  const items = [...merged.values()].filter(
+    (entry) => wanted(entry) && Date.parse(entry.createdAt) >= oldest,
+  );
   return {
     items: listed && items.sort(newestFirst((entry) => entry.createdAt)),
     error: query.error,
@@ -50,13 +67,36 @@ function useHistory<T extends Entry>(key: unknown[], read: Read<T>, news: Readon
   };
 }
 
-export function useOperations(filter: Filter & { state?: Operation["state"] }): History<Operation> {
-  const read: Read<Operation> = (page, signal) => body(api.GET("/api/v1/operations", { params: { query: { ...filter, ...page } }, signal }));
-  const wanted = (operation: Operation) => concerns(operation, filter) && (!filter.state || filter.state === operation.state);
-  return useHistory(["operations", filter], read, useWorld().operations, wanted);
+export function useOperations(
+  filter: Filter & { state?: Operation["state"] },
+): History<Operation> {
+  const read: Read<Operation> = (page, signal) =>
+    body(
+      api.GET("/api/v1/operations", {
+        params: { query: { ...filter, ...page } },
+        signal,
+      }),
+    );
+  const wanted = (operation: Operation) =>
+    concerns(operation, filter) &&
+    (!filter.state || filter.state === operation.state);
+  return useHistory(
+    ["operations", filter],
+    read,
+    useWorld().operations,
+    wanted,
+  );
 }
 
 export function useEvents(filter: Filter): History<Event> {
-  const read: Read<Event> = (page, signal) => body(api.GET("/api/v1/events", { params: { query: { ...filter, ...page } }, signal }));
-  return useHistory(["events", filter], read, useWorld().events, (event) => concerns(event, filter));
+  const read: Read<Event> = (page, signal) =>
+    body(
+      api.GET("/api/v1/events", {
+        params: { query: { ...filter, ...page } },
+        signal,
+      }),
+    );
+  return useHistory(["events", filter], read, useWorld().events, (event) =>
+    concerns(event, filter),
+  );
 }

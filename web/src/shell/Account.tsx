@@ -12,7 +12,9 @@ const SCHEMES = [
 export function Account() {
   const { subject, roles } = useCaller();
   // Without keepTransitions, a change of scheme injects a <style> element.
-  const { colorScheme, setColorScheme } = useMantineColorScheme({ keepTransitions: true });
+  const { colorScheme, setColorScheme } = useMantineColorScheme({
+    keepTransitions: true,
+  });
   return (
     <Menu position="top-start" width={230}>
       <Menu.Target>
@@ -29,14 +31,23 @@ export function Account() {
           <Menu.Item
             key={scheme}
             leftSection={<Icon size={15} />}
-            rightSection={scheme === colorScheme && <span className="muted small">in use</span>}
+            rightSection={
+              scheme === colorScheme && (
+                <span className="muted small">in use</span>
+              )
+            }
             onClick={() => setColorScheme(scheme)}
           >
             {label}
           </Menu.Item>
         ))}
         <Menu.Divider />
-        <Menu.Item component="a" href="/docs" target="_blank" leftSection={<BookOpen size={15} />}>
+        <Menu.Item
+          component="a"
+          href="/docs"
+          target="_blank"
+          leftSection={<BookOpen size={15} />}
+        >
           API reference
         </Menu.Item>
         <Menu.Item leftSection={<LogOut size={15} />} onClick={() => signOut()}>

@@ -14,11 +14,20 @@ export class Boundary extends Component<Props, { error?: unknown }> {
   static getDerivedStateFromError = (error: unknown) => ({ error });
 
   override componentDidUpdate(previous: Props) {
-    if (this.state.error && previous.place !== this.props.place) this.setState({ error: undefined });
+    if (this.state.error && previous.place !== this.props.place)
+      this.setState({ error: undefined });
   }
 
   override render() {
     const { error } = this.state;
-    return error ? <Failure title="This view broke" error={error} retry={() => location.reload()} /> : this.props.children;
+    return error ? (
+      <Failure
+        title="This view broke"
+        error={error}
+        retry={() => location.reload()}
+      />
+    ) : (
+      this.props.children
+    );
   }
 }

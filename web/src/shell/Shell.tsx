@@ -1,5 +1,12 @@
 import { Button } from "@mantine/core";
-import { Activity, Archive, Database, LayoutDashboard, Network, WifiOff } from "lucide-react";
+import {
+  Activity,
+  Archive,
+  Database,
+  LayoutDashboard,
+  Network,
+  WifiOff,
+} from "lucide-react";
 import { useEffect, useRef } from "react";
 import { Link, useLocation } from "react-router";
 import { messageOf } from "../api/problem";
@@ -16,9 +23,24 @@ import { Views } from "./Views";
 
 const SECTIONS = [
   { to: "/", label: "Overview", Icon: LayoutDashboard, paths: /^\/$/ },
-  { to: "/clusters", label: "etcd", Icon: Database, paths: /^\/(clusters|new\/cluster)/ },
-  { to: "/backups", label: "Backups", Icon: Archive, paths: /^\/(backups|restores|new\/(backup|schedule|restore))/ },
-  { to: "/bindings", label: "Bindings", Icon: Network, paths: /^\/(bindings|new\/binding)/ },
+  {
+    to: "/clusters",
+    label: "etcd",
+    Icon: Database,
+    paths: /^\/(clusters|new\/cluster)/,
+  },
+  {
+    to: "/backups",
+    label: "Backups",
+    Icon: Archive,
+    paths: /^\/(backups|restores|new\/(backup|schedule|restore))/,
+  },
+  {
+    to: "/bindings",
+    label: "Bindings",
+    Icon: Network,
+    paths: /^\/(bindings|new\/binding)/,
+  },
   { to: "/activity", label: "Activity", Icon: Activity, paths: /^\/activity/ },
 ];
 
@@ -47,7 +69,11 @@ export function Shell() {
         <Brand />
         <nav className="navigation" aria-label="Main" data-tone="busy">
           {SECTIONS.map(({ to, label, Icon, paths }) => (
-            <Link key={to} to={to} aria-current={paths.test(pathname) ? "page" : undefined}>
+            <Link
+              key={to}
+              to={to}
+              aria-current={paths.test(pathname) ? "page" : undefined}
+            >
               <Icon size={18} aria-hidden />
               {label}
             </Link>
@@ -55,7 +81,13 @@ export function Shell() {
         </nav>
         <div className="session">
           <div role="status" aria-label="Connection">
-            {outage ? <Pill tone="warning">Disconnected</Pill> : world ? <Pill tone="good">Live</Pill> : <Pill tone="busy">Connecting</Pill>}
+            {outage ? (
+              <Pill tone="warning">Disconnected</Pill>
+            ) : world ? (
+              <Pill tone="good">Live</Pill>
+            ) : (
+              <Pill tone="busy">Connecting</Pill>
+            )}
           </div>
           <Account />
         </div>
@@ -65,7 +97,8 @@ export function Shell() {
           <div className="outage" data-tone="warning" role="alert">
             <WifiOff size={18} className="toned" aria-hidden />
             <span>
-              <strong>Disconnected.</strong> {sentence(messageOf(outage.error))} What you see is from before {moment(outage.since)}.
+              <strong>Disconnected.</strong> {sentence(messageOf(outage.error))}{" "}
+              What you see is from before {moment(outage.since)}.
             </span>
             <Button size="xs" variant="default" onClick={feed.wake}>
               Retry now
@@ -74,7 +107,13 @@ export function Shell() {
         )}
         <main id="view" className="view" ref={main} tabIndex={-1}>
           <Boundary place={pathname}>
-            {world ? <Views /> : outage ? <Failure error={outage.error} retry={feed.wake} /> : <Loading rows={6} />}
+            {world ? (
+              <Views />
+            ) : outage ? (
+              <Failure error={outage.error} retry={feed.wake} />
+            ) : (
+              <Loading rows={6} />
+            )}
           </Boundary>
         </main>
       </div>

@@ -24,16 +24,28 @@ export function Toasts() {
   );
 }
 
-function Toast({ operation, dismiss }: { operation: Operation; dismiss: (id: string) => void }) {
+function Toast({
+  operation,
+  dismiss,
+}: {
+  operation: Operation;
+  dismiss: (id: string) => void;
+}) {
   const { id, state, target, message } = operation;
   useEffect(() => {
     if (state === "Failed") return;
     const timer = setTimeout(dismiss, 5000, id);
     return () => clearTimeout(timer);
   }, [id, state, dismiss]);
-  const close = <CloseButton size="sm" aria-label="Dismiss" onClick={() => dismiss(id)} />;
+  const close = (
+    <CloseButton size="sm" aria-label="Dismiss" onClick={() => dismiss(id)} />
+  );
   return (
-    <Notice tone={STATE_TONES[state]} title={`${describe(operation)} ${keyOf(target)}: ${state.toLowerCase()}`} action={close}>
+    <Notice
+      tone={STATE_TONES[state]}
+      title={`${describe(operation)} ${keyOf(target)}: ${state.toLowerCase()}`}
+      action={close}
+    >
       {state !== "Succeeded" && sentence(message)}
     </Notice>
   );

@@ -30,8 +30,14 @@ export function Views() {
       <Route path="activity/events" element={<ActivityPage show="events" />} />
       <Route path="new/cluster" element={<NewCluster />} />
       <Route path="new/binding" element={<NewBinding />} />
-      <Route path="new/backup/:namespace/:name" element={<NewBackup scheduled={false} />} />
-      <Route path="new/schedule/:namespace/:name" element={<NewBackup scheduled />} />
+      <Route
+        path="new/backup/:namespace/:name"
+        element={<NewBackup scheduled={false} />}
+      />
+      <Route
+        path="new/schedule/:namespace/:name"
+        element={<NewBackup scheduled />}
+      />
       <Route path="new/restore/:namespace" element={<NewRestore />} />
       <Route path="*" element={<NoSuchView />} />
     </Routes>

@@ -17,7 +17,12 @@ export function DataTable<T>({ label, rows, rowKey, columns }: Props<T>) {
   return (
     <>
       <div className="table-frame">
-        <Table className="table" aria-label={label} horizontalSpacing="md" verticalSpacing="xs">
+        <Table
+          className="table"
+          aria-label={label}
+          horizontalSpacing="md"
+          verticalSpacing="xs"
+        >
           <Table.Thead>
             <Table.Tr>
               {Object.keys(columns).map((heading) => (
@@ -43,7 +48,15 @@ export function DataTable<T>({ label, rows, rowKey, columns }: Props<T>) {
   );
 }
 
-export function SearchBox({ label, value, onChange }: { label: string; value: string; onChange: (value: string) => void }) {
+export function SearchBox({
+  label,
+  value,
+  onChange,
+}: {
+  label: string;
+  value: string;
+  onChange: (value: string) => void;
+}) {
   return (
     <TextInput
       type="search"

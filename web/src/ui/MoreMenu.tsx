@@ -15,7 +15,13 @@ export function MoreMenu({ children }: { children: ReactNode }) {
   );
 }
 
-export function DangerItem({ onClick, children }: { onClick: () => void; children: ReactNode }) {
+export function DangerItem({
+  onClick,
+  children,
+}: {
+  onClick: () => void;
+  children: ReactNode;
+}) {
   return (
     <>
       <Menu.Divider />

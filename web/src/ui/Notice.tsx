@@ -13,7 +13,11 @@ interface Props {
 
 export function Notice({ tone, title, urgent, action, children }: Props) {
   return (
-    <div className="notice" data-tone={tone} role={urgent ? "alert" : undefined}>
+    <div
+      className="notice"
+      data-tone={tone}
+      role={urgent ? "alert" : undefined}
+    >
       <ToneIcon tone={tone} />
       <div className="row-main">
         {title && <div className="name">{title}</div>}

@@ -7,7 +7,14 @@ export function CopyButton({ what, text }: { what: string; text: string }) {
   const label = copied ? "Copied" : error ? "Cannot copy" : "Copy";
   const Icon = copied ? Check : Copy;
   return (
-    <Button size="compact-xs" h={26} variant="default" aria-label={`${label} ${what}`} leftSection={<Icon size={13} />} onClick={() => copy(text)}>
+    <Button
+      size="compact-xs"
+      h={26}
+      variant="default"
+      aria-label={`${label} ${what}`}
+      leftSection={<Icon size={13} />}
+      onClick={() => copy(text)}
+    >
       {label}
     </Button>
   );
@@ -16,20 +23,37 @@ export function CopyButton({ what, text }: { what: string; text: string }) {
 export function DownloadButton({ file, text }: { file: string; text: string }) {
   const download = () => {
     const link = document.createElement("a");
-    link.href = URL.createObjectURL(new Blob([text], { type: "application/octet-stream" }));
+    link.href = URL.createObjectURL(
+      new Blob([text], { type: "application/octet-stream" }),
+    );
     link.download = file;
     link.click();
     URL.revokeObjectURL(link.href);
   };
   return (
-    <Button size="compact-xs" h={26} variant="default" aria-label={`Download ${file}`} leftSection={<Download size={13} />} onClick={download}>
+    <Button
+      size="compact-xs"
+      h={26}
+      variant="default"
+      aria-label={`Download ${file}`}
+      leftSection={<Download size={13} />}
+      onClick={download}
+    >
       Download
     </Button>
   );
 }
 
 /** Text to copy; with `file`, to download too. */
-export function Snippet({ label, text, file }: { label: string; text: string; file?: string }) {
+export function Snippet({
+  label,
+  text,
+  file,
+}: {
+  label: string;
+  text: string;
+  file?: string;
+}) {
   return (
     <Stack component="figure" aria-label={label} gap={6} m={0}>
       <Group justify="space-between" gap="xs">

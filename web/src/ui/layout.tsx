@@ -11,14 +11,27 @@ interface HeaderProps {
   actions?: ReactNode;
 }
 
-export function PageHeader({ title, back, badge, subtitle, actions }: HeaderProps) {
+export function PageHeader({
+  title,
+  back,
+  badge,
+  subtitle,
+  actions,
+}: HeaderProps) {
   return (
     <Group justify="space-between" align="flex-end">
       <title>{`${title} · Tapestry`}</title>
       <div>
         {back && (
           <Link to={back.to} className="name small">
-            <Group component="span" display="inline-flex" gap={2} ml={-4} mb={4} wrap="nowrap">
+            <Group
+              component="span"
+              display="inline-flex"
+              gap={2}
+              ml={-4}
+              mb={4}
+              wrap="nowrap"
+            >
               <ChevronLeft size={16} aria-hidden />
               {back.label}
             </Group>
@@ -40,7 +53,17 @@ export function PageHeader({ title, back, badge, subtitle, actions }: HeaderProp
 }
 
 /** A titled box. The content of a `flush` one reaches its edges. */
-export function Panel({ title, actions, flush, children }: { title: string; actions?: ReactNode; flush?: boolean; children: ReactNode }) {
+export function Panel({
+  title,
+  actions,
+  flush,
+  children,
+}: {
+  title: string;
+  actions?: ReactNode;
+  flush?: boolean;
+  children: ReactNode;
+}) {
   const id = useId();
   return (
     <section className="panel" aria-labelledby={id}>
@@ -56,7 +79,13 @@ export function Panel({ title, actions, flush, children }: { title: string; acti
 }
 
 /** Each tab is a link, since each has a URL. `tabs` maps labels to paths below `base`. */
-export function Tabs({ base, tabs }: { base: string; tabs: Record<string, string> }) {
+export function Tabs({
+  base,
+  tabs,
+}: {
+  base: string;
+  tabs: Record<string, string>;
+}) {
   return (
     <nav className="tabs" aria-label="Sections">
       {Object.entries(tabs).map(([label, path]) => (
@@ -84,7 +113,17 @@ export function Facts({ facts }: { facts: Record<string, ReactNode> }) {
   );
 }
 
-export function Stat({ label, value, detail, to }: { label: string; value: ReactNode; detail?: ReactNode; to?: string }) {
+export function Stat({
+  label,
+  value,
+  detail,
+  to,
+}: {
+  label: string;
+  value: ReactNode;
+  detail?: ReactNode;
+  to?: string;
+}) {
   const content = (
     <>
       <span className="muted small">{label}</span>

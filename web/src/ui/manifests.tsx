@@ -8,9 +8,20 @@ import { Panel } from "./layout";
 import { Snippet } from "./Snippet";
 
 /** kubectl reads YAML 1.1, in which `no` and `on` need quotes. */
-const toYaml = (value: unknown) => stringify(value, { compat: "yaml-1.1", lineWidth: 0, aliasDuplicateObjects: false });
+const toYaml = (value: unknown) =>
+  stringify(value, {
+    compat: "yaml-1.1",
+    lineWidth: 0,
+    aliasDuplicateObjects: false,
+  });
 
-export function Equivalents({ plural, manifest }: { plural: string; manifest: { metadata?: Schemas["MetadataInput"]; spec: unknown } }) {
+export function Equivalents({
+  plural,
+  manifest,
+}: {
+  plural: string;
+  manifest: { metadata?: Schemas["MetadataInput"]; spec: unknown };
+}) {
   const { namespace = "", name } = manifest.metadata ?? {};
   const url = `${location.origin}/api/v1/namespaces/${encodeURIComponent(namespace) || "NAMESPACE"}/${plural}`;
   const curl = [
@@ -22,24 +33,48 @@ export function Equivalents({ plural, manifest }: { plural: string; manifest: { 
   return (
     <Panel title="The same without the console">
       <Stack>
-        <Snippet label="YAML" text={toYaml(manifest)} file={`${name || "manifest"}.yaml`} />
+        <Snippet
+          label="YAML"
+          text={toYaml(manifest)}
+          file={`${name || "manifest"}.yaml`}
+        />
         <Snippet label="curl" text={curl.join(" \\\n  ")} />
       </Stack>
     </Panel>
   );
 }
 
-export function ManifestView({ resource: { apiVersion, kind, metadata, spec, status } }: { resource: Resource }) {
+export function ManifestView({
+  resource: { apiVersion, kind, metadata, spec, status },
+}: {
+  resource: Resource;
+}) {
   const own = (map: Record<string, string>) => {
-    const entries = Object.entries(map).filter(([key]) => !/^(tapestry\.io|kubectl\.kubernetes\.io)\//.test(key));
+    const entries = Object.entries(map).filter(
+      ([key]) => !/^(tapestry\.io|kubectl\.kubernetes\.io)\//.test(key),
+    );
     return entries.length > 0 ? Object.fromEntries(entries) : undefined;
   };
   const { name, namespace, labels, annotations } = metadata;
-  const manifest = { apiVersion, kind, metadata: { name, namespace, labels: own(labels), annotations: own(annotations) }, spec };
+  const manifest = {
+    apiVersion,
+    kind,
+    metadata: {
+      name,
+      namespace,
+      labels: own(labels),
+      annotations: own(annotations),
+    },
+    spec,
+  };
   return (
     <div className="columns">
       <div className="panel panel-body">
-        <Snippet label="Manifest" text={toYaml(manifest)} file={`${name}.yaml`} />
+        <Snippet
+          label="Manifest"
+          text={toYaml(manifest)}
+          file={`${name}.yaml`}
+        />
       </div>
       <div className="panel panel-body">
         <Snippet label="Status" text={toYaml(status ?? {})} />

@@ -12,9 +12,16 @@ export function usePaged<T>(items: T[], size: number) {
   const pager = pages > 1 && (
     <Group className="panel-foot" justify="space-between" px="md" py="xs">
       <span className="muted small">
-        {number(start + 1)}–{number(start + shown.length)} of {number(items.length)}
+        {number(start + 1)}–{number(start + shown.length)} of{" "}
+        {number(items.length)}
       </span>
-      <Pagination size="sm" total={pages} value={page} onChange={setPage} getControlProps={(control) => ({ "aria-label": `${control} page` })} />
+      <Pagination
+        size="sm"
+        total={pages}
+        value={page}
+        onChange={setPage}
+        getControlProps={(control) => ({ "aria-label": `${control} page` })}
+      />
     </Group>
   );
   return { shown, pager };

@@ -10,14 +10,26 @@ import { Notice } from "./Notice";
 export function Loading({ rows = 4 }: { rows?: number }) {
   return (
     <Stack role="status" aria-label="Loading" gap="sm" p="md">
-      {Array.from({ length: rows }, (_, row) => `${100 - row * 12}%`).map((width) => (
-        <Skeleton key={width} height={22} width={width} />
-      ))}
+      {Array.from({ length: rows }, (_, row) => `${100 - row * 12}%`).map(
+        (width) => (
+          <Skeleton key={width} height={22} width={width} />
+        ),
+      )}
     </Stack>
   );
 }
 
-export function Empty({ icon: Icon, title, action, children }: { icon: LucideIcon; title: string; action?: ReactNode; children?: ReactNode }) {
+export function Empty({
+  icon: Icon,
+  title,
+  action,
+  children,
+}: {
+  icon: LucideIcon;
+  title: string;
+  action?: ReactNode;
+  children?: ReactNode;
+}) {
   return (
     <Stack align="center" ta="center" gap={6} px="md" py="xl">
       <Icon size={28} strokeWidth={1.5} className="muted" aria-hidden />
@@ -32,14 +44,29 @@ export function Empty({ icon: Icon, title, action, children }: { icon: LucideIco
   );
 }
 
-export function Failure({ error, retry, title = "This could not be loaded" }: { error: unknown; retry?: () => unknown; title?: string }) {
-  const requestId = error instanceof ApiError && error.status >= 500 && error.requestId;
+export function Failure({
+  error,
+  retry,
+  title = "This could not be loaded",
+}: {
+  error: unknown;
+  retry?: () => unknown;
+  title?: string;
+}) {
+  const requestId =
+    error instanceof ApiError && error.status >= 500 && error.requestId;
   return (
     <Notice tone="bad" title={title} urgent>
       {sentence(messageOf(error))}
       {requestId && <div className="small">Request ID: {requestId}</div>}
       {retry && (
-        <Button display="block" mt="xs" size="xs" variant="default" onClick={() => retry()}>
+        <Button
+          display="block"
+          mt="xs"
+          size="xs"
+          variant="default"
+          onClick={() => retry()}
+        >
           Try again
         </Button>
       )}
@@ -48,7 +75,13 @@ export function Failure({ error, retry, title = "This could not be loaded" }: { 
 }
 
 /** Stands for a panel's content that has not come: it is on its way, or it failed. */
-export function Pending({ error, retry }: { error: unknown; retry: () => unknown }) {
+export function Pending({
+  error,
+  retry,
+}: {
+  error: unknown;
+  retry: () => unknown;
+}) {
   if (!error) return <Loading />;
   return (
     <div className="panel-body">

@@ -10,7 +10,8 @@ import { Empty } from "./states";
 import { Pill, ToneIcon } from "./tones";
 import { Time } from "./values";
 
-const isCluster = (resource: Resource): resource is Cluster => resource.kind === "EtcdCluster";
+const isCluster = (resource: Resource): resource is Cluster =>
+  resource.kind === "EtcdCluster";
 
 /** The phase, unless something matters more. */
 export function standingOf(resource: Resource): [Tone, string] {
@@ -19,12 +20,20 @@ export function standingOf(resource: Resource): [Tone, string] {
   if (isCluster(resource)) {
     if (lostQuorum(resource)) return ["bad", "No quorum"];
     if (resource.spec.paused) return ["neutral", "Paused"];
-    if (phase === "Running") return holding(resource, "Degraded") ? ["warning", "Degraded"] : ["good", phase];
+    if (phase === "Running")
+      return holding(resource, "Degraded")
+        ? ["warning", "Degraded"]
+        : ["good", phase];
   }
   if (phase === "Failed") return ["bad", phase];
-  if (resource.spec && "suspend" in resource.spec && resource.spec.suspend) return ["neutral", "Suspended"];
-  if (phase === "Ready" && failing(resource, "Connected")) return ["bad", "Unreachable"];
-  return [["Ready", "Completed", "Scheduled"].includes(phase) ? "good" : "busy", phase];
+  if (resource.spec && "suspend" in resource.spec && resource.spec.suspend)
+    return ["neutral", "Suspended"];
+  if (phase === "Ready" && failing(resource, "Connected"))
+    return ["bad", "Unreachable"];
+  return [
+    ["Ready", "Completed", "Scheduled"].includes(phase) ? "good" : "busy",
+    phase,
+  ];
 }
 
 export function PhasePill({ resource }: { resource: Resource }) {
@@ -63,7 +72,10 @@ const WORDINGS: Record<string, [Wording, Wording?]> = {
   Stalled: [["bad", "Needs you to act"]],
 };
 
-function wordingOf({ type, status }: Condition, underWay: boolean): Wording | undefined {
+function wordingOf(
+  { type, status }: Condition,
+  underWay: boolean,
+): Wording | undefined {
   const known = WORDINGS[type];
   if (!known) return ["neutral", `${words(type)}: ${status.toLowerCase()}`];
   if (status === "True") return known[0];
@@ -71,7 +83,8 @@ function wordingOf({ type, status }: Condition, underWay: boolean): Wording | un
 }
 
 export function Conditions({ resource }: { resource: Resource }) {
-  const underWay = standingOf(resource)[0] === "busy" && phaseOf(resource) !== "Deleting";
+  const underWay =
+    standingOf(resource)[0] === "busy" && phaseOf(resource) !== "Deleting";
   const lines = (resource.status?.conditions ?? []).flatMap((condition) => {
     const wording = wordingOf(condition, underWay);
     return wording ? [{ condition, tone: wording[0], title: wording[1] }] : [];

@@ -2,7 +2,13 @@ import type { ReactNode } from "react";
 import { useParams } from "react-router";
 import type { Resource } from "../api/types";
 import { sentence } from "../lib/format";
-import { holding, isUnfinished, sameTarget, targetOf, viewOf } from "../lib/resources";
+import {
+  holding,
+  isUnfinished,
+  sameTarget,
+  targetOf,
+  viewOf,
+} from "../lib/resources";
 import { useWorld } from "../live/FeedProvider";
 import { PageHeader, Panel, Tabs } from "../ui/layout";
 import { ManifestView } from "../ui/manifests";
@@ -23,10 +29,20 @@ interface Props {
 }
 
 /** The frame of one resource's view. It adds the tabs that every kind has. */
-export function ResourcePage({ resource, back, subtitle, actions, notices, tabs }: Props) {
+export function ResourcePage({
+  resource,
+  back,
+  subtitle,
+  actions,
+  notices,
+  tabs,
+}: Props) {
   const { tab = "" } = useParams();
   const target = targetOf(resource);
-  const running = [...useWorld().operations.values()].filter((operation) => isUnfinished(operation) && sameTarget(operation.target, target));
+  const running = [...useWorld().operations.values()].filter(
+    (operation) =>
+      isUnfinished(operation) && sameTarget(operation.target, target),
+  );
   const stalled = holding(resource, "Stalled");
   const history = (
     <div className="columns">
@@ -38,7 +54,11 @@ export function ResourcePage({ resource, back, subtitle, actions, notices, tabs 
       </Panel>
     </div>
   );
-  const all = Object.entries({ ...tabs, Activity: history, YAML: <ManifestView resource={resource} /> }).map(([label, content], index) => ({
+  const all = Object.entries({
+    ...tabs,
+    Activity: history,
+    YAML: <ManifestView resource={resource} />,
+  }).map(([label, content], index) => ({
     label,
     content,
     path: index === 0 ? "" : label.toLowerCase(),
@@ -58,7 +78,8 @@ export function ResourcePage({ resource, back, subtitle, actions, notices, tabs 
         subtitle={
           <>
             {subtitle}
-            {resource.metadata.origin === "kubernetes" && " · managed in Kubernetes, so change it with kubectl"}
+            {resource.metadata.origin === "kubernetes" &&
+              " · managed in Kubernetes, so change it with kubectl"}
           </>
         }
         actions={actions}
@@ -74,7 +95,10 @@ export function ResourcePage({ resource, back, subtitle, actions, notices, tabs 
           <OperationRows operations={running} ofOne />
         </section>
       )}
-      <Tabs base={viewOf(resource)} tabs={Object.fromEntries(all.map(({ label, path }) => [label, path]))} />
+      <Tabs
+        base={viewOf(resource)}
+        tabs={Object.fromEntries(all.map(({ label, path }) => [label, path]))}
+      />
       {current.content}
     </>
   );

@@ -9,7 +9,17 @@ import { useWorld } from "../live/FeedProvider";
 import { PageHeader } from "../ui/layout";
 import { Empty, Loading } from "../ui/states";
 
-function DeadEnd({ heading, icon, title, children }: { heading: string; icon: LucideIcon; title: string; children: string }) {
+function DeadEnd({
+  heading,
+  icon,
+  title,
+  children,
+}: {
+  heading: string;
+  icon: LucideIcon;
+  title: string;
+  children: string;
+}) {
   const home = (
     <Button component={Link} to="/" variant="default">
       Go to the overview
@@ -34,18 +44,33 @@ export const NoSuchView = () => (
 );
 
 export const NotAllowed = ({ needs }: { needs: string }) => (
-  <DeadEnd heading="Not allowed" icon={Lock} title="Your role does not allow this">
+  <DeadEnd
+    heading="Not allowed"
+    icon={Lock}
+    title="Your role does not allow this"
+  >
     {`It needs ${needs}.`}
   </DeadEnd>
 );
 
 export function Missing({ target }: { target: Target }) {
-  const operations = [...useWorld().operations.values()].filter((operation) => sameTarget(operation.target, target));
+  const operations = [...useWorld().operations.values()].filter((operation) =>
+    sameTarget(operation.target, target),
+  );
   // A create is answered a moment before the feed brings the resource.
-  if (operations.some((operation) => operation.verb === "create" && isUnfinished(operation))) return <Loading rows={6} />;
+  if (
+    operations.some(
+      (operation) => operation.verb === "create" && isUnfinished(operation),
+    )
+  )
+    return <Loading rows={6} />;
   const what = `${nounOf(target.kind)} ${keyOf(target)}`;
   return operations.some((operation) => operation.verb === "delete") ? (
-    <DeadEnd heading="Deleted" icon={SearchX} title={`The ${what} has been deleted`}>
+    <DeadEnd
+      heading="Deleted"
+      icon={SearchX}
+      title={`The ${what} has been deleted`}
+    >
       Its history stays under Activity.
     </DeadEnd>
   ) : (

@@ -13,32 +13,73 @@ const KINDS = [
   { value: "Secret", label: "Secrets" },
 ];
 
-const STATES: Operation["state"][] = ["Pending", "Running", "Succeeded", "Failed", "Superseded"];
+const STATES: Operation["state"][] = [
+  "Pending",
+  "Running",
+  "Succeeded",
+  "Failed",
+  "Superseded",
+];
 
-function Filter({ name, options }: { name: string; options: (string | { value: string; label: string })[] }) {
+function Filter({
+  name,
+  options,
+}: {
+  name: string;
+  options: (string | { value: string; label: string })[];
+}) {
   const [value, set] = useUrlState(name);
   const data = [{ value: "", label: `Every ${name}` }, ...options];
-  return <NativeSelect size="xs" aria-label={`Filter by ${name}`} data={data} value={value} onChange={(event) => set(event.currentTarget.value)} />;
+  return (
+    <NativeSelect
+      size="xs"
+      aria-label={`Filter by ${name}`}
+      data={data}
+      value={value}
+      onChange={(event) => set(event.currentTarget.value)}
+    />
+  );
 }
 
 export function ActivityPage({ show }: { show: "operations" | "events" }) {
-  const [[kind], [namespace], [state]] = [useUrlState("kind"), useUrlState("namespace"), useUrlState("state")];
+  const [[kind], [namespace], [state]] = [
+    useUrlState("kind"),
+    useUrlState("namespace"),
+    useUrlState("state"),
+  ];
   const known = useNamespaces().data?.map(({ name }) => name) ?? [];
-  const filter = { kind: KINDS.find(({ value }) => value === kind)?.value, namespace: namespace || undefined };
+  const filter = {
+    kind: KINDS.find(({ value }) => value === kind)?.value,
+    namespace: namespace || undefined,
+  };
   const filters = (
     <>
       <Filter name="kind" options={KINDS} />
-      <Filter name="namespace" options={[...new Set([...known, namespace])].filter(Boolean)} />
+      <Filter
+        name="namespace"
+        options={[...new Set([...known, namespace])].filter(Boolean)}
+      />
       {show === "operations" && <Filter name="state" options={STATES} />}
     </>
   );
   return (
     <>
-      <PageHeader title="Activity" subtitle="What people asked for, and what Tapestry did by itself." />
-      <Tabs base="/activity" tabs={{ Operations: "", "Events and repairs": "events" }} />
+      <PageHeader
+        title="Activity"
+        subtitle="What people asked for, and what Tapestry did by itself."
+      />
+      <Tabs
+        base="/activity"
+        tabs={{ Operations: "", "Events and repairs": "events" }}
+      />
       {show === "operations" ? (
         <Panel title="Who did what" actions={filters} flush>
-          <Operations filter={{ ...filter, state: STATES.find((other) => other === state) }} />
+          <Operations
+            filter={{
+              ...filter,
+              state: STATES.find((other) => other === state),
+            }}
+          />
         </Panel>
       ) : (
         <Panel title="What Tapestry saw and did" actions={filters} flush>

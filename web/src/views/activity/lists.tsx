@@ -11,11 +11,26 @@ import { TargetLink, Time, WorkDone } from "../../ui/values";
 import { describe, STATE_TONES } from "./wording";
 
 /** With `ofOne`, the rows are about the resource in view, and do not name it. */
-export function OperationRows({ operations, ofOne }: { operations: Operation[]; ofOne?: boolean }) {
+export function OperationRows({
+  operations,
+  ofOne,
+}: {
+  operations: Operation[];
+  ofOne?: boolean;
+}) {
   return (
     <ul className="rows">
       {operations.map((operation) => {
-        const { id, state, target, actor, message, progress, createdAt, finishedAt } = operation;
+        const {
+          id,
+          state,
+          target,
+          actor,
+          message,
+          progress,
+          createdAt,
+          finishedAt,
+        } = operation;
         return (
           <li key={id} className="row" data-tone={STATE_TONES[state]}>
             <ToneIcon tone={STATE_TONES[state]} />
@@ -34,7 +49,8 @@ export function OperationRows({ operations, ofOne }: { operations: Operation[]; 
             <div className="row-aside">
               <div>
                 <span className="name toned">{state}</span>
-                {finishedAt && ` in ${span(Date.parse(finishedAt) - Date.parse(createdAt))}`}
+                {finishedAt &&
+                  ` in ${span(Date.parse(finishedAt) - Date.parse(createdAt))}`}
               </div>
               <Time at={createdAt} />
             </div>
@@ -73,7 +89,15 @@ function EventRows({ events, ofOne }: { events: Event[]; ofOne: boolean }) {
   );
 }
 
-function Paged<T>({ history, empty, rows }: { history: History<T>; empty: ReactNode; rows: (items: T[]) => ReactNode }) {
+function Paged<T>({
+  history,
+  empty,
+  rows,
+}: {
+  history: History<T>;
+  empty: ReactNode;
+  rows: (items: T[]) => ReactNode;
+}) {
   const { items, error, retry, loadMore, loadingMore } = history;
   if (!items) return <Pending error={error} retry={retry} />;
   return (
@@ -82,7 +106,12 @@ function Paged<T>({ history, empty, rows }: { history: History<T>; empty: ReactN
       {error && <Pending error={error} retry={retry} />}
       {loadMore && (
         <Group className="panel-foot" justify="center" p="xs">
-          <Button size="xs" variant="default" loading={loadingMore} onClick={loadMore}>
+          <Button
+            size="xs"
+            variant="default"
+            loading={loadingMore}
+            onClick={loadMore}
+          >
             Show older
           </Button>
         </Group>
@@ -91,23 +120,53 @@ function Paged<T>({ history, empty, rows }: { history: History<T>; empty: ReactN
   );
 }
 
-export function Operations({ filter }: { filter: Partial<Target> & { state?: Operation["state"] } }) {
+export function Operations({
+  filter,
+}: {
+  filter: Partial<Target> & { state?: Operation["state"] };
+}) {
   const empty = (
     <Empty icon={HistoryIcon} title="No operations">
-      Each request through the API or the console is recorded here, and kept for 90 days.
+      Each request through the API or the console is recorded here, and kept for
+      90 days.
     </Empty>
   );
-  return <Paged history={useOperations(filter)} empty={empty} rows={(items) => <OperationRows operations={items} ofOne={Boolean(filter.name)} />} />;
+  return (
+    <Paged
+      history={useOperations(filter)}
+      empty={empty}
+      rows={(items) => (
+        <OperationRows operations={items} ofOne={Boolean(filter.name)} />
+      )}
+    />
+  );
 }
 
 /** With `most`, only the newest are shown. */
-export function Events({ filter, most }: { filter: Partial<Target>; most?: number }) {
+export function Events({
+  filter,
+  most,
+}: {
+  filter: Partial<Target>;
+  most?: number;
+}) {
   const history = useEvents(filter);
-  const shown = most ? { ...history, items: history.items?.slice(0, most), loadMore: undefined } : history;
+  const shown = most
+    ? { ...history, items: history.items?.slice(0, most), loadMore: undefined }
+    : history;
   const empty = (
     <Empty icon={HistoryIcon} title="No events">
-      What Tapestry sees, does and repairs by itself is recorded here, and kept for 30 days.
+      What Tapestry sees, does and repairs by itself is recorded here, and kept
+      for 30 days.
     </Empty>
   );
-  return <Paged history={shown} empty={empty} rows={(items) => <EventRows events={items} ofOne={Boolean(filter.name)} />} />;
+  return (
+    <Paged
+      history={shown}
+      empty={empty}
+      rows={(items) => (
+        <EventRows events={items} ofOne={Boolean(filter.name)} />
+      )}
+    />
+  );
 }

@@ -10,7 +10,11 @@ export const STATE_TONES: Record<Operation["state"], Tone> = {
   Superseded: "neutral",
 };
 
-const PHRASES: Record<string, string> = { "rotate-ca": "Rotate the CAs of", replace: "Replace a member of" };
+const PHRASES: Record<string, string> = {
+  "rotate-ca": "Rotate the CAs of",
+  replace: "Replace a member of",
+};
 
 /** What was asked for, to be followed by the target's name. */
-export const describe = ({ verb, target }: Operation) => `${PHRASES[verb] ?? capitalized(verb)} ${nounOf(target.kind)}`;
+export const describe = ({ verb, target }: Operation) =>
+  `${PHRASES[verb] ?? capitalized(verb)} ${nounOf(target.kind)}`;

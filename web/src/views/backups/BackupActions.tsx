@@ -18,8 +18,15 @@ export function BackupActions({ backup }: { backup: Backup }) {
   const { mayEdit, mayChange } = useCaller();
   const { open, dialog } = useDialog();
   const verify = (
-    <Confirm title={`Verify ${backup.metadata.name}?`} submitLabel="Verify" request={() => patchBackup(backup, { verify: true })}>
-      <div>Tapestry tests the backup by restoring it apart from the cluster, which is not touched.</div>
+    <Confirm
+      title={`Verify ${backup.metadata.name}?`}
+      submitLabel="Verify"
+      request={() => patchBackup(backup, { verify: true })}
+    >
+      <div>
+        Tapestry tests the backup by restoring it apart from the cluster, which
+        is not touched.
+      </div>
     </Confirm>
   );
   return (
@@ -35,7 +42,10 @@ export function BackupActions({ backup }: { backup: Backup }) {
         </Button>
       )}
       {mayChange(backup) && (
-        <Button variant="default" onClick={() => open(<DeleteBackup backup={backup} />)}>
+        <Button
+          variant="default"
+          onClick={() => open(<DeleteBackup backup={backup} />)}
+        >
           Delete
         </Button>
       )}
@@ -50,7 +60,8 @@ function DeleteBackup({ backup }: { backup: Backup }) {
   const { typed, purge } = form.values;
   const request = async () => {
     const deletionPolicy = purge ? "Delete" : "Retain";
-    if (deletionPolicy !== spec.deletionPolicy) await patchBackup(backup, { deletionPolicy });
+    if (deletionPolicy !== spec.deletionPolicy)
+      await patchBackup(backup, { deletionPolicy });
     return deleteBackup(backup);
   };
   return (
@@ -63,16 +74,34 @@ function DeleteBackup({ backup }: { backup: Backup }) {
       request={request}
     >
       {!status?.storagePath ? (
-        <div>Nothing has been stored for this backup, so only its record is lost.</div>
+        <div>
+          Nothing has been stored for this backup, so only its record is lost.
+        </div>
       ) : (
         <>
-          <Notice tone={purge ? "bad" : "warning"} title={purge ? "This snapshot will be lost for good" : "This point leaves the timeline"}>
-            The snapshot of {moment(takenAt(backup))} {purge ? "is deleted from" : "stays at"} <Mono>{status.storagePath}</Mono>.
+          <Notice
+            tone={purge ? "bad" : "warning"}
+            title={
+              purge
+                ? "This snapshot will be lost for good"
+                : "This point leaves the timeline"
+            }
+          >
+            The snapshot of {moment(takenAt(backup))}{" "}
+            {purge ? "is deleted from" : "stays at"}{" "}
+            <Mono>{status.storagePath}</Mono>.
           </Notice>
-          <Checkbox label="Delete the stored snapshot too" {...form.flag("purge")} />
+          <Checkbox
+            label="Delete the stored snapshot too"
+            {...form.flag("purge")}
+          />
         </>
       )}
-      <NameCheck noun="cluster" name={spec.clusterName} {...form.text("typed")} />
+      <NameCheck
+        noun="cluster"
+        name={spec.clusterName}
+        {...form.text("typed")}
+      />
     </FormDialog>
   );
 }
@@ -83,15 +112,28 @@ export function ScheduleActions({ schedule }: { schedule: Backup }) {
   const { suspend, clusterName } = schedule.spec;
   const verb = suspend ? "Resume" : "Suspend";
   const run = (
-    <Confirm title={`Run ${name} now?`} submitLabel="Run now" request={() => runSchedule(schedule)}>
+    <Confirm
+      title={`Run ${name} now?`}
+      submitLabel="Run now"
+      request={() => runSchedule(schedule)}
+    >
       <div>
-        {clusterName} is backed up to <Mono>{destinationOf(schedule)}</Mono>. The run counts towards retention like any other.
+        {clusterName} is backed up to <Mono>{destinationOf(schedule)}</Mono>.
+        The run counts towards retention like any other.
       </div>
     </Confirm>
   );
   const toggle = (
-    <Confirm title={`${verb} ${name}?`} submitLabel={verb} request={() => patchBackup(schedule, { suspend: !suspend })}>
-      <div>{suspend ? "Scheduled runs start again." : "No scheduled run starts until it is resumed."}</div>
+    <Confirm
+      title={`${verb} ${name}?`}
+      submitLabel={verb}
+      request={() => patchBackup(schedule, { suspend: !suspend })}
+    >
+      <div>
+        {suspend
+          ? "Scheduled runs start again."
+          : "No scheduled run starts until it is resumed."}
+      </div>
     </Confirm>
   );
   const remove = (
@@ -110,7 +152,10 @@ export function ScheduleActions({ schedule }: { schedule: Backup }) {
   return (
     <>
       <Button onClick={() => open(run)}>Run now</Button>
-      <Button variant="default" onClick={() => open(<EditSchedule schedule={schedule} />)}>
+      <Button
+        variant="default"
+        onClick={() => open(<EditSchedule schedule={schedule} />)}
+      >
         Edit
       </Button>
       <MoreMenu>
@@ -125,18 +170,37 @@ export function ScheduleActions({ schedule }: { schedule: Backup }) {
 function EditSchedule({ schedule }: { schedule: Backup }) {
   const { spec } = schedule;
   const { maxBackups = "", maxAge = "" } = spec.retentionPolicy ?? {};
-  const form = useForm({ schedule: spec.schedule ?? "", timeZone: spec.timeZone ?? "", maxBackups: String(maxBackups), maxAge }, TIMING_POINTERS);
+  const form = useForm(
+    {
+      schedule: spec.schedule ?? "",
+      timeZone: spec.timeZone ?? "",
+      maxBackups: String(maxBackups),
+      maxAge,
+    },
+    TIMING_POINTERS,
+  );
   const { values } = form;
   const request = () =>
     patchBackup(schedule, {
       schedule: values.schedule.trim(),
       timeZone: optional(values.timeZone) ?? null,
-      retentionPolicy: { maxBackups: optionalNumber(values.maxBackups) ?? null, maxAge: optional(values.maxAge) ?? null },
+      retentionPolicy: {
+        maxBackups: optionalNumber(values.maxBackups) ?? null,
+        maxAge: optional(values.maxAge) ?? null,
+      },
     });
   return (
-    <FormDialog title={`Edit ${schedule.metadata.name}`} submitLabel="Save" form={form} request={request}>
+    <FormDialog
+      title={`Edit ${schedule.metadata.name}`}
+      submitLabel="Save"
+      form={form}
+      request={request}
+    >
       <TimingFields field={form.text} />
-      <Notice tone="neutral">Runs beyond these limits are deleted, with their snapshots. The newest good one is always kept.</Notice>
+      <Notice tone="neutral">
+        Runs beyond these limits are deleted, with their snapshots. The newest
+        good one is always kept.
+      </Notice>
     </FormDialog>
   );
 }

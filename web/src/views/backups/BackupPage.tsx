@@ -2,7 +2,13 @@ import { CalendarClock } from "lucide-react";
 import { useParams } from "react-router";
 import type { Backup } from "../../api/types";
 import { useCaller } from "../../auth/caller";
-import { destinationOf, isRestorable, isSchedule, retentionOf, scheduleOf } from "../../lib/backups";
+import {
+  destinationOf,
+  isRestorable,
+  isSchedule,
+  retentionOf,
+  scheduleOf,
+} from "../../lib/backups";
 import { bytes, moment, number, span } from "../../lib/format";
 import { keyOf } from "../../lib/resources";
 import { useWorld } from "../../live/FeedProvider";
@@ -19,7 +25,8 @@ export function BackupPage() {
   const { namespace, name = "" } = useParams();
   const { mayChange } = useCaller();
   const backup = useWorld().backups.get(keyOf({ namespace, name }));
-  if (!backup) return <Missing target={{ kind: "EtcdBackup", namespace, name }} />;
+  if (!backup)
+    return <Missing target={{ kind: "EtcdBackup", namespace, name }} />;
   const scheduled = isSchedule(backup);
   return (
     <ResourcePage
@@ -28,19 +35,47 @@ export function BackupPage() {
       back={{ to: "/backups", label: "Backups" }}
       subtitle={
         <>
-          {scheduled ? "Backup schedule" : "Backup"} of <TargetLink target={{ kind: "EtcdCluster", namespace, name: backup.spec.clusterName }} />
+          {scheduled ? "Backup schedule" : "Backup"} of{" "}
+          <TargetLink
+            target={{
+              kind: "EtcdCluster",
+              namespace,
+              name: backup.spec.clusterName,
+            }}
+          />
         </>
       }
-      actions={scheduled ? mayChange(backup) && <ScheduleActions schedule={backup} /> : <BackupActions backup={backup} />}
-      tabs={{ Summary: scheduled ? <Schedule schedule={backup} /> : <Snapshot backup={backup} /> }}
+      actions={
+        scheduled ? (
+          mayChange(backup) && <ScheduleActions schedule={backup} />
+        ) : (
+          <BackupActions backup={backup} />
+        )
+      }
+      tabs={{
+        Summary: scheduled ? (
+          <Schedule schedule={backup} />
+        ) : (
+          <Snapshot backup={backup} />
+        ),
+      }}
     />
   );
 }
 
-const treatmentOf = ({ spec }: Backup) => `${spec.compression ? "Compressed" : "Not compressed"}, ${spec.encryption ? "encrypted" : "not encrypted"}`;
+const treatmentOf = ({ spec }: Backup) =>
+  `${spec.compression ? "Compressed" : "Not compressed"}, ${spec.encryption ? "encrypted" : "not encrypted"}`;
 
 function Snapshot({ backup }: { backup: Backup }) {
-  const { backupSize, etcdRevision, etcdVersion, storagePath, sha256, startTime, completionTime } = backup.status ?? {};
+  const {
+    backupSize,
+    etcdRevision,
+    etcdVersion,
+    storagePath,
+    sha256,
+    startTime,
+    completionTime,
+  } = backup.status ?? {};
   const schedule = scheduleOf(backup);
   return (
     <div className="columns">
@@ -49,12 +84,26 @@ function Snapshot({ backup }: { backup: Backup }) {
         <Facts
           facts={{
             Taken: startTime && <Time at={startTime} exact />,
-            Took: startTime && completionTime && span(Date.parse(completionTime) - Date.parse(startTime)),
+            Took:
+              startTime &&
+              completionTime &&
+              span(Date.parse(completionTime) - Date.parse(startTime)),
             Size: backupSize !== undefined && bytes(backupSize),
-            Verification: isRestorable(backup) && <VerificationPill backup={backup} />,
+            Verification: isRestorable(backup) && (
+              <VerificationPill backup={backup} />
+            ),
             Revision: etcdRevision !== undefined && number(etcdRevision),
             "etcd version": etcdVersion,
-            Schedule: schedule && <TargetLink short target={{ kind: "EtcdBackup", namespace: backup.metadata.namespace, name: schedule }} />,
+            Schedule: schedule && (
+              <TargetLink
+                short
+                target={{
+                  kind: "EtcdBackup",
+                  namespace: backup.metadata.namespace,
+                  name: schedule,
+                }}
+              />
+            ),
             Format: treatmentOf(backup),
             Location: <Mono>{storagePath ?? destinationOf(backup)}</Mono>,
             "SHA-256": sha256 && <Mono>{sha256}</Mono>,
@@ -67,13 +116,26 @@ function Snapshot({ backup }: { backup: Backup }) {
 
 function Schedule({ schedule }: { schedule: Backup }) {
   const { metadata, spec, status = {} } = schedule;
-  const runs = [...useWorld().backups.values()].filter((run) => run.metadata.namespace === metadata.namespace && scheduleOf(run) === metadata.name);
+  const runs = [...useWorld().backups.values()].filter(
+    (run) =>
+      run.metadata.namespace === metadata.namespace &&
+      scheduleOf(run) === metadata.name,
+  );
   const upcoming = spec.suspend ? [] : (status.upcomingRuns ?? []);
   return (
     <>
       <div className="columns">
         <Panel title="Next runs" flush>
-          {upcoming.length === 0 && <Empty icon={CalendarClock} title={spec.suspend ? "None while it is suspended" : "None is planned yet"} />}
+          {upcoming.length === 0 && (
+            <Empty
+              icon={CalendarClock}
+              title={
+                spec.suspend
+                  ? "None while it is suspended"
+                  : "None is planned yet"
+              }
+            />
+          )}
           <ol className="rows">
             {upcoming.map((run) => (
               <li key={run} className="row" data-tone="neutral">
@@ -92,7 +154,11 @@ function Schedule({ schedule }: { schedule: Backup }) {
               "Cron line": <Mono>{spec.schedule}</Mono>,
               "Time zone": spec.timeZone ?? "UTC",
               Retention: retentionOf(schedule),
-              "Last success": status.lastSuccessTime ? <Time at={status.lastSuccessTime} /> : "Never",
+              "Last success": status.lastSuccessTime ? (
+                <Time at={status.lastSuccessTime} />
+              ) : (
+                "Never"
+              ),
               Destination: <Mono>{destinationOf(schedule)}</Mono>,
               Format: treatmentOf(schedule),
               Verification: spec.verify ? "Each run is verified" : "Off",

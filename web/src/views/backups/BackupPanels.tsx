@@ -14,26 +14,47 @@ import { Mono, Time } from "../../ui/values";
 import { Timeline } from "./Timeline";
 
 /** Schedules, the timeline and restores: of one cluster, or of all that are `wanted`. */
-export function BackupPanels({ cluster, wanted }: { cluster?: Cluster; wanted: (item: Backup | Restore) => boolean }) {
+export function BackupPanels({
+  cluster,
+  wanted,
+}: {
+  cluster?: Cluster;
+  wanted: (item: Backup | Restore) => boolean;
+}) {
   const world = useWorld();
   const backups = [...world.backups.values()].filter(wanted);
   const schedules = backups.filter(isSchedule).sort(byName);
-  const restores = [...world.restores.values()].filter(wanted).sort(newestFirst((restore) => restore.metadata.creationTimestamp));
+  const restores = [...world.restores.values()]
+    .filter(wanted)
+    .sort(newestFirst((restore) => restore.metadata.creationTimestamp));
   return (
     <>
-      <Panel title="Schedules" actions={<ForCluster label="Add a schedule" form="schedule" cluster={cluster} />} flush>
+      <Panel
+        title="Schedules"
+        actions={
+          <ForCluster
+            label="Add a schedule"
+            form="schedule"
+            cluster={cluster}
+          />
+        }
+        flush
+      >
         {schedules.length > 0 ? (
           <Schedules schedules={schedules} />
         ) : (
           <Empty icon={CalendarClock} title="No schedules">
-            A schedule backs a cluster up by itself, and deletes the runs that are no longer wanted.
+            A schedule backs a cluster up by itself, and deletes the runs that
+            are no longer wanted.
           </Empty>
         )}
       </Panel>
       <Timeline
         backups={backups.filter((backup) => !isSchedule(backup))}
         nameClusters={!cluster}
-        actions={<ForCluster label="Take a backup" form="backup" cluster={cluster} />}
+        actions={
+          <ForCluster label="Take a backup" form="backup" cluster={cluster} />
+        }
       />
       {restores.length > 0 && <Restores restores={restores} />}
     </>
@@ -41,10 +62,21 @@ export function BackupPanels({ cluster, wanted }: { cluster?: Cluster; wanted: (
 }
 
 /** Leads to a form about `cluster`; with none, it asks which. */
-function ForCluster({ label, form, cluster }: { label: string; form: "backup" | "schedule"; cluster?: Cluster }) {
+function ForCluster({
+  label,
+  form,
+  cluster,
+}: {
+  label: string;
+  form: "backup" | "schedule";
+  cluster?: Cluster;
+}) {
   const { mayEdit } = useCaller();
   const all = useWorld().clusters;
-  const choices = (cluster ? [cluster] : [...all.values()]).filter(({ metadata }) => mayEdit(metadata.namespace) && !metadata.deletionTimestamp);
+  const choices = (cluster ? [cluster] : [...all.values()]).filter(
+    ({ metadata }) =>
+      mayEdit(metadata.namespace) && !metadata.deletionTimestamp,
+  );
   const to = ({ metadata }: Cluster) => `/new/${form}/${keyOf(metadata)}`;
   if (choices.length === 0) return null;
   if (cluster) {
@@ -57,7 +89,11 @@ function ForCluster({ label, form, cluster }: { label: string; form: "backup" | 
   return (
     <Menu>
       <Menu.Target>
-        <Button size="xs" variant="default" rightSection={<ChevronDown size={14} />}>
+        <Button
+          size="xs"
+          variant="default"
+          rightSection={<ChevronDown size={14} />}
+        >
           {label}
         </Button>
       </Menu.Target>
@@ -96,8 +132,16 @@ function Schedules({ schedules }: { schedules: Backup[] }) {
             <div className="muted small">{spec.timeZone ?? "UTC"}</div>
           </>
         ),
-        "Next run": ({ spec, status }) => (status?.nextRunTime && !spec.suspend ? <Time at={status.nextRunTime} /> : undefined),
-        "Last success": ({ status }) => (status?.lastSuccessTime ? <Time at={status.lastSuccessTime} /> : "Never"),
+        "Next run": ({ spec, status }) =>
+          status?.nextRunTime && !spec.suspend ? (
+            <Time at={status.nextRunTime} />
+          ) : undefined,
+        "Last success": ({ status }) =>
+          status?.lastSuccessTime ? (
+            <Time at={status.lastSuccessTime} />
+          ) : (
+            "Never"
+          ),
         Destination: destinationOf,
       }}
     />
@@ -114,8 +158,13 @@ function Restores({ restores }: { restores: Restore[] }) {
         columns={{
           Name: nameCell,
           Status: (restore) => <PhasePill resource={restore} />,
-          Kind: ({ spec }) => (spec.restoreType === "New" ? "As a new cluster" : "In place"),
-          From: ({ spec, status }) => status?.source?.backupName ?? spec.backupName ?? spec.claimName ?? spec.location?.object,
+          Kind: ({ spec }) =>
+            spec.restoreType === "New" ? "As a new cluster" : "In place",
+          From: ({ spec, status }) =>
+            status?.source?.backupName ??
+            spec.backupName ??
+            spec.claimName ??
+            spec.location?.object,
           Requested: ({ metadata }) => <Time at={metadata.creationTimestamp} />,
         }}
       />

@@ -9,8 +9,19 @@ export function BackupsPage() {
   const { clusters, backups } = useWorld();
   const [chosen, choose] = useUrlState("cluster");
   // Backups outlive their cluster, and are then needed most.
-  const keys = [...new Set([...clusters.keys(), ...[...backups.values()].map(clusterKeyOf), chosen])].filter(Boolean).sort();
-  const options = keys.map((key) => ({ value: key, label: clusters.has(key) ? key : `${key} (deleted)` }));
+  const keys = [
+    ...new Set([
+      ...clusters.keys(),
+      ...[...backups.values()].map(clusterKeyOf),
+      chosen,
+    ]),
+  ]
+    .filter(Boolean)
+    .sort();
+  const options = keys.map((key) => ({
+    value: key,
+    label: clusters.has(key) ? key : `${key} (deleted)`,
+  }));
   const filter = keys.length > 0 && (
     <NativeSelect
       aria-label="Filter by cluster"
@@ -22,7 +33,11 @@ export function BackupsPage() {
   return (
     <>
       <PageHeader title="Backups" actions={filter} />
-      <BackupPanels key={chosen} cluster={clusters.get(chosen)} wanted={(item) => !chosen || clusterKeyOf(item) === chosen} />
+      <BackupPanels
+        key={chosen}
+        cluster={clusters.get(chosen)}
+        wanted={(item) => !chosen || clusterKeyOf(item) === chosen}
+      />
     </>
   );
 }

@@ -12,24 +12,52 @@ export function DestinationFields({ form, cluster }: Props) {
   const types = [
     { value: "S3", label: "S3, or a store that speaks it" },
     { value: "GCS", label: "Google Cloud Storage" },
-    ...(cluster.spec.placement && storageType !== "Local" ? [] : [{ value: "Local", label: "A volume in this namespace" }]),
+    ...(cluster.spec.placement && storageType !== "Local"
+      ? []
+      : [{ value: "Local", label: "A volume in this namespace" }]),
   ];
   return (
     <Stack>
       <NativeSelect label="Store" data={types} {...form.text("storageType")} />
       <div className="fields">
         {storageType === "Local" ? (
-          <TextInput label="PersistentVolumeClaim" required description="It must exist." {...form.text("claim")} />
+          <TextInput
+            label="PersistentVolumeClaim"
+            required
+            description="It must exist."
+            {...form.text("claim")}
+          />
         ) : (
-          <TextInput label="Bucket" required description="It must exist." {...form.text("bucket")} />
+          <TextInput
+            label="Bucket"
+            required
+            description="It must exist."
+            {...form.text("bucket")}
+          />
         )}
-        <TextInput label="Folder" description="Empty for the top." {...form.text("path")} />
+        <TextInput
+          label="Folder"
+          description="Empty for the top."
+          {...form.text("path")}
+        />
         {storageType !== "Local" && (
-          <TextInput label="Endpoint" description={`A URL. Empty for ${storageType === "S3" ? "Amazon" : "Google"}'s.`} {...form.text("endpoint")} />
+          <TextInput
+            label="Endpoint"
+            description={`A URL. Empty for ${storageType === "S3" ? "Amazon" : "Google"}'s.`}
+            {...form.text("endpoint")}
+          />
         )}
-        {storageType === "S3" && <TextInput label="Region" description="Empty for us-east-1." {...form.text("region")} />}
+        {storageType === "S3" && (
+          <TextInput
+            label="Region"
+            description="Empty for us-east-1."
+            {...form.text("region")}
+          />
+        )}
       </div>
-      {storageType !== "Local" && <AccessFields form={form} cluster={cluster} />}
+      {storageType !== "Local" && (
+        <AccessFields form={form} cluster={cluster} />
+      )}
     </Stack>
   );
 }
@@ -38,31 +66,78 @@ function AccessFields({ form, cluster }: Props) {
   const { storageType, access, secretName } = form.values;
   const secrets = useSecrets(cluster.metadata.namespace ?? "").data ?? [];
   const key = storageType === "S3" ? "AWS_ACCESS_KEY_ID" : "credentials.json";
-  const fitting = secrets.filter(({ keys }) => keys.includes(key)).map(({ metadata }) => metadata.name);
-  const names = [...new Set([...fitting, access])].filter((name) => !name.startsWith(":"));
+  const fitting = secrets
+    .filter(({ keys }) => keys.includes(key))
+    .map(({ metadata }) => metadata.name);
+  const names = [...new Set([...fitting, access])].filter(
+    (name) => !name.startsWith(":"),
+  );
   const options = [
     ...names.map((name) => ({ value: name, label: `The Secret ${name}` })),
     { value: NEW_SECRET, label: "Enter keys, and keep them in a Secret" },
     { value: OTHER_SECRET, label: "A Secret that was made with kubectl" },
-    ...(cluster.spec.placement && access !== SERVICE_ACCOUNT ? [] : [{ value: SERVICE_ACCOUNT, label: "A service account's workload identity" }]),
+    ...(cluster.spec.placement && access !== SERVICE_ACCOUNT
+      ? []
+      : [
+          {
+            value: SERVICE_ACCOUNT,
+            label: "A service account's workload identity",
+          },
+        ]),
   ];
   return (
     <>
-      <NativeSelect label="Credentials" data={options} {...form.text("access")} />
+      <NativeSelect
+        label="Credentials"
+        data={options}
+        {...form.text("access")}
+      />
       {access === NEW_SECRET && storageType === "S3" && (
         <div className="fields">
-          <TextInput label="Access key ID" required {...form.text("accessKey")} />
-          <TextInput label="Secret access key" type="password" autoComplete="new-password" required {...form.text("secretKey")} />
+          <TextInput
+            label="Access key ID"
+            required
+            {...form.text("accessKey")}
+          />
+          <TextInput
+            label="Secret access key"
+            type="password"
+            autoComplete="new-password"
+            required
+            {...form.text("secretKey")}
+          />
         </div>
       )}
       {access === NEW_SECRET && storageType === "GCS" && (
-        <Textarea label="Service account key" required rows={4} description="The JSON file's content." {...form.text("gcsKey")} />
+        <Textarea
+          label="Service account key"
+          required
+          rows={4}
+          description="The JSON file's content."
+          {...form.text("gcsKey")}
+        />
       )}
-      {(access === NEW_SECRET || access === OTHER_SECRET) && <TextInput label="Name of the Secret" required {...form.text("secretName")} />}
-      {access === NEW_SECRET && secrets.some(({ metadata }) => metadata.name === secretName.trim()) && (
-        <Notice tone="warning">A Secret has this name. Its content will be replaced, for every backup that uses it.</Notice>
+      {(access === NEW_SECRET || access === OTHER_SECRET) && (
+        <TextInput
+          label="Name of the Secret"
+          required
+          {...form.text("secretName")}
+        />
       )}
-      {access === SERVICE_ACCOUNT && <TextInput label="Service account" required {...form.text("serviceAccount")} />}
+      {access === NEW_SECRET &&
+        secrets.some(({ metadata }) => metadata.name === secretName.trim()) && (
+          <Notice tone="warning">
+            A Secret has this name. Its content will be replaced, for every
+            backup that uses it.
+          </Notice>
+        )}
+      {access === SERVICE_ACCOUNT && (
+        <TextInput
+          label="Service account"
+          required
+          {...form.text("serviceAccount")}
+        />
+      )}
     </>
   );
 }

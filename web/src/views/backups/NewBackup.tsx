@@ -18,21 +18,43 @@ import { TimingFields } from "./TimingFields";
 export function NewBackup({ scheduled }: { scheduled: boolean }) {
   const { namespace, name = "" } = useParams();
   const cluster = useWorld().clusters.get(keyOf({ namespace, name }));
-  if (!useCaller().mayEdit(namespace)) return <NotAllowed needs={`the role admin or ${namespace}:editor`} />;
-  if (!cluster) return <Missing target={{ kind: "EtcdCluster", namespace, name }} />;
+  if (!useCaller().mayEdit(namespace))
+    return <NotAllowed needs={`the role admin or ${namespace}:editor`} />;
+  if (!cluster)
+    return <Missing target={{ kind: "EtcdCluster", namespace, name }} />;
   return (
     <>
-      <PageHeader title={scheduled ? `Schedule backups of ${name}` : `Back up ${name}`} back={{ to: `${viewOf(cluster)}/backups`, label: name }} />
-      <BackupForm key={`${cluster.metadata.id} ${scheduled}`} cluster={cluster} scheduled={scheduled} />
+      <PageHeader
+        title={scheduled ? `Schedule backups of ${name}` : `Back up ${name}`}
+        back={{ to: `${viewOf(cluster)}/backups`, label: name }}
+      />
+      <BackupForm
+        key={`${cluster.metadata.id} ${scheduled}`}
+        cluster={cluster}
+        scheduled={scheduled}
+      />
     </>
   );
 }
 
-function BackupForm({ cluster, scheduled }: { cluster: Cluster; scheduled: boolean }) {
+function BackupForm({
+  cluster,
+  scheduled,
+}: {
+  cluster: Cluster;
+  scheduled: boolean;
+}) {
   const { backups } = useWorld();
   const form = useForm(() => {
-    const earlier = [...backups.values()].filter(belongsTo(cluster)).sort(newestFirst(takenAt));
-    return blankDraft(cluster, scheduled, (earlier.find((backup) => phaseOf(backup) !== "Failed") ?? earlier[0])?.spec);
+    const earlier = [...backups.values()]
+      .filter(belongsTo(cluster))
+      .sort(newestFirst(takenAt));
+    return blankDraft(
+      cluster,
+      scheduled,
+      (earlier.find((backup) => phaseOf(backup) !== "Failed") ?? earlier[0])
+        ?.spec,
+    );
   }, pointersOf);
   const manifest = manifestOf(form.values, cluster, scheduled);
 
@@ -41,19 +63,31 @@ function BackupForm({ cluster, scheduled }: { cluster: Cluster; scheduled: boole
     if (secret) {
       // A backup that would be refused must not leave a Secret behind.
       await createBackup(manifest, true);
-      await putSecret(cluster.metadata.namespace ?? "", form.values.secretName.trim(), secret);
+      await putSecret(
+        cluster.metadata.namespace ?? "",
+        form.values.secretName.trim(),
+        secret,
+      );
     }
     return createBackup(manifest);
   };
 
   return (
     <div className="columns">
-      <CreateForm form={form} submitLabel={scheduled ? "Create schedule" : "Back up now"} request={request}>
+      <CreateForm
+        form={form}
+        submitLabel={scheduled ? "Create schedule" : "Back up now"}
+        request={request}
+      >
         <Panel title={scheduled ? "Schedule" : "Backup"}>
           <Stack>
             <TextInput label="Name" required {...form.text("name")} />
             {scheduled && <TimingFields field={form.text} />}
-            <Checkbox label="Verify" description="Test the backup by restoring it." {...form.flag("verify")} />
+            <Checkbox
+              label="Verify"
+              description="Test the backup by restoring it."
+              {...form.flag("verify")}
+            />
             <Checkbox label="Compress" {...form.flag("compression")} />
           </Stack>
         </Panel>
@@ -61,14 +95,22 @@ function BackupForm({ cluster, scheduled }: { cluster: Cluster; scheduled: boole
           <DestinationFields form={form} cluster={cluster} />
         </Panel>
         <Advanced label="Encryption">
-          <TextInput label="age public key" description="The backup is encrypted to it. Empty for no encryption." {...form.text("recipient")} />
+          <TextInput
+            label="age public key"
+            description="The backup is encrypted to it. Empty for no encryption."
+            {...form.text("recipient")}
+          />
           <TextInput
             label="Secret with the private key"
             description="Its key is identity. It is needed only to verify and to restore."
             {...form.text("identitySecret")}
           />
           {form.values.storageType === "S3" && (
-            <TextInput label="Secret with the endpoint's CA" description="Its key is ca.crt. Empty for the public CAs." {...form.text("caSecret")} />
+            <TextInput
+              label="Secret with the endpoint's CA"
+              description="Its key is ca.crt. Empty for the public CAs."
+              {...form.text("caSecret")}
+            />
           )}
         </Advanced>
       </CreateForm>

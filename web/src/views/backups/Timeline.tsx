@@ -4,7 +4,12 @@ import type { ReactNode } from "react";
 import { Link } from "react-router";
 import type { Backup } from "../../api/types";
 import { useCaller } from "../../auth/caller";
-import { clusterKeyOf, isRestorable, takenAt, verificationOf } from "../../lib/backups";
+import {
+  clusterKeyOf,
+  isRestorable,
+  takenAt,
+  verificationOf,
+} from "../../lib/backups";
 import { bytes, moment, number, sentence } from "../../lib/format";
 import { causeOf, newestFirst, viewOf } from "../../lib/resources";
 import { Panel } from "../../ui/layout";
@@ -14,7 +19,8 @@ import { PhasePill, standingOf } from "../../ui/status";
 import { Pill, ToneIcon } from "../../ui/tones";
 import { Meter, Time, WorkDone } from "../../ui/values";
 
-export const restorePath = ({ metadata }: Backup) => `/new/restore/${metadata.namespace}?backup=${metadata.name}`;
+export const restorePath = ({ metadata }: Backup) =>
+  `/new/restore/${metadata.namespace}?backup=${metadata.name}`;
 
 const VERIFICATIONS = {
   verified: ["good", "Verified"],
@@ -32,9 +38,20 @@ export function VerificationPill({ backup }: { backup: Backup }) {
   );
 }
 
-export function Timeline({ backups, nameClusters, actions }: { backups: Backup[]; nameClusters?: boolean; actions?: ReactNode }) {
+export function Timeline({
+  backups,
+  nameClusters,
+  actions,
+}: {
+  backups: Backup[];
+  nameClusters?: boolean;
+  actions?: ReactNode;
+}) {
   const { shown, pager } = usePaged(backups.toSorted(newestFirst(takenAt)), 20);
-  const largest = Math.max(1, ...shown.map((backup) => backup.status?.backupSize ?? 0));
+  const largest = Math.max(
+    1,
+    ...shown.map((backup) => backup.status?.backupSize ?? 0),
+  );
   return (
     <Panel title="Timeline" actions={actions} flush>
       {backups.length === 0 && (
@@ -44,7 +61,12 @@ export function Timeline({ backups, nameClusters, actions }: { backups: Backup[]
       )}
       <ol className="rows timeline">
         {shown.map((backup) => (
-          <Point key={backup.metadata.id} backup={backup} largest={largest} nameCluster={nameClusters} />
+          <Point
+            key={backup.metadata.id}
+            backup={backup}
+            largest={largest}
+            nameCluster={nameClusters}
+          />
         ))}
       </ol>
       {pager}
@@ -52,11 +74,24 @@ export function Timeline({ backups, nameClusters, actions }: { backups: Backup[]
   );
 }
 
-function Point({ backup, largest, nameCluster }: { backup: Backup; largest: number; nameCluster?: boolean }) {
+function Point({
+  backup,
+  largest,
+  nameCluster,
+}: {
+  backup: Backup;
+  largest: number;
+  nameCluster?: boolean;
+}) {
   const { metadata, status = {} } = backup;
   const mayRestore = useCaller().mayEdit(metadata.namespace);
   const [tone, good] = [standingOf(backup)[0], isRestorable(backup)];
-  const facts = [nameCluster && clusterKeyOf(backup), metadata.name, status.etcdRevision !== undefined && `revision ${number(status.etcdRevision)}`];
+  const facts = [
+    nameCluster && clusterKeyOf(backup),
+    metadata.name,
+    status.etcdRevision !== undefined &&
+      `revision ${number(status.etcdRevision)}`,
+  ];
   return (
     <li className="row" data-tone={tone}>
       <ToneIcon tone={tone} />
@@ -65,7 +100,11 @@ function Point({ backup, largest, nameCluster }: { backup: Backup; largest: numb
           <Link className="name" to={viewOf(backup)}>
             {moment(takenAt(backup))}
           </Link>
-          {good ? <VerificationPill backup={backup} /> : <PhasePill resource={backup} />}
+          {good ? (
+            <VerificationPill backup={backup} />
+          ) : (
+            <PhasePill resource={backup} />
+          )}
         </Group>
         <div className="muted small">
           <Time at={takenAt(backup)} /> · {facts.filter(Boolean).join(" · ")}
@@ -74,14 +113,23 @@ function Point({ backup, largest, nameCluster }: { backup: Backup; largest: numb
       </div>
       {status.progress && !good && <WorkDone progress={status.progress} />}
       {status.backupSize !== undefined && good && (
-        <Meter label="Size against the largest shown" share={status.backupSize / largest}>
+        <Meter
+          label="Size against the largest shown"
+          share={status.backupSize / largest}
+        >
           {bytes(status.backupSize)}
         </Meter>
       )}
       {mayRestore && (
         <div className="timeline-action">
           {good && (
-            <Button component={Link} to={restorePath(backup)} size="xs" variant="default" aria-label={`Restore ${metadata.name}`}>
+            <Button
+              component={Link}
+              to={restorePath(backup)}
+              size="xs"
+              variant="default"
+              aria-label={`Restore ${metadata.name}`}
+            >
               Restore
             </Button>
           )}

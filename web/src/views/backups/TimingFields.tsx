@@ -10,11 +10,20 @@ export const TIMING_POINTERS = {
 
 type Timing = Record<keyof typeof TIMING_POINTERS, string>;
 
-const PRESETS = { Hourly: "0 * * * *", "Every 6 hours": "0 */6 * * *", "Daily at 02:00": "0 2 * * *", "Sundays at 02:00": "0 2 * * 0" };
+const PRESETS = {
+  Hourly: "0 * * * *",
+  "Every 6 hours": "0 */6 * * *",
+  "Daily at 02:00": "0 2 * * *",
+  "Sundays at 02:00": "0 2 * * 0",
+};
 const ZONES = [...new Set(["UTC", ...Intl.supportedValuesOf("timeZone")])];
 
 /** When a schedule runs, and which runs it keeps. */
-export function TimingFields({ field }: { field: (key: keyof Timing) => ReturnType<FormOf<Timing>["text"]> }) {
+export function TimingFields({
+  field,
+}: {
+  field: (key: keyof Timing) => ReturnType<FormOf<Timing>["text"]>;
+}) {
   const schedule = field("schedule");
   return (
     <>
@@ -32,10 +41,30 @@ export function TimingFields({ field }: { field: (key: keyof Timing) => ReturnTy
         ))}
       </Group>
       <div className="fields">
-        <TextInput label="Cron line" required description="Minute, hour, day, month, weekday." {...schedule} />
-        <Autocomplete label="Time zone" placeholder="UTC" data={ZONES} limit={8} {...field("timeZone")} />
-        <TextInput label="Backups to keep" type="number" description="Empty for no limit." {...field("maxBackups")} />
-        <TextInput label="Oldest to keep" description="Such as 30d. Empty for no limit." {...field("maxAge")} />
+        <TextInput
+          label="Cron line"
+          required
+          description="Minute, hour, day, month, weekday."
+          {...schedule}
+        />
+        <Autocomplete
+          label="Time zone"
+          placeholder="UTC"
+          data={ZONES}
+          limit={8}
+          {...field("timeZone")}
+        />
+        <TextInput
+          label="Backups to keep"
+          type="number"
+          description="Empty for no limit."
+          {...field("maxBackups")}
+        />
+        <TextInput
+          label="Oldest to keep"
+          description="Such as 30d. Empty for no limit."
+          {...field("maxAge")}
+        />
       </div>
     </>
   );

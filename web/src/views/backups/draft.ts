@@ -12,7 +12,11 @@ export const OTHER_SECRET = ":other";
 export const SERVICE_ACCOUNT = ":account";
 
 /** A form starts from where the last backup went, so that the next takes one click. */
-export function blankDraft({ metadata }: Cluster, scheduled: boolean, last: Backup["spec"] | undefined) {
+export function blankDraft(
+  { metadata }: Cluster,
+  scheduled: boolean,
+  last: Backup["spec"] | undefined,
+) {
   const bucket = last?.s3 ?? last?.gcs;
   return {
     name: `${metadata.name}-${scheduled ? "schedule" : stamp()}`,
@@ -23,7 +27,9 @@ export function blankDraft({ metadata }: Cluster, scheduled: boolean, last: Back
     endpoint: bucket?.endpoint ?? "",
     region: last?.s3?.region ?? "",
     caSecret: last?.s3?.caSecret ?? "",
-    access: bucket?.credentialsSecret ?? (bucket?.serviceAccountName ? SERVICE_ACCOUNT : NEW_SECRET),
+    access:
+      bucket?.credentialsSecret ??
+      (bucket?.serviceAccountName ? SERVICE_ACCOUNT : NEW_SECRET),
     secretName: `${metadata.name}-backup-keys`,
     accessKey: "",
     secretKey: "",
@@ -42,7 +48,8 @@ export function blankDraft({ metadata }: Cluster, scheduled: boolean, last: Back
 
 export type Draft = ReturnType<typeof blankDraft>;
 
-const namesSecret = ({ access }: Draft) => access === NEW_SECRET || access === OTHER_SECRET;
+const namesSecret = ({ access }: Draft) =>
+  access === NEW_SECRET || access === OTHER_SECRET;
 
 export function pointersOf(draft: Draft): Pointers<Draft> {
   const at = `/spec/${draft.storageType.toLowerCase()}`;
@@ -66,19 +73,36 @@ export function pointersOf(draft: Draft): Pointers<Draft> {
 
 /** The content of the Secret that must be made first, if any. */
 export function newSecretOf(draft: Draft): Record<string, string> | undefined {
-  if (draft.access !== NEW_SECRET || draft.storageType === "Local") return undefined;
+  if (draft.access !== NEW_SECRET || draft.storageType === "Local")
+    return undefined;
   if (draft.storageType === "GCS") return { "credentials.json": draft.gcsKey };
-  return { AWS_ACCESS_KEY_ID: draft.accessKey.trim(), AWS_SECRET_ACCESS_KEY: draft.secretKey.trim() };
+  return {
+    AWS_ACCESS_KEY_ID: draft.accessKey.trim(),
+    AWS_SECRET_ACCESS_KEY: draft.secretKey.trim(),
+  };
 }
 
-export function manifestOf(draft: Draft, { metadata }: Cluster, scheduled: boolean): Schemas["EtcdBackupManifest"] {
+export function manifestOf(
+  draft: Draft,
+  { metadata }: Cluster,
+  scheduled: boolean,
+): Schemas["EtcdBackupManifest"] {
   const { storageType, access } = draft;
   const path = optional(draft.path);
   const credentials =
     access === SERVICE_ACCOUNT
       ? { serviceAccountName: draft.serviceAccount.trim() }
-      : { credentialsSecret: namesSecret(draft) ? draft.secretName.trim() : access };
-  const bucket = { bucket: draft.bucket.trim(), path, endpoint: optional(draft.endpoint), ...credentials };
+      : {
+          credentialsSecret: namesSecret(draft)
+            ? draft.secretName.trim()
+            : access,
+        };
+  const bucket = {
+    bucket: draft.bucket.trim(),
+    path,
+    endpoint: optional(draft.endpoint),
+    ...credentials,
+  };
   const recipient = optional(draft.recipient);
   return {
     apiVersion: "etcd.etcd.io/v1alpha1",
@@ -87,17 +111,32 @@ export function manifestOf(draft: Draft, { metadata }: Cluster, scheduled: boole
     spec: {
       clusterName: metadata.name,
       storageType,
-      s3: storageType === "S3" ? { ...bucket, region: optional(draft.region), caSecret: optional(draft.caSecret) } : undefined,
+      s3:
+        storageType === "S3"
+          ? {
+              ...bucket,
+              region: optional(draft.region),
+              caSecret: optional(draft.caSecret),
+            }
+          : undefined,
       gcs: storageType === "GCS" ? bucket : undefined,
-      local: storageType === "Local" ? { claimName: draft.claim.trim(), path } : undefined,
+      local:
+        storageType === "Local"
+          ? { claimName: draft.claim.trim(), path }
+          : undefined,
       ...(scheduled && {
         schedule: draft.schedule.trim(),
         timeZone: optional(draft.timeZone),
-        retentionPolicy: section({ maxBackups: optionalNumber(draft.maxBackups), maxAge: optional(draft.maxAge) }),
+        retentionPolicy: section({
+          maxBackups: optionalNumber(draft.maxBackups),
+          maxAge: optional(draft.maxAge),
+        }),
       }),
       compression: draft.compression,
       verify: draft.verify,
-      encryption: recipient ? { recipient, identitySecret: optional(draft.identitySecret) } : undefined,
+      encryption: recipient
+        ? { recipient, identitySecret: optional(draft.identitySecret) }
+        : undefined,
     },
   };
 }

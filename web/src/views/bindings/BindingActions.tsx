@@ -11,22 +11,46 @@ import { Notice } from "../../ui/Notice";
 import { ALLOWED_NAMESPACES, NODE_SELECTOR, POINTERS } from "./fields";
 import { KubeconfigField } from "./KubeconfigField";
 
-export function BindingActions({ binding, hosted }: { binding: Binding; hosted: Cluster[] }) {
+export function BindingActions({
+  binding,
+  hosted,
+}: {
+  binding: Binding;
+  hosted: Cluster[];
+}) {
   const { open, dialog } = useDialog();
   const { name } = binding.metadata;
   const retry = (
-    <Confirm title={`Retry ${name}?`} submitLabel="Retry" request={() => retryBinding(binding)}>
-      <div>Tapestry probes the cluster now with the credential that it has, and the count of retries starts again.</div>
+    <Confirm
+      title={`Retry ${name}?`}
+      submitLabel="Retry"
+      request={() => retryBinding(binding)}
+    >
+      <div>
+        Tapestry probes the cluster now with the credential that it has, and the
+        count of retries starts again.
+      </div>
     </Confirm>
   );
   const unbind = (
-    <Confirm title={`Unbind ${name}?`} submitLabel="Unbind" danger typeName={{ noun: "binding", name }} request={() => deleteBinding(binding)}>
-      <Notice tone="bad" title={`The host loses ${count(binding.status?.nodeCount ?? 0, "mirrored node")}`}>
-        Their CSINodes go too, and so does a kubeconfig that was given through the API. The cluster's own nodes are left alone.
+    <Confirm
+      title={`Unbind ${name}?`}
+      submitLabel="Unbind"
+      danger
+      typeName={{ noun: "binding", name }}
+      request={() => deleteBinding(binding)}
+    >
+      <Notice
+        tone="bad"
+        title={`The host loses ${count(binding.status?.nodeCount ?? 0, "mirrored node")}`}
+      >
+        Their CSINodes go too, and so does a kubeconfig that was given through
+        the API. The cluster's own nodes are left alone.
       </Notice>
       {hosted.length > 0 && (
         <Notice tone="warning" title="It still hosts etcd">
-          First delete {hosted.map((cluster) => keyOf(cluster.metadata)).join(", ")}.
+          First delete{" "}
+          {hosted.map((cluster) => keyOf(cluster.metadata)).join(", ")}.
         </Notice>
       )}
     </Confirm>
@@ -36,11 +60,16 @@ export function BindingActions({ binding, hosted }: { binding: Binding; hosted: 
       <Button variant="default" onClick={() => open(retry)}>
         Retry
       </Button>
-      <Button variant="default" onClick={() => open(<ReplaceCredential binding={binding} />)}>
+      <Button
+        variant="default"
+        onClick={() => open(<ReplaceCredential binding={binding} />)}
+      >
         Replace credential
       </Button>
       <MoreMenu>
-        <Menu.Item onClick={() => open(<Settings binding={binding} />)}>Settings</Menu.Item>
+        <Menu.Item onClick={() => open(<Settings binding={binding} />)}>
+          Settings
+        </Menu.Item>
         <DangerItem onClick={() => open(unbind)}>Unbind</DangerItem>
       </MoreMenu>
       {dialog}
@@ -49,13 +78,28 @@ export function BindingActions({ binding, hosted }: { binding: Binding; hosted: 
 }
 
 function ReplaceCredential({ binding }: { binding: Binding }) {
-  const form = useForm({ kubeconfig: "", context: binding.spec?.context ?? "" }, { kubeconfig: POINTERS.kubeconfig, context: POINTERS.context });
+  const form = useForm(
+    { kubeconfig: "", context: binding.spec?.context ?? "" },
+    { kubeconfig: POINTERS.kubeconfig, context: POINTERS.context },
+  );
   const { kubeconfig, context } = form.values;
-  const request = () => patchBinding(binding, { kubeconfig, spec: { secretRef: null, context: optional(context) ?? null } });
+  const request = () =>
+    patchBinding(binding, {
+      kubeconfig,
+      spec: { secretRef: null, context: optional(context) ?? null },
+    });
   return (
-    <FormDialog title={`Replace the credential of ${binding.metadata.name}`} submitLabel="Replace credential" form={form} request={request}>
+    <FormDialog
+      title={`Replace the credential of ${binding.metadata.name}`}
+      submitLabel="Replace credential"
+      form={form}
+      request={request}
+    >
       <div>The new kubeconfig must lead to the same cluster.</div>
-      <KubeconfigField kubeconfig={form.text("kubeconfig")} context={form.text("context")} />
+      <KubeconfigField
+        kubeconfig={form.text("kubeconfig")}
+        context={form.text("context")}
+      />
     </FormDialog>
   );
 }
@@ -63,15 +107,35 @@ function ReplaceCredential({ binding }: { binding: Binding }) {
 function Settings({ binding }: { binding: Binding }) {
   const { nodeSelector = {}, allowedNamespaces = [] } = binding.spec ?? {};
   const form = useForm(
-    { nodeSelector: labelsText(nodeSelector), allowedNamespaces: allowedNamespaces.join(", ") },
-    { nodeSelector: POINTERS.nodeSelector, allowedNamespaces: POINTERS.allowedNamespaces },
+    {
+      nodeSelector: labelsText(nodeSelector),
+      allowedNamespaces: allowedNamespaces.join(", "),
+    },
+    {
+      nodeSelector: POINTERS.nodeSelector,
+      allowedNamespaces: POINTERS.allowedNamespaces,
+    },
   );
   // A merge patch keeps the labels that it does not name.
-  const cleared = Object.fromEntries(Object.keys(nodeSelector).map((key) => [key, null]));
-  const spec = { nodeSelector: { ...cleared, ...labels(form.values.nodeSelector) }, allowedNamespaces: list(form.values.allowedNamespaces) };
+  const cleared = Object.fromEntries(
+    Object.keys(nodeSelector).map((key) => [key, null]),
+  );
+  const spec = {
+    nodeSelector: { ...cleared, ...labels(form.values.nodeSelector) },
+    allowedNamespaces: list(form.values.allowedNamespaces),
+  };
   return (
-    <FormDialog title={`Settings of ${binding.metadata.name}`} submitLabel="Save" form={form} request={() => patchBinding(binding, { spec })}>
-      <TextInput data-autofocus {...NODE_SELECTOR} {...form.text("nodeSelector")} />
+    <FormDialog
+      title={`Settings of ${binding.metadata.name}`}
+      submitLabel="Save"
+      form={form}
+      request={() => patchBinding(binding, { spec })}
+    >
+      <TextInput
+        data-autofocus
+        {...NODE_SELECTOR}
+        {...form.text("nodeSelector")}
+      />
       <TextInput {...ALLOWED_NAMESPACES} {...form.text("allowedNamespaces")} />
     </FormDialog>
   );

@@ -19,14 +19,20 @@ export function BindingPage() {
   const binding = bindings.get(name);
   if (isTenant) return <NotAllowed needs="the role admin or viewer" />;
   if (!binding) return <Missing target={{ kind: "ClusterBinding", name }} />;
-  const hosted = [...clusters.values()].filter((cluster) => cluster.spec.placement?.clusterBinding === name).sort(byName);
+  const hosted = [...clusters.values()]
+    .filter((cluster) => cluster.spec.placement?.clusterBinding === name)
+    .sort(byName);
   return (
     <ResourcePage
       key={binding.metadata.id}
       resource={binding}
       back={{ to: "/bindings", label: "Bindings" }}
       subtitle="Bound Kubernetes cluster"
-      actions={mayChange(binding) && <BindingActions binding={binding} hosted={hosted} />}
+      actions={
+        mayChange(binding) && (
+          <BindingActions binding={binding} hosted={hosted} />
+        )
+      }
       tabs={{ Summary: <Summary binding={binding} hosted={hosted} /> }}
     />
   );
@@ -43,13 +49,23 @@ function Summary({ binding, hosted }: { binding: Binding; hosted: Cluster[] }) {
           <Facts
             facts={{
               Kubernetes: status.kubernetesVersion,
-              "Last answered": status.lastSyncTime ? <Time at={status.lastSyncTime} /> : "Never",
-              "Next try": status.nextRetryTime && <Time at={status.nextRetryTime} exact />,
-              "Credential ends": status.credentialExpiresAt && <Time at={status.credentialExpiresAt} exact />,
+              "Last answered": status.lastSyncTime ? (
+                <Time at={status.lastSyncTime} />
+              ) : (
+                "Never"
+              ),
+              "Next try": status.nextRetryTime && (
+                <Time at={status.nextRetryTime} exact />
+              ),
+              "Credential ends": status.credentialExpiresAt && (
+                <Time at={status.credentialExpiresAt} exact />
+              ),
               Context: spec?.context,
               "Mount namespace": spec?.mountNamespace,
               "Node selector": labelsText(spec?.nodeSelector) || "Every node",
-              "Allowed namespaces": allowed.includes("*") ? "All" : allowed.join(", ") || "None",
+              "Allowed namespaces": allowed.includes("*")
+                ? "All"
+                : allowed.join(", ") || "None",
               "Hosts etcd":
                 hosted.length > 0 &&
                 hosted.map((cluster) => (

@@ -21,7 +21,11 @@ export function BindingsPage() {
   );
   return (
     <>
-      <PageHeader title="Bindings" subtitle="Kubernetes clusters that are attached to the host." actions={bind} />
+      <PageHeader
+        title="Bindings"
+        subtitle="Kubernetes clusters that are attached to the host."
+        actions={bind}
+      />
       {isTenant ? <Names /> : <Bindings />}
     </>
   );
@@ -33,7 +37,8 @@ function Bindings() {
     <Panel title={count(bindings.length, "binding")} flush>
       {bindings.length === 0 ? (
         <Empty icon={Network} title="No clusters are bound yet">
-          A bound cluster's nodes are mirrored into the host, and etcd can be placed on it.
+          A bound cluster's nodes are mirrored into the host, and etcd can be
+          placed on it.
         </Empty>
       ) : (
         <DataTable
@@ -46,13 +51,22 @@ function Bindings() {
                 <Link className="name" to={viewOf(binding)}>
                   {binding.metadata.name}
                 </Link>
-                {standingOf(binding)[0] !== "good" && <div className="muted small">{sentence(causeOf(binding))}</div>}
+                {standingOf(binding)[0] !== "good" && (
+                  <div className="muted small">
+                    {sentence(causeOf(binding))}
+                  </div>
+                )}
               </>
             ),
             Status: (binding) => <PhasePill resource={binding} />,
             Kubernetes: ({ status }) => status?.kubernetesVersion,
             Nodes: ({ status }) => number(status?.nodeCount ?? 0),
-            "Last answered": ({ status }) => (status?.lastSyncTime ? <Time at={status.lastSyncTime} /> : "Never"),
+            "Last answered": ({ status }) =>
+              status?.lastSyncTime ? (
+                <Time at={status.lastSyncTime} />
+              ) : (
+                "Never"
+              ),
           }}
         />
       )}

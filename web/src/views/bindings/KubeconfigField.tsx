@@ -1,4 +1,10 @@
-import { Button, FileButton, Group, NativeSelect, Textarea } from "@mantine/core";
+import {
+  Button,
+  FileButton,
+  Group,
+  NativeSelect,
+  Textarea,
+} from "@mantine/core";
 import { Upload } from "lucide-react";
 import { type ChangeEvent, useMemo, useState } from "react";
 import { parse } from "yaml";
@@ -15,8 +21,16 @@ interface Field {
 /** The names of a kubeconfig's contexts. Judging it is left to the server. */
 function contextsOf(text: string): string[] {
   try {
-    const contexts: { name?: unknown }[] = parse(text, { logLevel: "error" }).contexts;
-    return [...new Set(contexts.flatMap(({ name }) => (typeof name === "string" && name ? [name] : [])))];
+    const contexts: { name?: unknown }[] = parse(text, {
+      logLevel: "error",
+    }).contexts;
+    return [
+      ...new Set(
+        contexts.flatMap(({ name }) =>
+          typeof name === "string" && name ? [name] : [],
+        ),
+      ),
+    ];
   } catch {
     return [];
   }
@@ -25,14 +39,25 @@ function contextsOf(text: string): string[] {
 /** Windows PowerShell saves files as UTF-16. */
 async function textOf(file: File): Promise<string> {
   const data = new Uint8Array(await file.arrayBuffer());
-  return new TextDecoder(data[0] === 0xff && data[1] === 0xfe ? "utf-16le" : "utf-8").decode(data);
+  return new TextDecoder(
+    data[0] === 0xff && data[1] === 0xfe ? "utf-16le" : "utf-8",
+  ).decode(data);
 }
 
 /** Takes a kubeconfig by paste, by drop or from a file, and offers its contexts if there is a choice. */
-export function KubeconfigField({ kubeconfig, context }: { kubeconfig: Field; context: Field }) {
+export function KubeconfigField({
+  kubeconfig,
+  context,
+}: {
+  kubeconfig: Field;
+  context: Field;
+}) {
   const [over, setOver] = useState(false);
   const [trouble, setTrouble] = useState<string>();
-  const contexts = useMemo(() => contextsOf(kubeconfig.value), [kubeconfig.value]);
+  const contexts = useMemo(
+    () => contextsOf(kubeconfig.value),
+    [kubeconfig.value],
+  );
 
   const take = (text: string) => {
     setTrouble(undefined);
@@ -40,8 +65,13 @@ export function KubeconfigField({ kubeconfig, context }: { kubeconfig: Field; co
   };
   const read = async (file: File | null | undefined) => {
     if (!file) return;
-    if (file.size > LARGEST) return setTrouble(`${file.name} is over 1 MiB, which is too large for a kubeconfig.`);
-    await textOf(file).then(take, () => setTrouble(`${file.name} cannot be read.`));
+    if (file.size > LARGEST)
+      return setTrouble(
+        `${file.name} is over 1 MiB, which is too large for a kubeconfig.`,
+      );
+    await textOf(file).then(take, () =>
+      setTrouble(`${file.name} cannot be read.`),
+    );
   };
 
   return (
@@ -76,10 +106,17 @@ export function KubeconfigField({ kubeconfig, context }: { kubeconfig: Field; co
           onChange={(event) => take(event.currentTarget.value)}
         />
         <Group justify="space-between" mt="xs" gap="xs">
-          <span className="muted small">It is stored encrypted, and never shown again.</span>
+          <span className="muted small">
+            It is stored encrypted, and never shown again.
+          </span>
           <FileButton onChange={read}>
             {(props) => (
-              <Button {...props} size="xs" variant="default" leftSection={<Upload size={14} />}>
+              <Button
+                {...props}
+                size="xs"
+                variant="default"
+                leftSection={<Upload size={14} />}
+              >
                 Choose a file
               </Button>
             )}
@@ -89,7 +126,10 @@ export function KubeconfigField({ kubeconfig, context }: { kubeconfig: Field; co
       {(contexts.length > 1 || context.value || context.error) && (
         <NativeSelect
           label="Context"
-          data={[{ value: "", label: "Its current context" }, ...[...new Set([...contexts, context.value])].filter(Boolean)]}
+          data={[
+            { value: "", label: "Its current context" },
+            ...[...new Set([...contexts, context.value])].filter(Boolean),
+          ]}
           {...context}
         />
       )}

@@ -11,9 +11,26 @@ import { ALLOWED_NAMESPACES, NODE_SELECTOR, POINTERS } from "./fields";
 import { KubeconfigField } from "./KubeconfigField";
 
 export function NewBinding() {
-  const form = useForm({ name: "", kubeconfig: "", context: "", mountNamespace: "tapestry", nodeSelector: "", allowedNamespaces: "" }, POINTERS);
+  const form = useForm(
+    {
+      name: "",
+      kubeconfig: "",
+      context: "",
+      mountNamespace: "tapestry",
+      nodeSelector: "",
+      allowedNamespaces: "",
+    },
+    POINTERS,
+  );
   if (!useCaller().isAdmin) return <NotAllowed needs="the role admin" />;
-  const { name, kubeconfig, context, mountNamespace, nodeSelector, allowedNamespaces } = form.values;
+  const {
+    name,
+    kubeconfig,
+    context,
+    mountNamespace,
+    nodeSelector,
+    allowedNamespaces,
+  } = form.values;
   const request = () =>
     createBinding({
       metadata: { name: name.trim() },
@@ -27,13 +44,24 @@ export function NewBinding() {
     });
   return (
     <>
-      <PageHeader title="Bind a cluster" back={{ to: "/bindings", label: "Bindings" }} />
+      <PageHeader
+        title="Bind a cluster"
+        back={{ to: "/bindings", label: "Bindings" }}
+      />
       <div className="columns">
         <CreateForm form={form} submitLabel="Bind cluster" request={request}>
           <Panel title="Cluster">
             <Stack>
-              <TextInput label="Name" required description="Lower-case letters, digits and '-'." {...form.text("name")} />
-              <KubeconfigField kubeconfig={form.text("kubeconfig")} context={form.text("context")} />
+              <TextInput
+                label="Name"
+                required
+                description="Lower-case letters, digits and '-'."
+                {...form.text("name")}
+              />
+              <KubeconfigField
+                kubeconfig={form.text("kubeconfig")}
+                context={form.text("context")}
+              />
               <TextInput
                 label="Mount namespace"
                 required
@@ -41,16 +69,24 @@ export function NewBinding() {
                 {...form.text("mountNamespace")}
               />
               <TextInput {...NODE_SELECTOR} {...form.text("nodeSelector")} />
-              <TextInput {...ALLOWED_NAMESPACES} {...form.text("allowedNamespaces")} />
+              <TextInput
+                {...ALLOWED_NAMESPACES}
+                {...form.text("allowedNamespaces")}
+              />
             </Stack>
           </Panel>
         </CreateForm>
         <Panel title="Getting a kubeconfig">
           <Stack>
             <div>
-              The kubeconfig must hold its own token or client certificate. One that runs a command, or that names files on your machine, is refused.
+              The kubeconfig must hold its own token or client certificate. One
+              that runs a command, or that names files on your machine, is
+              refused.
             </div>
-            <Snippet label="Print the current context" text="kubectl config view --minify --flatten" />
+            <Snippet
+              label="Print the current context"
+              text="kubectl config view --minify --flatten"
+            />
           </Stack>
         </Panel>
       </div>

@@ -21,8 +21,17 @@ function useNodes({ metadata, status }: Binding) {
     queryKey: ["nodes", metadata.id, read],
     queryFn: async ({ signal }) => {
       const path = { name: metadata.name };
-      const { items } = await everyPage((query) => body(api.GET("/api/v1/clusterbindings/{name}/nodes", { params: { path, query }, signal })));
-      return items.sort((one, other) => collator.compare(one.physicalName, other.physicalName));
+      const { items } = await everyPage((query) =>
+        body(
+          api.GET("/api/v1/clusterbindings/{name}/nodes", {
+            params: { path, query },
+            signal,
+          }),
+        ),
+      );
+      return items.sort((one, other) =>
+        collator.compare(one.physicalName, other.physicalName),
+      );
     },
     // A binding that is being deleted may be gone by the time it is asked for.
     enabled: !metadata.deletionTimestamp,
@@ -36,7 +45,14 @@ function useNodes({ metadata, status }: Binding) {
   return query;
 }
 
-const searchable = ({ name, physicalName, ready, kubeletVersion, labels, drivers }: MirroredNode) =>
+const searchable = ({
+  name,
+  physicalName,
+  ready,
+  kubeletVersion,
+  labels,
+  drivers,
+}: MirroredNode) =>
   [
     name,
     physicalName,
@@ -49,7 +65,10 @@ const searchable = ({ name, physicalName, ready, kubeletVersion, labels, drivers
 export function Nodes({ binding }: { binding: Binding }) {
   const { data, error, refetch } = useNodes(binding);
   const [search, setSearch] = useUrlState("search");
-  const index = useMemo(() => data?.map((node) => ({ node, text: searchable(node) })) ?? [], [data]);
+  const index = useMemo(
+    () => data?.map((node) => ({ node, text: searchable(node) })) ?? [],
+    [data],
+  );
   const nodes = useMemo(() => {
     const matches = matcher(search);
     return index.filter(({ text }) => matches(text)).map(({ node }) => node);
@@ -60,7 +79,11 @@ export function Nodes({ binding }: { binding: Binding }) {
         {search && `${number(nodes.length)} of `}
         {count(index.length, "node")}
       </span>
-      <SearchBox label="Search names, labels and drivers" value={search} onChange={setSearch} />
+      <SearchBox
+        label="Search names, labels and drivers"
+        value={search}
+        onChange={setSearch}
+      />
     </>
   );
   return (
@@ -71,7 +94,9 @@ export function Nodes({ binding }: { binding: Binding }) {
           Nodes that match the selector show here once the binding is Ready.
         </Empty>
       )}
-      {index.length > 0 && nodes.length === 0 && <Empty icon={SearchX} title="No node matches" />}
+      {index.length > 0 && nodes.length === 0 && (
+        <Empty icon={SearchX} title="No node matches" />
+      )}
       {nodes.length > 0 && (
         <DataTable
           key={search}
@@ -85,15 +110,30 @@ export function Nodes({ binding }: { binding: Binding }) {
                 <div className="muted small">{name}</div>
               </>
             ),
-            Status: ({ ready }) => <Pill tone={ready ? "good" : "warning"}>{ready ? "Ready" : "Not ready"}</Pill>,
+            Status: ({ ready }) => (
+              <Pill tone={ready ? "good" : "warning"}>
+                {ready ? "Ready" : "Not ready"}
+              </Pill>
+            ),
             Zone: ({ labels }) => labels["topology.kubernetes.io/zone"],
             Kubelet: (node) => node.kubeletVersion || undefined,
-            Allocatable: ({ allocatable: { cpu, memory } }) => [cpu && `${cpu} CPU`, memory].filter(Boolean).join(", ") || undefined,
+            Allocatable: ({ allocatable: { cpu, memory } }) =>
+              [cpu && `${cpu} CPU`, memory].filter(Boolean).join(", ") ||
+              undefined,
             "CSI drivers": ({ drivers }) =>
               drivers.length > 0
                 ? drivers.map(({ name, nodeID, maxVolumes }) => (
-                    <div key={name} className="small" title={`Node ID: ${nodeID}`}>
-                      {name} {maxVolumes !== undefined && <span className="muted">({count(maxVolumes, "volume")})</span>}
+                    <div
+                      key={name}
+                      className="small"
+                      title={`Node ID: ${nodeID}`}
+                    >
+                      {name}{" "}
+                      {maxVolumes !== undefined && (
+                        <span className="muted">
+                          ({count(maxVolumes, "volume")})
+                        </span>
+                      )}
                     </div>
                   ))
                 : undefined,

@@ -9,9 +9,14 @@ export const POINTERS = {
   allowedNamespaces: "/spec/allowedNamespaces",
 };
 
-export const NODE_SELECTOR = { label: "Node selector", description: "Mirror only the nodes with these labels, such as pool=edge. Empty for all." };
+export const NODE_SELECTOR = {
+  label: "Node selector",
+  description:
+    "Mirror only the nodes with these labels, such as pool=edge. Empty for all.",
+};
 
 export const ALLOWED_NAMESPACES = {
   label: "Allowed namespaces",
-  description: "The namespaces that may place etcd there, or * for all. Empty for none.",
+  description:
+    "The namespaces that may place etcd there, or * for all. Empty for none.",
 };

@@ -15,19 +15,36 @@ export function ClusterActions({ cluster }: { cluster: Cluster }) {
   const { open, dialog } = useDialog();
   const { metadata, spec, status } = cluster;
   const { name } = metadata;
-  const slack = Math.max(0, ...(status?.members ?? []).map(({ dbSize = 0, dbSizeInUse = dbSize }) => dbSize - dbSizeInUse));
+  const slack = Math.max(
+    0,
+    ...(status?.members ?? []).map(
+      ({ dbSize = 0, dbSizeInUse = dbSize }) => dbSize - dbSizeInUse,
+    ),
+  );
 
   const defragment = (
-    <Confirm title={`Defragment ${name}?`} submitLabel="Defragment" request={() => actOnCluster(cluster, "defragment")}>
+    <Confirm
+      title={`Defragment ${name}?`}
+      submitLabel="Defragment"
+      request={() => actOnCluster(cluster, "defragment")}
+    >
       <div>
-        Members are defragmented one at a time, each out of service meanwhile, and never while it leads.
+        Members are defragmented one at a time, each out of service meanwhile,
+        and never while it leads.
         {slack > 0 && ` Each frees up to ${bytes(slack)}.`}
       </div>
     </Confirm>
   );
   const restart = (
-    <Confirm title={`Restart ${name}?`} submitLabel="Restart" request={() => actOnCluster(cluster, "restart")}>
-      <div>Members restart one at a time, the leader last.{spec.size === 1 && " With one member, the cluster is down meanwhile."}</div>
+    <Confirm
+      title={`Restart ${name}?`}
+      submitLabel="Restart"
+      request={() => actOnCluster(cluster, "restart")}
+    >
+      <div>
+        Members restart one at a time, the leader last.
+        {spec.size === 1 && " With one member, the cluster is down meanwhile."}
+      </div>
     </Confirm>
   );
   const rotate = (
@@ -38,7 +55,10 @@ export function ClusterActions({ cluster }: { cluster: Cluster }) {
       typeName={{ noun: "cluster", name }}
       request={() => actOnCluster(cluster, "rotate-ca")}
     >
-      <Notice tone="warning" title="The present client certificate stops working">
+      <Notice
+        tone="warning"
+        title="The present client certificate stops working"
+      >
         Every client must read the credentials again.
       </Notice>
     </Confirm>
@@ -53,21 +73,33 @@ export function ClusterActions({ cluster }: { cluster: Cluster }) {
       )}
       {mayChange(cluster) && (
         <>
-          <Button variant="default" onClick={() => open(<Scale cluster={cluster} />)}>
+          <Button
+            variant="default"
+            onClick={() => open(<Scale cluster={cluster} />)}
+          >
             Scale
           </Button>
-          <Button variant="default" onClick={() => open(<Upgrade cluster={cluster} />)}>
+          <Button
+            variant="default"
+            onClick={() => open(<Upgrade cluster={cluster} />)}
+          >
             Upgrade
           </Button>
           <MoreMenu>
             <Menu.Item onClick={() => open(defragment)}>Defragment</Menu.Item>
             <Menu.Item onClick={() => open(restart)}>Restart</Menu.Item>
-            {spec.security?.tls?.enabled !== false && <Menu.Item onClick={() => open(rotate)}>Rotate CAs</Menu.Item>}
-            <Menu.Item onClick={() => open(<Settings cluster={cluster} />)}>Settings</Menu.Item>
+            {spec.security?.tls?.enabled !== false && (
+              <Menu.Item onClick={() => open(rotate)}>Rotate CAs</Menu.Item>
+            )}
+            <Menu.Item onClick={() => open(<Settings cluster={cluster} />)}>
+              Settings
+            </Menu.Item>
             {spec.deletionProtection ? (
               <Menu.Label>Protected from deletion; see Settings.</Menu.Label>
             ) : (
-              <DangerItem onClick={() => open(<Delete cluster={cluster} />)}>Delete</DangerItem>
+              <DangerItem onClick={() => open(<Delete cluster={cluster} />)}>
+                Delete
+              </DangerItem>
             )}
           </MoreMenu>
         </>

@@ -21,7 +21,8 @@ import { Members } from "./Members";
 export function ClusterPage() {
   const { namespace, name = "" } = useParams();
   const cluster = useWorld().clusters.get(keyOf({ namespace, name }));
-  if (!cluster) return <Missing target={{ kind: "EtcdCluster", namespace, name }} />;
+  if (!cluster)
+    return <Missing target={{ kind: "EtcdCluster", namespace, name }} />;
   return (
     <ResourcePage
       key={cluster.metadata.id}
@@ -48,18 +49,34 @@ function Summary({ cluster }: { cluster: Cluster }) {
   const { isTenant } = useCaller();
   const nextRun = [...useWorld().backups.values()]
     .filter(belongsTo(cluster))
-    .flatMap((backup) => (backup.spec.suspend ? [] : (backup.status?.nextRunTime ?? [])))
+    .flatMap((backup) =>
+      backup.spec.suspend ? [] : (backup.status?.nextRunTime ?? []),
+    )
     .sort()[0];
-  const [size, binding] = [databaseSize(cluster), spec.placement?.clusterBinding];
-  const lagging = status.members?.filter(({ version }) => version && version !== spec.version).length;
+  const [size, binding] = [
+    databaseSize(cluster),
+    spec.placement?.clusterBinding,
+  ];
+  const lagging = status.members?.filter(
+    ({ version }) => version && version !== spec.version,
+  ).length;
   return (
     <>
       <div className="stats">
-        <Stat label="Members" value={`${status.readyReplicas ?? 0} of ${spec.size}`} detail="are serving" />
+        <Stat
+          label="Members"
+          value={`${status.readyReplicas ?? 0} of ${spec.size}`}
+          detail="are serving"
+        />
         <Stat
           label="Version"
           value={spec.version}
-          detail={lagging ? `${lagging} still to change` : status.revision !== undefined && `at revision ${number(status.revision)}`}
+          detail={
+            lagging
+              ? `${lagging} still to change`
+              : status.revision !== undefined &&
+                `at revision ${number(status.revision)}`
+          }
         />
         <Stat
           label="Database"
@@ -68,7 +85,13 @@ function Summary({ cluster }: { cluster: Cluster }) {
         />
         <Stat
           label="Last backup"
-          value={status.lastBackupTime ? <Time at={status.lastBackupTime} /> : "Never"}
+          value={
+            status.lastBackupTime ? (
+              <Time at={status.lastBackupTime} />
+            ) : (
+              "Never"
+            )
+          }
           detail={
             nextRun ? (
               <>
@@ -86,14 +109,35 @@ function Summary({ cluster }: { cluster: Cluster }) {
         <Panel title="Details">
           <Facts
             facts={{
-              "Runs on": !binding ? "The host cluster" : isTenant ? binding : <TargetLink target={{ kind: "ClusterBinding", name: binding }} />,
-              Volumes: [`${spec.storage?.size} each`, spec.storage?.storageClassName].filter(Boolean).join(", "),
+              "Runs on": !binding ? (
+                "The host cluster"
+              ) : isTenant ? (
+                binding
+              ) : (
+                <TargetLink
+                  target={{ kind: "ClusterBinding", name: binding }}
+                />
+              ),
+              Volumes: [
+                `${spec.storage?.size} each`,
+                spec.storage?.storageClassName,
+              ]
+                .filter(Boolean)
+                .join(", "),
               TLS: spec.security?.tls?.enabled === false ? "Off" : "Mutual",
-              "Certificates end": status.certificatesExpireAt && <Time at={status.certificatesExpireAt} />,
-              Deletion: spec.deletionProtection ? "Refused" : spec.deletionPolicy === "Retain" ? "Keeps the volumes" : "Deletes the volumes",
+              "Certificates end": status.certificatesExpireAt && (
+                <Time at={status.certificatesExpireAt} />
+              ),
+              Deletion: spec.deletionProtection
+                ? "Refused"
+                : spec.deletionPolicy === "Retain"
+                  ? "Keeps the volumes"
+                  : "Deletes the volumes",
               "Cluster ID": status.clusterID && <Mono>{status.clusterID}</Mono>,
               "Retained claims": status.retainedClaims?.join(", "),
-              "Sizes read": status.lastSyncTime && <Time at={status.lastSyncTime} />,
+              "Sizes read": status.lastSyncTime && (
+                <Time at={status.lastSyncTime} />
+              ),
               Created: <Time at={metadata.creationTimestamp} />,
             }}
           />

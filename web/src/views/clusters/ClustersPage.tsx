@@ -24,19 +24,34 @@ export function CreateClusterButton() {
 }
 
 const searchable = (cluster: Cluster) =>
-  [keyOf(cluster.metadata), standingOf(cluster)[1], cluster.spec.version, cluster.spec.placement?.clusterBinding].join(" ");
+  [
+    keyOf(cluster.metadata),
+    standingOf(cluster)[1],
+    cluster.spec.version,
+    cluster.spec.placement?.clusterBinding,
+  ].join(" ");
 
 export function ClustersPage() {
   const all = [...useWorld().clusters.values()];
   const [search, setSearch] = useUrlState("search");
   const matches = matcher(search);
-  const clusters = all.filter((cluster) => matches(searchable(cluster))).sort(byName);
+  const clusters = all
+    .filter((cluster) => matches(searchable(cluster)))
+    .sort(byName);
   return (
     <>
       <PageHeader title="etcd clusters" actions={<CreateClusterButton />} />
       <Panel
         title={count(clusters.length, "cluster")}
-        actions={all.length > 0 && <SearchBox label="Search clusters" value={search} onChange={setSearch} />}
+        actions={
+          all.length > 0 && (
+            <SearchBox
+              label="Search clusters"
+              value={search}
+              onChange={setSearch}
+            />
+          )
+        }
         flush
       >
         {all.length === 0 ? (
@@ -57,15 +72,28 @@ export function ClustersPage() {
                   <Link className="name" to={viewOf(cluster)}>
                     {cluster.metadata.name}
                   </Link>
-                  <div className="muted small">{cluster.metadata.namespace}</div>
+                  <div className="muted small">
+                    {cluster.metadata.namespace}
+                  </div>
                 </>
               ),
               Status: (cluster) => <PhasePill resource={cluster} />,
-              Members: ({ spec, status }) => `${status?.readyReplicas ?? 0} of ${spec.size}`,
+              Members: ({ spec, status }) =>
+                `${status?.readyReplicas ?? 0} of ${spec.size}`,
               Version: ({ spec }) => spec.version,
               "Runs on": ({ spec }) => spec.placement?.clusterBinding ?? "Host",
-              Database: (cluster) => <Quota size={databaseSize(cluster)} quota={cluster.status?.quotaBytes} />,
-              "Last backup": ({ status }) => (status?.lastBackupTime ? <Time at={status.lastBackupTime} /> : "Never"),
+              Database: (cluster) => (
+                <Quota
+                  size={databaseSize(cluster)}
+                  quota={cluster.status?.quotaBytes}
+                />
+              ),
+              "Last backup": ({ status }) =>
+                status?.lastBackupTime ? (
+                  <Time at={status.lastBackupTime} />
+                ) : (
+                  "Never"
+                ),
             }}
           />
         )}

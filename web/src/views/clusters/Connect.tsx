@@ -23,15 +23,26 @@ export function Connect({ cluster }: { cluster: Cluster }) {
       </div>
     );
   }
-  const endpoints = (externalEndpoints.length > 0 ? externalEndpoints : clientEndpoints).join(",");
-  const command = [`etcdctl --endpoints ${shellWord(endpoints)}`, tls && "--cacert ca.crt --cert tls.crt --key tls.key", "endpoint health"];
+  const endpoints = (
+    externalEndpoints.length > 0 ? externalEndpoints : clientEndpoints
+  ).join(",");
+  const command = [
+    `etcdctl --endpoints ${shellWord(endpoints)}`,
+    tls && "--cacert ca.crt --cert tls.crt --key tls.key",
+    "endpoint health",
+  ];
   return (
     <div className="columns">
       <Panel title="Endpoints">
         <Stack>
           <Snippet label="Inside Kubernetes" text={clientEndpoints.join(",")} />
-          {externalEndpoints.length > 0 && <Snippet label="From outside" text={externalEndpoints.join(",")} />}
-          <Snippet label="etcdctl" text={command.filter(Boolean).join(" \\\n  ")} />
+          {externalEndpoints.length > 0 && (
+            <Snippet label="From outside" text={externalEndpoints.join(",")} />
+          )}
+          <Snippet
+            label="etcdctl"
+            text={command.filter(Boolean).join(" \\\n  ")}
+          />
         </Stack>
       </Panel>
       <Panel title="Client certificate" flush>
@@ -54,16 +65,35 @@ export function Connect({ cluster }: { cluster: Cluster }) {
 function Certificates({ cluster: { metadata, status } }: { cluster: Cluster }) {
   const path = { namespace: metadata.namespace ?? "", name: metadata.name };
   const { data, error, refetch } = useQuery({
-    queryKey: ["credentials", metadata.id, status?.certificatesExpireAt, status?.requests?.["rotate-ca"]?.token],
-    queryFn: ({ signal }) => body(api.GET("/api/v1/namespaces/{namespace}/etcdclusters/{name}/credentials", { params: { path }, signal })),
+    queryKey: [
+      "credentials",
+      metadata.id,
+      status?.certificatesExpireAt,
+      status?.requests?.["rotate-ca"]?.token,
+    ],
+    queryFn: ({ signal }) =>
+      body(
+        api.GET(
+          "/api/v1/namespaces/{namespace}/etcdclusters/{name}/credentials",
+          { params: { path }, signal },
+        ),
+      ),
     // The private key stays in memory no longer than this view is open.
     gcTime: 0,
   });
   if (!data) return <Pending error={error} retry={refetch} />;
   const files = [
     { file: "ca.crt", about: "The CA to trust", text: data.ca },
-    { file: "tls.crt", about: "The client's certificate", text: data.certificate },
-    { file: "tls.key", about: "Its private key: keep it secret", text: data.key },
+    {
+      file: "tls.crt",
+      about: "The client's certificate",
+      text: data.certificate,
+    },
+    {
+      file: "tls.key",
+      about: "Its private key: keep it secret",
+      text: data.key,
+    },
   ];
   return (
     <>
@@ -88,7 +118,8 @@ function Certificates({ cluster: { metadata, status } }: { cluster: Cluster }) {
             The certificate ends <Time at={data.notAfter} />.{" "}
           </>
         )}
-        Pods in this namespace can mount the Secret <Mono>{metadata.name}-client-tls</Mono>, which is kept renewed.
+        Pods in this namespace can mount the Secret{" "}
+        <Mono>{metadata.name}-client-tls</Mono>, which is kept renewed.
       </div>
     </>
   );

@@ -18,8 +18,16 @@ export function Members({ cluster }: { cluster: Cluster }) {
   const { open, dialog } = useDialog();
   const replace = (name: string) =>
     open(
-      <Confirm title={`Replace ${name}?`} submitLabel="Replace member" danger request={() => replaceMember(cluster, name)}>
-        <div>This member and its volume make way for new ones. The new member copies the data from the cluster, so no key is lost.</div>
+      <Confirm
+        title={`Replace ${name}?`}
+        submitLabel="Replace member"
+        danger
+        request={() => replaceMember(cluster, name)}
+      >
+        <div>
+          This member and its volume make way for new ones. The new member
+          copies the data from the cluster, so no key is lost.
+        </div>
       </Confirm>,
     );
   return (
@@ -33,9 +41,14 @@ export function Members({ cluster }: { cluster: Cluster }) {
           <Topology members={members} />
           <ul className="rows">
             {members.map((member) => {
-              const { name, nodeName, version, dbSize, dbSizeInUse, message } = member;
+              const { name, nodeName, version, dbSize, dbSizeInUse, message } =
+                member;
               const [tone, role] = roleOf(member);
-              const facts = [nodeName ?? "No node yet", version && `etcd ${version}`, dbSizeInUse !== undefined && `${bytes(dbSizeInUse)} in use`];
+              const facts = [
+                nodeName ?? "No node yet",
+                version && `etcd ${version}`,
+                dbSizeInUse !== undefined && `${bytes(dbSizeInUse)} in use`,
+              ];
               return (
                 <li key={name} className="row">
                   <div className="row-main">
@@ -45,12 +58,21 @@ export function Members({ cluster }: { cluster: Cluster }) {
                         {role}
                       </Pill>
                     </Group>
-                    <div className="muted small">{facts.filter(Boolean).join(" · ")}</div>
-                    {message && <div className="small">{sentence(message)}</div>}
+                    <div className="muted small">
+                      {facts.filter(Boolean).join(" · ")}
+                    </div>
+                    {message && (
+                      <div className="small">{sentence(message)}</div>
+                    )}
                   </div>
                   <Quota size={dbSize} quota={quotaBytes} />
                   {mayChange && (
-                    <Button size="xs" variant="default" aria-label={`Replace ${name}`} onClick={() => replace(name)}>
+                    <Button
+                      size="xs"
+                      variant="default"
+                      aria-label={`Replace ${name}`}
+                      onClick={() => replace(name)}
+                    >
                       Replace
                     </Button>
                   )}

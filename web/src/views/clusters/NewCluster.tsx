@@ -1,4 +1,11 @@
-import { Autocomplete, Button, Checkbox, NativeSelect, Stack, TextInput } from "@mantine/core";
+import {
+  Autocomplete,
+  Button,
+  Checkbox,
+  NativeSelect,
+  Stack,
+  TextInput,
+} from "@mantine/core";
 import { useState } from "react";
 import { useNamespaces, useUsableBindings } from "../../api/queries";
 import { createCluster } from "../../api/writes";
@@ -16,12 +23,20 @@ import { blankDraft, type Draft, manifestOf, POINTERS } from "./draft";
 export function NewCluster() {
   const { editsSomewhere } = useCaller();
   const namespaces = useNamespaces();
-  if (!editsSomewhere) return <NotAllowed needs="the role admin, or editor of a namespace" />;
+  if (!editsSomewhere)
+    return <NotAllowed needs="the role admin, or editor of a namespace" />;
   return (
     <>
-      <PageHeader title="Create an etcd cluster" back={{ to: "/clusters", label: "etcd clusters" }} />
+      <PageHeader
+        title="Create an etcd cluster"
+        back={{ to: "/clusters", label: "etcd clusters" }}
+      />
       {namespaces.data ? (
-        <ClusterForm namespaces={namespaces.data.filter(({ editable }) => editable).map(({ name }) => name)} />
+        <ClusterForm
+          namespaces={namespaces.data
+            .filter(({ editable }) => editable)
+            .map(({ name }) => name)}
+        />
       ) : (
         <Pending error={namespaces.error} retry={namespaces.refetch} />
       )}
@@ -31,7 +46,10 @@ export function NewCluster() {
 
 function ClusterForm({ namespaces }: { namespaces: string[] }) {
   const { isAdmin, defaultEtcdVersion } = useCaller();
-  const form = useForm(blankDraft(namespaces[0] ?? "", defaultEtcdVersion), POINTERS);
+  const form = useForm(
+    blankDraft(namespaces[0] ?? "", defaultEtcdVersion),
+    POINTERS,
+  );
   const [checked, setChecked] = useState<Draft>();
   const manifest = manifestOf(form.values);
   const namespace = form.values.namespace.trim();
@@ -39,29 +57,52 @@ function ClusterForm({ namespaces }: { namespaces: string[] }) {
   const bindings = (useUsableBindings().data ?? [])
     .filter(
       ({ spec, metadata }) =>
-        metadata.name === form.values.binding || !spec || spec.allowedNamespaces?.some((allowed) => allowed === "*" || allowed === namespace),
+        metadata.name === form.values.binding ||
+        !spec ||
+        spec.allowedNamespaces?.some(
+          (allowed) => allowed === "*" || allowed === namespace,
+        ),
     )
     .map(({ metadata }) => metadata.name);
 
   const request = async (validateOnly?: boolean) => {
     // It is part of the URL, where a bad one would be a 404.
     if (!/^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$/.test(namespace))
-      throw refusal("/metadata/namespace", "use lower-case letters, digits and '-', as in team-a");
+      throw refusal(
+        "/metadata/namespace",
+        "use lower-case letters, digits and '-', as in team-a",
+      );
     return createCluster(manifest, validateOnly);
   };
   const check = (
-    <Button variant="default" disabled={form.busy} onClick={async () => setChecked((await form.send(() => request(true))) && form.values)}>
+    <Button
+      variant="default"
+      disabled={form.busy}
+      onClick={async () =>
+        setChecked((await form.send(() => request(true))) && form.values)
+      }
+    >
       Check only
     </Button>
   );
 
   return (
     <div className="columns">
-      <CreateForm form={form} submitLabel="Create cluster" request={request} secondary={check}>
+      <CreateForm
+        form={form}
+        submitLabel="Create cluster"
+        request={request}
+        secondary={check}
+      >
         <Panel title="Cluster">
           <Stack>
             <div className="fields">
-              <TextInput label="Name" required description="Lower-case letters, digits and '-'." {...form.text("name")} />
+              <TextInput
+                label="Name"
+                required
+                description="Lower-case letters, digits and '-'."
+                {...form.text("name")}
+              />
               {isAdmin ? (
                 <Autocomplete
                   label="Namespace"
@@ -71,11 +112,28 @@ function ClusterForm({ namespaces }: { namespaces: string[] }) {
                   {...form.text("namespace")}
                 />
               ) : (
-                <NativeSelect label="Namespace" data={namespaces} {...form.text("namespace")} />
+                <NativeSelect
+                  label="Namespace"
+                  data={namespaces}
+                  {...form.text("namespace")}
+                />
               )}
-              <NativeSelect label="Members" data={SIZES} description={toleranceOf(Number(form.values.size))} {...form.text("size")} />
-              <TextInput label="etcd version" placeholder={defaultEtcdVersion} {...form.text("version")} />
-              <TextInput label="Volume size" description="For each member. It can grow later." {...form.text("volume")} />
+              <NativeSelect
+                label="Members"
+                data={SIZES}
+                description={toleranceOf(Number(form.values.size))}
+                {...form.text("size")}
+              />
+              <TextInput
+                label="etcd version"
+                placeholder={defaultEtcdVersion}
+                {...form.text("version")}
+              />
+              <TextInput
+                label="Volume size"
+                description="For each member. It can grow later."
+                {...form.text("volume")}
+              />
               <NativeSelect
                 label="Runs on"
                 description="It cannot move later."
@@ -83,7 +141,11 @@ function ClusterForm({ namespaces }: { namespaces: string[] }) {
                 {...form.text("binding")}
               />
             </div>
-            <Checkbox label="Protect from deletion" description="Deletes are refused until this is turned off." {...form.flag("protect")} />
+            <Checkbox
+              label="Protect from deletion"
+              description="Deletes are refused until this is turned off."
+              {...form.flag("protect")}
+            />
           </Stack>
         </Panel>
         <AdvancedFields form={form} />
@@ -108,17 +170,47 @@ function AdvancedFields({ form }: { form: FormOf<Draft> }) {
     <>
       <Advanced label="Storage and scheduling">
         <div className="fields">
-          <TextInput label="Storage class" description="Empty for the default class." {...form.text("storageClass")} />
-          <TextInput label="Database quota" description="Empty for 40% of the volume, at most 8Gi." {...form.text("quota")} />
-          <TextInput label="CPU request" description="Such as 500m." {...form.text("cpu")} />
-          <TextInput label="Memory request" description="Such as 1Gi." {...form.text("memory")} />
+          <TextInput
+            label="Storage class"
+            description="Empty for the default class."
+            {...form.text("storageClass")}
+          />
+          <TextInput
+            label="Database quota"
+            description="Empty for 40% of the volume, at most 8Gi."
+            {...form.text("quota")}
+          />
+          <TextInput
+            label="CPU request"
+            description="Such as 500m."
+            {...form.text("cpu")}
+          />
+          <TextInput
+            label="Memory request"
+            description="Such as 1Gi."
+            {...form.text("memory")}
+          />
         </div>
-        <TextInput label="Node selector" description="Such as disk=ssd, pool=etcd." {...form.text("nodeSelector")} />
-        <Checkbox label="Never put two members on one node" {...form.flag("spread")} />
-        <Checkbox label="Keep the volumes when the cluster is deleted" {...form.flag("retain")} />
+        <TextInput
+          label="Node selector"
+          description="Such as disk=ssd, pool=etcd."
+          {...form.text("nodeSelector")}
+        />
+        <Checkbox
+          label="Never put two members on one node"
+          {...form.flag("spread")}
+        />
+        <Checkbox
+          label="Keep the volumes when the cluster is deleted"
+          {...form.flag("retain")}
+        />
       </Advanced>
       <Advanced label="Network and TLS">
-        <NativeSelect label="Clients connect" data={services} {...form.text("service")} />
+        <NativeSelect
+          label="Clients connect"
+          data={services}
+          {...form.text("service")}
+        />
         <Checkbox
           label="Mutual TLS"
           description="Without it, all who can reach the cluster can read and write. It cannot change later."

@@ -37,10 +37,24 @@ export function Scale({ cluster }: Props) {
       disabled={size === current}
       request={() => patchCluster(cluster, { size })}
     >
-      <NativeSelect data-autofocus label="Members" data={SIZES} description={toleranceOf(size)} {...form.text("size")} />
-      {size > current && <div>{count(size - current, "member")} will join one at a time, each as a learner until it has caught up.</div>}
+      <NativeSelect
+        data-autofocus
+        label="Members"
+        data={SIZES}
+        description={toleranceOf(size)}
+        {...form.text("size")}
+      />
+      {size > current && (
+        <div>
+          {count(size - current, "member")} will join one at a time, each as a
+          learner until it has caught up.
+        </div>
+      )}
       {size < current && (
-        <Notice tone="warning">{count(current - size, "member")} will be removed one at a time. The others keep all the data.</Notice>
+        <Notice tone="warning">
+          {count(current - size, "member")} will be removed one at a time. The
+          others keep all the data.
+        </Notice>
       )}
     </FormDialog>
   );
@@ -49,9 +63,16 @@ export function Scale({ cluster }: Props) {
 export function Upgrade({ cluster }: Props) {
   const { defaultEtcdVersion } = useCaller();
   const current = cluster.spec.version ?? "";
-  const newer = defaultEtcdVersion.localeCompare(current, "en", { numeric: true }) > 0;
-  const form = useForm({ version: newer ? defaultEtcdVersion : current }, { version: "/spec/version" });
-  const [version, advisory] = [form.values.version.trim(), holding(cluster, "VersionAdvisory")];
+  const newer =
+    defaultEtcdVersion.localeCompare(current, "en", { numeric: true }) > 0;
+  const form = useForm(
+    { version: newer ? defaultEtcdVersion : current },
+    { version: "/spec/version" },
+  );
+  const [version, advisory] = [
+    form.values.version.trim(),
+    holding(cluster, "VersionAdvisory"),
+  ];
   return (
     <FormDialog
       title={`Upgrade ${cluster.metadata.name}`}
@@ -61,16 +82,28 @@ export function Upgrade({ cluster }: Props) {
       request={() => patchCluster(cluster, { version })}
     >
       {advisory && <Notice tone="warning">{sentence(advisory.message)}</Notice>}
-      <TextInput data-autofocus label="etcd version" required description={`It is ${current} now.`} {...form.text("version")} />
+      <TextInput
+        data-autofocus
+        label="etcd version"
+        required
+        description={`It is ${current} now.`}
+        {...form.text("version")}
+      />
       <div>
-        Members restart one at a time. etcd cannot go back to an earlier minor version. <LastBackup cluster={cluster} />
+        Members restart one at a time. etcd cannot go back to an earlier minor
+        version. <LastBackup cluster={cluster} />
       </div>
     </FormDialog>
   );
 }
 
 export function Settings({ cluster }: Props) {
-  const { storage, deletionProtection = false, deletionPolicy, paused = false } = cluster.spec;
+  const {
+    storage,
+    deletionProtection = false,
+    deletionPolicy,
+    paused = false,
+  } = cluster.spec;
   const initial = {
     volume: String(storage?.size ?? ""),
     quota: String(storage?.quota ?? ""),
@@ -78,26 +111,61 @@ export function Settings({ cluster }: Props) {
     retain: deletionPolicy === "Retain",
     paused,
   };
-  const form = useForm(initial, { volume: "/spec/storage/size", quota: "/spec/storage/quota" });
+  const form = useForm(initial, {
+    volume: "/spec/storage/size",
+    quota: "/spec/storage/quota",
+  });
   /** Only what was edited is sent, so that another person's change to the rest stands. */
-  const edited = <T,>(key: keyof typeof initial, value: T) => (form.values[key] === initial[key] ? undefined : value);
+  const edited = <T,>(key: keyof typeof initial, value: T) =>
+    form.values[key] === initial[key] ? undefined : value;
   const { values } = form;
   const request = () =>
     patchCluster(cluster, {
-      storage: { size: edited("volume", values.volume.trim()), quota: edited("quota", optional(values.quota) ?? null) },
-      deletionProtection: edited("deletionProtection", values.deletionProtection),
+      storage: {
+        size: edited("volume", values.volume.trim()),
+        quota: edited("quota", optional(values.quota) ?? null),
+      },
+      deletionProtection: edited(
+        "deletionProtection",
+        values.deletionProtection,
+      ),
       deletionPolicy: edited("retain", values.retain ? "Retain" : "Delete"),
       paused: edited("paused", values.paused),
     });
   return (
-    <FormDialog title={`Settings of ${cluster.metadata.name}`} submitLabel="Save" form={form} request={request}>
+    <FormDialog
+      title={`Settings of ${cluster.metadata.name}`}
+      submitLabel="Save"
+      form={form}
+      request={request}
+    >
       <div className="fields">
-        <TextInput data-autofocus label="Volume size" required description="It can only grow." {...form.text("volume")} />
-        <TextInput label="Database quota" description="Empty for 40% of the volume, at most 8Gi." {...form.text("quota")} />
+        <TextInput
+          data-autofocus
+          label="Volume size"
+          required
+          description="It can only grow."
+          {...form.text("volume")}
+        />
+        <TextInput
+          label="Database quota"
+          description="Empty for 40% of the volume, at most 8Gi."
+          {...form.text("quota")}
+        />
       </div>
-      <Checkbox label="Protect from deletion" {...form.flag("deletionProtection")} />
-      <Checkbox label="Keep the volumes when the cluster is deleted" {...form.flag("retain")} />
-      <Checkbox label="Pause" description="Tapestry changes and repairs nothing, but goes on reporting." {...form.flag("paused")} />
+      <Checkbox
+        label="Protect from deletion"
+        {...form.flag("deletionProtection")}
+      />
+      <Checkbox
+        label="Keep the volumes when the cluster is deleted"
+        {...form.flag("retain")}
+      />
+      <Checkbox
+        label="Pause"
+        description="Tapestry changes and repairs nothing, but goes on reporting."
+        {...form.flag("paused")}
+      />
     </FormDialog>
   );
 }
@@ -118,8 +186,12 @@ export function Delete({ cluster }: Props) {
           The members and the certificates are deleted. The volumes are kept.
         </Notice>
       ) : (
-        <Notice tone="bad" title={`All its data${size ? ` (${bytes(size)})` : ""} will be lost`}>
-          The members, their volumes and the certificates are deleted. This cannot be undone.
+        <Notice
+          tone="bad"
+          title={`All its data${size ? ` (${bytes(size)})` : ""} will be lost`}
+        >
+          The members, their volumes and the certificates are deleted. This
+          cannot be undone.
         </Notice>
       )}
       <div>

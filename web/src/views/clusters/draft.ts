@@ -44,7 +44,10 @@ export const POINTERS: Pointers<Draft> = {
 
 /** What is left at its default is left out, so that the YAML stays short. */
 export function manifestOf(draft: Draft): Schemas["EtcdClusterManifest"] {
-  const extraSANs = draft.tls && optional(draft.extraNames) ? list(draft.extraNames) : undefined;
+  const extraSANs =
+    draft.tls && optional(draft.extraNames)
+      ? list(draft.extraNames)
+      : undefined;
   return {
     apiVersion: "etcd.etcd.io/v1alpha1",
     kind: "EtcdCluster",
@@ -52,15 +55,29 @@ export function manifestOf(draft: Draft): Schemas["EtcdClusterManifest"] {
     spec: {
       size: Number(draft.size),
       version: optional(draft.version),
-      storage: section({ size: optional(draft.volume), storageClassName: optional(draft.storageClass), quota: optional(draft.quota) }),
+      storage: section({
+        size: optional(draft.volume),
+        storageClassName: optional(draft.storageClass),
+        quota: optional(draft.quota),
+      }),
       placement: draft.binding ? { clusterBinding: draft.binding } : undefined,
-      resources: section({ requests: section({ cpu: optional(draft.cpu), memory: optional(draft.memory) }) }),
+      resources: section({
+        requests: section({
+          cpu: optional(draft.cpu),
+          memory: optional(draft.memory),
+        }),
+      }),
       pod: section({
-        nodeSelector: optional(draft.nodeSelector) ? labels(draft.nodeSelector) : undefined,
+        nodeSelector: optional(draft.nodeSelector)
+          ? labels(draft.nodeSelector)
+          : undefined,
         antiAffinity: draft.spread ? ("Required" as const) : undefined,
       }),
-      service: draft.service === "ClusterIP" ? undefined : { type: draft.service },
-      security: section({ tls: section({ enabled: draft.tls ? undefined : false, extraSANs }) }),
+      service:
+        draft.service === "ClusterIP" ? undefined : { type: draft.service },
+      security: section({
+        tls: section({ enabled: draft.tls ? undefined : false, extraSANs }),
+      }),
       deletionPolicy: draft.retain ? "Retain" : undefined,
       deletionProtection: draft.protect || undefined,
     },

@@ -5,7 +5,12 @@ import { useCaller } from "../../auth/caller";
 import { isRestorable, isSchedule, takenAt } from "../../lib/backups";
 import { useNow } from "../../lib/clock";
 import { bytes, count, number, sentence } from "../../lib/format";
-import { isUnfinished, newestFirst, nounOf, targetOf } from "../../lib/resources";
+import {
+  isUnfinished,
+  newestFirst,
+  nounOf,
+  targetOf,
+} from "../../lib/resources";
 import { useWorld } from "../../live/FeedProvider";
 import { PageHeader, Panel, Stat } from "../../ui/layout";
 import { usePaged } from "../../ui/paging";
@@ -43,11 +48,13 @@ function Attention() {
   const nothing =
     world.clusters.size + world.bindings.size > 0 ? (
       <Empty icon={CircleCheck} title="Nothing needs attention">
-        Lost quorum, failed bindings, stale or failed backups and full quotas would show here.
+        Lost quorum, failed bindings, stale or failed backups and full quotas
+        would show here.
       </Empty>
     ) : (
       <Empty icon={Database} title="Nothing is here yet">
-        Once there are etcd clusters or bindings, whatever is wrong with them shows here first.
+        Once there are etcd clusters or bindings, whatever is wrong with them
+        shows here first.
       </Empty>
     );
   return (
@@ -55,12 +62,17 @@ function Attention() {
       {concerns.length === 0 && nothing}
       <ul className="rows">
         {shown.map(({ resource, tone, title, detail }) => (
-          <li key={resource.metadata.id + title} className="row" data-tone={tone}>
+          <li
+            key={resource.metadata.id + title}
+            className="row"
+            data-tone={tone}
+          >
             <ToneIcon tone={tone} />
             <div className="row-main">
               <span className="name toned">{title}</span>{" "}
               <span className="muted">
-                · {nounOf(resource.kind)} <TargetLink target={targetOf(resource)} />
+                · {nounOf(resource.kind)}{" "}
+                <TargetLink target={targetOf(resource)} />
               </span>
               <div>{sentence(detail)}</div>
             </div>
@@ -73,7 +85,9 @@ function Attention() {
 }
 
 function Running() {
-  const running = [...useWorld().operations.values()].filter(isUnfinished).sort(newestFirst((operation) => operation.createdAt));
+  const running = [...useWorld().operations.values()]
+    .filter(isUnfinished)
+    .sort(newestFirst((operation) => operation.createdAt));
   const { shown, pager } = usePaged(running, 10);
   return (
     <Panel title="Running operations" flush>
@@ -92,23 +106,52 @@ function Running() {
 function Totals() {
   const world = useWorld();
   const { isTenant } = useCaller();
-  const [clusters, bindings, backups] = [[...world.clusters.values()], [...world.bindings.values()], [...world.backups.values()]];
+  const [clusters, bindings, backups] = [
+    [...world.clusters.values()],
+    [...world.bindings.values()],
+    [...world.backups.values()],
+  ];
   const good = backups.filter(isRestorable).sort(newestFirst(takenAt));
-  const stored = good.reduce((sum, backup) => sum + (backup.status?.backupSize ?? 0), 0);
-  const nodes = bindings.reduce((sum, binding) => sum + (binding.status?.nodeCount ?? 0), 0);
-  const healthy = clusters.filter((cluster) => standingOf(cluster)[0] === "good");
-  const schedules = backups.filter((backup) => isSchedule(backup) && !backup.spec.suspend);
+  const stored = good.reduce(
+    (sum, backup) => sum + (backup.status?.backupSize ?? 0),
+    0,
+  );
+  const nodes = bindings.reduce(
+    (sum, binding) => sum + (binding.status?.nodeCount ?? 0),
+    0,
+  );
+  const healthy = clusters.filter(
+    (cluster) => standingOf(cluster)[0] === "good",
+  );
+  const schedules = backups.filter(
+    (backup) => isSchedule(backup) && !backup.spec.suspend,
+  );
   return (
     <div className="stats">
-      <Stat to="/clusters" label="etcd clusters" value={number(clusters.length)} detail={`${number(healthy.length)} running`} />
-      <Stat to="/backups" label="Backups" value={number(good.length)} detail={`${bytes(stored)} stored`} />
+      <Stat
+        to="/clusters"
+        label="etcd clusters"
+        value={number(clusters.length)}
+        detail={`${number(healthy.length)} running`}
+      />
+      <Stat
+        to="/backups"
+        label="Backups"
+        value={number(good.length)}
+        detail={`${bytes(stored)} stored`}
+      />
       <Stat
         to="/backups"
         label="Last backup"
         value={good[0] ? <Time at={takenAt(good[0])} /> : "None"}
         detail={count(schedules.length, "active schedule")}
       />
-      <Stat to="/bindings" label="Bindings" value={number(bindings.length)} detail={!isTenant && count(nodes, "mirrored node")} />
+      <Stat
+        to="/bindings"
+        label="Bindings"
+        value={number(bindings.length)}
+        detail={!isTenant && count(nodes, "mirrored node")}
+      />
     </div>
   );
 }

@@ -17,7 +17,8 @@ import { ResourcePage } from "../ResourcePage";
 export function RestorePage() {
   const { namespace, name = "" } = useParams();
   const restore = useWorld().restores.get(keyOf({ namespace, name }));
-  if (!restore) return <Missing target={{ kind: "EtcdRestore", namespace, name }} />;
+  if (!restore)
+    return <Missing target={{ kind: "EtcdRestore", namespace, name }} />;
   const { spec, status = {} } = restore;
   const { startTime, completionTime, source, undoClaim } = status;
   const backupName = source?.backupName ?? spec.backupName;
@@ -27,12 +28,29 @@ export function RestorePage() {
       <Panel title="Details">
         <Facts
           facts={{
-            Cluster: <TargetLink short target={{ kind: "EtcdCluster", namespace, name: spec.clusterName }} />,
-            "From backup": backupName && <TargetLink short target={{ kind: "EtcdBackup", namespace, name: backupName }} />,
+            Cluster: (
+              <TargetLink
+                short
+                target={{
+                  kind: "EtcdCluster",
+                  namespace,
+                  name: spec.clusterName,
+                }}
+              />
+            ),
+            "From backup": backupName && (
+              <TargetLink
+                short
+                target={{ kind: "EtcdBackup", namespace, name: backupName }}
+              />
+            ),
             "From claim": spec.claimName && <Mono>{spec.claimName}</Mono>,
             "From object": spec.location && <Mono>{spec.location.object}</Mono>,
             Started: startTime && <Time at={startTime} exact />,
-            Took: startTime && completionTime && span(Date.parse(completionTime) - Date.parse(startTime)),
+            Took:
+              startTime &&
+              completionTime &&
+              span(Date.parse(completionTime) - Date.parse(startTime)),
             "Earlier data": undoClaim && <Mono>{undoClaim}</Mono>,
           }}
         />
@@ -60,7 +78,12 @@ function Actions({ restore }: { restore: Restore }) {
   const finished = ["Completed", "Failed"].includes(phaseOf(restore));
   const label = finished ? "Delete record" : "Cancel restore";
   const remove = (
-    <Confirm title={`${finished ? "Delete" : "Cancel"} ${name}?`} submitLabel={label} danger request={() => deleteRestore(restore)}>
+    <Confirm
+      title={`${finished ? "Delete" : "Cancel"} ${name}?`}
+      submitLabel={label}
+      danger
+      request={() => deleteRestore(restore)}
+    >
       <div>
         {finished
           ? "Only the record of this restore is lost. The cluster stays as it is."
@@ -75,11 +98,18 @@ function Actions({ restore }: { restore: Restore }) {
           Open cluster
         </Button>
       )}
-      {claim && finished && cluster?.status?.retainedClaims?.includes(claim) && mayEdit(namespace) && (
-        <Button component={Link} to={`/new/restore/${namespace}?${new URLSearchParams({ claim, cluster: cluster.metadata.name })}`} variant="default">
-          Undo
-        </Button>
-      )}
+      {claim &&
+        finished &&
+        cluster?.status?.retainedClaims?.includes(claim) &&
+        mayEdit(namespace) && (
+          <Button
+            component={Link}
+            to={`/new/restore/${namespace}?${new URLSearchParams({ claim, cluster: cluster.metadata.name })}`}
+            variant="default"
+          >
+            Undo
+          </Button>
+        )}
       {mayChange(restore) && (
         <Button variant="default" onClick={() => open(remove)}>
           {label}

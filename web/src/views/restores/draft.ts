@@ -14,13 +14,17 @@ export interface Source {
   claimName?: string;
 }
 
-export const blankDraft = ({ clusterName, cluster, backup }: Source, defaultVersion: string) => ({
+export const blankDraft = (
+  { clusterName, cluster, backup }: Source,
+  defaultVersion: string,
+) => ({
   name: `${clusterName}-restore-${stamp()}`,
   type: (cluster && !backup ? "Replace" : "New") as Schemas["RestoreType"],
   // A cluster's name has 35 characters at most.
   clusterName: cluster ? `${clusterName.slice(0, 26)}-restored` : clusterName,
   size: String(cluster?.spec.size ?? 3),
-  version: cluster?.spec.version ?? backup?.status?.etcdVersion ?? defaultVersion,
+  version:
+    cluster?.spec.version ?? backup?.status?.etcdVersion ?? defaultVersion,
   volume: String(cluster?.spec.storage?.size ?? "10Gi"),
   identitySecret: backup?.spec.encryption?.identitySecret ?? "",
   rollback: false,
@@ -41,7 +45,10 @@ export const pointersOf = ({ type }: Draft): Pointers<Draft> => ({
       }),
 });
 
-export function manifestOf(draft: Draft, { namespace, clusterName, cluster, backup, claimName }: Source): Schemas["EtcdRestoreManifest"] {
+export function manifestOf(
+  draft: Draft,
+  { namespace, clusterName, cluster, backup, claimName }: Source,
+): Schemas["EtcdRestoreManifest"] {
   const template: Schemas["EtcdClusterSpec"] = {
     ...cluster?.spec,
     size: Number(draft.size),
@@ -62,7 +69,9 @@ export function manifestOf(draft: Draft, { namespace, clusterName, cluster, back
       restoreType: draft.type,
       ...(backup ? { backupName: backup.metadata.name } : { claimName }),
       identitySecret: optional(draft.identitySecret),
-      ...(replacing ? { allowRevisionRollback: draft.rollback || undefined } : { clusterTemplate: template }),
+      ...(replacing
+        ? { allowRevisionRollback: draft.rollback || undefined }
+        : { clusterTemplate: template }),
     },
   };
 }
