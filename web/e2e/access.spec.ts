@@ -1,6 +1,9 @@
+/** Signing in, and what each role is shown. */
+
+import { checkAppearance } from "./support/appearance";
 import { expect, test } from "./support/fixtures";
 import { AUDIENCE, CLIENT_ID, startIssuer } from "./support/issuer";
-import { button, inspect, link, section, tab } from "./support/page";
+import { button, link, section, tab } from "./support/page";
 
 test("a link signs in, under a strict policy, and leaves no token in the URL", async ({
   page,
@@ -21,9 +24,10 @@ test("a link signs in, under a strict policy, and leaves no token in the URL", a
   await button(page, "Account: alice").click();
   await page.getByRole("menuitem", { name: "Sign out" }).click();
   await expect(page.getByRole("heading", { name: "Sign in" })).toBeVisible();
-  expect(
-    await page.evaluate(() => JSON.stringify([sessionStorage, localStorage])),
-  ).not.toContain(tapestry.admin);
+  const storage = await page.evaluate(() =>
+    JSON.stringify([sessionStorage, localStorage]),
+  );
+  expect(storage).not.toContain(tapestry.admin);
 });
 
 test("a wrong token is refused, and a good one opens the view that was asked for", async ({
@@ -36,7 +40,7 @@ test("a wrong token is refused, and a good one opens the view that was asked for
   await page.getByLabel("Token").fill("not.a.token");
   await page.keyboard.press("Enter");
   await expect(page.getByRole("alert")).toContainText("You are not signed in");
-  await inspect(page, "sign-in");
+  await checkAppearance(page, "sign-in");
   await page.getByLabel("Token").fill(tapestry.admin);
   await page.keyboard.press("Enter");
   await expect(page.getByRole("heading", { name: "Activity" })).toBeVisible();
@@ -75,11 +79,10 @@ test("OIDC signs in with PKCE, renews a token, and checks the state", async ({
     await expect(page.getByText("You have no role")).toBeVisible();
     await button(page, "Sign out").click();
 
-    Object.assign(issuer, {
-      groups: ["operators"],
-      lifetime: -3600,
-      grants: [],
-    });
+    // The first token has already expired, so the console must renew it.
+    issuer.groups = ["operators"];
+    issuer.lifetime = -3600;
+    issuer.grants = [];
     await page.goto(`${url}/bindings`);
     await signIn();
     await expect(link(page, "Bind a cluster")).toBeVisible();
@@ -113,7 +116,8 @@ test("a tenant sees and edits only its own namespace", async ({
   open,
   tapestry,
 }) => {
-  const [own, other] = [`${tapestry.prefix}-own`, `${tapestry.prefix}-other`];
+  const own = `${tapestry.prefix}-own`;
+  const other = `${tapestry.prefix}-other`;
   await tapestry.pausedCluster(own, "mine");
   await tapestry.pausedCluster(other, "theirs");
   await open("/clusters", await tapestry.token(`${own}:editor`));

@@ -1,5 +1,9 @@
+/** How the console follows the change feed, and recovers when it is cut off. */
+
+import type { Route } from "@playwright/test";
+import { checkAppearance } from "./support/appearance";
 import { expect, test } from "./support/fixtures";
-import { button, inspect, link } from "./support/page";
+import { button, link } from "./support/page";
 
 test("a view follows the feed, says when it is cut off, and catches up", async ({
   page,
@@ -18,7 +22,7 @@ test("a view follows the feed, says when it is cut off, and catches up", async (
 
   await replica.kill();
   await expect(page.getByRole("alert")).toContainText("Disconnected");
-  await inspect(page, "disconnected");
+  await checkAppearance(page, "disconnected");
   await tapestry.pausedCluster(namespace, "while-away");
   await replica.start();
   await expect(link(page, "while-away")).toBeVisible();
@@ -32,17 +36,13 @@ test("a cursor that has expired makes it list again", async ({
   expectedErrors,
 }) => {
   expectedErrors.push(/410/);
-  const held = new Promise<() => Promise<void>>((resolve) => {
-    void page.route("**/api/v1/changes?*", (route) =>
-      resolve(() =>
-        route.fulfill({ status: 410, json: { code: "cursor_expired" } }),
-      ),
-    );
+  const firstPoll = new Promise<Route>((resolve) => {
+    void page.route("**/api/v1/changes?*", (route) => resolve(route));
   });
   await open("/clusters");
-  const expire = await held;
+  const heldPoll = await firstPoll;
   await tapestry.pausedCluster(`${tapestry.prefix}-feed`, "missed");
-  await expire();
+  await heldPoll.fulfill({ status: 410, json: { code: "cursor_expired" } });
   await expect(link(page, "missed")).toBeVisible();
 });
 
@@ -63,7 +63,7 @@ test("a first load that fails says why, and can be tried again", async ({
     "The database cannot be reached.",
   );
   await expect(button(page, "Try again")).toBeVisible();
-  await inspect(page, "error");
+  await checkAppearance(page, "error");
   await page.unrouteAll();
   await expect(page.getByRole("heading", { name: "Overview" })).toBeVisible();
 });

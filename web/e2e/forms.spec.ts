@@ -1,11 +1,13 @@
+/** Forms and dialogs, against the real API. Their clusters are paused. */
+
+import { checkAppearance } from "./support/appearance";
 import { expect, test } from "./support/fixtures";
 import {
   button,
-  choose,
+  chooseFromMenu,
   confirm,
-  inspect,
+  confirmNameField,
   link,
-  nameCheck,
   namespaceField,
   phase,
   region,
@@ -36,7 +38,7 @@ test("a 422 appears beside its field, even a folded one", async ({
   await expect(textbox(page, "Database quota")).toHaveAccessibleDescription(
     /less than size/,
   );
-  await inspect(page, "new-cluster");
+  await checkAppearance(page, "new-cluster");
 
   await textbox(page, "etcd version").fill("3.5.30");
   await expect(textbox(page, "etcd version")).not.toHaveAttribute(
@@ -62,11 +64,9 @@ test("the curl command is the request that the form would send", async ({
     .getByRole("figure", { name: "curl" })
     .locator("pre")
     .innerText();
-  const reply = JSON.parse(
-    await run("sh", ["-c", command], {
-      env: { ...process.env, TOKEN: tapestry.admin },
-    }),
-  );
+  const env = { ...process.env, TOKEN: tapestry.admin };
+  const output = await run("sh", ["-c", command], { env });
+  const reply = JSON.parse(output);
   expect(reply.errors).toMatchObject([{ pointer: "/metadata/name" }]);
 });
 
@@ -104,11 +104,11 @@ test("the keyboard reaches a dialog, and gets back", async ({
   await press("Enter");
   await expect(page.getByRole("combobox", { name: "Members" })).toBeFocused();
   await press("ArrowDown");
-  await inspect(page, "scale");
+  await checkAppearance(page, "scale");
   await press("Escape");
   await expect(button(page, "Scale")).toBeFocused();
 
-  await choose(page, "Settings");
+  await chooseFromMenu(page, "Settings");
   await page.getByLabel("Protect from deletion").check();
   await confirm(page, "Save");
   await expect(button(page, "More")).toBeFocused();
@@ -137,8 +137,8 @@ test("a cluster's dialogs make requests that the API accepts", async ({
   await confirm(page, "Upgrade");
   await expect(page.getByText("3.5.99", { exact: true })).toBeVisible();
   for (const action of ["Defragment", "Restart", "Rotate CAs"]) {
-    await choose(page, action);
-    if (action === "Rotate CAs") await nameCheck(page).fill("asked");
+    await chooseFromMenu(page, action);
+    if (action === "Rotate CAs") await confirmNameField(page).fill("asked");
     await confirm(page, action);
   }
   await tab(page, "Activity").click();
@@ -189,11 +189,11 @@ test("a schedule is edited, run, suspended and deleted", async ({
   await button(page, "Run now").click();
   await confirm(page, "Run now");
   await expect(region(page, "Timeline").getByRole("listitem")).toHaveCount(1);
-  await choose(page, "Suspend");
+  await chooseFromMenu(page, "Suspend");
   await confirm(page, "Suspend");
   await expect(phase(page)).toHaveText("Suspended");
-  await choose(page, "Delete");
-  await nameCheck(page).fill("timed");
+  await chooseFromMenu(page, "Delete");
+  await confirmNameField(page).fill("timed");
   await confirm(page, "Delete schedule");
   await expect(
     page.getByText(`The backup ${namespace}/yearly has been deleted`),

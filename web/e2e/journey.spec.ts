@@ -1,17 +1,20 @@
-/** An operator's day, with real controllers, etcd and storage. */
+/**
+ * The whole life of a binding and of a cluster, with real controllers, etcd and
+ * storage.
+ */
 
 import { readFile } from "node:fs/promises";
 import type { Page } from "@playwright/test";
-import { startEdge, stopEdge } from "./support/edge";
+import { checkAppearance } from "./support/appearance";
+import { startBoundCluster, stopBoundCluster } from "./support/boundCluster";
 import { expect, test } from "./support/fixtures";
 import {
   button,
-  choose,
+  chooseFromMenu,
   combobox,
   confirm,
-  inspect,
+  confirmNameField,
   link,
-  nameCheck,
   namespaceField,
   phase,
   region,
@@ -24,7 +27,7 @@ import { run, sandbox, sandboxSetting } from "./support/shell";
 
 const SLOW = { timeout: 120_000 };
 
-const settled = (page: Page) =>
+const waitForOperations = (page: Page) =>
   expect(region(page, "Running operations")).toBeHidden(SLOW);
 
 test("binds a cluster, shows its nodes, replaces the credential and unbinds", async ({
@@ -34,7 +37,7 @@ test("binds a cluster, shows its nodes, replaces the credential and unbinds", as
 }) => {
   const name = `${tapestry.prefix}-edge`;
   try {
-    const kubeconfig = await startEdge(name);
+    const kubeconfig = await startBoundCluster(name);
     await open("/bindings");
     await link(page, "Bind a cluster").click();
     await textbox(page, "Name").fill(name);
@@ -43,7 +46,7 @@ test("binds a cluster, shows its nodes, replaces the credential and unbinds", as
       transfer.items.add(new File([text], "kubeconfig"));
       return transfer;
     }, kubeconfig);
-    await inspect(page, "new-binding");
+    await checkAppearance(page, "new-binding");
     await textbox(page, "Kubeconfig").dispatchEvent("drop", { dataTransfer });
     await expect(textbox(page, "Kubeconfig")).toHaveValue(kubeconfig);
     await button(page, "Bind cluster").click();
@@ -52,33 +55,33 @@ test("binds a cluster, shows its nodes, replaces the credential and unbinds", as
     const nodes = region(page, "Mirrored nodes");
     await expect(nodes.getByText("disk.csi.example.com")).toHaveCount(3);
     await expect(region(page, "Health")).toContainText("Nodes are in sync");
-    await inspect(page, "binding");
+    await checkAppearance(page, "binding");
 
     await button(page, "Replace credential").click();
     await textbox(page, "Kubeconfig").fill(kubeconfig);
     await confirm(page, "Replace credential");
-    await settled(page);
+    await waitForOperations(page);
     await button(page, "Retry").click();
     await confirm(page, "Retry");
     await expect(page.getByRole("log")).toContainText(
       `Retry binding ${name}: succeeded`,
     );
 
-    await choose(page, "Settings");
+    await chooseFromMenu(page, "Settings");
     await textbox(page, "Node selector").fill(
       "topology.kubernetes.io/zone=zone-2",
     );
     await confirm(page, "Save");
     await expect(nodes.getByRole("status")).toHaveText("1 node");
 
-    await choose(page, "Unbind");
-    await nameCheck(page).fill(name);
+    await chooseFromMenu(page, "Unbind");
+    await confirmNameField(page).fill(name);
     await confirm(page, "Unbind");
     await expect(
       page.getByText(`The binding ${name} has been deleted`),
     ).toBeVisible();
   } finally {
-    await stopEdge(name);
+    await stopBoundCluster(name);
   }
 });
 
@@ -116,14 +119,14 @@ test("creates, scales, backs up, restores and deletes an etcd cluster", async ({
       region(page, "Running operations").getByRole("progressbar"),
     ).toBeVisible();
     await tab(page, "Connect").click();
-    const download = page.waitForEvent("download");
+    const downloadStarted = page.waitForEvent("download");
     await button(page, "Download tls.key").click();
-    expect(await readFile(await (await download).path(), "utf8")).toContain(
-      "PRIVATE KEY",
-    );
-    await inspect(page, "connect");
+    const download = await downloadStarted;
+    const key = await readFile(await download.path(), "utf8");
+    expect(key).toContain("PRIVATE KEY");
+    await checkAppearance(page, "connect");
     await tab(page, "Summary").click();
-    await settled(page);
+    await waitForOperations(page);
     await expect(members.filter({ hasText: "Follower" })).toHaveCount(2);
   });
 
@@ -140,7 +143,7 @@ test("creates, scales, backs up, restores and deletes an etcd cluster", async ({
     await expect(
       region(page, "Details").getByText("Verified", { exact: true }),
     ).toBeVisible(SLOW);
-    await inspect(page, "backup");
+    await checkAppearance(page, "backup");
     await etcdctl("put", "state", "after");
   });
 
@@ -150,7 +153,7 @@ test("creates, scales, backs up, restores and deletes an etcd cluster", async ({
     await link(page, "Add a schedule").click();
     await expect(textbox(page, "Bucket")).toHaveValue(tapestry.prefix);
     await textbox(page, "Cron line").fill("0 2 1 1 *");
-    await inspect(page, "new-schedule");
+    await checkAppearance(page, "new-schedule");
     await button(page, "Create schedule").click();
     await expect(region(page, "Next runs").getByRole("listitem")).toHaveCount(
       5,
@@ -158,7 +161,7 @@ test("creates, scales, backs up, restores and deletes an etcd cluster", async ({
     await link(page, `${namespace}/orders`).click();
     await expect(members).toHaveCount(3);
     await expect(page.getByRole("log")).toBeEmpty();
-    await inspect(page, "cluster");
+    await checkAppearance(page, "cluster");
   });
 
   await test.step("begin to restore as a new cluster", async () => {
@@ -181,12 +184,12 @@ test("creates, scales, backs up, restores and deletes an etcd cluster", async ({
       page.getByText(/Every write to orders since .* will be lost/),
     ).toBeVisible();
     await expect(button(page, "Replace the data")).toBeDisabled();
-    await nameCheck(page).fill("orders");
-    await inspect(page, "new-restore");
+    await confirmNameField(page).fill("orders");
+    await checkAppearance(page, "new-restore");
     await button(page, "Replace the data").click();
     await expect(phase(page)).toHaveText("Completed", SLOW);
     await expect(link(page, "Undo")).toBeVisible();
-    await inspect(page, "restore");
+    await checkAppearance(page, "restore");
     await link(page, "Open cluster").click();
     await expect(phase(page)).toHaveText("Running", SLOW);
     await expect
@@ -211,21 +214,21 @@ test("creates, scales, backs up, restores and deletes an etcd cluster", async ({
   });
 
   await test.step("delete", async () => {
-    await choose(page, "Delete");
+    await chooseFromMenu(page, "Delete");
     await expect(page.getByRole("dialog")).toContainText("will be lost");
     await expect(button(page, "Delete cluster")).toBeDisabled();
-    await nameCheck(page).fill("orders");
+    await confirmNameField(page).fill("orders");
     await confirm(page, "Delete cluster");
     await section(page, "Activity").click();
     const deletion = page
       .getByRole("listitem")
       .filter({ hasText: `Delete cluster ${namespace}/orders by alice` });
-    await inspect(page, "activity");
+    await checkAppearance(page, "activity");
     await expect(deletion).toContainText("Succeeded", SLOW);
     await tab(page, "Events and repairs").click();
     await expect(
       page.getByRole("listitem").filter({ hasText: `${namespace}/orders` }),
     ).not.toHaveCount(0);
-    await inspect(page, "events");
+    await checkAppearance(page, "events");
   });
 });

@@ -1,16 +1,8 @@
 /** Views of made-up states. The page and its policy are still the server's. */
 
 import type { Operation } from "../src/api/types";
+import { checkAppearance } from "./support/appearance";
 import { expect, test } from "./support/fixtures";
-import {
-  choose,
-  inspect,
-  link,
-  phase,
-  region,
-  section,
-  tab,
-} from "./support/page";
 import {
   backup,
   binding,
@@ -18,10 +10,19 @@ import {
   condition,
   hoursAgo,
   member,
-  stage,
-} from "./support/scene";
+  mockApi,
+} from "./support/mockApi";
+import {
+  chooseFromMenu,
+  link,
+  phase,
+  region,
+  section,
+  tab,
+} from "./support/page";
 
 const target = { kind: "EtcdCluster", namespace: "shop", name: "orders" };
+
 const scaling: Operation = {
   id: "1",
   verb: "update",
@@ -35,9 +36,9 @@ const scaling: Operation = {
 };
 
 test("each view has an empty state", async ({ page, open }) => {
-  await stage(page, {});
+  await mockApi(page, {});
   await open("/");
-  await inspect(page, "empty-overview");
+  await checkAppearance(page, "empty-overview");
   const empties = {
     etcd: "No etcd clusters yet",
     Backups: "No backups yet",
@@ -58,18 +59,21 @@ test("the overview puts the worst first", async ({ page, open }) => {
       { startTime: hoursAgo(24 * day), ...status },
       { "tapestry.io/schedule": "nightly" },
     );
+
   const failed = {
     phase: "Failed",
     conditions: [condition("Ready", false, "the bucket refused the keys")],
   };
+
   const good = (backupSize: number) => ({
     phase: "Completed",
     backupSize,
     etcdRevision: 81_920,
     conditions: [condition("Verified", true, "it restores")],
   });
+
   const roles = ["Follower", "Leader", "Follower", "Follower", "Learner"];
-  await stage(page, {
+  await mockApi(page, {
     etcdclusters: [
       cluster("carts", { quotaBytes: 3.4e8 }),
       cluster("orders", {
@@ -120,26 +124,26 @@ test("the overview puts the worst first", async ({ page, open }) => {
   await expect(
     region(page, "Running operations").getByRole("progressbar"),
   ).toHaveAttribute("aria-valuenow", "80");
-  await inspect(page, "overview");
+  await checkAppearance(page, "overview");
   await section(page, "Backups").click();
-  await inspect(page, "backups");
+  await checkAppearance(page, "backups");
   await link(page, "nightly").click();
   await expect(
     region(page, "Timeline").getByRole("link", { name: /^Restore/ }),
   ).toHaveCount(2);
-  await inspect(page, "schedule");
+  await checkAppearance(page, "schedule");
   await section(page, "Bindings").click();
-  await inspect(page, "bindings");
+  await checkAppearance(page, "bindings");
   await section(page, "etcd").click();
-  await inspect(page, "clusters");
+  await checkAppearance(page, "clusters");
   await link(page, "orders").click();
   await expect(phase(page)).toHaveText("Scaling");
   await expect(page.getByRole("img", { name: "orders-1 leads" })).toContainText(
     "Learner",
   );
-  await inspect(page, "scaling");
-  await choose(page, "Delete");
-  await inspect(page, "delete");
+  await checkAppearance(page, "scaling");
+  await chooseFromMenu(page, "Delete");
+  await checkAppearance(page, "delete");
 });
 
 test("5,000 nodes stay quick", async ({ page, open }) => {
@@ -157,7 +161,7 @@ test("5,000 nodes stay quick", async ({ page, open }) => {
       },
     ],
   }));
-  await stage(page, {
+  await mockApi(page, {
     clusterbindings: [binding("edge", { phase: "Ready", nodeCount: 5000 })],
     nodes,
   });
@@ -166,17 +170,24 @@ test("5,000 nodes stay quick", async ({ page, open }) => {
   await expect(panel.getByRole("status")).toHaveText("5,000 nodes");
   await expect(panel.locator("tbody tr")).toHaveCount(50);
 
-  // The page's own processor time, which other work on the machine does not lengthen.
+  // The page's own processor time, which other work on the machine does not
+  // lengthen.
   const devtools = await page.context().newCDPSession(page);
   await devtools.send("Performance.enable", { timeDomain: "threadTicks" });
-  const scriptSeconds = async () =>
-    (await devtools.send("Performance.getMetrics")).metrics.find(
-      ({ name }) => name === "ScriptDuration",
-    )?.value ?? Number.NaN;
-  const [typed, before] = ["worker-4999", await scriptSeconds()];
+
+  const scriptSeconds = async () => {
+    const { metrics } = await devtools.send("Performance.getMetrics");
+    const duration = metrics.find(({ name }) => name === "ScriptDuration");
+    return duration?.value ?? Number.NaN;
+  };
+
+  const typed = "worker-4999";
+  const before = await scriptSeconds();
   await panel.getByRole("searchbox").pressSequentially(typed);
   await expect(panel.getByRole("status")).toHaveText("1 of 5,000 nodes");
-  expect(((await scriptSeconds()) - before) / typed.length).toBeLessThan(0.1);
+  const after = await scriptSeconds();
+  const secondsPerKey = (after - before) / typed.length;
+  expect(secondsPerKey).toBeLessThan(0.1);
 
   await panel.getByRole("searchbox").fill("rare.csi");
   await expect(page).toHaveURL(/search=rare.csi/);
@@ -189,7 +200,7 @@ test("text from users and clusters stays text", async ({
   tapestry,
 }) => {
   const markup = `<img src=x class=planted><script>document.title="changed"</script>${"w".repeat(120)}`;
-  await stage(page, {
+  await mockApi(page, {
     etcdclusters: [
       cluster("orders", {
         conditions: [condition("Degraded", true, markup)],
@@ -210,18 +221,20 @@ test("text from users and clusters stays text", async ({
       },
     ],
   });
+
   const staysText = async () => {
     await expect(page.getByRole("main")).toContainText(markup);
     await expect(page.locator(".planted, main script")).toHaveCount(0);
   };
+
   await open("/", await tapestry.token("admin", "<b class=planted>eve</b>"));
   await staysText();
   await link(region(page, "Needs attention"), "shop/orders").click();
   await staysText();
-  await inspect(page, "markup");
+  await checkAppearance(page, "markup");
   for (const name of ["Activity", "YAML"]) {
     await tab(page, name).click();
     await staysText();
   }
-  await inspect(page, "yaml");
+  await checkAppearance(page, "yaml");
 });

@@ -7,7 +7,7 @@ import { MantineProvider } from "@mantine/core";
 import { StrictMode } from "react";
 import { createRoot } from "react-dom/client";
 import { BrowserRouter } from "react-router";
-import { Gate } from "./auth/Gate";
+import { AuthGate } from "./auth/AuthGate";
 import { adoptLinkToken } from "./auth/session";
 import { Shell } from "./shell/Shell";
 import { theme } from "./styles/theme";
@@ -29,9 +29,9 @@ createRoot(root).render(
     >
       {/* Search boxes are controlled by the URL, so it must change in step with the keyboard. */}
       <BrowserRouter useTransitions={false}>
-        <Gate>
+        <AuthGate>
           <Shell />
-        </Gate>
+        </AuthGate>
       </BrowserRouter>
     </MantineProvider>
   </StrictMode>,

@@ -1,3 +1,8 @@
+/**
+ * The `test` that every spec uses: it has a Tapestry for each worker, and fails
+ * on unexpected errors in the browser's console.
+ */
+
 import { existsSync } from "node:fs";
 import { type BrowserContext, test as base, expect } from "@playwright/test";
 import { Installation } from "./installation";
@@ -7,18 +12,24 @@ import { WEB } from "./server";
 const STAND_IN_POLICY =
   "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; connect-src 'self'";
 
-/** Answers with web/dist in place of the files in the binary, under the server's own headers. */
+/**
+ * Answers with web/dist in place of the files in the binary, under the server's
+ * own headers.
+ */
 async function serveFromDisk(context: BrowserContext) {
   await context.route(
     ({ pathname }) => !/^\/(api\/|sign-in\.json$)/.test(pathname),
     async (route) => {
       const url = new URL(route.request().url());
       const asset = `${WEB}/dist${url.pathname}`;
-      if (url.pathname.startsWith("/assets/") && existsSync(asset))
+      if (url.pathname.startsWith("/assets/") && existsSync(asset)) {
         return route.fulfill({ path: asset });
+      }
+
+      const response = await fetch(url.origin);
       const policy =
-        (await fetch(url.origin)).headers.get("content-security-policy") ??
-        STAND_IN_POLICY;
+        response.headers.get("content-security-policy") ?? STAND_IN_POLICY;
+
       return route.fulfill({
         path: `${WEB}/dist/index.html`,
         headers: { "content-security-policy": policy },
@@ -28,9 +39,15 @@ async function serveFromDisk(context: BrowserContext) {
 }
 
 interface Fixtures {
-  /** A test fails on any error in the browser's console that matches none of these. It adds those that it means to cause. */
+  /**
+   * A test fails on any error in the browser's console that matches none of
+   * these. It adds those that it means to cause.
+   */
   expectedErrors: RegExp[];
-  /** Opens a view through the link that signs in; by default, as an administrator. */
+  /**
+   * Opens a view through the link that signs in; by default, as an
+   * administrator.
+   */
   open: (path: string, token?: string) => Promise<void>;
 }
 
@@ -51,22 +68,22 @@ export const test = base.extend<Fixtures, { tapestry: Installation }>({
   expectedErrors: [
     async ({ context }, use) => {
       if (process.env.CONSOLE_FROM_DISK) await serveFromDisk(context);
-      const [expected, errors]: [RegExp[], string[]] = [[], []];
-      context.on(
-        "console",
-        (message) =>
-          message.type() === "error" &&
-          errors.push(`${message.text()} ${message.location().url}`),
-      );
+      const expected: RegExp[] = [];
+      const errors: string[] = [];
+      context.on("console", (message) => {
+        if (message.type() === "error") {
+          errors.push(`${message.text()} ${message.location().url}`);
+        }
+      });
       context.on("weberror", (error) =>
         errors.push(String(error.error().stack)),
       );
+
       await use(expected);
-      expect(
-        errors.filter(
-          (error) => !expected.some((pattern) => pattern.test(error)),
-        ),
-      ).toEqual([]);
+
+      const isExpected = (error: string) =>
+        expected.some((pattern) => pattern.test(error));
+      expect(errors.filter((error) => !isExpected(error))).toEqual([]);
     },
     { auto: true },
   ],

@@ -6,7 +6,10 @@ import { run, sandboxSetting } from "./shell";
 const psql = (statement: string) =>
   run("psql", [sandboxSetting("SANDBOX_POSTGRES_URL"), "-qc", statement]);
 
-/** A Tapestry with a database and namespaces of its own, so that it can share the sandbox with others. */
+/**
+ * A Tapestry with a database and namespaces of its own, so that it can share
+ * the sandbox with others.
+ */
 export class Installation {
   /** Every name that is seen outside this installation begins with it. */
   readonly prefix = `w${randomBytes(3).toString("hex")}`;
@@ -31,7 +34,8 @@ export class Installation {
 
   async start() {
     await psql(`CREATE DATABASE ${this.prefix}`);
-    this.url = (await this.#serve({})).url;
+    const server = await this.#serve({});
+    this.url = server.url;
     this.admin = await this.token("admin", "alice");
   }
 
@@ -65,8 +69,9 @@ export class Installation {
       headers,
       body: JSON.stringify(body),
     });
-    if (!response.ok)
+    if (!response.ok) {
       throw new Error(`${method} ${path}: ${await response.text()}`);
+    }
     return response.json();
   }
 
@@ -79,54 +84,80 @@ export class Installation {
       token,
     );
 
-  /** Removes everything without the controllers' help, so that it works after any failure. */
+  /**
+   * Removes everything without the controllers' help, so that it works after
+   * any failure.
+   */
   async remove() {
     await Promise.all(this.#servers.map((server) => server.kill()));
     await psql(`DROP DATABASE IF EXISTS ${this.prefix} WITH (FORCE)`);
-    const columns =
-      "custom-columns=KIND:.kind,NAME:.metadata.name,NAMESPACE:.metadata.namespace";
-    const own = async (kinds: string) =>
-      (
-        await run("kubectl", [
-          "get",
-          kinds,
-          "-A",
-          "--no-headers",
-          "-o",
-          columns,
-        ])
-      )
-        .split("\n")
-        .filter((line) => line.includes(this.prefix))
-        .map((line) => line.split(/\s+/))
-        .map(([kind, name, namespace = ""]) => ({
-          object: `${kind}/${name}`,
-          namespace,
-        }));
-    const resources = await own(
+
+    const resources = await this.#listOwn(
       "clusterbindings,etcdclusters,etcdbackups,etcdrestores",
     );
-    const release = ["--type=merge", "-p", '{"metadata":{"finalizers":null}}'];
-    for (const [namespace, objects] of groups(resources))
-      await run("kubectl", ["patch", ...objects, "-n", namespace, ...release]);
-    const rest = await own("clusterbindings,namespaces,nodes,csinodes");
-    if (rest.length > 0)
+    const dropFinalizers = [
+      "--type=merge",
+      "-p",
+      '{"metadata":{"finalizers":null}}',
+    ];
+    for (const [namespace, names] of namesByNamespace(resources)) {
+      await run("kubectl", [
+        "patch",
+        ...names,
+        "-n",
+        namespace,
+        ...dropFinalizers,
+      ]);
+    }
+
+    const clusterScoped = await this.#listOwn(
+      "clusterbindings,namespaces,nodes,csinodes",
+    );
+    const names = clusterScoped.map((object) => object.kindAndName);
+    if (names.length > 0) {
       await run("kubectl", [
         "delete",
         "--wait=false",
         "--ignore-not-found",
-        ...rest.map(({ object }) => object),
+        ...names,
       ]);
+    }
+  }
+
+  /** The objects of these kinds whose name or namespace has the prefix. */
+  async #listOwn(kinds: string): Promise<KubernetesObject[]> {
+    const columns =
+      "custom-columns=KIND:.kind,NAME:.metadata.name,NAMESPACE:.metadata.namespace";
+    const table = await run("kubectl", [
+      "get",
+      kinds,
+      "-A",
+      "--no-headers",
+      "-o",
+      columns,
+    ]);
+    const lines = table
+      .split("\n")
+      .filter((line) => line.includes(this.prefix));
+
+    return lines.map((line) => {
+      const [kind, name, namespace = ""] = line.split(/\s+/);
+      return { kindAndName: `${kind}/${name}`, namespace };
+    });
   }
 }
 
-function groups(
-  resources: { object: string; namespace: string }[],
-): Map<string, string[]> {
+interface KubernetesObject {
+  kindAndName: string;
+  namespace: string;
+}
+
+function namesByNamespace(objects: KubernetesObject[]): Map<string, string[]> {
   const byNamespace = new Map<string, string[]>();
-  for (const { object, namespace } of resources) {
+  for (const { kindAndName, namespace } of objects) {
     const key = namespace === "<none>" ? "default" : namespace;
-    byNamespace.set(key, [...(byNamespace.get(key) ?? []), object]);
+    const names = byNamespace.get(key) ?? [];
+    byNamespace.set(key, [...names, kindAndName]);
   }
   return byNamespace;
 }

@@ -6,6 +6,7 @@ import { resolve } from "node:path";
 import { expect } from "@playwright/test";
 
 export const WEB = resolve(import.meta.dirname, "../..");
+
 export const BINARY = resolve(
   WEB,
   process.env.TAPESTRY_BIN ?? "../target/debug/tapestry",
@@ -19,7 +20,10 @@ async function freePort(): Promise<number> {
   return port;
 }
 
-/** One `tapestry serve`. It keeps its port when it is started again. Its log is in test-results/. */
+/**
+ * One `tapestry serve`. It keeps its port when it is started again. Its log is
+ * in test-results/.
+ */
 export class Server {
   #process: ChildProcess | undefined;
 
@@ -49,17 +53,18 @@ export class Server {
     closeSync(log);
     await once(child, "spawn");
     this.#process = child;
+
     const isReady = () =>
       fetch(`${this.url}/readyz`).then(
         ({ ok }) => ok,
         () => false,
       );
+
+    const isReadyOrExited = async () =>
+      child.exitCode !== null || (await isReady());
     try {
       await expect
-        .poll(async () => child.exitCode !== null || (await isReady()), {
-          timeout: 60_000,
-          intervals: [100],
-        })
+        .poll(isReadyOrExited, { timeout: 60_000, intervals: [100] })
         .toBe(true);
       expect(child.exitCode).toBeNull();
     } catch (cause) {

@@ -1,12 +1,15 @@
+/** Runs programs, and reaches the sandbox that the suite runs in. */
+
 import { execFile } from "node:child_process";
 
 /** A variable that `dev/sandbox exec` sets. */
 export function sandboxSetting(name: string): string {
   const value = process.env[name];
-  if (!value)
+  if (!value) {
     throw new Error(
       `${name} is not set; run the suite inside \`dev/sandbox exec\``,
     );
+  }
   return value;
 }
 
@@ -21,9 +24,17 @@ export function run(
       program,
       args,
       { env: options.env, timeout: 120_000 },
-      (error, output) => (error ? reject(error) : resolve(output.trim())),
+      (error, output) => {
+        if (error) {
+          reject(error);
+        } else {
+          resolve(output.trim());
+        }
+      },
     );
-    child.stdin?.on("error", () => {}).end(options.input);
+    // A program may exit without reading its input.
+    child.stdin?.on("error", () => {});
+    child.stdin?.end(options.input);
   });
 }
 

@@ -1,3 +1,8 @@
+/**
+ * The typed API client. It sends the session's token with each request, renews
+ * the token once after a 401, and signs out if it is still refused.
+ */
+
 import createClient from "openapi-fetch";
 import { renew } from "../auth/oidc";
 import { session, signOut } from "../auth/session";
@@ -20,11 +25,15 @@ async function send(
 async function authorizedFetch(request: Request): Promise<Response> {
   let token = session.get().tokens?.bearer;
   let response = await send(request, token);
+
   if (response.status === 401 && (await renew())) {
     token = session.get().tokens?.bearer;
     response = await send(request, token);
   }
-  if (response.status === 401 && token === session.get().tokens?.bearer) {
+
+  // A refusal of an older token must not end a session that has begun since.
+  const isCurrentToken = token === session.get().tokens?.bearer;
+  if (response.status === 401 && isCurrentToken) {
     const problem: unknown = await response.clone().json().catch(String);
     signOut(new ApiError(401, problem).message);
   }
@@ -34,12 +43,13 @@ async function authorizedFetch(request: Request): Promise<Response> {
 export const api = createClient<paths>({ fetch: authorizedFetch });
 
 /** The body of a successful reply. Any other is thrown as an ApiError. */
-export async function body<T>(
+export async function bodyOf<T>(
   call: Promise<{ data?: T; error?: unknown; response: Response }>,
 ): Promise<T> {
   const { data, error, response } = await call;
-  if (!response.ok || data === undefined)
+  if (!response.ok || data === undefined) {
     throw new ApiError(response.status, error);
+  }
   return data;
 }
 
@@ -48,13 +58,21 @@ interface Page<T> {
   nextPageToken?: string;
 }
 
+interface PageQuery {
+  pageSize: number;
+  pageToken?: string;
+}
+
+const PAGE_SIZE = 1000;
+
 /** Reads a whole list. Its other fields are the first page's. */
-export async function everyPage<P extends Page<unknown>>(
-  read: (query: { pageSize: number; pageToken?: string }) => Promise<P>,
+export async function readAllPages<P extends Page<unknown>>(
+  read: (query: PageQuery) => Promise<P>,
 ): Promise<P> {
-  const first = await read({ pageSize: 1000 });
-  for (let pageToken = first.nextPageToken; pageToken;) {
-    const page = await read({ pageSize: 1000, pageToken });
+  const first = await read({ pageSize: PAGE_SIZE });
+  let pageToken = first.nextPageToken;
+  while (pageToken) {
+    const page = await read({ pageSize: PAGE_SIZE, pageToken });
     first.items.push(...page.items);
     pageToken = page.nextPageToken;
   }

@@ -1,3 +1,5 @@
+/** The API's errors, which it sends as problem documents. */
+
 import type { Fault, Schemas } from "./types";
 
 /** A reply that was not a success. A proxy's has no problem document. */

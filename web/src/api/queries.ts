@@ -1,42 +1,51 @@
 /** Reads of what the change feed does not carry to every caller. */
 
 import { useQuery } from "@tanstack/react-query";
-import { api, body, everyPage } from "./client";
+import { api, bodyOf, readAllPages } from "./client";
+
+const BINDINGS_POLL_INTERVAL = 30_000;
 
 export const listBindings = (signal: AbortSignal) =>
-  everyPage((query) =>
-    body(api.GET("/api/v1/clusterbindings", { params: { query }, signal })),
+  readAllPages((query) =>
+    bodyOf(api.GET("/api/v1/clusterbindings", { params: { query }, signal })),
   );
 
 /** A tenant's feed has no bindings, so their names are polled. */
-export const useUsableBindings = () =>
-  useQuery({
+export function useUsableBindings() {
+  return useQuery({
     queryKey: ["bindings"],
-    queryFn: async ({ signal }) => (await listBindings(signal)).items,
-    refetchInterval: 30_000,
+    queryFn: async ({ signal }) => {
+      const list = await listBindings(signal);
+      return list.items;
+    },
+    refetchInterval: BINDINGS_POLL_INTERVAL,
   });
+}
 
-export const useNamespaces = () =>
-  useQuery({
+export function useNamespaces() {
+  return useQuery({
     queryKey: ["namespaces"],
-    queryFn: async ({ signal }) =>
-      (await body(api.GET("/api/v1/namespaces", { signal }))).items,
+    queryFn: async ({ signal }) => {
+      const list = await bodyOf(api.GET("/api/v1/namespaces", { signal }));
+      return list.items;
+    },
   });
+}
 
-export const useSecrets = (namespace: string) =>
-  useQuery({
+export function useSecrets(namespace: string) {
+  return useQuery({
     queryKey: ["secrets", namespace],
     queryFn: async ({ signal }) => {
       const path = { namespace };
-      return (
-        await everyPage((query) =>
-          body(
-            api.GET("/api/v1/namespaces/{namespace}/secrets", {
-              params: { path, query },
-              signal,
-            }),
-          ),
-        )
-      ).items;
+      const list = await readAllPages((query) =>
+        bodyOf(
+          api.GET("/api/v1/namespaces/{namespace}/secrets", {
+            params: { path, query },
+            signal,
+          }),
+        ),
+      );
+      return list.items;
     },
   });
+}

@@ -1,3 +1,5 @@
+/** Short names for the types that are generated from the OpenAPI document. */
+
 import type { components } from "./schema";
 
 export type Schemas = components["schemas"];

@@ -1,6 +1,9 @@
-/** Every write that the console makes. Each gives an Operation, or with `validateOnly` the defaulted resource. */
+/**
+ * Every write that the console makes. Each gives an Operation, or with
+ * `validateOnly` the defaulted resource.
+ */
 
-import { api, body } from "./client";
+import { api, bodyOf } from "./client";
 import type {
   Backup,
   Binding,
@@ -11,7 +14,7 @@ import type {
   Schemas,
 } from "./types";
 
-export type Answer = Operation | Resource;
+export type WriteResult = Operation | Resource;
 
 const BINDING = "/api/v1/clusterbindings/{name}";
 const CLUSTER = "/api/v1/namespaces/{namespace}/etcdclusters/{name}";
@@ -19,11 +22,16 @@ const BACKUP = "/api/v1/namespaces/{namespace}/etcdbackups/{name}";
 const RESTORE = "/api/v1/namespaces/{namespace}/etcdrestores/{name}";
 
 const headers = { "Content-Type": "application/merge-patch+json" };
-const named = ({ metadata }: Binding) => ({ path: { name: metadata.name } });
-const at = ({ metadata }: Resource) => ({
+
+const bindingParams = ({ metadata }: Binding) => ({
+  path: { name: metadata.name },
+});
+
+const resourceParams = ({ metadata }: Resource) => ({
   path: { namespace: metadata.namespace ?? "", name: metadata.name },
 });
-const into = (
+
+const createParams = (
   manifest: { metadata?: Schemas["MetadataInput"] },
   validateOnly?: boolean,
 ) => ({
@@ -32,78 +40,111 @@ const into = (
 });
 
 export const createBinding = (manifest: Schemas["ClusterBindingManifest"]) =>
-  body(api.POST("/api/v1/clusterbindings", { body: manifest }));
+  bodyOf(api.POST("/api/v1/clusterbindings", { body: manifest }));
+
 export const patchBinding = (
   binding: Binding,
   patch: Schemas["ClusterBindingPatch"],
-) => body(api.PATCH(BINDING, { params: named(binding), headers, body: patch }));
+) =>
+  bodyOf(
+    api.PATCH(BINDING, {
+      params: bindingParams(binding),
+      headers,
+      body: patch,
+    }),
+  );
+
 export const retryBinding = (binding: Binding) =>
-  body(api.POST(`${BINDING}/retry`, { params: named(binding) }));
+  bodyOf(api.POST(`${BINDING}/retry`, { params: bindingParams(binding) }));
+
 export const deleteBinding = (binding: Binding) =>
-  body(api.DELETE(BINDING, { params: named(binding) }));
+  bodyOf(api.DELETE(BINDING, { params: bindingParams(binding) }));
 
 export const createCluster = (
   manifest: Schemas["EtcdClusterManifest"],
   validateOnly?: boolean,
 ) =>
-  body(
+  bodyOf(
     api.POST("/api/v1/namespaces/{namespace}/etcdclusters", {
-      params: into(manifest, validateOnly),
+      params: createParams(manifest, validateOnly),
       body: manifest,
     }),
   );
+
 export const patchCluster = (
   cluster: Cluster,
   spec: Schemas["EtcdClusterSpecPatch"],
-) => body(api.PATCH(CLUSTER, { params: at(cluster), headers, body: { spec } }));
+) =>
+  bodyOf(
+    api.PATCH(CLUSTER, {
+      params: resourceParams(cluster),
+      headers,
+      body: { spec },
+    }),
+  );
+
 export const actOnCluster = (
   cluster: Cluster,
   action: "defragment" | "restart" | "rotate-ca",
-) => body(api.POST(`${CLUSTER}/${action}`, { params: at(cluster) }));
+) =>
+  bodyOf(api.POST(`${CLUSTER}/${action}`, { params: resourceParams(cluster) }));
+
 export const replaceMember = (cluster: Cluster, member: string) =>
-  body(
+  bodyOf(
     api.POST(`${CLUSTER}/members/{member}/replace`, {
-      params: { path: { ...at(cluster).path, member } },
+      params: { path: { ...resourceParams(cluster).path, member } },
     }),
   );
+
 export const deleteCluster = (cluster: Cluster) =>
-  body(api.DELETE(CLUSTER, { params: at(cluster) }));
+  bodyOf(api.DELETE(CLUSTER, { params: resourceParams(cluster) }));
 
 export const createBackup = (
   manifest: Schemas["EtcdBackupManifest"],
   validateOnly?: boolean,
 ) =>
-  body(
+  bodyOf(
     api.POST("/api/v1/namespaces/{namespace}/etcdbackups", {
-      params: into(manifest, validateOnly),
+      params: createParams(manifest, validateOnly),
       body: manifest,
     }),
   );
+
 export const patchBackup = (
   backup: Backup,
   spec: Schemas["EtcdBackupSpecPatch"],
-) => body(api.PATCH(BACKUP, { params: at(backup), headers, body: { spec } }));
+) =>
+  bodyOf(
+    api.PATCH(BACKUP, {
+      params: resourceParams(backup),
+      headers,
+      body: { spec },
+    }),
+  );
+
 export const runSchedule = (schedule: Backup) =>
-  body(api.POST(`${BACKUP}/run`, { params: at(schedule) }));
+  bodyOf(api.POST(`${BACKUP}/run`, { params: resourceParams(schedule) }));
+
 export const deleteBackup = (backup: Backup) =>
-  body(api.DELETE(BACKUP, { params: at(backup) }));
+  bodyOf(api.DELETE(BACKUP, { params: resourceParams(backup) }));
 
 export const createRestore = (manifest: Schemas["EtcdRestoreManifest"]) =>
-  body(
+  bodyOf(
     api.POST("/api/v1/namespaces/{namespace}/etcdrestores", {
-      params: into(manifest),
+      params: createParams(manifest),
       body: manifest,
     }),
   );
+
 export const deleteRestore = (restore: Restore) =>
-  body(api.DELETE(RESTORE, { params: at(restore) }));
+  bodyOf(api.DELETE(RESTORE, { params: resourceParams(restore) }));
 
 export const putSecret = (
   namespace: string,
   name: string,
   stringData: Record<string, string>,
 ) =>
-  body(
+  bodyOf(
     api.PUT("/api/v1/namespaces/{namespace}/secrets/{name}", {
       params: { path: { namespace, name } },
       body: { stringData },

@@ -1,58 +1,44 @@
-import { Button, Code, Divider, Stack, TextInput, Title } from "@mantine/core";
+import { Button, Code, Divider, Stack, TextInput } from "@mantine/core";
 import { useMutation, useQuery } from "@tanstack/react-query";
-import { type ReactNode, useState } from "react";
-import { sentence } from "../lib/format";
-import { Brand } from "../shell/Brand";
+import { type FormEvent, useState } from "react";
+import { toSentence } from "../lib/format";
 import { Notice } from "../ui/Notice";
 import { beginSignIn, readSettings } from "./oidc";
+import { SignInLayout } from "./SignInLayout";
 import { signIn } from "./session";
 
-/** The frame of all that is shown before the console opens. */
-export function Doorway({
-  title,
-  children,
-}: {
-  title: string;
-  children: ReactNode;
-}) {
-  return (
-    <main className="doorway">
-      <title>{`${title} · Tapestry`}</title>
-      <Stack className="panel" p="xl" gap="lg">
-        <Brand />
-        <Title order={1}>{title}</Title>
-        {children}
-      </Stack>
-    </main>
-  );
-}
-
-export function SignIn({ refusal }: { refusal?: string }) {
+export function SignIn({ signOutReason }: { signOutReason?: string }) {
   const [token, setToken] = useState("");
   const settings = useQuery({ queryKey: ["sign-in"], queryFn: readSettings });
-  const leave = useMutation({ mutationFn: beginSignIn });
-  const trouble = leave.error?.message ?? refusal ?? settings.error?.message;
+  const singleSignOn = useMutation({ mutationFn: beginSignIn });
+  const errorMessage =
+    singleSignOn.error?.message ?? signOutReason ?? settings.error?.message;
+
+  function submitToken(event: FormEvent) {
+    event.preventDefault();
+    const bearer = token.trim().replace(/^Bearer\s+/i, "");
+    signIn({ bearer });
+  }
+
   return (
-    <Doorway title="Sign in">
-      {trouble && (
+    <SignInLayout title="Sign in">
+      {errorMessage && (
         <Notice tone="bad" title="You are not signed in" urgent>
-          {sentence(trouble)}
+          {toSentence(errorMessage)}
         </Notice>
       )}
       {settings.data?.oidc && (
         <>
-          <Button loading={leave.isPending} onClick={() => leave.mutate()}>
+          <Button
+            loading={singleSignOn.isPending}
+            onClick={() => singleSignOn.mutate()}
+          >
             Continue with single sign-on
           </Button>
           <Divider label="or" />
         </>
       )}
-      <form
-        onSubmit={(event) => {
-          event.preventDefault();
-          signIn({ bearer: token.trim().replace(/^Bearer\s+/i, "") });
-        }}
-      >
+      <form onSubmit={submitToken}>
         <Stack>
           <TextInput
             label="Token"
@@ -76,6 +62,6 @@ export function SignIn({ refusal }: { refusal?: string }) {
           </Button>
         </Stack>
       </form>
-    </Doorway>
+    </SignInLayout>
   );
 }

@@ -7,13 +7,19 @@ export const CallerContext = createContext<Schemas["Me"]>({
   defaultEtcdVersion: "",
 });
 
-/** Who is signed in, and which actions to offer. The server decides what is allowed. */
+/**
+ * Who is signed in, and which actions to offer. The server decides what is
+ * allowed.
+ */
 export function useCaller() {
   const me = useContext(CallerContext);
   const isAdmin = me.roles.includes("admin");
-  const mayEdit = (namespace?: string) =>
-    isAdmin ||
-    (namespace !== undefined && me.roles.includes(`${namespace}:editor`));
+
+  function mayEdit(namespace?: string): boolean {
+    if (isAdmin) return true;
+    return namespace !== undefined && me.roles.includes(`${namespace}:editor`);
+  }
+
   return {
     ...me,
     isAdmin,
@@ -21,7 +27,9 @@ export function useCaller() {
     editsSomewhere:
       isAdmin || me.roles.some((role) => role.endsWith(":editor")),
     mayEdit,
-    /** The API refuses to change what kubectl made, and what is being deleted. */
+    /**
+     * The API refuses to change what kubectl made, and what is being deleted.
+     */
     mayChange: ({ metadata }: Resource) =>
       mayEdit(metadata.namespace) &&
       metadata.origin === "api" &&

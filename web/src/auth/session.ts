@@ -11,51 +11,59 @@ interface Session {
   tokens?: Tokens;
   /** Changes with each sign-in, but not when a token is renewed. */
   serial: number;
-  /** Why the last one ended, if the user did not end it. */
-  refusal?: string;
+  /** Why the last session ended, if the user did not end it. */
+  signOutReason?: string;
 }
 
-const BEARER = "tapestry.token";
-const REFRESH = "tapestry.refresh-token";
+const BEARER_KEY = "tapestry.token";
+const REFRESH_KEY = "tapestry.refresh-token";
+const JWT_SHAPE = /^[\w-]+\.[\w-]+\.[\w-]*$/;
 
-function stored(): Tokens | undefined {
-  const bearer = sessionStorage.getItem(BEARER);
-  return bearer
-    ? { bearer, refresh: sessionStorage.getItem(REFRESH) ?? undefined }
-    : undefined;
+function readStoredTokens(): Tokens | undefined {
+  const bearer = sessionStorage.getItem(BEARER_KEY);
+  if (!bearer) return undefined;
+  return { bearer, refresh: sessionStorage.getItem(REFRESH_KEY) ?? undefined };
 }
 
-export const session = new Store<Session>({ tokens: stored(), serial: 0 });
+export const session = new Store<Session>({
+  tokens: readStoredTokens(),
+  serial: 0,
+});
 
-function keep(next: Session) {
-  for (const [key, value] of Object.entries({
-    [BEARER]: next.tokens?.bearer,
-    [REFRESH]: next.tokens?.refresh,
-  })) {
-    if (value) sessionStorage.setItem(key, value);
-    else sessionStorage.removeItem(key);
+function setOrRemoveItem(key: string, value: string | undefined) {
+  if (value) {
+    sessionStorage.setItem(key, value);
+  } else {
+    sessionStorage.removeItem(key);
   }
+}
+
+function saveSession(next: Session) {
+  setOrRemoveItem(BEARER_KEY, next.tokens?.bearer);
+  setOrRemoveItem(REFRESH_KEY, next.tokens?.refresh);
   session.set(next);
 }
 
-export const signOut = (refusal?: string) =>
-  keep({ serial: session.get().serial + 1, refusal });
+export const signOut = (signOutReason?: string) =>
+  saveSession({ serial: session.get().serial + 1, signOutReason });
 
 export function signIn(tokens: Tokens) {
-  if (/^[\w-]+\.[\w-]+\.[\w-]*$/.test(tokens.bearer))
-    keep({ tokens, serial: session.get().serial + 1 });
-  else
+  if (!JWT_SHAPE.test(tokens.bearer)) {
     signOut(
       "that is not a token; a token has three parts, with dots between them",
     );
+    return;
+  }
+  saveSession({ tokens, serial: session.get().serial + 1 });
 }
 
 export const replaceTokens = (tokens: Tokens) =>
-  keep({ ...session.get(), tokens });
+  saveSession({ ...session.get(), tokens });
 
 /** Signs in with the link `/#token=JWT`, and takes the token out of the URL. */
 export function adoptLinkToken() {
-  const bearer = new URLSearchParams(location.hash.slice(1)).get("token");
+  const fragment = new URLSearchParams(location.hash.slice(1));
+  const bearer = fragment.get("token");
   if (bearer === null) return;
   history.replaceState(history.state, "", location.pathname + location.search);
   signIn({ bearer });

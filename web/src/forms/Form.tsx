@@ -1,8 +1,13 @@
+/**
+ * The frame of every form: its submit button, and the errors that no field
+ * shows.
+ */
+
 import { Button, Group, Stack } from "@mantine/core";
-import { type ReactNode, useEffect, useRef } from "react";
+import { type FormEvent, type ReactNode, useEffect, useRef } from "react";
 import { useNavigate } from "react-router";
-import type { Answer } from "../api/writes";
-import { pathOf } from "../lib/resources";
+import type { WriteResult } from "../api/writes";
+import { targetPath } from "../lib/resources";
 import { Notice } from "../ui/Notice";
 import { Failure } from "../ui/states";
 import type { Submission } from "./useForm";
@@ -10,16 +15,35 @@ import type { Submission } from "./useForm";
 export interface FormProps {
   form: Submission;
   submitLabel: string;
-  request: () => Promise<Answer>;
+  request: () => Promise<WriteResult>;
   danger?: boolean;
   disabled?: boolean;
   children: ReactNode;
 }
 
-/** Sends a request, and shows why it was refused. `secondary` stands beside the submit button. */
+const INVALID_FIELDS =
+  ":is(input, select, textarea):is([aria-invalid=true], [data-error])";
+
+/** Unfolds each section that has an invalid field, and focuses the first. */
+function revealInvalidFields(form: HTMLFormElement) {
+  const fields = form.querySelectorAll<HTMLElement>(INVALID_FIELDS);
+  for (const field of fields) {
+    field.closest("details")?.setAttribute("open", "");
+  }
+  fields[0]?.focus();
+}
+
+/** "/spec/size" as "spec.size". */
+const fieldNameOf = (pointer: string) =>
+  pointer.slice(1).replaceAll("/", ".") || "The request";
+
+/**
+ * Sends a request, and shows why it was refused. `secondary` stands beside the
+ * submit button.
+ */
 export function Form(
   props: FormProps & {
-    onDone: (answer: Answer) => void;
+    onDone: (result: WriteResult) => void;
     secondary?: ReactNode;
   },
 ) {
@@ -36,37 +60,25 @@ export function Form(
   const element = useRef<HTMLFormElement>(null);
 
   useEffect(() => {
-    if (!form.error) return;
-    const wrong = [
-      ...(element.current?.querySelectorAll<HTMLElement>(
-        ":is(input, select, textarea):is([aria-invalid=true], [data-error])",
-      ) ?? []),
-    ];
-    for (const field of wrong)
-      field.closest("details")?.setAttribute("open", "");
-    wrong[0]?.focus();
+    if (form.error && element.current) revealInvalidFields(element.current);
   }, [form.error]);
 
+  async function submit(event: FormEvent) {
+    event.preventDefault();
+    if (form.busy || disabled) return;
+    const result = await form.send(request);
+    if (result) onDone(result);
+  }
+
   return (
-    <form
-      ref={element}
-      onSubmit={async (event) => {
-        event.preventDefault();
-        if (form.busy || disabled) return;
-        const answer = await form.send(request);
-        if (answer) onDone(answer);
-      }}
-    >
+    <form ref={element} onSubmit={submit}>
       <Stack>
         {children}
-        {form.unplaced.length > 0 && (
+        {form.unplacedFaults.length > 0 && (
           <Notice tone="bad" title="The request was refused" urgent>
-            {form.unplaced.map(({ pointer, detail }) => (
+            {form.unplacedFaults.map(({ pointer, detail }) => (
               <div key={pointer + detail}>
-                <span className="mono">
-                  {pointer.slice(1).replaceAll("/", ".") || "The request"}
-                </span>
-                : {detail}
+                <span className="mono">{fieldNameOf(pointer)}</span>: {detail}
               </div>
             ))}
           </Notice>
@@ -93,15 +105,13 @@ export function Form(
 /** A form that makes a resource, and then shows it. */
 export function CreateForm(props: FormProps & { secondary?: ReactNode }) {
   const navigate = useNavigate();
-  return (
-    <Form
-      {...props}
-      onDone={(answer) =>
-        "verb" in answer &&
-        navigate(pathOf(answer.target) ?? "/", { replace: true })
-      }
-    />
-  );
+
+  function showCreated(result: WriteResult) {
+    if (!("verb" in result)) return;
+    navigate(targetPath(result.target) ?? "/", { replace: true });
+  }
+
+  return <Form {...props} onDone={showCreated} />;
 }
 
 /** Fields that most people leave alone. */

@@ -1,3 +1,5 @@
+/** Modal dialogs that hold a form or ask for a confirmation. */
+
 import { Button, Modal, TextInput } from "@mantine/core";
 import {
   createContext,
@@ -11,33 +13,46 @@ import { useForm } from "./useForm";
 
 const CloseContext = createContext(() => {});
 
-/** Shows one dialog at a time. A dialog is made anew each time, so it starts from the resource as it is. */
+/** The element to focus again when a dialog that opens now is closed. */
+function currentOpener(): HTMLElement | null {
+  // A menu's items go when it closes, so the focus returns to its button.
+  const menu = document.activeElement?.closest("[role=menu]");
+  const element = menu
+    ? document.getElementById(menu.getAttribute("aria-labelledby") ?? "")
+    : document.activeElement;
+  return element instanceof HTMLElement ? element : null;
+}
+
+/**
+ * Shows one dialog at a time. A dialog is made anew each time, so it starts
+ * from the resource as it is.
+ */
 export function useDialog() {
   const [content, setContent] = useState<ReactNode>();
   const opener = useRef<HTMLElement>(null);
+
   const open = (next: ReactNode) => {
-    // A menu's items go when it closes, so the focus returns to its button.
-    const menu = document.activeElement?.closest("[role=menu]");
-    const element = menu
-      ? document.getElementById(menu.getAttribute("aria-labelledby") ?? "")
-      : document.activeElement;
-    opener.current = element instanceof HTMLElement ? element : null;
+    opener.current = currentOpener();
     setContent(next);
   };
+
   const close = () => {
     setContent(undefined);
     opener.current?.focus();
   };
+
   return { open, dialog: <CloseContext value={close}>{content}</CloseContext> };
 }
 
 export function FormDialog({ title, ...props }: FormProps & { title: string }) {
   const close = useContext(CloseContext);
+
   const cancel = (
     <Button variant="default" onClick={close}>
       Cancel
     </Button>
   );
+
   return (
     <Modal
       opened
@@ -51,7 +66,8 @@ export function FormDialog({ title, ...props }: FormProps & { title: string }) {
   );
 }
 
-export function NameCheck({
+/** A field in which the user confirms by typing a resource's name. */
+export function ConfirmNameField({
   noun,
   name,
   ...input
@@ -82,16 +98,13 @@ interface ConfirmProps extends Omit<FormProps, "form" | "disabled"> {
   typeName?: { noun: string; name: string };
 }
 
-export function Confirm({ typeName, children, ...props }: ConfirmProps) {
+export function ConfirmDialog({ typeName, children, ...props }: ConfirmProps) {
   const form = useForm({ typed: "" });
+  const isUnconfirmed = typeName && form.values.typed.trim() !== typeName.name;
   return (
-    <FormDialog
-      {...props}
-      form={form}
-      disabled={typeName && form.values.typed.trim() !== typeName.name}
-    >
+    <FormDialog {...props} form={form} disabled={isUnconfirmed}>
       {children}
-      {typeName && <NameCheck {...typeName} {...form.text("typed")} />}
+      {typeName && <ConfirmNameField {...typeName} {...form.text("typed")} />}
     </FormDialog>
   );
 }

@@ -1,37 +1,56 @@
+/**
+ * A form's state: its values, its request, and which field each of the server's
+ * faults belongs to.
+ */
+
 import { type ChangeEvent, useState } from "react";
 import { ApiError } from "../api/problem";
 import type { Fault } from "../api/types";
-import type { Answer } from "../api/writes";
-import { sentence } from "../lib/format";
+import type { WriteResult } from "../api/writes";
+import { toSentence } from "../lib/format";
 import { useFeed } from "../live/FeedProvider";
 
+/** The keys of V whose values have the type T. */
 type KeysOf<V, T> = { [K in keyof V]: V[K] extends T ? K : never }[keyof V];
 
-/** For each field, the JSON pointer of what it sets in the request. A fault at or below it is shown beside the field. */
+/**
+ * For each field, the JSON pointer of what it sets in the request. A fault at
+ * or below it is shown beside the field.
+ */
 export type Pointers<V> = Partial<Record<keyof V, string>>;
 
-/** Refuses a field before the request is sent, in the form in which the server would. */
-export const refusal = (pointer: string, detail: string) =>
+/**
+ * Refuses a field before the request is sent, in the form in which the server
+ * would.
+ */
+export const fieldError = (pointer: string, detail: string) =>
   new ApiError(422, { detail, errors: [{ pointer, detail }] });
 
 function faultsOf(error: unknown): Fault[] {
   if (!(error instanceof ApiError)) return [];
-  return error.code === "already_exists"
-    ? [{ pointer: "/metadata/name", detail: "is already taken" }]
-    : error.faults;
+  if (error.code === "already_exists") {
+    return [{ pointer: "/metadata/name", detail: "is already taken" }];
+  }
+  return error.faults;
 }
 
-const isAt = ({ pointer }: Fault, field: string | undefined) =>
-  field !== undefined && `${pointer}/`.startsWith(`${field}/`);
+/** Whether the fault is at the field's pointer, or below it. */
+function isAt(fault: Fault, fieldPointer: string | undefined): boolean {
+  if (fieldPointer === undefined) return false;
+  return `${fault.pointer}/`.startsWith(`${fieldPointer}/`);
+}
 
 export interface Submission {
   busy: boolean;
   error: unknown;
-  /** Whether the error is about fields, and those of its faults that no field shows. */
+  /** Whether the error is about fields. */
   hasFaults: boolean;
-  unplaced: Fault[];
-  /** Gives the answer, or nothing if the request failed. */
-  send: (request: () => Promise<Answer>) => Promise<Answer | undefined>;
+  /** The faults that no field shows. */
+  unplacedFaults: Fault[];
+  /** Gives the result, or nothing if the request failed. */
+  send: (
+    request: () => Promise<WriteResult>,
+  ) => Promise<WriteResult | undefined>;
 }
 
 export function useForm<V extends object>(
@@ -51,30 +70,29 @@ export function useForm<V extends object>(
     setFaults((old) => old.filter((fault) => !isAt(fault, pointers[key])));
   };
 
-  const errorOf = (key: keyof V) =>
-    faults
-      .filter((fault) => isAt(fault, pointers[key]))
-      .map((fault) => sentence(fault.detail))
-      .join(" ") || undefined;
+  const errorOf = (key: keyof V) => {
+    const ownFaults = faults.filter((fault) => isAt(fault, pointers[key]));
+    const sentences = ownFaults.map((fault) => toSentence(fault.detail));
+    return sentences.join(" ") || undefined;
+  };
+
+  const fieldPointers = Object.values<string | undefined>(pointers);
+  const hasField = (fault: Fault) =>
+    fieldPointers.some((pointer) => isAt(fault, pointer));
 
   const submission: Submission = {
     busy,
     error,
     hasFaults: faultsOf(error).length > 0,
-    unplaced: faults.filter(
-      (fault) =>
-        !Object.values<string | undefined>(pointers).some((pointer) =>
-          isAt(fault, pointer),
-        ),
-    ),
+    unplacedFaults: faults.filter((fault) => !hasField(fault)),
     async send(request) {
       setBusy(true);
       setError(undefined);
       setFaults([]);
       try {
-        const answer = await request();
-        if ("verb" in answer) feed.track(answer);
-        return answer;
+        const result = await request();
+        if ("verb" in result) feed.track(result);
+        return result;
       } catch (error) {
         setError(error);
         setFaults(faultsOf(error));
@@ -94,13 +112,11 @@ export function useForm<V extends object>(
     text: (key: KeysOf<V, string>) => ({
       value: String(values[key]),
       error: errorOf(key),
-      onChange: (change: string | ChangeEvent<{ value: string }>) =>
-        set(
-          key,
-          (typeof change === "string"
-            ? change
-            : change.currentTarget.value) as V[typeof key],
-        ),
+      onChange: (change: string | ChangeEvent<{ value: string }>) => {
+        const value =
+          typeof change === "string" ? change : change.currentTarget.value;
+        set(key, value as V[typeof key]);
+      },
     }),
     /** The props of a checkbox. */
     flag: (key: KeysOf<V, boolean>) => ({

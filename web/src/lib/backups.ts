@@ -1,3 +1,8 @@
+/**
+ * Facts about backups. A schedule is an EtcdBackup too: one with
+ * `spec.schedule`.
+ */
+
 import type { Backup, Cluster } from "../api/types";
 import { conditionOf, keyOf, phaseOf } from "./resources";
 
@@ -13,6 +18,7 @@ export const takenAt = (backup: Backup) =>
 
 export const isRestorable = (backup: Backup) => phaseOf(backup) === "Completed";
 
+/** A backup or a restore. */
 interface OfCluster {
   metadata: { namespace?: string };
   spec: { clusterName: string };
@@ -33,21 +39,22 @@ export function verificationOf(
   return backup.spec.verify ? "pending" : "none";
 }
 
-export function destinationOf({ spec: { s3, gcs, local } }: Backup): string {
-  const root = s3
-    ? `s3://${s3.bucket}`
-    : gcs
-      ? `gs://${gcs.bucket}`
-      : `pvc://${local?.claimName}`;
-  const path = (s3 ?? gcs ?? local)?.path;
+function storeUrlOf({ s3, gcs, local }: Backup["spec"]): string {
+  if (s3) return `s3://${s3.bucket}`;
+  if (gcs) return `gs://${gcs.bucket}`;
+  return `pvc://${local?.claimName}`;
+}
+
+export function destinationOf({ spec }: Backup): string {
+  const root = storeUrlOf(spec);
+  const path = (spec.s3 ?? spec.gcs ?? spec.local)?.path;
   return path ? `${root}/${path}` : root;
 }
 
 export function retentionOf({ spec: { retentionPolicy } }: Backup): string {
   const { maxBackups, maxAge } = retentionPolicy ?? {};
-  const limits = [
-    maxBackups && `the newest ${maxBackups}`,
-    maxAge && `for ${maxAge}`,
-  ].filter(Boolean);
+  const limits: string[] = [];
+  if (maxBackups) limits.push(`the newest ${maxBackups}`);
+  if (maxAge) limits.push(`for ${maxAge}`);
   return limits.length > 0 ? `Keeps ${limits.join(", ")}` : "Keeps every run";
 }

@@ -4,6 +4,12 @@ import type { Operation, Resource, Target } from "../api/types";
 
 export type Tone = "good" | "busy" | "warning" | "bad" | "neutral";
 
+/** A status as it is shown: its colour and its words. */
+export interface DisplayStatus {
+  tone: Tone;
+  label: string;
+}
+
 export const keyOf = ({
   namespace,
   name,
@@ -32,39 +38,46 @@ const KINDS: Record<string, { noun: string; section?: string }> = {
 export const nounOf = (kind: string) => KINDS[kind]?.noun ?? kind;
 
 /** The URL of a resource's view, if its kind has one. */
-export function pathOf({ kind, namespace, name }: Target): string | undefined {
+export function targetPath({
+  kind,
+  namespace,
+  name,
+}: Target): string | undefined {
   const section = KINDS[kind]?.section;
-  return (
-    section &&
-    `/${[section, namespace ?? "", name].filter(Boolean).map(encodeURIComponent).join("/")}`
-  );
+  if (!section) return undefined;
+  const segments = [section, namespace ?? "", name].filter(Boolean);
+  return `/${segments.map(encodeURIComponent).join("/")}`;
 }
 
-export const viewOf = (resource: Resource) => pathOf(targetOf(resource)) ?? "/";
+export const resourcePath = (resource: Resource) =>
+  targetPath(targetOf(resource)) ?? "/";
 
 export const conditionOf = (resource: Resource, type: string) =>
   resource.status?.conditions?.find((condition) => condition.type === type);
 
 /** The condition, if it is True. */
-export function holding(resource: Resource, type: string) {
+export function trueCondition(resource: Resource, type: string) {
   const condition = conditionOf(resource, type);
   return condition?.status === "True" ? condition : undefined;
 }
 
 /** The condition, if it is False. */
-export function failing(resource: Resource, type: string) {
+export function falseCondition(resource: Resource, type: string) {
   const condition = conditionOf(resource, type);
   return condition?.status === "False" ? condition : undefined;
 }
 
-export const phaseOf = (resource: Resource) =>
-  resource.metadata.deletionTimestamp
-    ? "Deleting"
-    : resource.status?.phase || "Pending";
+export function phaseOf(resource: Resource): string {
+  if (resource.metadata.deletionTimestamp) return "Deleting";
+  return resource.status?.phase || "Pending";
+}
 
-export const causeOf = (resource: Resource) =>
-  (holding(resource, "Stalled") ?? conditionOf(resource, "Ready"))?.message ??
-  "";
+/** Why the resource is in its phase. */
+export function statusMessageOf(resource: Resource): string {
+  const condition =
+    trueCondition(resource, "Stalled") ?? conditionOf(resource, "Ready");
+  return condition?.message ?? "";
+}
 
 export const isUnfinished = (operation: Operation) =>
   operation.state === "Pending" || operation.state === "Running";

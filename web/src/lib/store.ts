@@ -18,7 +18,9 @@ export class Store<T> {
 
   subscribe = (listener: () => void) => {
     this.#listeners.add(listener);
-    return () => void this.#listeners.delete(listener);
+    return () => {
+      this.#listeners.delete(listener);
+    };
   };
 }
 

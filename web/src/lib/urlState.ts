@@ -1,14 +1,23 @@
+/** Searches and filters. */
+
 import { useSearchParams } from "react-router";
 
-/** A filter that lives in the query string, so that the view can be linked to. */
+/**
+ * A filter that lives in the query string, so that the view can be linked to.
+ */
 export function useUrlState(name: string): [string, (value: string) => void] {
   const [params, setParams] = useSearchParams();
+
   const set = (value: string) => {
     const next = new URLSearchParams(params);
-    if (value) next.set(name, value);
-    else next.delete(name);
+    if (value) {
+      next.set(name, value);
+    } else {
+      next.delete(name);
+    }
     setParams(next, { replace: true });
   };
+
   return [params.get(name) ?? "", set];
 }
 

@@ -1,3 +1,7 @@
+/**
+ * Runs one Feed while someone is signed in, and gives components access to it.
+ */
+
 import {
   createContext,
   type ReactNode,
@@ -6,8 +10,8 @@ import {
   useState,
 } from "react";
 import { useStore } from "../lib/store";
+import type { ResourceCache } from "./cache";
 import { Feed } from "./feed";
-import type { World } from "./world";
 
 const FeedContext = createContext<Feed | undefined>(undefined);
 
@@ -27,9 +31,9 @@ export function useFeed(): Feed {
   return feed;
 }
 
-/** For views, which the shell shows only once the world has been listed. */
-export function useWorld(): World {
-  const world = useStore(useFeed().world);
-  if (!world) throw new Error("the world has not been listed yet");
-  return world;
+/** For views, which the shell shows only once the cache has been loaded. */
+export function useCache(): ResourceCache {
+  const cache = useStore(useFeed().cache);
+  if (!cache) throw new Error("the cache has not been loaded yet");
+  return cache;
 }

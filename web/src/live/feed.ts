@@ -1,10 +1,18 @@
-/** Keeps the world current by following the change feed. */
+/**
+ * Keeps the cache current by following the change feed. It retries after a
+ * failure, and lists everything again when its cursor has expired.
+ */
 
-import { api, body } from "../api/client";
+import { api, bodyOf } from "../api/client";
 import { hasStatus } from "../api/problem";
 import type { Operation } from "../api/types";
 import { Store } from "../lib/store";
-import { applied, listWorld, type World } from "./world";
+import {
+  applyChanges,
+  type Change,
+  loadCache,
+  type ResourceCache,
+} from "./cache";
 
 export interface Outage {
   since: string;
@@ -13,28 +21,37 @@ export interface Outage {
 
 /** A connection that died without a word must not look live for long. */
 const POLL_TIMEOUT = 40_000;
+const SHORTEST_PAUSE = 250;
 const LONGEST_PAUSE = 10_000;
+const PAGE_SIZE = 500;
 
 export class Feed {
-  readonly world = new Store<World | undefined>(undefined);
+  readonly cache = new Store<ResourceCache | undefined>(undefined);
   readonly outage = new Store<Outage | undefined>(undefined);
-  /** The IDs of operations that this tab began, and whose end the user has not yet been told of. */
+  /**
+   * The IDs of operations that this tab began, and whose end the user has not
+   * yet been told of.
+   */
   readonly awaited = new Store<string[]>([]);
   #cursor: string | undefined;
   #interrupt = new AbortController();
 
   /** Gives up the request or the pause in hand, and asks again. */
-  wake = () => this.#interrupt.abort();
+  retryNow = () => this.#interrupt.abort();
 
-  /** Shows an operation that was just accepted, without waiting for the feed. */
+  /**
+   * Shows an operation that was just accepted, without waiting for the feed.
+   */
   track(operation: Operation) {
-    const world = this.world.get();
-    if (world && !world.operations.has(operation.id))
-      this.world.set(
-        applied(world, [
-          { type: "Operation", target: operation.target, operation },
-        ]),
-      );
+    const cache = this.cache.get();
+    if (cache && !cache.operations.has(operation.id)) {
+      const change: Change = {
+        type: "Operation",
+        target: operation.target,
+        operation,
+      };
+      this.cache.set(applyChanges(cache, [change]));
+    }
     this.awaited.set([...this.awaited.get(), operation.id]);
   }
 
@@ -42,13 +59,15 @@ export class Feed {
     this.awaited.set(this.awaited.get().filter((other) => other !== id));
 
   async follow(stop: AbortSignal) {
-    for (const type of ["online", "offline", "visibilitychange"])
-      addEventListener(type, this.wake, { signal: stop });
+    for (const type of ["online", "offline", "visibilitychange"]) {
+      addEventListener(type, this.retryNow, { signal: stop });
+    }
     let failures = 0;
     while (!stop.aborted) {
       this.#interrupt = new AbortController();
       const signal = AbortSignal.any([stop, this.#interrupt.signal]);
-      // A browser gives all its tabs six HTTP/1.1 connections to a server, so a hidden tab holds none.
+      // A browser gives all its tabs six HTTP/1.1 connections to a server, so a
+      // hidden tab holds none.
       if (document.hidden && this.#cursor) {
         await pause(LONGEST_PAUSE, signal);
         continue;
@@ -59,50 +78,55 @@ export class Feed {
         this.outage.set(undefined);
       } catch (error) {
         if (signal.aborted) continue;
-        if (hasStatus(error, 410)) this.#cursor = undefined;
-        else
-          this.outage.set({
-            since: this.outage.get()?.since ?? new Date().toISOString(),
-            error,
-          });
-        await pause(
-          Math.min(250 * 2 ** failures++, LONGEST_PAUSE) *
-            (0.5 + Math.random() / 2),
-          signal,
-        );
+        if (hasStatus(error, 410)) {
+          // The cursor has expired, so the next pass lists everything again.
+          this.#cursor = undefined;
+        } else {
+          const since = this.outage.get()?.since ?? new Date().toISOString();
+          this.outage.set({ since, error });
+        }
+        await pause(backoff(failures), signal);
+        failures += 1;
       }
     }
   }
 
   async #advance(signal: AbortSignal) {
     if (!this.#cursor) {
-      const { world, cursor } = await listWorld(
-        (this.world.get()?.epoch ?? 0) + 1,
-        signal,
-      );
+      const epoch = (this.cache.get()?.epoch ?? 0) + 1;
+      const { cache, cursor } = await loadCache(epoch, signal);
       this.#cursor = cursor;
-      this.world.set(world);
+      this.cache.set(cache);
       return;
     }
+
     // After an outage, an answer at once shows that it is over.
-    const query = {
-      cursor: this.#cursor,
-      wait: this.outage.get() ? undefined : "30s",
-      pageSize: 500,
-    };
+    const wait = this.outage.get() ? undefined : "30s";
+    const query = { cursor: this.#cursor, wait, pageSize: PAGE_SIZE };
     const limited = AbortSignal.any([
       signal,
       AbortSignal.timeout(POLL_TIMEOUT),
     ]);
-    const { items, cursor } = await body(
+    const { items, cursor } = await bodyOf(
       api.GET("/api/v1/changes", { params: { query }, signal: limited }),
     );
     this.#cursor = cursor;
-    const world = this.world.get();
-    if (world && items.length > 0) this.world.set(applied(world, items));
+    const cache = this.cache.get();
+    if (cache && items.length > 0) this.cache.set(applyChanges(cache, items));
   }
 }
 
+/** How long to pause after a failure: exponential, with jitter. */
+function backoff(earlierFailures: number): number {
+  const longest = Math.min(
+    SHORTEST_PAUSE * 2 ** earlierFailures,
+    LONGEST_PAUSE,
+  );
+  const jitter = 0.5 + Math.random() / 2;
+  return longest * jitter;
+}
+
+/** Resolves when the time has passed, or when the signal aborts. */
 function pause(milliseconds: number, signal: AbortSignal): Promise<void> {
   return new Promise((resolve) => {
     const end = () => {

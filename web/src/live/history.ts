@@ -1,10 +1,13 @@
-/** Operations and events: pages from the server, with the feed's news laid over them. */
+/**
+ * Operations and events: pages from the server, merged with the updates that
+ * the feed has brought.
+ */
 
 import { useInfiniteQuery } from "@tanstack/react-query";
-import { api, body } from "../api/client";
+import { api, bodyOf } from "../api/client";
 import type { Event, Operation, Target } from "../api/types";
 import { newestFirst } from "../lib/resources";
-import { useWorld } from "./FeedProvider";
+import { useCache } from "./FeedProvider";
 
 export interface History<T> {
   /** Absent until the first page has come. */
@@ -18,48 +21,63 @@ export interface History<T> {
 
 type Filter = Partial<Target>;
 type Entry = Operation | Event;
-type Read<T> = (
+
+type ReadPage<T> = (
   page: { pageSize: number; pageToken?: string },
   signal: AbortSignal,
 ) => Promise<{ items: T[]; nextPageToken?: string }>;
 
+const PAGE_SIZE = 50;
+
 const changedAt = (entry: Entry) =>
   Date.parse("updatedAt" in entry ? entry.updatedAt : entry.createdAt);
 
-const concerns = ({ target }: Entry, filter: Filter) =>
+const matchesFilter = ({ target }: Entry, filter: Filter) =>
   (["kind", "namespace", "name"] as const).every(
     (part) => !filter[part] || filter[part] === target[part],
   );
 
+/** Of an entry that is in both, the later version is kept. */
+function mergeUpdates<T extends Entry>(listed: T[], updates: Iterable<T>): T[] {
+  const merged = new Map(listed.map((entry) => [entry.id, entry]));
+  for (const entry of updates) {
+    const known = merged.get(entry.id);
+    if (!known || changedAt(entry) >= changedAt(known)) {
+      merged.set(entry.id, entry);
+    }
+  }
+  return [...merged.values()];
+}
+
 function useHistory<T extends Entry>(
   key: unknown[],
-  read: Read<T>,
-  news: ReadonlyMap<string, T>,
+  read: ReadPage<T>,
+  updates: ReadonlyMap<string, T>,
   wanted: (entry: T) => boolean,
 ): History<T> {
+  const { epoch } = useCache();
   const query = useInfiniteQuery({
-    queryKey: [...key, useWorld().epoch],
+    queryKey: [...key, epoch],
     queryFn: ({ pageParam, signal }) =>
-      read({ pageSize: 50, pageToken: pageParam || undefined }, signal),
+      read({ pageSize: PAGE_SIZE, pageToken: pageParam || undefined }, signal),
     initialPageParam: "",
     getNextPageParam: (page) => page.nextPageToken,
   });
   const listed = query.data?.pages.flatMap((page) => page.items);
-  const merged = new Map(listed?.map((entry) => [entry.id, entry]));
-  for (const entry of news.values()) {
-    const known = merged.get(entry.id);
-    if (!known || changedAt(entry) >= changedAt(known))
-      merged.set(entry.id, entry);
-  }
-  // News older than the last page would hide that there is a gap before it.
+  const merged = mergeUpdates(listed ?? [], updates.values());
+
+  // An update older than the last page would hide that there is a gap before
+  // it.
   const oldest = query.hasNextPage
     ? Date.parse(listed?.at(-1)?.createdAt ?? "")
     : 0;
-  const items = [...merged.values()].filter(
+  const items = merged.filter(
     (entry) => wanted(entry) && Date.parse(entry.createdAt) >= oldest,
   );
+  items.sort(newestFirst((entry) => entry.createdAt));
+
   return {
-    items: listed && items.sort(newestFirst((entry) => entry.createdAt)),
+    items: listed ? items : undefined,
     error: query.error,
     retry: () => void query.refetch(),
     loadMore: query.hasNextPage ? () => void query.fetchNextPage() : undefined,
@@ -70,33 +88,31 @@ function useHistory<T extends Entry>(
 export function useOperations(
   filter: Filter & { state?: Operation["state"] },
 ): History<Operation> {
-  const read: Read<Operation> = (page, signal) =>
-    body(
+  const { operations } = useCache();
+
+  const read: ReadPage<Operation> = (page, signal) =>
+    bodyOf(
       api.GET("/api/v1/operations", {
         params: { query: { ...filter, ...page } },
         signal,
       }),
     );
+
   const wanted = (operation: Operation) =>
-    concerns(operation, filter) &&
+    matchesFilter(operation, filter) &&
     (!filter.state || filter.state === operation.state);
-  return useHistory(
-    ["operations", filter],
-    read,
-    useWorld().operations,
-    wanted,
-  );
+  return useHistory(["operations", filter], read, operations, wanted);
 }
 
 export function useEvents(filter: Filter): History<Event> {
-  const read: Read<Event> = (page, signal) =>
-    body(
+  const { events } = useCache();
+  const read: ReadPage<Event> = (page, signal) =>
+    bodyOf(
       api.GET("/api/v1/events", {
         params: { query: { ...filter, ...page } },
         signal,
       }),
     );
-  return useHistory(["events", filter], read, useWorld().events, (event) =>
-    concerns(event, filter),
-  );
+  const wanted = (event: Event) => matchesFilter(event, filter);
+  return useHistory(["events", filter], read, events, wanted);
 }

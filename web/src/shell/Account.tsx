@@ -15,6 +15,7 @@ export function Account() {
   const { colorScheme, setColorScheme } = useMantineColorScheme({
     keepTransitions: true,
   });
+
   return (
     <Menu position="top-start" width={230}>
       <Menu.Target>

@@ -1,3 +1,7 @@
+/**
+ * The frame around every view: the navigation, and the state of the connection.
+ */
+
 import { Button } from "@mantine/core";
 import {
   Activity,
@@ -10,14 +14,15 @@ import {
 import { useEffect, useRef } from "react";
 import { Link, useLocation } from "react-router";
 import { messageOf } from "../api/problem";
-import { moment, sentence } from "../lib/format";
+import { formatDateTime, toSentence } from "../lib/format";
 import { useStore } from "../lib/store";
 import { useFeed } from "../live/FeedProvider";
+import type { Outage } from "../live/feed";
 import { Failure, Loading } from "../ui/states";
 import { Pill } from "../ui/tones";
 import { Account } from "./Account";
-import { Boundary } from "./Boundary";
 import { Brand } from "./Brand";
+import { ErrorBoundary } from "./ErrorBoundary";
 import { Toasts } from "./Toasts";
 import { Views } from "./Views";
 
@@ -44,21 +49,41 @@ const SECTIONS = [
   { to: "/activity", label: "Activity", Icon: Activity, paths: /^\/activity/ },
 ];
 
+function ConnectionPill({
+  isLoaded,
+  outage,
+}: {
+  isLoaded: boolean;
+  outage?: Outage;
+}) {
+  if (outage) return <Pill tone="warning">Disconnected</Pill>;
+  if (isLoaded) return <Pill tone="good">Live</Pill>;
+  return <Pill tone="busy">Connecting</Pill>;
+}
+
 export function Shell() {
   const feed = useFeed();
-  const [world, outage] = [useStore(feed.world), useStore(feed.outage)];
+  const cache = useStore(feed.cache);
+  const outage = useStore(feed.outage);
   const { pathname } = useLocation();
   const main = useRef<HTMLElement>(null);
-  const shown = useRef(pathname);
+  const shownPath = useRef(pathname);
 
-  // A new view starts at its top, for the eye and for the keyboard. A tab keeps both where they are.
+  // A new view starts at its top, for the eye and for the keyboard. A tab keeps
+  // both where they are.
   useEffect(() => {
-    if (shown.current === pathname) return;
-    shown.current = pathname;
+    if (shownPath.current === pathname) return;
+    shownPath.current = pathname;
     if (document.activeElement?.closest(".tabs")) return;
     main.current?.focus({ preventScroll: true });
     scrollTo(0, 0);
   }, [pathname]);
+
+  function content() {
+    if (cache) return <Views />;
+    if (outage) return <Failure error={outage.error} retry={feed.retryNow} />;
+    return <Loading rows={6} />;
+  }
 
   return (
     <div className="shell">
@@ -81,40 +106,27 @@ export function Shell() {
         </nav>
         <div className="session">
           <div role="status" aria-label="Connection">
-            {outage ? (
-              <Pill tone="warning">Disconnected</Pill>
-            ) : world ? (
-              <Pill tone="good">Live</Pill>
-            ) : (
-              <Pill tone="busy">Connecting</Pill>
-            )}
+            <ConnectionPill isLoaded={cache !== undefined} outage={outage} />
           </div>
           <Account />
         </div>
       </header>
       <div>
-        {outage && world && (
+        {outage && cache && (
           <div className="outage" data-tone="warning" role="alert">
             <WifiOff size={18} className="toned" aria-hidden />
             <span>
-              <strong>Disconnected.</strong> {sentence(messageOf(outage.error))}{" "}
-              What you see is from before {moment(outage.since)}.
+              <strong>Disconnected.</strong>{" "}
+              {toSentence(messageOf(outage.error))} What you see is from before{" "}
+              {formatDateTime(outage.since)}.
             </span>
-            <Button size="xs" variant="default" onClick={feed.wake}>
+            <Button size="xs" variant="default" onClick={feed.retryNow}>
               Retry now
             </Button>
           </div>
         )}
         <main id="view" className="view" ref={main} tabIndex={-1}>
-          <Boundary place={pathname}>
-            {world ? (
-              <Views />
-            ) : outage ? (
-              <Failure error={outage.error} retry={feed.wake} />
-            ) : (
-              <Loading rows={6} />
-            )}
-          </Boundary>
+          <ErrorBoundary resetKey={pathname}>{content()}</ErrorBoundary>
         </main>
       </div>
       <Toasts />

@@ -1,20 +1,28 @@
 import { CloseButton } from "@mantine/core";
 import { useEffect } from "react";
 import type { Operation } from "../api/types";
-import { sentence } from "../lib/format";
+import { toSentence } from "../lib/format";
 import { isUnfinished, keyOf } from "../lib/resources";
 import { useStore } from "../lib/store";
 import { useFeed } from "../live/FeedProvider";
 import { Notice } from "../ui/Notice";
-import { describe, STATE_TONES } from "../views/activity/wording";
+import { describeOperation, STATE_TONES } from "../views/activity/wording";
 
-/** Tells how each operation that this tab began has ended, wherever the user is by then. */
+/** How long a toast stays. That of a failure stays until it is dismissed. */
+const TOAST_DURATION = 5000;
+
+/**
+ * Tells how each operation that this tab began has ended, wherever the user is
+ * by then.
+ */
 export function Toasts() {
   const feed = useFeed();
-  const world = useStore(feed.world);
-  const ended = useStore(feed.awaited)
-    .flatMap((id) => world?.operations.get(id) ?? [])
+  const cache = useStore(feed.cache);
+  const awaitedIds = useStore(feed.awaited);
+  const ended = awaitedIds
+    .flatMap((id) => cache?.operations.get(id) ?? [])
     .filter((operation) => !isUnfinished(operation));
+
   return (
     <div className="toasts" role="log" aria-label="Finished operations">
       {ended.map((operation) => (
@@ -34,19 +42,20 @@ function Toast({
   const { id, state, target, message } = operation;
   useEffect(() => {
     if (state === "Failed") return;
-    const timer = setTimeout(dismiss, 5000, id);
+    const timer = setTimeout(dismiss, TOAST_DURATION, id);
     return () => clearTimeout(timer);
   }, [id, state, dismiss]);
   const close = (
     <CloseButton size="sm" aria-label="Dismiss" onClick={() => dismiss(id)} />
   );
+
   return (
     <Notice
       tone={STATE_TONES[state]}
-      title={`${describe(operation)} ${keyOf(target)}: ${state.toLowerCase()}`}
+      title={`${describeOperation(operation)} ${keyOf(target)}: ${state.toLowerCase()}`}
       action={close}
     >
-      {state !== "Succeeded" && sentence(message)}
+      {state !== "Succeeded" && toSentence(message)}
     </Notice>
   );
 }

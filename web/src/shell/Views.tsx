@@ -9,7 +9,7 @@ import { NewBinding } from "../views/bindings/NewBinding";
 import { ClusterPage } from "../views/clusters/ClusterPage";
 import { ClustersPage } from "../views/clusters/ClustersPage";
 import { NewCluster } from "../views/clusters/NewCluster";
-import { NoSuchView } from "../views/dead-ends";
+import { PageNotFound } from "../views/errorPages";
 import { OverviewPage } from "../views/overview/OverviewPage";
 import { NewRestore } from "../views/restores/NewRestore";
 import { RestorePage } from "../views/restores/RestorePage";
@@ -39,7 +39,7 @@ export function Views() {
         element={<NewBackup scheduled />}
       />
       <Route path="new/restore/:namespace" element={<NewRestore />} />
-      <Route path="*" element={<NoSuchView />} />
+      <Route path="*" element={<PageNotFound />} />
     </Routes>
   );
 }

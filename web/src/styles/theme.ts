@@ -5,7 +5,8 @@ const field = {
     inputWrapperOrder: ["label", "input", "error", "description"],
   },
 };
-const typed = {
+
+const textField = {
   defaultProps: {
     ...field.defaultProps,
     spellCheck: false,
@@ -35,9 +36,9 @@ export const theme = createTheme({
         transitionProps: { duration: 0 },
       },
     },
-    Autocomplete: typed,
+    Autocomplete: textField,
     NativeSelect: field,
-    Textarea: typed,
-    TextInput: typed,
+    Textarea: textField,
+    TextInput: textField,
   },
 });

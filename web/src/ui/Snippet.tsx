@@ -2,10 +2,17 @@ import { Button, Group, Stack } from "@mantine/core";
 import { useClipboard } from "@mantine/hooks";
 import { Check, Copy, Download } from "lucide-react";
 
+function copyLabel(copied: boolean, error: Error | null): string {
+  if (copied) return "Copied";
+  if (error) return "Cannot copy";
+  return "Copy";
+}
+
 export function CopyButton({ what, text }: { what: string; text: string }) {
   const { copy, copied, error } = useClipboard();
-  const label = copied ? "Copied" : error ? "Cannot copy" : "Copy";
+  const label = copyLabel(copied, error);
   const Icon = copied ? Check : Copy;
+
   return (
     <Button
       size="compact-xs"
@@ -30,6 +37,7 @@ export function DownloadButton({ file, text }: { file: string; text: string }) {
     link.click();
     URL.revokeObjectURL(link.href);
   };
+
   return (
     <Button
       size="compact-xs"

@@ -1,3 +1,5 @@
+/** The parts that pages are built from. */
+
 import { Group, Title } from "@mantine/core";
 import { ChevronLeft } from "lucide-react";
 import { Fragment, type ReactNode, useId } from "react";
@@ -78,7 +80,10 @@ export function Panel({
   );
 }
 
-/** Each tab is a link, since each has a URL. `tabs` maps labels to paths below `base`. */
+/**
+ * Each tab is a link, since each has a URL. `tabs` maps labels to paths below
+ * `base`.
+ */
 export function Tabs({
   base,
   tabs,
@@ -131,11 +136,12 @@ export function Stat({
       <span className="muted small">{detail}</span>
     </>
   );
-  return to ? (
+
+  if (!to) return <div className="panel stat">{content}</div>;
+
+  return (
     <Link to={to} className="panel stat">
       {content}
     </Link>
-  ) : (
-    <div className="panel stat">{content}</div>
   );
 }

@@ -3,7 +3,7 @@
 import { Stack } from "@mantine/core";
 import { stringify } from "yaml";
 import type { Resource, Schemas } from "../api/types";
-import { shellWord } from "../lib/format";
+import { shellQuote } from "../lib/format";
 import { Panel } from "./layout";
 import { Snippet } from "./Snippet";
 
@@ -15,7 +15,8 @@ const toYaml = (value: unknown) =>
     aliasDuplicateObjects: false,
   });
 
-export function Equivalents({
+/** The YAML and the curl command that do what a form would do. */
+export function EquivalentRequests({
   plural,
   manifest,
 }: {
@@ -23,13 +24,16 @@ export function Equivalents({
   manifest: { metadata?: Schemas["MetadataInput"]; spec: unknown };
 }) {
   const { namespace = "", name } = manifest.metadata ?? {};
-  const url = `${location.origin}/api/v1/namespaces/${encodeURIComponent(namespace) || "NAMESPACE"}/${plural}`;
+  const namespaceSegment = encodeURIComponent(namespace) || "NAMESPACE";
+  const url = `${location.origin}/api/v1/namespaces/${namespaceSegment}/${plural}`;
+  const json = JSON.stringify({ metadata: { name }, spec: manifest.spec });
   const curl = [
-    `curl ${shellWord(url)}`,
+    `curl ${shellQuote(url)}`,
     `-H "Authorization: Bearer $TOKEN"`,
     "-H 'Content-Type: application/json'",
-    `-d ${shellWord(JSON.stringify({ metadata: { name }, spec: manifest.spec }))}`,
+    `-d ${shellQuote(json)}`,
   ];
+
   return (
     <Panel title="The same without the console">
       <Stack>
@@ -44,17 +48,16 @@ export function Equivalents({
   );
 }
 
-export function ManifestView({
-  resource: { apiVersion, kind, metadata, spec, status },
-}: {
-  resource: Resource;
-}) {
-  const own = (map: Record<string, string>) => {
-    const entries = Object.entries(map).filter(
-      ([key]) => !/^(tapestry\.io|kubectl\.kubernetes\.io)\//.test(key),
-    );
-    return entries.length > 0 ? Object.fromEntries(entries) : undefined;
-  };
+const SYSTEM_KEY = /^(tapestry\.io|kubectl\.kubernetes\.io)\//;
+
+/** Labels or annotations, without those that Tapestry and kubectl add. */
+function withoutSystemKeys(map: Record<string, string>) {
+  const entries = Object.entries(map).filter(([key]) => !SYSTEM_KEY.test(key));
+  return entries.length > 0 ? Object.fromEntries(entries) : undefined;
+}
+
+export function ManifestView({ resource }: { resource: Resource }) {
+  const { apiVersion, kind, metadata, spec, status } = resource;
   const { name, namespace, labels, annotations } = metadata;
   const manifest = {
     apiVersion,
@@ -62,11 +65,12 @@ export function ManifestView({
     metadata: {
       name,
       namespace,
-      labels: own(labels),
-      annotations: own(annotations),
+      labels: withoutSystemKeys(labels),
+      annotations: withoutSystemKeys(annotations),
     },
     spec,
   };
+
   return (
     <div className="columns">
       <div className="panel panel-body">

@@ -4,17 +4,16 @@ import { Button, Skeleton, Stack, Text } from "@mantine/core";
 import type { LucideIcon } from "lucide-react";
 import type { ReactNode } from "react";
 import { ApiError, messageOf } from "../api/problem";
-import { sentence } from "../lib/format";
+import { toSentence } from "../lib/format";
 import { Notice } from "./Notice";
 
 export function Loading({ rows = 4 }: { rows?: number }) {
+  const widths = Array.from({ length: rows }, (_, row) => `${100 - row * 12}%`);
   return (
     <Stack role="status" aria-label="Loading" gap="sm" p="md">
-      {Array.from({ length: rows }, (_, row) => `${100 - row * 12}%`).map(
-        (width) => (
-          <Skeleton key={width} height={22} width={width} />
-        ),
-      )}
+      {widths.map((width) => (
+        <Skeleton key={width} height={22} width={width} />
+      ))}
     </Stack>
   );
 }
@@ -53,11 +52,12 @@ export function Failure({
   retry?: () => unknown;
   title?: string;
 }) {
-  const requestId =
-    error instanceof ApiError && error.status >= 500 && error.requestId;
+  const isServerError = error instanceof ApiError && error.status >= 500;
+  const requestId = isServerError ? error.requestId : undefined;
+
   return (
     <Notice tone="bad" title={title} urgent>
-      {sentence(messageOf(error))}
+      {toSentence(messageOf(error))}
       {requestId && <div className="small">Request ID: {requestId}</div>}
       {retry && (
         <Button
@@ -74,8 +74,11 @@ export function Failure({
   );
 }
 
-/** Stands for a panel's content that has not come: it is on its way, or it failed. */
-export function Pending({
+/**
+ * Stands for a panel's content that has not come: it is on its way, or it
+ * failed.
+ */
+export function LoadingOrFailure({
   error,
   retry,
 }: {

@@ -1,115 +1,46 @@
-/** A resource's phase and conditions, in plain words. */
+/** A resource's phase, in plain words. */
 
-import { Activity } from "lucide-react";
-import type { Cluster, Condition, Resource } from "../api/types";
+import type { Cluster, Resource } from "../api/types";
 import { lostQuorum } from "../lib/clusters";
-import { sentence, words } from "../lib/format";
-import { failing, holding, phaseOf, type Tone } from "../lib/resources";
-import { Panel } from "./layout";
-import { Empty } from "./states";
-import { Pill, ToneIcon } from "./tones";
-import { Time } from "./values";
+import {
+  type DisplayStatus,
+  falseCondition,
+  phaseOf,
+  trueCondition,
+} from "../lib/resources";
+import { Pill } from "./tones";
 
 const isCluster = (resource: Resource): resource is Cluster =>
   resource.kind === "EtcdCluster";
 
+const SETTLED_PHASES = ["Ready", "Completed", "Scheduled"];
+
+const isSuspended = ({ spec }: Resource) =>
+  spec && "suspend" in spec && spec.suspend;
+
 /** The phase, unless something matters more. */
-export function standingOf(resource: Resource): [Tone, string] {
+export function displayStatusOf(resource: Resource): DisplayStatus {
   const phase = phaseOf(resource);
-  if (phase === "Deleting") return ["busy", phase];
+  if (phase === "Deleting") return { tone: "busy", label: phase };
+
   if (isCluster(resource)) {
-    if (lostQuorum(resource)) return ["bad", "No quorum"];
-    if (resource.spec.paused) return ["neutral", "Paused"];
-    if (phase === "Running")
-      return holding(resource, "Degraded")
-        ? ["warning", "Degraded"]
-        : ["good", phase];
+    if (lostQuorum(resource)) return { tone: "bad", label: "No quorum" };
+    if (resource.spec.paused) return { tone: "neutral", label: "Paused" };
+    if (phase === "Running" && trueCondition(resource, "Degraded")) {
+      return { tone: "warning", label: "Degraded" };
+    }
+    if (phase === "Running") return { tone: "good", label: phase };
   }
-  if (phase === "Failed") return ["bad", phase];
-  if (resource.spec && "suspend" in resource.spec && resource.spec.suspend)
-    return ["neutral", "Suspended"];
-  if (phase === "Ready" && failing(resource, "Connected"))
-    return ["bad", "Unreachable"];
-  return [
-    ["Ready", "Completed", "Scheduled"].includes(phase) ? "good" : "busy",
-    phase,
-  ];
+  if (phase === "Failed") return { tone: "bad", label: phase };
+  if (isSuspended(resource)) return { tone: "neutral", label: "Suspended" };
+  if (phase === "Ready" && falseCondition(resource, "Connected")) {
+    return { tone: "bad", label: "Unreachable" };
+  }
+  if (SETTLED_PHASES.includes(phase)) return { tone: "good", label: phase };
+  return { tone: "busy", label: phase };
 }
 
 export function PhasePill({ resource }: { resource: Resource }) {
-  const [tone, label] = standingOf(resource);
+  const { tone, label } = displayStatusOf(resource);
   return <Pill tone={tone}>{label}</Pill>;
-}
-
-type Wording = [Tone, string];
-
-/** For each type: what True means, and what False means. False has no wording where it is not worth a line. */
-const WORDINGS: Record<string, [Wording, Wording?]> = {
-  Ready: [
-    ["good", "Ready"],
-    ["warning", "Not ready"],
-  ],
-  Connected: [
-    ["good", "Connected"],
-    ["bad", "Not connected"],
-  ],
-  Synced: [
-    ["good", "Nodes are in sync"],
-    ["warning", "Nodes are not in sync"],
-  ],
-  Available: [
-    ["good", "Has quorum"],
-    ["bad", "No quorum"],
-  ],
-  Verified: [
-    ["good", "Verified"],
-    ["warning", "Not verified"],
-  ],
-  Progressing: [["busy", "Changing"]],
-  Degraded: [["warning", "Degraded"]],
-  VersionAdvisory: [["warning", "This version has known flaws"]],
-  Blocked: [["warning", "Blocked"]],
-  Stalled: [["bad", "Needs you to act"]],
-};
-
-function wordingOf(
-  { type, status }: Condition,
-  underWay: boolean,
-): Wording | undefined {
-  const known = WORDINGS[type];
-  if (!known) return ["neutral", `${words(type)}: ${status.toLowerCase()}`];
-  if (status === "True") return known[0];
-  return known[1] && (underWay ? ["busy", `${known[1][1]} yet`] : known[1]);
-}
-
-export function Conditions({ resource }: { resource: Resource }) {
-  const underWay =
-    standingOf(resource)[0] === "busy" && phaseOf(resource) !== "Deleting";
-  const lines = (resource.status?.conditions ?? []).flatMap((condition) => {
-    const wording = wordingOf(condition, underWay);
-    return wording ? [{ condition, tone: wording[0], title: wording[1] }] : [];
-  });
-  return (
-    <Panel title="Health" flush>
-      {lines.length === 0 && (
-        <Empty icon={Activity} title="No report yet">
-          Tapestry has recorded the request, and has not looked at it yet.
-        </Empty>
-      )}
-      <ul className="rows">
-        {lines.map(({ condition, tone, title }) => (
-          <li key={condition.type} className="row" data-tone={tone}>
-            <ToneIcon tone={tone} />
-            <div className="row-main">
-              <div className="name">{title}</div>
-              <div className="muted">{sentence(condition.message)}</div>
-            </div>
-            <div className="row-aside">
-              <Time at={condition.lastTransitionTime} />
-            </div>
-          </li>
-        ))}
-      </ul>
-    </Panel>
-  );
 }

@@ -1,3 +1,5 @@
+/** Icons and badges for the tones. theme.css gives each tone its colour. */
+
 import { Badge } from "@mantine/core";
 import {
   CircleAlert,
@@ -22,6 +24,7 @@ export function ToneIcon({ tone, size = 18 }: { tone: Tone; size?: number }) {
   return <Icon size={size} aria-hidden />;
 }
 
+/** A `plain` one has no icon. */
 export function Pill({
   tone,
   plain,

@@ -6,14 +6,21 @@ import { Link } from "react-router";
 import type { Schemas, Target } from "../api/types";
 import { useNow } from "../lib/clock";
 import { fullnessTone } from "../lib/clusters";
-import { bytes, moment, number, relative } from "../lib/format";
-import { keyOf, pathOf, type Tone } from "../lib/resources";
+import {
+  formatBytes,
+  formatDateTime,
+  formatNumber,
+  formatRelative,
+} from "../lib/format";
+import { keyOf, type Tone, targetPath } from "../lib/resources";
 
 export function Time({ at, exact }: { at: string; exact?: boolean }) {
   const now = useNow();
   return (
-    <time dateTime={at} title={exact ? undefined : moment(at)}>
-      {exact ? `${moment(at)} (${relative(at, now)})` : relative(at, now)}
+    <time dateTime={at} title={exact ? undefined : formatDateTime(at)}>
+      {exact
+        ? `${formatDateTime(at)} (${formatRelative(at, now)})`
+        : formatRelative(at, now)}
     </time>
   );
 }
@@ -29,8 +36,15 @@ export function TargetLink({
   target: Target;
   short?: boolean;
 }) {
-  const [path, label] = [pathOf(target), short ? target.name : keyOf(target)];
+  const path = targetPath(target);
+  const label = short ? target.name : keyOf(target);
   return path ? <Link to={path}>{label}</Link> : label;
+}
+
+/** Any share above zero is drawn wide enough to be seen. */
+function barPercent(share: number): number {
+  const percent = share > 0 ? Math.max(2, Math.round(share * 100)) : 0;
+  return Math.min(100, percent);
 }
 
 export function Meter({
@@ -49,10 +63,7 @@ export function Meter({
       <div className="muted small">{children}</div>
       <Progress
         aria-label={label}
-        value={Math.min(
-          100,
-          share > 0 ? Math.max(2, Math.round(share * 100)) : 0,
-        )}
+        value={barPercent(share)}
         size={6}
         mt={3}
         color="var(--tone)"
@@ -61,21 +72,23 @@ export function Meter({
   );
 }
 
-export function Quota({ size, quota }: { size?: number; quota?: number }) {
-  if (size === undefined || !quota)
+export function QuotaMeter({ size, quota }: { size?: number; quota?: number }) {
+  if (size === undefined || !quota) {
     return <div className="meter muted small">Size not known</div>;
+  }
+
   return (
     <Meter
       label="Database size against the quota"
       share={size / quota}
       tone={fullnessTone(size / quota)}
     >
-      {bytes(size)} of {bytes(quota)}
+      {formatBytes(size)} of {formatBytes(quota)}
     </Meter>
   );
 }
 
-export function WorkDone({
+export function ProgressMeter({
   progress: { done, total, unit },
 }: {
   progress: Schemas["Progress"];
@@ -83,8 +96,8 @@ export function WorkDone({
   return (
     <Meter label="Progress" share={total > 0 ? done / total : 0}>
       {unit === "bytes"
-        ? `${bytes(done)} of ${bytes(total)}`
-        : `${number(done)} of ${number(total)} ${unit}`}
+        ? `${formatBytes(done)} of ${formatBytes(total)}`
+        : `${formatNumber(done)} of ${formatNumber(total)} ${unit}`}
     </Meter>
   );
 }

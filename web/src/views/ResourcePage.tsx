@@ -1,21 +1,21 @@
 import type { ReactNode } from "react";
 import { useParams } from "react-router";
 import type { Resource } from "../api/types";
-import { sentence } from "../lib/format";
+import { toSentence } from "../lib/format";
 import {
-  holding,
   isUnfinished,
+  resourcePath,
   sameTarget,
   targetOf,
-  viewOf,
+  trueCondition,
 } from "../lib/resources";
-import { useWorld } from "../live/FeedProvider";
+import { useCache } from "../live/FeedProvider";
 import { PageHeader, Panel, Tabs } from "../ui/layout";
 import { ManifestView } from "../ui/manifests";
 import { Notice } from "../ui/Notice";
 import { PhasePill } from "../ui/status";
 import { Events, OperationRows, Operations } from "./activity/lists";
-import { NoSuchView } from "./dead-ends";
+import { PageNotFound } from "./errorPages";
 
 interface Props {
   resource: Resource;
@@ -24,7 +24,10 @@ interface Props {
   actions: ReactNode;
   /** Shown on every tab. */
   notices?: ReactNode;
-  /** Tabs of this kind's own, by label. The first is at the resource's URL; each other is below it, at its label in lower case. */
+  /**
+   * Tabs of this kind's own, by label. The first is at the resource's URL; each
+   * other is below it, at its label in lower case.
+   */
   tabs: Record<string, ReactNode>;
 }
 
@@ -39,11 +42,13 @@ export function ResourcePage({
 }: Props) {
   const { tab = "" } = useParams();
   const target = targetOf(resource);
-  const running = [...useWorld().operations.values()].filter(
+  const { operations } = useCache();
+  const running = [...operations.values()].filter(
     (operation) =>
       isUnfinished(operation) && sameTarget(operation.target, target),
   );
-  const stalled = holding(resource, "Stalled");
+  const stalled = trueCondition(resource, "Stalled");
+
   const history = (
     <div className="columns">
       <Panel title="Operations" flush>
@@ -54,17 +59,23 @@ export function ResourcePage({
       </Panel>
     </div>
   );
-  const all = Object.entries({
+
+  const contents = {
     ...tabs,
     Activity: history,
     YAML: <ManifestView resource={resource} />,
-  }).map(([label, content], index) => ({
+  };
+  const allTabs = Object.entries(contents).map(([label, content], index) => ({
     label,
     content,
     path: index === 0 ? "" : label.toLowerCase(),
   }));
-  const current = all.find(({ path }) => path === tab);
-  if (!current) return <NoSuchView />;
+  const tabPaths = Object.fromEntries(
+    allTabs.map(({ label, path }) => [label, path]),
+  );
+  const current = allTabs.find(({ path }) => path === tab);
+  if (!current) return <PageNotFound />;
+
   return (
     <>
       <PageHeader
@@ -86,19 +97,16 @@ export function ResourcePage({
       />
       {stalled && (
         <Notice tone="bad" title="Nothing more will happen until someone acts">
-          {sentence(stalled.message)}
+          {toSentence(stalled.message)}
         </Notice>
       )}
       {notices}
       {running.length > 0 && (
         <section className="panel" aria-label="Running operations">
-          <OperationRows operations={running} ofOne />
+          <OperationRows operations={running} hideTarget />
         </section>
       )}
-      <Tabs
-        base={viewOf(resource)}
-        tabs={Object.fromEntries(all.map(({ label, path }) => [label, path]))}
-      />
+      <Tabs base={resourcePath(resource)} tabs={tabPaths} />
       {current.content}
     </>
   );

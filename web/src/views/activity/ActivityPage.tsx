@@ -30,6 +30,7 @@ function Filter({
 }) {
   const [value, set] = useUrlState(name);
   const data = [{ value: "", label: `Every ${name}` }, ...options];
+
   return (
     <NativeSelect
       size="xs"
@@ -42,26 +43,28 @@ function Filter({
 }
 
 export function ActivityPage({ show }: { show: "operations" | "events" }) {
-  const [[kind], [namespace], [state]] = [
-    useUrlState("kind"),
-    useUrlState("namespace"),
-    useUrlState("state"),
-  ];
-  const known = useNamespaces().data?.map(({ name }) => name) ?? [];
+  const [kind] = useUrlState("kind");
+  const [namespace] = useUrlState("namespace");
+  const [state] = useUrlState("state");
+  const namespaces = useNamespaces().data ?? [];
+
+  const knownNames = namespaces.map(({ name }) => name);
+  const namespaceOptions = [...new Set([...knownNames, namespace])].filter(
+    Boolean,
+  );
   const filter = {
     kind: KINDS.find(({ value }) => value === kind)?.value,
     namespace: namespace || undefined,
   };
+
   const filters = (
     <>
       <Filter name="kind" options={KINDS} />
-      <Filter
-        name="namespace"
-        options={[...new Set([...known, namespace])].filter(Boolean)}
-      />
+      <Filter name="namespace" options={namespaceOptions} />
       {show === "operations" && <Filter name="state" options={STATES} />}
     </>
   );
+
   return (
     <>
       <PageHeader

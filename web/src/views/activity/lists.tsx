@@ -1,22 +1,30 @@
+/**
+ * Lists of operations and of events, for the Activity page and for each
+ * resource.
+ */
+
 import { Box, Button, Group } from "@mantine/core";
 import { History as HistoryIcon } from "lucide-react";
 import type { ReactNode } from "react";
 import type { Event, Operation, Target } from "../../api/types";
-import { sentence, span, words } from "../../lib/format";
+import { formatDuration, splitWords, toSentence } from "../../lib/format";
 import { isUnfinished, nounOf } from "../../lib/resources";
 import { type History, useEvents, useOperations } from "../../live/history";
-import { Empty, Pending } from "../../ui/states";
+import { Empty, LoadingOrFailure } from "../../ui/states";
 import { ToneIcon } from "../../ui/tones";
-import { TargetLink, Time, WorkDone } from "../../ui/values";
-import { describe, STATE_TONES } from "./wording";
+import { ProgressMeter, TargetLink, Time } from "../../ui/values";
+import { describeOperation, STATE_TONES } from "./wording";
 
-/** With `ofOne`, the rows are about the resource in view, and do not name it. */
+/**
+ * With `hideTarget`, the rows are about the resource in view, and do not name
+ * it.
+ */
 export function OperationRows({
   operations,
-  ofOne,
+  hideTarget,
 }: {
   operations: Operation[];
-  ofOne?: boolean;
+  hideTarget?: boolean;
 }) {
   return (
     <ul className="rows">
@@ -31,18 +39,20 @@ export function OperationRows({
           createdAt,
           finishedAt,
         } = operation;
+
         return (
           <li key={id} className="row" data-tone={STATE_TONES[state]}>
             <ToneIcon tone={STATE_TONES[state]} />
             <div className="row-main">
               <span className="name">
-                {describe(operation)} {!ofOne && <TargetLink target={target} />}
+                {describeOperation(operation)}{" "}
+                {!hideTarget && <TargetLink target={target} />}
               </span>{" "}
               <span className="muted">by {actor}</span>
-              <div className="muted">{sentence(message)}</div>
+              <div className="muted">{toSentence(message)}</div>
               {progress && isUnfinished(operation) && (
                 <Box maw="28rem" mt={4}>
-                  <WorkDone progress={progress} />
+                  <ProgressMeter progress={progress} />
                 </Box>
               )}
             </div>
@@ -50,7 +60,7 @@ export function OperationRows({
               <div>
                 <span className="name toned">{state}</span>
                 {finishedAt &&
-                  ` in ${span(Date.parse(finishedAt) - Date.parse(createdAt))}`}
+                  ` in ${formatDuration(Date.parse(finishedAt) - Date.parse(createdAt))}`}
               </div>
               <Time at={createdAt} />
             </div>
@@ -61,7 +71,13 @@ export function OperationRows({
   );
 }
 
-function EventRows({ events, ofOne }: { events: Event[]; ofOne: boolean }) {
+function EventRows({
+  events,
+  hideTarget,
+}: {
+  events: Event[];
+  hideTarget: boolean;
+}) {
   return (
     <ul className="rows">
       {events.map(({ id, type, reason, message, target, createdAt }) => {
@@ -70,13 +86,13 @@ function EventRows({ events, ofOne }: { events: Event[]; ofOne: boolean }) {
           <li key={id} className="row" data-tone={tone}>
             <ToneIcon tone={tone} />
             <div className="row-main">
-              <span className="name">{words(reason)}</span>{" "}
-              {!ofOne && (
+              <span className="name">{splitWords(reason)}</span>{" "}
+              {!hideTarget && (
                 <span className="muted">
                   · {nounOf(target.kind)} <TargetLink target={target} />
                 </span>
               )}
-              <div className="muted">{sentence(message)}</div>
+              <div className="muted">{toSentence(message)}</div>
             </div>
             <div className="row-aside">
               {type === "Warning" && <div className="name toned">Warning</div>}
@@ -99,11 +115,12 @@ function Paged<T>({
   rows: (items: T[]) => ReactNode;
 }) {
   const { items, error, retry, loadMore, loadingMore } = history;
-  if (!items) return <Pending error={error} retry={retry} />;
+  if (!items) return <LoadingOrFailure error={error} retry={retry} />;
+
   return (
     <>
       {items.length > 0 ? rows(items) : empty}
-      {error && <Pending error={error} retry={retry} />}
+      {error && <LoadingOrFailure error={error} retry={retry} />}
       {loadMore && (
         <Group className="panel-foot" justify="center" p="xs">
           <Button
@@ -125,47 +142,52 @@ export function Operations({
 }: {
   filter: Partial<Target> & { state?: Operation["state"] };
 }) {
+  const history = useOperations(filter);
+
   const empty = (
     <Empty icon={HistoryIcon} title="No operations">
       Each request through the API or the console is recorded here, and kept for
       90 days.
     </Empty>
   );
+
   return (
     <Paged
-      history={useOperations(filter)}
+      history={history}
       empty={empty}
       rows={(items) => (
-        <OperationRows operations={items} ofOne={Boolean(filter.name)} />
+        <OperationRows operations={items} hideTarget={Boolean(filter.name)} />
       )}
     />
   );
 }
 
-/** With `most`, only the newest are shown. */
+/** With `limit`, only the newest are shown. */
 export function Events({
   filter,
-  most,
+  limit,
 }: {
   filter: Partial<Target>;
-  most?: number;
+  limit?: number;
 }) {
   const history = useEvents(filter);
-  const shown = most
-    ? { ...history, items: history.items?.slice(0, most), loadMore: undefined }
+  const shown = limit
+    ? { ...history, items: history.items?.slice(0, limit), loadMore: undefined }
     : history;
+
   const empty = (
     <Empty icon={HistoryIcon} title="No events">
       What Tapestry sees, does and repairs by itself is recorded here, and kept
       for 30 days.
     </Empty>
   );
+
   return (
     <Paged
       history={shown}
       empty={empty}
       rows={(items) => (
-        <EventRows events={items} ofOne={Boolean(filter.name)} />
+        <EventRows events={items} hideTarget={Boolean(filter.name)} />
       )}
     />
   );

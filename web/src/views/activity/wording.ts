@@ -1,5 +1,7 @@
+/** The words and colours in which operations are shown. */
+
 import type { Operation } from "../../api/types";
-import { capitalized } from "../../lib/format";
+import { capitalize } from "../../lib/format";
 import { nounOf, type Tone } from "../../lib/resources";
 
 export const STATE_TONES: Record<Operation["state"], Tone> = {
@@ -16,5 +18,5 @@ const PHRASES: Record<string, string> = {
 };
 
 /** What was asked for, to be followed by the target's name. */
-export const describe = ({ verb, target }: Operation) =>
-  `${PHRASES[verb] ?? capitalized(verb)} ${nounOf(target.kind)}`;
+export const describeOperation = ({ verb, target }: Operation) =>
+  `${PHRASES[verb] ?? capitalize(verb)} ${nounOf(target.kind)}`;

@@ -9,25 +9,40 @@ import {
   retentionOf,
   scheduleOf,
 } from "../../lib/backups";
-import { bytes, moment, number, span } from "../../lib/format";
+import {
+  formatBytes,
+  formatDateTime,
+  formatDuration,
+  formatNumber,
+} from "../../lib/format";
 import { keyOf } from "../../lib/resources";
-import { useWorld } from "../../live/FeedProvider";
+import { useCache } from "../../live/FeedProvider";
+import { Conditions } from "../../ui/Conditions";
 import { Facts, Panel } from "../../ui/layout";
 import { Empty } from "../../ui/states";
-import { Conditions } from "../../ui/status";
 import { Mono, TargetLink, Time } from "../../ui/values";
-import { Missing } from "../dead-ends";
+import { MissingResource } from "../errorPages";
 import { ResourcePage } from "../ResourcePage";
-import { BackupActions, ScheduleActions } from "./BackupActions";
-import { Timeline, VerificationPill } from "./Timeline";
+import { BackupActions } from "./BackupActions";
+import { ScheduleActions } from "./ScheduleActions";
+import { Timeline } from "./Timeline";
+import { VerificationPill } from "./VerificationPill";
 
 export function BackupPage() {
   const { namespace, name = "" } = useParams();
   const { mayChange } = useCaller();
-  const backup = useWorld().backups.get(keyOf({ namespace, name }));
-  if (!backup)
-    return <Missing target={{ kind: "EtcdBackup", namespace, name }} />;
+  const backup = useCache().backups.get(keyOf({ namespace, name }));
+  if (!backup) {
+    return <MissingResource target={{ kind: "EtcdBackup", namespace, name }} />;
+  }
+
   const scheduled = isSchedule(backup);
+  const actions = scheduled ? (
+    mayChange(backup) && <ScheduleActions schedule={backup} />
+  ) : (
+    <BackupActions backup={backup} />
+  );
+
   return (
     <ResourcePage
       key={backup.metadata.id}
@@ -45,28 +60,25 @@ export function BackupPage() {
           />
         </>
       }
-      actions={
-        scheduled ? (
-          mayChange(backup) && <ScheduleActions schedule={backup} />
-        ) : (
-          <BackupActions backup={backup} />
-        )
-      }
+      actions={actions}
       tabs={{
         Summary: scheduled ? (
-          <Schedule schedule={backup} />
+          <ScheduleSummary schedule={backup} />
         ) : (
-          <Snapshot backup={backup} />
+          <BackupSummary backup={backup} />
         ),
       }}
     />
   );
 }
 
-const treatmentOf = ({ spec }: Backup) =>
-  `${spec.compression ? "Compressed" : "Not compressed"}, ${spec.encryption ? "encrypted" : "not encrypted"}`;
+function describeFormat({ spec }: Backup): string {
+  const compression = spec.compression ? "Compressed" : "Not compressed";
+  const encryption = spec.encryption ? "encrypted" : "not encrypted";
+  return `${compression}, ${encryption}`;
+}
 
-function Snapshot({ backup }: { backup: Backup }) {
+function BackupSummary({ backup }: { backup: Backup }) {
   const {
     backupSize,
     etcdRevision,
@@ -77,6 +89,7 @@ function Snapshot({ backup }: { backup: Backup }) {
     completionTime,
   } = backup.status ?? {};
   const schedule = scheduleOf(backup);
+
   return (
     <div className="columns">
       <Conditions resource={backup} />
@@ -87,12 +100,14 @@ function Snapshot({ backup }: { backup: Backup }) {
             Took:
               startTime &&
               completionTime &&
-              span(Date.parse(completionTime) - Date.parse(startTime)),
-            Size: backupSize !== undefined && bytes(backupSize),
+              formatDuration(
+                Date.parse(completionTime) - Date.parse(startTime),
+              ),
+            Size: backupSize !== undefined && formatBytes(backupSize),
             Verification: isRestorable(backup) && (
               <VerificationPill backup={backup} />
             ),
-            Revision: etcdRevision !== undefined && number(etcdRevision),
+            Revision: etcdRevision !== undefined && formatNumber(etcdRevision),
             "etcd version": etcdVersion,
             Schedule: schedule && (
               <TargetLink
@@ -104,7 +119,7 @@ function Snapshot({ backup }: { backup: Backup }) {
                 }}
               />
             ),
-            Format: treatmentOf(backup),
+            Format: describeFormat(backup),
             Location: <Mono>{storagePath ?? destinationOf(backup)}</Mono>,
             "SHA-256": sha256 && <Mono>{sha256}</Mono>,
           }}
@@ -114,14 +129,16 @@ function Snapshot({ backup }: { backup: Backup }) {
   );
 }
 
-function Schedule({ schedule }: { schedule: Backup }) {
+function ScheduleSummary({ schedule }: { schedule: Backup }) {
   const { metadata, spec, status = {} } = schedule;
-  const runs = [...useWorld().backups.values()].filter(
+  const { backups } = useCache();
+  const runs = [...backups.values()].filter(
     (run) =>
       run.metadata.namespace === metadata.namespace &&
       scheduleOf(run) === metadata.name,
   );
   const upcoming = spec.suspend ? [] : (status.upcomingRuns ?? []);
+
   return (
     <>
       <div className="columns">
@@ -140,7 +157,7 @@ function Schedule({ schedule }: { schedule: Backup }) {
             {upcoming.map((run) => (
               <li key={run} className="row" data-tone="neutral">
                 <CalendarClock size={18} aria-hidden />
-                <div className="row-main">{moment(run)}</div>
+                <div className="row-main">{formatDateTime(run)}</div>
                 <div className="row-aside">
                   <Time at={run} />
                 </div>
@@ -160,7 +177,7 @@ function Schedule({ schedule }: { schedule: Backup }) {
                 "Never"
               ),
               Destination: <Mono>{destinationOf(schedule)}</Mono>,
-              Format: treatmentOf(schedule),
+              Format: describeFormat(schedule),
               Verification: spec.verify ? "Each run is verified" : "Off",
             }}
           />

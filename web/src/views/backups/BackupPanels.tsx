@@ -4,8 +4,8 @@ import { Link } from "react-router";
 import type { Backup, Cluster, Restore } from "../../api/types";
 import { useCaller } from "../../auth/caller";
 import { clusterKeyOf, destinationOf, isSchedule } from "../../lib/backups";
-import { byName, keyOf, newestFirst, viewOf } from "../../lib/resources";
-import { useWorld } from "../../live/FeedProvider";
+import { byName, keyOf, newestFirst, resourcePath } from "../../lib/resources";
+import { useCache } from "../../live/FeedProvider";
 import { DataTable } from "../../ui/DataTable";
 import { Panel } from "../../ui/layout";
 import { Empty } from "../../ui/states";
@@ -13,7 +13,10 @@ import { PhasePill } from "../../ui/status";
 import { Mono, Time } from "../../ui/values";
 import { Timeline } from "./Timeline";
 
-/** Schedules, the timeline and restores: of one cluster, or of all that are `wanted`. */
+/**
+ * Schedules, the timeline and restores: of one cluster, or of all that are
+ * `wanted`.
+ */
 export function BackupPanels({
   cluster,
   wanted,
@@ -21,18 +24,19 @@ export function BackupPanels({
   cluster?: Cluster;
   wanted: (item: Backup | Restore) => boolean;
 }) {
-  const world = useWorld();
-  const backups = [...world.backups.values()].filter(wanted);
+  const cache = useCache();
+  const backups = [...cache.backups.values()].filter(wanted);
   const schedules = backups.filter(isSchedule).sort(byName);
-  const restores = [...world.restores.values()]
+  const restores = [...cache.restores.values()]
     .filter(wanted)
     .sort(newestFirst((restore) => restore.metadata.creationTimestamp));
+
   return (
     <>
       <Panel
         title="Schedules"
         actions={
-          <ForCluster
+          <ClusterFormLink
             label="Add a schedule"
             form="schedule"
             cluster={cluster}
@@ -53,7 +57,11 @@ export function BackupPanels({
         backups={backups.filter((backup) => !isSchedule(backup))}
         nameClusters={!cluster}
         actions={
-          <ForCluster label="Take a backup" form="backup" cluster={cluster} />
+          <ClusterFormLink
+            label="Take a backup"
+            form="backup"
+            cluster={cluster}
+          />
         }
       />
       {restores.length > 0 && <Restores restores={restores} />}
@@ -62,7 +70,7 @@ export function BackupPanels({
 }
 
 /** Leads to a form about `cluster`; with none, it asks which. */
-function ForCluster({
+function ClusterFormLink({
   label,
   form,
   cluster,
@@ -72,8 +80,9 @@ function ForCluster({
   cluster?: Cluster;
 }) {
   const { mayEdit } = useCaller();
-  const all = useWorld().clusters;
-  const choices = (cluster ? [cluster] : [...all.values()]).filter(
+  const { clusters } = useCache();
+  const candidates = cluster ? [cluster] : [...clusters.values()];
+  const choices = candidates.filter(
     ({ metadata }) =>
       mayEdit(metadata.namespace) && !metadata.deletionTimestamp,
   );
@@ -86,6 +95,7 @@ function ForCluster({
       </Button>
     );
   }
+
   return (
     <Menu>
       <Menu.Target>
@@ -110,7 +120,7 @@ function ForCluster({
 
 const nameCell = (item: Backup | Restore) => (
   <>
-    <Link className="name" to={viewOf(item)}>
+    <Link className="name" to={resourcePath(item)}>
       {item.metadata.name}
     </Link>
     <div className="muted small">{clusterKeyOf(item)}</div>

@@ -1,23 +1,17 @@
 import { NativeSelect } from "@mantine/core";
 import { clusterKeyOf } from "../../lib/backups";
 import { useUrlState } from "../../lib/urlState";
-import { useWorld } from "../../live/FeedProvider";
+import { useCache } from "../../live/FeedProvider";
 import { PageHeader } from "../../ui/layout";
 import { BackupPanels } from "./BackupPanels";
 
 export function BackupsPage() {
-  const { clusters, backups } = useWorld();
+  const { clusters, backups } = useCache();
   const [chosen, choose] = useUrlState("cluster");
   // Backups outlive their cluster, and are then needed most.
-  const keys = [
-    ...new Set([
-      ...clusters.keys(),
-      ...[...backups.values()].map(clusterKeyOf),
-      chosen,
-    ]),
-  ]
-    .filter(Boolean)
-    .sort();
+  const backedUpKeys = [...backups.values()].map(clusterKeyOf);
+  const uniqueKeys = new Set([...clusters.keys(), ...backedUpKeys, chosen]);
+  const keys = [...uniqueKeys].filter(Boolean).sort();
   const options = keys.map((key) => ({
     value: key,
     label: clusters.has(key) ? key : `${key} (deleted)`,
@@ -30,6 +24,7 @@ export function BackupsPage() {
       onChange={(event) => choose(event.currentTarget.value)}
     />
   );
+
   return (
     <>
       <PageHeader title="Backups" actions={filter} />

@@ -1,3 +1,5 @@
+/** The fields that say where a backup is stored, and with which credentials. */
+
 import { NativeSelect, Stack, Textarea, TextInput } from "@mantine/core";
 import { useSecrets } from "../../api/queries";
 import type { Cluster } from "../../api/types";
@@ -12,10 +14,11 @@ export function DestinationFields({ form, cluster }: Props) {
   const types = [
     { value: "S3", label: "S3, or a store that speaks it" },
     { value: "GCS", label: "Google Cloud Storage" },
-    ...(cluster.spec.placement && storageType !== "Local"
-      ? []
-      : [{ value: "Local", label: "A volume in this namespace" }]),
   ];
+  if (!cluster.spec.placement || storageType === "Local") {
+    types.push({ value: "Local", label: "A volume in this namespace" });
+  }
+
   return (
     <Stack>
       <NativeSelect label="Store" data={types} {...form.text("storageType")} />
@@ -66,25 +69,28 @@ function AccessFields({ form, cluster }: Props) {
   const { storageType, access, secretName } = form.values;
   const secrets = useSecrets(cluster.metadata.namespace ?? "").data ?? [];
   const key = storageType === "S3" ? "AWS_ACCESS_KEY_ID" : "credentials.json";
-  const fitting = secrets
+  const suitableNames = secrets
     .filter(({ keys }) => keys.includes(key))
     .map(({ metadata }) => metadata.name);
-  const names = [...new Set([...fitting, access])].filter(
+  const names = [...new Set([...suitableNames, access])].filter(
     (name) => !name.startsWith(":"),
   );
   const options = [
     ...names.map((name) => ({ value: name, label: `The Secret ${name}` })),
     { value: NEW_SECRET, label: "Enter keys, and keep them in a Secret" },
     { value: OTHER_SECRET, label: "A Secret that was made with kubectl" },
-    ...(cluster.spec.placement && access !== SERVICE_ACCOUNT
-      ? []
-      : [
-          {
-            value: SERVICE_ACCOUNT,
-            label: "A service account's workload identity",
-          },
-        ]),
   ];
+  if (!cluster.spec.placement || access === SERVICE_ACCOUNT) {
+    options.push({
+      value: SERVICE_ACCOUNT,
+      label: "A service account's workload identity",
+    });
+  }
+
+  const isNameTaken = secrets.some(
+    ({ metadata }) => metadata.name === secretName.trim(),
+  );
+
   return (
     <>
       <NativeSelect
@@ -124,13 +130,12 @@ function AccessFields({ form, cluster }: Props) {
           {...form.text("secretName")}
         />
       )}
-      {access === NEW_SECRET &&
-        secrets.some(({ metadata }) => metadata.name === secretName.trim()) && (
-          <Notice tone="warning">
-            A Secret has this name. Its content will be replaced, for every
-            backup that uses it.
-          </Notice>
-        )}
+      {access === NEW_SECRET && isNameTaken && (
+        <Notice tone="warning">
+          A Secret has this name. Its content will be replaced, for every backup
+          that uses it.
+        </Notice>
+      )}
       {access === SERVICE_ACCOUNT && (
         <TextInput
           label="Service account"

@@ -6,27 +6,33 @@ import { useCaller } from "../../auth/caller";
 import { Advanced, CreateForm } from "../../forms/Form";
 import { useForm } from "../../forms/useForm";
 import { belongsTo, takenAt } from "../../lib/backups";
-import { keyOf, newestFirst, phaseOf, viewOf } from "../../lib/resources";
-import { useWorld } from "../../live/FeedProvider";
+import { keyOf, newestFirst, phaseOf, resourcePath } from "../../lib/resources";
+import { useCache } from "../../live/FeedProvider";
 import { PageHeader, Panel } from "../../ui/layout";
-import { Equivalents } from "../../ui/manifests";
-import { Missing, NotAllowed } from "../dead-ends";
+import { EquivalentRequests } from "../../ui/manifests";
+import { MissingResource, NotAllowed } from "../errorPages";
 import { DestinationFields } from "./DestinationFields";
 import { blankDraft, manifestOf, newSecretOf, pointersOf } from "./draft";
 import { TimingFields } from "./TimingFields";
 
 export function NewBackup({ scheduled }: { scheduled: boolean }) {
   const { namespace, name = "" } = useParams();
-  const cluster = useWorld().clusters.get(keyOf({ namespace, name }));
-  if (!useCaller().mayEdit(namespace))
+  const cluster = useCache().clusters.get(keyOf({ namespace, name }));
+  const { mayEdit } = useCaller();
+  if (!mayEdit(namespace)) {
     return <NotAllowed needs={`the role admin or ${namespace}:editor`} />;
-  if (!cluster)
-    return <Missing target={{ kind: "EtcdCluster", namespace, name }} />;
+  }
+  if (!cluster) {
+    return (
+      <MissingResource target={{ kind: "EtcdCluster", namespace, name }} />
+    );
+  }
+
   return (
     <>
       <PageHeader
         title={scheduled ? `Schedule backups of ${name}` : `Back up ${name}`}
-        back={{ to: `${viewOf(cluster)}/backups`, label: name }}
+        back={{ to: `${resourcePath(cluster)}/backups`, label: name }}
       />
       <BackupForm
         key={`${cluster.metadata.id} ${scheduled}`}
@@ -44,17 +50,14 @@ function BackupForm({
   cluster: Cluster;
   scheduled: boolean;
 }) {
-  const { backups } = useWorld();
+  const { backups } = useCache();
   const form = useForm(() => {
     const earlier = [...backups.values()]
       .filter(belongsTo(cluster))
       .sort(newestFirst(takenAt));
-    return blankDraft(
-      cluster,
-      scheduled,
-      (earlier.find((backup) => phaseOf(backup) !== "Failed") ?? earlier[0])
-        ?.spec,
-    );
+    const lastUnfailed = earlier.find((backup) => phaseOf(backup) !== "Failed");
+    const model = lastUnfailed ?? earlier[0];
+    return blankDraft(cluster, scheduled, model?.spec);
   }, pointersOf);
   const manifest = manifestOf(form.values, cluster, scheduled);
 
@@ -114,7 +117,7 @@ function BackupForm({
           )}
         </Advanced>
       </CreateForm>
-      <Equivalents plural="etcdbackups" manifest={manifest} />
+      <EquivalentRequests plural="etcdbackups" manifest={manifest} />
     </div>
   );
 }

@@ -1,42 +1,33 @@
+/** Backups as a list of points in time that can be restored, newest first. */
+
 import { Button, Group } from "@mantine/core";
 import { Archive } from "lucide-react";
 import type { ReactNode } from "react";
 import { Link } from "react-router";
 import type { Backup } from "../../api/types";
 import { useCaller } from "../../auth/caller";
+import { clusterKeyOf, isRestorable, takenAt } from "../../lib/backups";
 import {
-  clusterKeyOf,
-  isRestorable,
-  takenAt,
-  verificationOf,
-} from "../../lib/backups";
-import { bytes, moment, number, sentence } from "../../lib/format";
-import { causeOf, newestFirst, viewOf } from "../../lib/resources";
+  formatBytes,
+  formatDateTime,
+  formatNumber,
+  toSentence,
+} from "../../lib/format";
+import {
+  newestFirst,
+  resourcePath,
+  statusMessageOf,
+} from "../../lib/resources";
 import { Panel } from "../../ui/layout";
 import { usePaged } from "../../ui/paging";
 import { Empty } from "../../ui/states";
-import { PhasePill, standingOf } from "../../ui/status";
-import { Pill, ToneIcon } from "../../ui/tones";
-import { Meter, Time, WorkDone } from "../../ui/values";
+import { displayStatusOf, PhasePill } from "../../ui/status";
+import { ToneIcon } from "../../ui/tones";
+import { Meter, ProgressMeter, Time } from "../../ui/values";
+import { VerificationPill } from "./VerificationPill";
 
 export const restorePath = ({ metadata }: Backup) =>
   `/new/restore/${metadata.namespace}?backup=${metadata.name}`;
-
-const VERIFICATIONS = {
-  verified: ["good", "Verified"],
-  failed: ["bad", "Verification failed"],
-  pending: ["busy", "Verifying"],
-  none: ["neutral", "Not verified"],
-} as const;
-
-export function VerificationPill({ backup }: { backup: Backup }) {
-  const [tone, label] = VERIFICATIONS[verificationOf(backup)];
-  return (
-    <Pill tone={tone} plain>
-      {label}
-    </Pill>
-  );
-}
 
 export function Timeline({
   backups,
@@ -52,6 +43,7 @@ export function Timeline({
     1,
     ...shown.map((backup) => backup.status?.backupSize ?? 0),
   );
+
   return (
     <Panel title="Timeline" actions={actions} flush>
       {backups.length === 0 && (
@@ -61,7 +53,7 @@ export function Timeline({
       )}
       <ol className="rows timeline">
         {shown.map((backup) => (
-          <Point
+          <TimelineRow
             key={backup.metadata.id}
             backup={backup}
             largest={largest}
@@ -74,7 +66,7 @@ export function Timeline({
   );
 }
 
-function Point({
+function TimelineRow({
   backup,
   largest,
   nameCluster,
@@ -85,22 +77,24 @@ function Point({
 }) {
   const { metadata, status = {} } = backup;
   const mayRestore = useCaller().mayEdit(metadata.namespace);
-  const [tone, good] = [standingOf(backup)[0], isRestorable(backup)];
+  const { tone } = displayStatusOf(backup);
+  const restorable = isRestorable(backup);
   const facts = [
     nameCluster && clusterKeyOf(backup),
     metadata.name,
     status.etcdRevision !== undefined &&
-      `revision ${number(status.etcdRevision)}`,
+      `revision ${formatNumber(status.etcdRevision)}`,
   ];
+
   return (
     <li className="row" data-tone={tone}>
       <ToneIcon tone={tone} />
       <div className="row-main">
         <Group gap="xs" style={{ rowGap: 2 }}>
-          <Link className="name" to={viewOf(backup)}>
-            {moment(takenAt(backup))}
+          <Link className="name" to={resourcePath(backup)}>
+            {formatDateTime(takenAt(backup))}
           </Link>
-          {good ? (
+          {restorable ? (
             <VerificationPill backup={backup} />
           ) : (
             <PhasePill resource={backup} />
@@ -109,20 +103,24 @@ function Point({
         <div className="muted small">
           <Time at={takenAt(backup)} /> · {facts.filter(Boolean).join(" · ")}
         </div>
-        {!good && <div className="small">{sentence(causeOf(backup))}</div>}
+        {!restorable && (
+          <div className="small">{toSentence(statusMessageOf(backup))}</div>
+        )}
       </div>
-      {status.progress && !good && <WorkDone progress={status.progress} />}
-      {status.backupSize !== undefined && good && (
+      {status.progress && !restorable && (
+        <ProgressMeter progress={status.progress} />
+      )}
+      {status.backupSize !== undefined && restorable && (
         <Meter
           label="Size against the largest shown"
           share={status.backupSize / largest}
         >
-          {bytes(status.backupSize)}
+          {formatBytes(status.backupSize)}
         </Meter>
       )}
       {mayRestore && (
         <div className="timeline-action">
-          {good && (
+          {restorable && (
             <Button
               component={Link}
               to={restorePath(backup)}

@@ -16,14 +16,16 @@ const PRESETS = {
   "Daily at 02:00": "0 2 * * *",
   "Sundays at 02:00": "0 2 * * 0",
 };
+
 const ZONES = [...new Set(["UTC", ...Intl.supportedValuesOf("timeZone")])];
 
-/** When a schedule runs, and which runs it keeps. */
-export function TimingFields({
-  field,
-}: {
+interface Props {
+  /** Gives the props of one field of the enclosing form. */
   field: (key: keyof Timing) => ReturnType<FormOf<Timing>["text"]>;
-}) {
+}
+
+/** When a schedule runs, and which runs it keeps. */
+export function TimingFields({ field }: Props) {
   const schedule = field("schedule");
   return (
     <>

@@ -1,17 +1,26 @@
-/** The fields of the form that makes a backup or a schedule, and the manifest that they stand for. */
+/**
+ * The fields of the form that makes a backup or a schedule, and the manifest
+ * that they stand for.
+ */
 
 import type { Backup, Cluster, Schemas } from "../../api/types";
 import type { Pointers } from "../../forms/useForm";
-import { optional, optionalNumber, section } from "../../forms/values";
-import { stamp } from "../../lib/format";
+import { omitIfEmpty, optional, optionalNumber } from "../../forms/values";
+import { nameTimestamp } from "../../lib/format";
 import { TIMING_POINTERS } from "./TimingFields";
 
-/** The values of `access` that are not the name of a Secret. No name has a colon. */
+/**
+ * The values of `access` that are not the name of a Secret. No name has a
+ * colon.
+ */
 export const NEW_SECRET = ":new";
 export const OTHER_SECRET = ":other";
 export const SERVICE_ACCOUNT = ":account";
 
-/** A form starts from where the last backup went, so that the next takes one click. */
+/**
+ * A form starts from where the last backup went, so that the next takes one
+ * click.
+ */
 export function blankDraft(
   { metadata }: Cluster,
   scheduled: boolean,
@@ -19,7 +28,7 @@ export function blankDraft(
 ) {
   const bucket = last?.s3 ?? last?.gcs;
   return {
-    name: `${metadata.name}-${scheduled ? "schedule" : stamp()}`,
+    name: `${metadata.name}-${scheduled ? "schedule" : nameTimestamp()}`,
     storageType: last?.storageType ?? "S3",
     bucket: bucket?.bucket ?? "",
     claim: last?.local?.claimName ?? "",
@@ -52,19 +61,20 @@ const namesSecret = ({ access }: Draft) =>
   access === NEW_SECRET || access === OTHER_SECRET;
 
 export function pointersOf(draft: Draft): Pointers<Draft> {
-  const at = `/spec/${draft.storageType.toLowerCase()}`;
+  const store = `/spec/${draft.storageType.toLowerCase()}`;
+  const secretField = namesSecret(draft) ? "secretName" : "access";
   return {
     ...TIMING_POINTERS,
     name: "/metadata/name",
     storageType: "/spec/storageType",
-    bucket: `${at}/bucket`,
-    claim: `${at}/claimName`,
-    path: `${at}/path`,
-    endpoint: `${at}/endpoint`,
-    region: `${at}/region`,
-    caSecret: `${at}/caSecret`,
-    [namesSecret(draft) ? "secretName" : "access"]: `${at}/credentialsSecret`,
-    serviceAccount: `${at}/serviceAccountName`,
+    bucket: `${store}/bucket`,
+    claim: `${store}/claimName`,
+    path: `${store}/path`,
+    endpoint: `${store}/endpoint`,
+    region: `${store}/region`,
+    caSecret: `${store}/caSecret`,
+    [secretField]: `${store}/credentialsSecret`,
+    serviceAccount: `${store}/serviceAccountName`,
     verify: "/spec/verify",
     recipient: "/spec/encryption/recipient",
     identitySecret: "/spec/encryption/identitySecret",
@@ -73,8 +83,9 @@ export function pointersOf(draft: Draft): Pointers<Draft> {
 
 /** The content of the Secret that must be made first, if any. */
 export function newSecretOf(draft: Draft): Record<string, string> | undefined {
-  if (draft.access !== NEW_SECRET || draft.storageType === "Local")
+  if (draft.access !== NEW_SECRET || draft.storageType === "Local") {
     return undefined;
+  }
   if (draft.storageType === "GCS") return { "credentials.json": draft.gcsKey };
   return {
     AWS_ACCESS_KEY_ID: draft.accessKey.trim(),
@@ -82,28 +93,35 @@ export function newSecretOf(draft: Draft): Record<string, string> | undefined {
   };
 }
 
+function credentialsOf(draft: Draft) {
+  if (draft.access === SERVICE_ACCOUNT) {
+    return { serviceAccountName: draft.serviceAccount.trim() };
+  }
+  if (namesSecret(draft)) return { credentialsSecret: draft.secretName.trim() };
+  return { credentialsSecret: draft.access };
+}
+
 export function manifestOf(
   draft: Draft,
   { metadata }: Cluster,
   scheduled: boolean,
 ): Schemas["EtcdBackupManifest"] {
-  const { storageType, access } = draft;
+  const { storageType } = draft;
   const path = optional(draft.path);
-  const credentials =
-    access === SERVICE_ACCOUNT
-      ? { serviceAccountName: draft.serviceAccount.trim() }
-      : {
-          credentialsSecret: namesSecret(draft)
-            ? draft.secretName.trim()
-            : access,
-        };
   const bucket = {
     bucket: draft.bucket.trim(),
     path,
     endpoint: optional(draft.endpoint),
-    ...credentials,
+    ...credentialsOf(draft),
   };
+  const s3 = {
+    ...bucket,
+    region: optional(draft.region),
+    caSecret: optional(draft.caSecret),
+  };
+  const local = { claimName: draft.claim.trim(), path };
   const recipient = optional(draft.recipient);
+
   return {
     apiVersion: "etcd.etcd.io/v1alpha1",
     kind: "EtcdBackup",
@@ -111,23 +129,13 @@ export function manifestOf(
     spec: {
       clusterName: metadata.name,
       storageType,
-      s3:
-        storageType === "S3"
-          ? {
-              ...bucket,
-              region: optional(draft.region),
-              caSecret: optional(draft.caSecret),
-            }
-          : undefined,
+      s3: storageType === "S3" ? s3 : undefined,
       gcs: storageType === "GCS" ? bucket : undefined,
-      local:
-        storageType === "Local"
-          ? { claimName: draft.claim.trim(), path }
-          : undefined,
+      local: storageType === "Local" ? local : undefined,
       ...(scheduled && {
         schedule: draft.schedule.trim(),
         timeZone: optional(draft.timeZone),
-        retentionPolicy: section({
+        retentionPolicy: omitIfEmpty({
           maxBackups: optionalNumber(draft.maxBackups),
           maxAge: optional(draft.maxAge),
         }),

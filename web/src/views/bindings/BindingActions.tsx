@@ -1,10 +1,15 @@
 import { Button, Menu, TextInput } from "@mantine/core";
 import type { Binding, Cluster } from "../../api/types";
 import { deleteBinding, patchBinding, retryBinding } from "../../api/writes";
-import { Confirm, FormDialog, useDialog } from "../../forms/dialogs";
+import { ConfirmDialog, FormDialog, useDialog } from "../../forms/dialogs";
 import { useForm } from "../../forms/useForm";
-import { labels, labelsText, list, optional } from "../../forms/values";
-import { count } from "../../lib/format";
+import {
+  formatLabels,
+  optional,
+  parseLabels,
+  parseList,
+} from "../../forms/values";
+import { formatCount } from "../../lib/format";
 import { keyOf } from "../../lib/resources";
 import { DangerItem, MoreMenu } from "../../ui/MoreMenu";
 import { Notice } from "../../ui/Notice";
@@ -20,8 +25,9 @@ export function BindingActions({
 }) {
   const { open, dialog } = useDialog();
   const { name } = binding.metadata;
-  const retry = (
-    <Confirm
+
+  const retryDialog = (
+    <ConfirmDialog
       title={`Retry ${name}?`}
       submitLabel="Retry"
       request={() => retryBinding(binding)}
@@ -30,10 +36,11 @@ export function BindingActions({
         Tapestry probes the cluster now with the credential that it has, and the
         count of retries starts again.
       </div>
-    </Confirm>
+    </ConfirmDialog>
   );
-  const unbind = (
-    <Confirm
+
+  const unbindDialog = (
+    <ConfirmDialog
       title={`Unbind ${name}?`}
       submitLabel="Unbind"
       danger
@@ -42,7 +49,7 @@ export function BindingActions({
     >
       <Notice
         tone="bad"
-        title={`The host loses ${count(binding.status?.nodeCount ?? 0, "mirrored node")}`}
+        title={`The host loses ${formatCount(binding.status?.nodeCount ?? 0, "mirrored node")}`}
       >
         Their CSINodes go too, and so does a kubeconfig that was given through
         the API. The cluster's own nodes are left alone.
@@ -53,11 +60,12 @@ export function BindingActions({
           {hosted.map((cluster) => keyOf(cluster.metadata)).join(", ")}.
         </Notice>
       )}
-    </Confirm>
+    </ConfirmDialog>
   );
+
   return (
     <>
-      <Button variant="default" onClick={() => open(retry)}>
+      <Button variant="default" onClick={() => open(retryDialog)}>
         Retry
       </Button>
       <Button
@@ -70,7 +78,7 @@ export function BindingActions({
         <Menu.Item onClick={() => open(<Settings binding={binding} />)}>
           Settings
         </Menu.Item>
-        <DangerItem onClick={() => open(unbind)}>Unbind</DangerItem>
+        <DangerItem onClick={() => open(unbindDialog)}>Unbind</DangerItem>
       </MoreMenu>
       {dialog}
     </>
@@ -83,11 +91,13 @@ function ReplaceCredential({ binding }: { binding: Binding }) {
     { kubeconfig: POINTERS.kubeconfig, context: POINTERS.context },
   );
   const { kubeconfig, context } = form.values;
+
   const request = () =>
     patchBinding(binding, {
       kubeconfig,
       spec: { secretRef: null, context: optional(context) ?? null },
     });
+
   return (
     <FormDialog
       title={`Replace the credential of ${binding.metadata.name}`}
@@ -108,7 +118,7 @@ function Settings({ binding }: { binding: Binding }) {
   const { nodeSelector = {}, allowedNamespaces = [] } = binding.spec ?? {};
   const form = useForm(
     {
-      nodeSelector: labelsText(nodeSelector),
+      nodeSelector: formatLabels(nodeSelector),
       allowedNamespaces: allowedNamespaces.join(", "),
     },
     {
@@ -121,9 +131,10 @@ function Settings({ binding }: { binding: Binding }) {
     Object.keys(nodeSelector).map((key) => [key, null]),
   );
   const spec = {
-    nodeSelector: { ...cleared, ...labels(form.values.nodeSelector) },
-    allowedNamespaces: list(form.values.allowedNamespaces),
+    nodeSelector: { ...cleared, ...parseLabels(form.values.nodeSelector) },
+    allowedNamespaces: parseList(form.values.allowedNamespaces),
   };
+
   return (
     <FormDialog
       title={`Settings of ${binding.metadata.name}`}

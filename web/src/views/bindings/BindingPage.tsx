@@ -1,13 +1,13 @@
 import { useParams } from "react-router";
 import type { Binding, Cluster } from "../../api/types";
 import { useCaller } from "../../auth/caller";
-import { labelsText } from "../../forms/values";
+import { formatLabels } from "../../forms/values";
 import { byName, targetOf } from "../../lib/resources";
-import { useWorld } from "../../live/FeedProvider";
+import { useCache } from "../../live/FeedProvider";
+import { Conditions } from "../../ui/Conditions";
 import { Facts, Panel } from "../../ui/layout";
-import { Conditions } from "../../ui/status";
 import { Mono, TargetLink, Time } from "../../ui/values";
-import { Missing, NotAllowed } from "../dead-ends";
+import { MissingResource, NotAllowed } from "../errorPages";
 import { ResourcePage } from "../ResourcePage";
 import { BindingActions } from "./BindingActions";
 import { Nodes } from "./Nodes";
@@ -15,13 +15,17 @@ import { Nodes } from "./Nodes";
 export function BindingPage() {
   const { name = "" } = useParams();
   const { isTenant, mayChange } = useCaller();
-  const { bindings, clusters } = useWorld();
+  const { bindings, clusters } = useCache();
   const binding = bindings.get(name);
   if (isTenant) return <NotAllowed needs="the role admin or viewer" />;
-  if (!binding) return <Missing target={{ kind: "ClusterBinding", name }} />;
+  if (!binding) {
+    return <MissingResource target={{ kind: "ClusterBinding", name }} />;
+  }
+
   const hosted = [...clusters.values()]
     .filter((cluster) => cluster.spec.placement?.clusterBinding === name)
     .sort(byName);
+
   return (
     <ResourcePage
       key={binding.metadata.id}
@@ -38,9 +42,15 @@ export function BindingPage() {
   );
 }
 
+function describeAllowedNamespaces(allowed: string[]): string {
+  if (allowed.includes("*")) return "All";
+  return allowed.join(", ") || "None";
+}
+
 function Summary({ binding, hosted }: { binding: Binding; hosted: Cluster[] }) {
   const { spec, status = {} } = binding;
   const allowed = spec?.allowedNamespaces ?? [];
+
   return (
     <>
       <div className="columns">
@@ -62,10 +72,8 @@ function Summary({ binding, hosted }: { binding: Binding; hosted: Cluster[] }) {
               ),
               Context: spec?.context,
               "Mount namespace": spec?.mountNamespace,
-              "Node selector": labelsText(spec?.nodeSelector) || "Every node",
-              "Allowed namespaces": allowed.includes("*")
-                ? "All"
-                : allowed.join(", ") || "None",
+              "Node selector": formatLabels(spec?.nodeSelector) || "Every node",
+              "Allowed namespaces": describeAllowedNamespaces(allowed),
               "Hosts etcd":
                 hosted.length > 0 &&
                 hosted.map((cluster) => (

@@ -3,13 +3,13 @@ import { Network, Plus } from "lucide-react";
 import { Link } from "react-router";
 import { useUsableBindings } from "../../api/queries";
 import { useCaller } from "../../auth/caller";
-import { count, number, sentence } from "../../lib/format";
-import { byName, causeOf, viewOf } from "../../lib/resources";
-import { useWorld } from "../../live/FeedProvider";
+import { formatCount, formatNumber, toSentence } from "../../lib/format";
+import { byName, resourcePath, statusMessageOf } from "../../lib/resources";
+import { useCache } from "../../live/FeedProvider";
 import { DataTable } from "../../ui/DataTable";
 import { PageHeader, Panel } from "../../ui/layout";
-import { Empty, Pending } from "../../ui/states";
-import { PhasePill, standingOf } from "../../ui/status";
+import { Empty, LoadingOrFailure } from "../../ui/states";
+import { displayStatusOf, PhasePill } from "../../ui/status";
 import { Time } from "../../ui/values";
 
 export function BindingsPage() {
@@ -19,6 +19,7 @@ export function BindingsPage() {
       Bind a cluster
     </Button>
   );
+
   return (
     <>
       <PageHeader
@@ -26,15 +27,17 @@ export function BindingsPage() {
         subtitle="Kubernetes clusters that are attached to the host."
         actions={bind}
       />
-      {isTenant ? <Names /> : <Bindings />}
+      {isTenant ? <BindingNames /> : <BindingTable />}
     </>
   );
 }
 
-function Bindings() {
-  const bindings = [...useWorld().bindings.values()].sort(byName);
+function BindingTable() {
+  const cache = useCache();
+  const bindings = [...cache.bindings.values()].sort(byName);
+
   return (
-    <Panel title={count(bindings.length, "binding")} flush>
+    <Panel title={formatCount(bindings.length, "binding")} flush>
       {bindings.length === 0 ? (
         <Empty icon={Network} title="No clusters are bound yet">
           A bound cluster's nodes are mirrored into the host, and etcd can be
@@ -48,19 +51,19 @@ function Bindings() {
           columns={{
             Name: (binding) => (
               <>
-                <Link className="name" to={viewOf(binding)}>
+                <Link className="name" to={resourcePath(binding)}>
                   {binding.metadata.name}
                 </Link>
-                {standingOf(binding)[0] !== "good" && (
+                {displayStatusOf(binding).tone !== "good" && (
                   <div className="muted small">
-                    {sentence(causeOf(binding))}
+                    {toSentence(statusMessageOf(binding))}
                   </div>
                 )}
               </>
             ),
             Status: (binding) => <PhasePill resource={binding} />,
             Kubernetes: ({ status }) => status?.kubernetesVersion,
-            Nodes: ({ status }) => number(status?.nodeCount ?? 0),
+            Nodes: ({ status }) => formatNumber(status?.nodeCount ?? 0),
             "Last answered": ({ status }) =>
               status?.lastSyncTime ? (
                 <Time at={status.lastSyncTime} />
@@ -75,11 +78,11 @@ function Bindings() {
 }
 
 /** A tenant is told only the names. */
-function Names() {
+function BindingNames() {
   const { data, error, refetch } = useUsableBindings();
   return (
     <Panel title="Where you may place etcd" flush>
-      {!data && <Pending error={error} retry={refetch} />}
+      {!data && <LoadingOrFailure error={error} retry={refetch} />}
       {data?.length === 0 && (
         <Empty icon={Network} title="Only on the host cluster">
           An administrator can open a bound cluster to your namespace.

@@ -10,7 +10,7 @@ import { type ChangeEvent, useMemo, useState } from "react";
 import { parse } from "yaml";
 
 /** The API takes no larger body. */
-const LARGEST = 1 << 20;
+const MAX_FILE_SIZE = 1 << 20;
 
 interface Field {
   value: string;
@@ -24,13 +24,11 @@ function contextsOf(text: string): string[] {
     const contexts: { name?: unknown }[] = parse(text, {
       logLevel: "error",
     }).contexts;
-    return [
-      ...new Set(
-        contexts.flatMap(({ name }) =>
-          typeof name === "string" && name ? [name] : [],
-        ),
-      ),
-    ];
+    const names = contexts
+      .map(({ name }) => name)
+      .filter((name) => typeof name === "string")
+      .filter(Boolean);
+    return [...new Set(names)];
   } catch {
     return [];
   }
@@ -39,12 +37,14 @@ function contextsOf(text: string): string[] {
 /** Windows PowerShell saves files as UTF-16. */
 async function textOf(file: File): Promise<string> {
   const data = new Uint8Array(await file.arrayBuffer());
-  return new TextDecoder(
-    data[0] === 0xff && data[1] === 0xfe ? "utf-16le" : "utf-8",
-  ).decode(data);
+  const isUtf16 = data[0] === 0xff && data[1] === 0xfe;
+  return new TextDecoder(isUtf16 ? "utf-16le" : "utf-8").decode(data);
 }
 
-/** Takes a kubeconfig by paste, by drop or from a file, and offers its contexts if there is a choice. */
+/**
+ * Takes a kubeconfig by paste, by drop or from a file, and offers its contexts
+ * if there is a choice.
+ */
 export function KubeconfigField({
   kubeconfig,
   context,
@@ -52,25 +52,31 @@ export function KubeconfigField({
   kubeconfig: Field;
   context: Field;
 }) {
-  const [over, setOver] = useState(false);
-  const [trouble, setTrouble] = useState<string>();
+  const [isDraggedOver, setDraggedOver] = useState(false);
+  const [fileError, setFileError] = useState<string>();
   const contexts = useMemo(
     () => contextsOf(kubeconfig.value),
     [kubeconfig.value],
   );
+  const contextOptions = [...new Set([...contexts, context.value])].filter(
+    Boolean,
+  );
 
-  const take = (text: string) => {
-    setTrouble(undefined);
+  const setText = (text: string) => {
+    setFileError(undefined);
     kubeconfig.onChange(text);
   };
-  const read = async (file: File | null | undefined) => {
+
+  const readFile = async (file: File | null | undefined) => {
     if (!file) return;
-    if (file.size > LARGEST)
-      return setTrouble(
+    if (file.size > MAX_FILE_SIZE) {
+      setFileError(
         `${file.name} is over 1 MiB, which is too large for a kubeconfig.`,
       );
-    await textOf(file).then(take, () =>
-      setTrouble(`${file.name} cannot be read.`),
+      return;
+    }
+    await textOf(file).then(setText, () =>
+      setFileError(`${file.name} cannot be read.`),
     );
   };
 
@@ -79,17 +85,17 @@ export function KubeconfigField({
       {/* biome-ignore lint/a11y/noStaticElementInteractions: the button inside does the same for the keyboard */}
       <div
         className="drop-zone"
-        data-over={over}
+        data-over={isDraggedOver}
         onDragOver={(event) => {
           event.preventDefault();
-          setOver(true);
+          setDraggedOver(true);
         }}
-        onDragLeave={() => setOver(false)}
+        onDragLeave={() => setDraggedOver(false)}
         onDrop={(event) => {
-          setOver(false);
+          setDraggedOver(false);
           if (event.dataTransfer.files.length === 0) return;
           event.preventDefault();
-          void read(event.dataTransfer.files[0]);
+          void readFile(event.dataTransfer.files[0]);
         }}
       >
         <Textarea
@@ -102,14 +108,14 @@ export function KubeconfigField({
           rows={8}
           placeholder="Paste it here, or drop the file"
           value={kubeconfig.value}
-          error={trouble ?? kubeconfig.error}
-          onChange={(event) => take(event.currentTarget.value)}
+          error={fileError ?? kubeconfig.error}
+          onChange={(event) => setText(event.currentTarget.value)}
         />
         <Group justify="space-between" mt="xs" gap="xs">
           <span className="muted small">
             It is stored encrypted, and never shown again.
           </span>
-          <FileButton onChange={read}>
+          <FileButton onChange={readFile}>
             {(props) => (
               <Button
                 {...props}
@@ -128,7 +134,7 @@ export function KubeconfigField({
           label="Context"
           data={[
             { value: "", label: "Its current context" },
-            ...[...new Set([...contexts, context.value])].filter(Boolean),
+            ...contextOptions,
           ]}
           {...context}
         />

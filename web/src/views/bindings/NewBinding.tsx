@@ -3,10 +3,10 @@ import { createBinding } from "../../api/writes";
 import { useCaller } from "../../auth/caller";
 import { CreateForm } from "../../forms/Form";
 import { useForm } from "../../forms/useForm";
-import { labels, list, optional } from "../../forms/values";
+import { optional, parseLabels, parseList } from "../../forms/values";
 import { PageHeader, Panel } from "../../ui/layout";
 import { Snippet } from "../../ui/Snippet";
-import { NotAllowed } from "../dead-ends";
+import { NotAllowed } from "../errorPages";
 import { ALLOWED_NAMESPACES, NODE_SELECTOR, POINTERS } from "./fields";
 import { KubeconfigField } from "./KubeconfigField";
 
@@ -22,7 +22,9 @@ export function NewBinding() {
     },
     POINTERS,
   );
-  if (!useCaller().isAdmin) return <NotAllowed needs="the role admin" />;
+  const { isAdmin } = useCaller();
+  if (!isAdmin) return <NotAllowed needs="the role admin" />;
+
   const {
     name,
     kubeconfig,
@@ -31,6 +33,7 @@ export function NewBinding() {
     nodeSelector,
     allowedNamespaces,
   } = form.values;
+
   const request = () =>
     createBinding({
       metadata: { name: name.trim() },
@@ -38,10 +41,11 @@ export function NewBinding() {
       spec: {
         context: optional(context),
         mountNamespace: mountNamespace.trim(),
-        nodeSelector: labels(nodeSelector),
-        allowedNamespaces: list(allowedNamespaces),
+        nodeSelector: parseLabels(nodeSelector),
+        allowedNamespaces: parseList(allowedNamespaces),
       },
     });
+
   return (
     <>
       <PageHeader

@@ -1,28 +1,34 @@
+/** The searchable table of a binding's mirrored nodes. */
+
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { SearchX, Server } from "lucide-react";
 import { useMemo, useState } from "react";
-import { api, body, everyPage } from "../../api/client";
+import { api, bodyOf, readAllPages } from "../../api/client";
 import type { Binding, MirroredNode } from "../../api/types";
-import { labelsText } from "../../forms/values";
-import { count, number } from "../../lib/format";
+import { formatLabels } from "../../forms/values";
+import { formatCount, formatNumber } from "../../lib/format";
 import { matcher, useUrlState } from "../../lib/urlState";
 import { DataTable, SearchBox } from "../../ui/DataTable";
 import { Panel } from "../../ui/layout";
-import { Empty, Pending } from "../../ui/states";
+import { Empty, LoadingOrFailure } from "../../ui/states";
 import { Pill } from "../../ui/tones";
 
 const collator = new Intl.Collator("en", { numeric: true });
+const NODES_POLL_INTERVAL = 30_000;
 
-/** Nodes are not in the feed. They are read again when the binding's status changes, and for their readiness every 30 s. */
+/**
+ * Nodes are not in the feed. They are read again when the binding's status
+ * changes, and for their readiness every 30 s.
+ */
 function useNodes({ metadata, status }: Binding) {
-  const latest = JSON.stringify(status ?? {});
-  const [read, setRead] = useState(latest);
+  const latestStatus = JSON.stringify(status ?? {});
+  const [statusAtRead, setStatusAtRead] = useState(latestStatus);
   const query = useQuery({
-    queryKey: ["nodes", metadata.id, read],
+    queryKey: ["nodes", metadata.id, statusAtRead],
     queryFn: async ({ signal }) => {
       const path = { name: metadata.name };
-      const { items } = await everyPage((query) =>
-        body(
+      const { items } = await readAllPages((query) =>
+        bodyOf(
           api.GET("/api/v1/clusterbindings/{name}/nodes", {
             params: { path, query },
             signal,
@@ -36,16 +42,19 @@ function useNodes({ metadata, status }: Binding) {
     // A binding that is being deleted may be gone by the time it is asked for.
     enabled: !metadata.deletionTimestamp,
     placeholderData: keepPreviousData,
-    refetchInterval: 30_000,
+    refetchInterval: NODES_POLL_INTERVAL,
     structuralSharing: false,
     gcTime: 0,
   });
-  // A read in hand is let finish, or a status that keeps changing would starve it.
-  if (read !== latest && !query.isFetching) setRead(latest);
+  // A read in flight may finish first, or a status that keeps changing would
+  // starve it.
+  if (statusAtRead !== latestStatus && !query.isFetching) {
+    setStatusAtRead(latestStatus);
+  }
   return query;
 }
 
-const searchable = ({
+const searchTextOf = ({
   name,
   physicalName,
   ready,
@@ -58,15 +67,33 @@ const searchable = ({
     physicalName,
     ready ? "" : "not ready",
     kubeletVersion,
-    labelsText(labels),
+    formatLabels(labels),
     ...drivers.flatMap((driver) => [driver.name, driver.nodeID]),
   ].join(" ");
+
+function allocatableCell({ allocatable }: MirroredNode) {
+  const { cpu, memory } = allocatable;
+  const amounts = [cpu && `${cpu} CPU`, memory].filter(Boolean);
+  return amounts.join(", ") || undefined;
+}
+
+function driversCell({ drivers }: MirroredNode) {
+  if (drivers.length === 0) return undefined;
+  return drivers.map(({ name, nodeID, maxVolumes }) => (
+    <div key={name} className="small" title={`Node ID: ${nodeID}`}>
+      {name}{" "}
+      {maxVolumes !== undefined && (
+        <span className="muted">({formatCount(maxVolumes, "volume")})</span>
+      )}
+    </div>
+  ));
+}
 
 export function Nodes({ binding }: { binding: Binding }) {
   const { data, error, refetch } = useNodes(binding);
   const [search, setSearch] = useUrlState("search");
   const index = useMemo(
-    () => data?.map((node) => ({ node, text: searchable(node) })) ?? [],
+    () => data?.map((node) => ({ node, text: searchTextOf(node) })) ?? [],
     [data],
   );
   const nodes = useMemo(() => {
@@ -76,8 +103,8 @@ export function Nodes({ binding }: { binding: Binding }) {
   const actions = index.length > 0 && (
     <>
       <span className="muted small" role="status">
-        {search && `${number(nodes.length)} of `}
-        {count(index.length, "node")}
+        {search && `${formatNumber(nodes.length)} of `}
+        {formatCount(index.length, "node")}
       </span>
       <SearchBox
         label="Search names, labels and drivers"
@@ -86,9 +113,10 @@ export function Nodes({ binding }: { binding: Binding }) {
       />
     </>
   );
+
   return (
     <Panel title="Mirrored nodes" actions={actions} flush>
-      {(!data || error) && <Pending error={error} retry={refetch} />}
+      {(!data || error) && <LoadingOrFailure error={error} retry={refetch} />}
       {data?.length === 0 && (
         <Empty icon={Server} title="No nodes are mirrored">
           Nodes that match the selector show here once the binding is Ready.
@@ -117,26 +145,8 @@ export function Nodes({ binding }: { binding: Binding }) {
             ),
             Zone: ({ labels }) => labels["topology.kubernetes.io/zone"],
             Kubelet: (node) => node.kubeletVersion || undefined,
-            Allocatable: ({ allocatable: { cpu, memory } }) =>
-              [cpu && `${cpu} CPU`, memory].filter(Boolean).join(", ") ||
-              undefined,
-            "CSI drivers": ({ drivers }) =>
-              drivers.length > 0
-                ? drivers.map(({ name, nodeID, maxVolumes }) => (
-                    <div
-                      key={name}
-                      className="small"
-                      title={`Node ID: ${nodeID}`}
-                    >
-                      {name}{" "}
-                      {maxVolumes !== undefined && (
-                        <span className="muted">
-                          ({count(maxVolumes, "volume")})
-                        </span>
-                      )}
-                    </div>
-                  ))
-                : undefined,
+            Allocatable: allocatableCell,
+            "CSI drivers": driversCell,
           }}
         />
       )}

@@ -3,27 +3,36 @@ import { Link } from "react-router";
 import type { Cluster } from "../../api/types";
 import { actOnCluster } from "../../api/writes";
 import { useCaller } from "../../auth/caller";
-import { Confirm, useDialog } from "../../forms/dialogs";
-import { bytes } from "../../lib/format";
+import { ConfirmDialog, useDialog } from "../../forms/dialogs";
+import { formatBytes } from "../../lib/format";
 import { keyOf } from "../../lib/resources";
 import { DangerItem, MoreMenu } from "../../ui/MoreMenu";
 import { Notice } from "../../ui/Notice";
-import { Delete, Scale, Settings, Upgrade } from "./dialogs";
+import {
+  DeleteDialog,
+  ScaleDialog,
+  SettingsDialog,
+  UpgradeDialog,
+} from "./dialogs";
+
+/** The most that defragmenting would free on any one member. */
+function reclaimableBytes(cluster: Cluster): number {
+  const members = cluster.status?.members ?? [];
+  const unused = members.map(
+    ({ dbSize = 0, dbSizeInUse = dbSize }) => dbSize - dbSizeInUse,
+  );
+  return Math.max(0, ...unused);
+}
 
 export function ClusterActions({ cluster }: { cluster: Cluster }) {
   const { mayEdit, mayChange } = useCaller();
   const { open, dialog } = useDialog();
-  const { metadata, spec, status } = cluster;
+  const { metadata, spec } = cluster;
   const { name } = metadata;
-  const slack = Math.max(
-    0,
-    ...(status?.members ?? []).map(
-      ({ dbSize = 0, dbSizeInUse = dbSize }) => dbSize - dbSizeInUse,
-    ),
-  );
+  const reclaimable = reclaimableBytes(cluster);
 
-  const defragment = (
-    <Confirm
+  const defragmentDialog = (
+    <ConfirmDialog
       title={`Defragment ${name}?`}
       submitLabel="Defragment"
       request={() => actOnCluster(cluster, "defragment")}
@@ -31,12 +40,13 @@ export function ClusterActions({ cluster }: { cluster: Cluster }) {
       <div>
         Members are defragmented one at a time, each out of service meanwhile,
         and never while it leads.
-        {slack > 0 && ` Each frees up to ${bytes(slack)}.`}
+        {reclaimable > 0 && ` Each frees up to ${formatBytes(reclaimable)}.`}
       </div>
-    </Confirm>
+    </ConfirmDialog>
   );
-  const restart = (
-    <Confirm
+
+  const restartDialog = (
+    <ConfirmDialog
       title={`Restart ${name}?`}
       submitLabel="Restart"
       request={() => actOnCluster(cluster, "restart")}
@@ -45,10 +55,11 @@ export function ClusterActions({ cluster }: { cluster: Cluster }) {
         Members restart one at a time, the leader last.
         {spec.size === 1 && " With one member, the cluster is down meanwhile."}
       </div>
-    </Confirm>
+    </ConfirmDialog>
   );
-  const rotate = (
-    <Confirm
+
+  const rotateDialog = (
+    <ConfirmDialog
       title={`Rotate the CAs of ${name}?`}
       submitLabel="Rotate CAs"
       danger
@@ -61,7 +72,7 @@ export function ClusterActions({ cluster }: { cluster: Cluster }) {
       >
         Every client must read the credentials again.
       </Notice>
-    </Confirm>
+    </ConfirmDialog>
   );
 
   return (
@@ -75,29 +86,37 @@ export function ClusterActions({ cluster }: { cluster: Cluster }) {
         <>
           <Button
             variant="default"
-            onClick={() => open(<Scale cluster={cluster} />)}
+            onClick={() => open(<ScaleDialog cluster={cluster} />)}
           >
             Scale
           </Button>
           <Button
             variant="default"
-            onClick={() => open(<Upgrade cluster={cluster} />)}
+            onClick={() => open(<UpgradeDialog cluster={cluster} />)}
           >
             Upgrade
           </Button>
           <MoreMenu>
-            <Menu.Item onClick={() => open(defragment)}>Defragment</Menu.Item>
-            <Menu.Item onClick={() => open(restart)}>Restart</Menu.Item>
+            <Menu.Item onClick={() => open(defragmentDialog)}>
+              Defragment
+            </Menu.Item>
+            <Menu.Item onClick={() => open(restartDialog)}>Restart</Menu.Item>
             {spec.security?.tls?.enabled !== false && (
-              <Menu.Item onClick={() => open(rotate)}>Rotate CAs</Menu.Item>
+              <Menu.Item onClick={() => open(rotateDialog)}>
+                Rotate CAs
+              </Menu.Item>
             )}
-            <Menu.Item onClick={() => open(<Settings cluster={cluster} />)}>
+            <Menu.Item
+              onClick={() => open(<SettingsDialog cluster={cluster} />)}
+            >
               Settings
             </Menu.Item>
             {spec.deletionProtection ? (
               <Menu.Label>Protected from deletion; see Settings.</Menu.Label>
             ) : (
-              <DangerItem onClick={() => open(<Delete cluster={cluster} />)}>
+              <DangerItem
+                onClick={() => open(<DeleteDialog cluster={cluster} />)}
+              >
                 Delete
               </DangerItem>
             )}

@@ -1,19 +1,21 @@
+/** A cluster's Connect tab: its endpoints and its client certificate. */
+
 import { Group, Stack } from "@mantine/core";
 import { useQuery } from "@tanstack/react-query";
 import { FileKey, Lock, Plug } from "lucide-react";
-import { api, body } from "../../api/client";
+import { api, bodyOf } from "../../api/client";
 import type { Cluster } from "../../api/types";
 import { useCaller } from "../../auth/caller";
-import { shellWord } from "../../lib/format";
+import { shellQuote } from "../../lib/format";
 import { Panel } from "../../ui/layout";
 import { CopyButton, DownloadButton, Snippet } from "../../ui/Snippet";
-import { Empty, Pending } from "../../ui/states";
+import { Empty, LoadingOrFailure } from "../../ui/states";
 import { Mono, Time } from "../../ui/values";
+
+const usesTls = ({ spec }: Cluster) => spec.security?.tls?.enabled !== false;
 
 export function Connect({ cluster }: { cluster: Cluster }) {
   const { clientEndpoints = [], externalEndpoints = [] } = cluster.status ?? {};
-  const mayRead = useCaller().mayEdit(cluster.metadata.namespace);
-  const tls = cluster.spec.security?.tls?.enabled !== false;
   if (clientEndpoints.length === 0) {
     return (
       <div className="panel">
@@ -23,14 +25,15 @@ export function Connect({ cluster }: { cluster: Cluster }) {
       </div>
     );
   }
-  const endpoints = (
-    externalEndpoints.length > 0 ? externalEndpoints : clientEndpoints
-  ).join(",");
+
+  const endpoints =
+    externalEndpoints.length > 0 ? externalEndpoints : clientEndpoints;
   const command = [
-    `etcdctl --endpoints ${shellWord(endpoints)}`,
-    tls && "--cacert ca.crt --cert tls.crt --key tls.key",
+    `etcdctl --endpoints ${shellQuote(endpoints.join(","))}`,
+    usesTls(cluster) && "--cacert ca.crt --cert tls.crt --key tls.key",
     "endpoint health",
   ];
+
   return (
     <div className="columns">
       <Panel title="Endpoints">
@@ -46,23 +49,36 @@ export function Connect({ cluster }: { cluster: Cluster }) {
         </Stack>
       </Panel>
       <Panel title="Client certificate" flush>
-        {!tls ? (
-          <Empty icon={Plug} title="This cluster does not use TLS">
-            Clients need no certificate.
-          </Empty>
-        ) : mayRead ? (
-          <Certificates cluster={cluster} />
-        ) : (
-          <Empty icon={Lock} title="Only editors see the certificate">
-            It gives full access to the data.
-          </Empty>
-        )}
+        <ClientCertificate cluster={cluster} />
       </Panel>
     </div>
   );
 }
 
-function Certificates({ cluster: { metadata, status } }: { cluster: Cluster }) {
+function ClientCertificate({ cluster }: { cluster: Cluster }) {
+  const { mayEdit } = useCaller();
+  if (!usesTls(cluster)) {
+    return (
+      <Empty icon={Plug} title="This cluster does not use TLS">
+        Clients need no certificate.
+      </Empty>
+    );
+  }
+  if (!mayEdit(cluster.metadata.namespace)) {
+    return (
+      <Empty icon={Lock} title="Only editors see the certificate">
+        It gives full access to the data.
+      </Empty>
+    );
+  }
+  return <CertificateFiles cluster={cluster} />;
+}
+
+function CertificateFiles({
+  cluster: { metadata, status },
+}: {
+  cluster: Cluster;
+}) {
   const path = { namespace: metadata.namespace ?? "", name: metadata.name };
   const { data, error, refetch } = useQuery({
     queryKey: [
@@ -72,7 +88,7 @@ function Certificates({ cluster: { metadata, status } }: { cluster: Cluster }) {
       status?.requests?.["rotate-ca"]?.token,
     ],
     queryFn: ({ signal }) =>
-      body(
+      bodyOf(
         api.GET(
           "/api/v1/namespaces/{namespace}/etcdclusters/{name}/credentials",
           { params: { path }, signal },
@@ -81,7 +97,7 @@ function Certificates({ cluster: { metadata, status } }: { cluster: Cluster }) {
     // The private key stays in memory no longer than this view is open.
     gcTime: 0,
   });
-  if (!data) return <Pending error={error} retry={refetch} />;
+  if (!data) return <LoadingOrFailure error={error} retry={refetch} />;
   const files = [
     { file: "ca.crt", about: "The CA to trust", text: data.ca },
     {
@@ -95,6 +111,7 @@ function Certificates({ cluster: { metadata, status } }: { cluster: Cluster }) {
       text: data.key,
     },
   ];
+
   return (
     <>
       <ul className="rows">

@@ -1,37 +1,43 @@
 import { Crown } from "lucide-react";
 import type { Member } from "../../api/types";
 import { quorumOf } from "../../lib/clusters";
-import type { Tone } from "../../lib/resources";
+import type { DisplayStatus } from "../../lib/resources";
 
-export function roleOf({ role, ready }: Member): [Tone, string] {
-  if (role === "Learner") return ["neutral", role];
-  if (!ready) return ["warning", "Not ready"];
-  return [role === "Leader" ? "busy" : "good", role];
+export function roleOf({ role, ready }: Member): DisplayStatus {
+  if (role === "Learner") return { tone: "neutral", label: role };
+  if (!ready) return { tone: "warning", label: "Not ready" };
+  return { tone: role === "Leader" ? "busy" : "good", label: role };
 }
 
-const [CENTRE, ORBIT] = [130, 88];
+const isVoting = (member: Member) => member.ready && member.role !== "Learner";
 
-/** The members on a ring, with a line from the leader to each one that it replicates to. */
+const CENTRE = 130;
+const RING_RADIUS = 88;
+
+/**
+ * The members on a ring, with a line from the leader to each one that it
+ * replicates to.
+ */
 export function Topology({ members }: { members: Member[] }) {
-  const leaderAt = members.findIndex((member) => member.role === "Leader");
+  const leaderIndex = members.findIndex((member) => member.role === "Leader");
   const radius = members.length > 7 ? 25 : 32;
   const placed = members.map((member, index) => {
-    const angle =
-      (2 * Math.PI * (index - Math.max(leaderAt, 0))) / members.length;
-    const reach = members.length === 1 ? 0 : ORBIT;
+    // The leader is at the top.
+    const stepsFromTop = index - Math.max(leaderIndex, 0);
+    const angle = (2 * Math.PI * stepsFromTop) / members.length;
+    const reach = members.length === 1 ? 0 : RING_RADIUS;
     return {
       member,
       x: CENTRE + reach * Math.sin(angle),
       y: CENTRE - reach * Math.cos(angle),
     };
   });
-  const leader = placed[leaderAt];
+  const leader = placed[leaderIndex];
   const heights = placed.map(({ y }) => y);
-  const [top, bottom] = [
-    Math.min(...heights) - radius - 20,
-    Math.max(...heights) + radius + 12,
-  ];
+  const top = Math.min(...heights) - radius - 20;
+  const bottom = Math.max(...heights) + radius + 12;
   const voters = members.filter((member) => member.role !== "Learner");
+
   return (
     <figure className="topology">
       <svg
@@ -43,8 +49,8 @@ export function Topology({ members }: { members: Member[] }) {
           placed.map(({ member, x, y }) => (
             <g
               key={member.name}
-              data-tone={roleOf(member)[0]}
-              data-voting={member.ready && member.role !== "Learner"}
+              data-tone={roleOf(member).tone}
+              data-voting={isVoting(member)}
             >
               <line x1={leader.x} y1={leader.y} x2={x} y2={y} />
             </g>
@@ -53,8 +59,8 @@ export function Topology({ members }: { members: Member[] }) {
           <g
             key={member.name}
             transform={`translate(${x} ${y})`}
-            data-tone={roleOf(member)[0]}
-            data-voting={member.ready && member.role !== "Learner"}
+            data-tone={roleOf(member).tone}
+            data-voting={isVoting(member)}
           >
             <circle r={radius} />
             {member.role === "Leader" && (
@@ -62,7 +68,7 @@ export function Topology({ members }: { members: Member[] }) {
             )}
             <text y={-6}>{member.name.split("-").at(-1)}</text>
             <text y={9} className="role">
-              {roleOf(member)[1]}
+              {roleOf(member).label}
             </text>
           </g>
         ))}

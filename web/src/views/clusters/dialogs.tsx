@@ -4,12 +4,16 @@ import { Checkbox, NativeSelect, TextInput } from "@mantine/core";
 import type { Cluster } from "../../api/types";
 import { deleteCluster, patchCluster } from "../../api/writes";
 import { useCaller } from "../../auth/caller";
-import { Confirm, FormDialog } from "../../forms/dialogs";
+import { ConfirmDialog, FormDialog } from "../../forms/dialogs";
 import { useForm } from "../../forms/useForm";
 import { optional } from "../../forms/values";
-import { databaseSize, SIZES, toleranceOf } from "../../lib/clusters";
-import { bytes, count, sentence } from "../../lib/format";
-import { holding } from "../../lib/resources";
+import {
+  databaseSize,
+  describeFaultTolerance,
+  SIZES,
+} from "../../lib/clusters";
+import { formatBytes, formatCount, toSentence } from "../../lib/format";
+import { trueCondition } from "../../lib/resources";
 import { Notice } from "../../ui/Notice";
 import { Time } from "../../ui/values";
 
@@ -25,10 +29,11 @@ export function LastBackup({ cluster }: Props) {
   );
 }
 
-export function Scale({ cluster }: Props) {
+export function ScaleDialog({ cluster }: Props) {
   const current = cluster.spec.size ?? 3;
   const form = useForm({ size: String(current) }, { size: "/spec/size" });
   const size = Number(form.values.size);
+
   return (
     <FormDialog
       title={`Scale ${cluster.metadata.name}`}
@@ -41,26 +46,26 @@ export function Scale({ cluster }: Props) {
         data-autofocus
         label="Members"
         data={SIZES}
-        description={toleranceOf(size)}
+        description={describeFaultTolerance(size)}
         {...form.text("size")}
       />
       {size > current && (
         <div>
-          {count(size - current, "member")} will join one at a time, each as a
-          learner until it has caught up.
+          {formatCount(size - current, "member")} will join one at a time, each
+          as a learner until it has caught up.
         </div>
       )}
       {size < current && (
         <Notice tone="warning">
-          {count(current - size, "member")} will be removed one at a time. The
-          others keep all the data.
+          {formatCount(current - size, "member")} will be removed one at a time.
+          The others keep all the data.
         </Notice>
       )}
     </FormDialog>
   );
 }
 
-export function Upgrade({ cluster }: Props) {
+export function UpgradeDialog({ cluster }: Props) {
   const { defaultEtcdVersion } = useCaller();
   const current = cluster.spec.version ?? "";
   const newer =
@@ -69,10 +74,9 @@ export function Upgrade({ cluster }: Props) {
     { version: newer ? defaultEtcdVersion : current },
     { version: "/spec/version" },
   );
-  const [version, advisory] = [
-    form.values.version.trim(),
-    holding(cluster, "VersionAdvisory"),
-  ];
+  const version = form.values.version.trim();
+  const advisory = trueCondition(cluster, "VersionAdvisory");
+
   return (
     <FormDialog
       title={`Upgrade ${cluster.metadata.name}`}
@@ -81,7 +85,9 @@ export function Upgrade({ cluster }: Props) {
       disabled={version === current}
       request={() => patchCluster(cluster, { version })}
     >
-      {advisory && <Notice tone="warning">{sentence(advisory.message)}</Notice>}
+      {advisory && (
+        <Notice tone="warning">{toSentence(advisory.message)}</Notice>
+      )}
       <TextInput
         data-autofocus
         label="etcd version"
@@ -97,7 +103,7 @@ export function Upgrade({ cluster }: Props) {
   );
 }
 
-export function Settings({ cluster }: Props) {
+export function SettingsDialog({ cluster }: Props) {
   const {
     storage,
     deletionProtection = false,
@@ -115,10 +121,14 @@ export function Settings({ cluster }: Props) {
     volume: "/spec/storage/size",
     quota: "/spec/storage/quota",
   });
-  /** Only what was edited is sent, so that another person's change to the rest stands. */
+  /**
+   * Only what was edited is sent, so that another person's change to the rest
+   * stands.
+   */
   const edited = <T,>(key: keyof typeof initial, value: T) =>
     form.values[key] === initial[key] ? undefined : value;
   const { values } = form;
+
   const request = () =>
     patchCluster(cluster, {
       storage: {
@@ -132,6 +142,7 @@ export function Settings({ cluster }: Props) {
       deletionPolicy: edited("retain", values.retain ? "Retain" : "Delete"),
       paused: edited("paused", values.paused),
     });
+
   return (
     <FormDialog
       title={`Settings of ${cluster.metadata.name}`}
@@ -170,11 +181,13 @@ export function Settings({ cluster }: Props) {
   );
 }
 
-export function Delete({ cluster }: Props) {
+export function DeleteDialog({ cluster }: Props) {
   const { name } = cluster.metadata;
   const size = databaseSize(cluster);
+  const sizeNote = size ? ` (${formatBytes(size)})` : "";
+
   return (
-    <Confirm
+    <ConfirmDialog
       title={`Delete ${name}?`}
       submitLabel="Delete cluster"
       danger
@@ -186,10 +199,7 @@ export function Delete({ cluster }: Props) {
           The members and the certificates are deleted. The volumes are kept.
         </Notice>
       ) : (
-        <Notice
-          tone="bad"
-          title={`All its data${size ? ` (${bytes(size)})` : ""} will be lost`}
-        >
+        <Notice tone="bad" title={`All its data${sizeNote} will be lost`}>
           The members, their volumes and the certificates are deleted. This
           cannot be undone.
         </Notice>
@@ -197,6 +207,6 @@ export function Delete({ cluster }: Props) {
       <div>
         <LastBackup cluster={cluster} /> Backups outlive the cluster.
       </div>
-    </Confirm>
+    </ConfirmDialog>
   );
 }

@@ -1,8 +1,16 @@
-/** The fields of the form that creates a cluster, and the manifest that they stand for. */
+/**
+ * The fields of the form that creates a cluster, and the manifest that they
+ * stand for.
+ */
 
 import type { Schemas } from "../../api/types";
 import type { Pointers } from "../../forms/useForm";
-import { labels, list, optional, section } from "../../forms/values";
+import {
+  omitIfEmpty,
+  optional,
+  parseLabels,
+  parseList,
+} from "../../forms/values";
 
 export const blankDraft = (namespace: string, version: string) => ({
   name: "",
@@ -46,8 +54,9 @@ export const POINTERS: Pointers<Draft> = {
 export function manifestOf(draft: Draft): Schemas["EtcdClusterManifest"] {
   const extraSANs =
     draft.tls && optional(draft.extraNames)
-      ? list(draft.extraNames)
+      ? parseList(draft.extraNames)
       : undefined;
+
   return {
     apiVersion: "etcd.etcd.io/v1alpha1",
     kind: "EtcdCluster",
@@ -55,28 +64,28 @@ export function manifestOf(draft: Draft): Schemas["EtcdClusterManifest"] {
     spec: {
       size: Number(draft.size),
       version: optional(draft.version),
-      storage: section({
+      storage: omitIfEmpty({
         size: optional(draft.volume),
         storageClassName: optional(draft.storageClass),
         quota: optional(draft.quota),
       }),
       placement: draft.binding ? { clusterBinding: draft.binding } : undefined,
-      resources: section({
-        requests: section({
+      resources: omitIfEmpty({
+        requests: omitIfEmpty({
           cpu: optional(draft.cpu),
           memory: optional(draft.memory),
         }),
       }),
-      pod: section({
+      pod: omitIfEmpty({
         nodeSelector: optional(draft.nodeSelector)
-          ? labels(draft.nodeSelector)
+          ? parseLabels(draft.nodeSelector)
           : undefined,
         antiAffinity: draft.spread ? ("Required" as const) : undefined,
       }),
       service:
         draft.service === "ClusterIP" ? undefined : { type: draft.service },
-      security: section({
-        tls: section({ enabled: draft.tls ? undefined : false, extraSANs }),
+      security: omitIfEmpty({
+        tls: omitIfEmpty({ enabled: draft.tls ? undefined : false, extraSANs }),
       }),
       deletionPolicy: draft.retain ? "Retain" : undefined,
       deletionProtection: draft.protect || undefined,

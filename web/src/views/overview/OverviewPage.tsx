@@ -4,49 +4,56 @@ import { Link } from "react-router";
 import { useCaller } from "../../auth/caller";
 import { isRestorable, isSchedule, takenAt } from "../../lib/backups";
 import { useNow } from "../../lib/clock";
-import { bytes, count, number, sentence } from "../../lib/format";
+import {
+  formatBytes,
+  formatCount,
+  formatNumber,
+  toSentence,
+} from "../../lib/format";
 import {
   isUnfinished,
   newestFirst,
   nounOf,
   targetOf,
 } from "../../lib/resources";
-import { useWorld } from "../../live/FeedProvider";
+import { useCache } from "../../live/FeedProvider";
 import { PageHeader, Panel, Stat } from "../../ui/layout";
 import { usePaged } from "../../ui/paging";
 import { Empty } from "../../ui/states";
-import { standingOf } from "../../ui/status";
+import { displayStatusOf } from "../../ui/status";
 import { ToneIcon } from "../../ui/tones";
 import { TargetLink, Time } from "../../ui/values";
 import { Events, OperationRows } from "../activity/lists";
-import { CreateClusterButton } from "../clusters/ClustersPage";
+import { CreateClusterButton } from "../clusters/CreateClusterButton";
 import { concernsOf } from "./attention";
 
 export function OverviewPage() {
-  const everything = (
+  const allEventsLink = (
     <Link to="/activity/events" className="name small">
       All events
     </Link>
   );
+
   return (
     <>
       <PageHeader title="Overview" actions={<CreateClusterButton />} />
       <Attention />
       <Running />
       <Totals />
-      <Panel title="Latest events" actions={everything} flush>
-        <Events filter={{}} most={6} />
+      <Panel title="Latest events" actions={allEventsLink} flush>
+        <Events filter={{}} limit={6} />
       </Panel>
     </>
   );
 }
 
 function Attention() {
-  const [world, now] = [useWorld(), useNow()];
-  const concerns = useMemo(() => concernsOf(world, now), [world, now]);
+  const cache = useCache();
+  const now = useNow();
+  const concerns = useMemo(() => concernsOf(cache, now), [cache, now]);
   const { shown, pager } = usePaged(concerns, 10);
-  const nothing =
-    world.clusters.size + world.bindings.size > 0 ? (
+  const emptyState =
+    cache.clusters.size + cache.bindings.size > 0 ? (
       <Empty icon={CircleCheck} title="Nothing needs attention">
         Lost quorum, failed bindings, stale or failed backups and full quotas
         would show here.
@@ -57,9 +64,10 @@ function Attention() {
         shows here first.
       </Empty>
     );
+
   return (
     <Panel title="Needs attention" flush>
-      {concerns.length === 0 && nothing}
+      {concerns.length === 0 && emptyState}
       <ul className="rows">
         {shown.map(({ resource, tone, title, detail }) => (
           <li
@@ -74,7 +82,7 @@ function Attention() {
                 · {nounOf(resource.kind)}{" "}
                 <TargetLink target={targetOf(resource)} />
               </span>
-              <div>{sentence(detail)}</div>
+              <div>{toSentence(detail)}</div>
             </div>
           </li>
         ))}
@@ -85,10 +93,12 @@ function Attention() {
 }
 
 function Running() {
-  const running = [...useWorld().operations.values()]
+  const { operations } = useCache();
+  const running = [...operations.values()]
     .filter(isUnfinished)
     .sort(newestFirst((operation) => operation.createdAt));
   const { shown, pager } = usePaged(running, 10);
+
   return (
     <Panel title="Running operations" flush>
       {running.length === 0 && (
@@ -104,15 +114,14 @@ function Running() {
 }
 
 function Totals() {
-  const world = useWorld();
+  const cache = useCache();
   const { isTenant } = useCaller();
-  const [clusters, bindings, backups] = [
-    [...world.clusters.values()],
-    [...world.bindings.values()],
-    [...world.backups.values()],
-  ];
-  const good = backups.filter(isRestorable).sort(newestFirst(takenAt));
-  const stored = good.reduce(
+  const clusters = [...cache.clusters.values()];
+  const bindings = [...cache.bindings.values()];
+  const backups = [...cache.backups.values()];
+
+  const restorable = backups.filter(isRestorable).sort(newestFirst(takenAt));
+  const storedBytes = restorable.reduce(
     (sum, backup) => sum + (backup.status?.backupSize ?? 0),
     0,
   );
@@ -121,36 +130,37 @@ function Totals() {
     0,
   );
   const healthy = clusters.filter(
-    (cluster) => standingOf(cluster)[0] === "good",
+    (cluster) => displayStatusOf(cluster).tone === "good",
   );
   const schedules = backups.filter(
     (backup) => isSchedule(backup) && !backup.spec.suspend,
   );
+
   return (
     <div className="stats">
       <Stat
         to="/clusters"
         label="etcd clusters"
-        value={number(clusters.length)}
-        detail={`${number(healthy.length)} running`}
+        value={formatNumber(clusters.length)}
+        detail={`${formatNumber(healthy.length)} running`}
       />
       <Stat
         to="/backups"
         label="Backups"
-        value={number(good.length)}
-        detail={`${bytes(stored)} stored`}
+        value={formatNumber(restorable.length)}
+        detail={`${formatBytes(storedBytes)} stored`}
       />
       <Stat
         to="/backups"
         label="Last backup"
-        value={good[0] ? <Time at={takenAt(good[0])} /> : "None"}
-        detail={count(schedules.length, "active schedule")}
+        value={restorable[0] ? <Time at={takenAt(restorable[0])} /> : "None"}
+        detail={formatCount(schedules.length, "active schedule")}
       />
       <Stat
         to="/bindings"
         label="Bindings"
-        value={number(bindings.length)}
-        detail={!isTenant && count(nodes, "mirrored node")}
+        value={formatNumber(bindings.length)}
+        detail={!isTenant && formatCount(nodes, "mirrored node")}
       />
     </div>
   );

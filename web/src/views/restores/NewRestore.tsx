@@ -1,57 +1,53 @@
-import { Checkbox, NativeSelect, Radio, Stack, TextInput } from "@mantine/core";
+import { Radio, Stack, TextInput } from "@mantine/core";
 import { useParams, useSearchParams } from "react-router";
-import type { Backup, Cluster } from "../../api/types";
+import type { Backup } from "../../api/types";
 import { createRestore } from "../../api/writes";
 import { useCaller } from "../../auth/caller";
-import { NameCheck } from "../../forms/dialogs";
 import { CreateForm } from "../../forms/Form";
-import { type FormOf, useForm } from "../../forms/useForm";
+import { useForm } from "../../forms/useForm";
 import { takenAt } from "../../lib/backups";
-import { SIZES } from "../../lib/clusters";
-import { bytes, moment, number } from "../../lib/format";
+import { formatBytes, formatNumber } from "../../lib/format";
 import { keyOf, targetOf } from "../../lib/resources";
-import { useWorld } from "../../live/FeedProvider";
+import { useCache } from "../../live/FeedProvider";
 import { Facts, PageHeader, Panel } from "../../ui/layout";
-import { Equivalents } from "../../ui/manifests";
-import { Notice } from "../../ui/Notice";
+import { EquivalentRequests } from "../../ui/manifests";
 import { Mono, TargetLink, Time } from "../../ui/values";
-import { VerificationPill } from "../backups/Timeline";
-import { Missing, NoSuchView, NotAllowed } from "../dead-ends";
-import {
-  blankDraft,
-  type Draft,
-  manifestOf,
-  pointersOf,
-  type Source,
-} from "./draft";
+import { VerificationPill } from "../backups/VerificationPill";
+import { MissingResource, NotAllowed, PageNotFound } from "../errorPages";
+import { blankDraft, manifestOf, pointersOf, type Source } from "./draft";
+import { NewClusterFields, ReplaceFields } from "./TargetFields";
 
-/** Restores `?backup=NAME`, or `?claim=NAME&cluster=NAME`, which undoes an earlier restore. */
+/**
+ * Restores `?backup=NAME`, or `?claim=NAME&cluster=NAME`, which undoes an
+ * earlier restore.
+ */
 export function NewRestore() {
   const { namespace = "" } = useParams();
   const [query] = useSearchParams();
-  const { backups, clusters } = useWorld();
-  const [backupName, claimName] = [
-    query.get("backup"),
-    query.get("claim") ?? undefined,
-  ];
+  const { backups, clusters } = useCache();
+  const { mayEdit } = useCaller();
+
+  const backupName = query.get("backup");
+  const claimName = query.get("claim") ?? undefined;
   const backup = backupName
     ? backups.get(keyOf({ namespace, name: backupName }))
     : undefined;
   const clusterName = backup?.spec.clusterName ?? query.get("cluster");
-  if (!useCaller().mayEdit(namespace))
+  if (!mayEdit(namespace)) {
     return <NotAllowed needs={`the role admin or ${namespace}:editor`} />;
-  if (backupName && !backup)
+  }
+  if (backupName && !backup) {
     return (
-      <Missing target={{ kind: "EtcdBackup", namespace, name: backupName }} />
+      <MissingResource
+        target={{ kind: "EtcdBackup", namespace, name: backupName }}
+      />
     );
-  if (!clusterName || !(backup || claimName)) return <NoSuchView />;
-  const source = {
-    namespace,
-    clusterName,
-    cluster: clusters.get(keyOf({ namespace, name: clusterName })),
-    backup,
-    claimName,
-  };
+  }
+  if (!clusterName || !(backup || claimName)) return <PageNotFound />;
+
+  const cluster = clusters.get(keyOf({ namespace, name: clusterName }));
+  const source = { namespace, clusterName, cluster, backup, claimName };
+
   return (
     <>
       <PageHeader
@@ -72,6 +68,7 @@ function RestoreForm({ source }: { source: Source }) {
   const { cluster, backup, claimName, clusterName } = source;
   const replacing = form.values.type === "Replace";
   const manifest = manifestOf(form.values, source);
+
   return (
     <div className="columns">
       <CreateForm
@@ -112,7 +109,7 @@ function RestoreForm({ source }: { source: Source }) {
             {replacing && cluster ? (
               <ReplaceFields form={form} cluster={cluster} backup={backup} />
             ) : (
-              <NewFields form={form} like={cluster} />
+              <NewClusterFields form={form} template={cluster} />
             )}
             {backup?.spec.encryption && (
               <TextInput
@@ -125,7 +122,7 @@ function RestoreForm({ source }: { source: Source }) {
           </Stack>
         </Panel>
       </CreateForm>
-      <Equivalents plural="etcdrestores" manifest={manifest} />
+      <EquivalentRequests plural="etcdrestores" manifest={manifest} />
     </div>
   );
 }
@@ -137,72 +134,10 @@ function BackupFacts({ backup }: { backup: Backup }) {
       facts={{
         Backup: <TargetLink short target={targetOf(backup)} />,
         Taken: <Time at={takenAt(backup)} exact />,
-        Size: backupSize !== undefined && bytes(backupSize),
-        Revision: etcdRevision !== undefined && number(etcdRevision),
+        Size: backupSize !== undefined && formatBytes(backupSize),
+        Revision: etcdRevision !== undefined && formatNumber(etcdRevision),
         Verification: <VerificationPill backup={backup} />,
       }}
     />
-  );
-}
-
-function NewFields({ form, like }: { form: FormOf<Draft>; like?: Cluster }) {
-  return (
-    <>
-      <div className="fields">
-        <TextInput
-          label="Name of the new cluster"
-          required
-          {...form.text("clusterName")}
-        />
-        <NativeSelect label="Members" data={SIZES} {...form.text("size")} />
-        <TextInput label="etcd version" required {...form.text("version")} />
-        <TextInput label="Volume size" required {...form.text("volume")} />
-      </div>
-      {like && (
-        <div className="muted small">
-          Its other settings are those of {like.metadata.name}, but it is not
-          exposed outside Kubernetes.
-        </div>
-      )}
-    </>
-  );
-}
-
-function ReplaceFields({
-  form,
-  cluster,
-  backup,
-}: {
-  form: FormOf<Draft>;
-  cluster: Cluster;
-  backup?: Backup;
-}) {
-  const { name } = cluster.metadata;
-  const [then, now] = [backup?.status?.etcdRevision, cluster.status?.revision];
-  const sameHistory = backup?.status?.clusterID === cluster.status?.clusterID;
-  const lost =
-    sameHistory &&
-    then !== undefined &&
-    now !== undefined &&
-    now > then &&
-    ` That is at least ${number(now - then)} revisions.`;
-  return (
-    <>
-      <Notice
-        tone="bad"
-        title={`Every write to ${name} since ${backup ? moment(takenAt(backup)) : "that claim was last used"} will be lost`}
-      >
-        {lost} Clients are cut off during the switch. The present volumes are
-        kept for 24 hours, in which the restore can be undone.
-      </Notice>
-      {/* The server knows which versions need it, and asks. */}
-      {(form.values.rollback || form.errorOf("rollback")) && (
-        <Checkbox
-          label="Let the revision go back; I will restart the clients"
-          {...form.flag("rollback")}
-        />
-      )}
-      <NameCheck noun="cluster" name={name} {...form.text("typed")} />
-    </>
   );
 }

@@ -1,27 +1,37 @@
 import { Button } from "@mantine/core";
 import { Link, useParams } from "react-router";
-import type { Restore } from "../../api/types";
+import type { Cluster, Restore } from "../../api/types";
 import { deleteRestore } from "../../api/writes";
 import { useCaller } from "../../auth/caller";
-import { Confirm, useDialog } from "../../forms/dialogs";
+import { ConfirmDialog, useDialog } from "../../forms/dialogs";
 import { clusterKeyOf } from "../../lib/backups";
-import { span } from "../../lib/format";
-import { keyOf, phaseOf, viewOf } from "../../lib/resources";
-import { useWorld } from "../../live/FeedProvider";
+import { formatDuration } from "../../lib/format";
+import { keyOf, phaseOf, resourcePath } from "../../lib/resources";
+import { useCache } from "../../live/FeedProvider";
+import { Conditions } from "../../ui/Conditions";
 import { Facts, Panel } from "../../ui/layout";
-import { Conditions } from "../../ui/status";
 import { Mono, TargetLink, Time } from "../../ui/values";
-import { Missing } from "../dead-ends";
+import { MissingResource } from "../errorPages";
 import { ResourcePage } from "../ResourcePage";
 
 export function RestorePage() {
   const { namespace, name = "" } = useParams();
-  const restore = useWorld().restores.get(keyOf({ namespace, name }));
-  if (!restore)
-    return <Missing target={{ kind: "EtcdRestore", namespace, name }} />;
+  const restore = useCache().restores.get(keyOf({ namespace, name }));
+  if (!restore) {
+    return (
+      <MissingResource target={{ kind: "EtcdRestore", namespace, name }} />
+    );
+  }
+
   const { spec, status = {} } = restore;
   const { startTime, completionTime, source, undoClaim } = status;
   const backupName = source?.backupName ?? spec.backupName;
+
+  const effect =
+    spec.restoreType === "New"
+      ? "as the new cluster"
+      : "that replaces the data of";
+
   const summary = (
     <div className="columns">
       <Conditions resource={restore} />
@@ -50,35 +60,46 @@ export function RestorePage() {
             Took:
               startTime &&
               completionTime &&
-              span(Date.parse(completionTime) - Date.parse(startTime)),
+              formatDuration(
+                Date.parse(completionTime) - Date.parse(startTime),
+              ),
             "Earlier data": undoClaim && <Mono>{undoClaim}</Mono>,
           }}
         />
       </Panel>
     </div>
   );
+
   return (
     <ResourcePage
       key={restore.metadata.id}
       resource={restore}
       back={{ to: "/backups", label: "Backups" }}
-      subtitle={`Restore ${spec.restoreType === "New" ? "as the new cluster" : "that replaces the data of"} ${clusterKeyOf(restore)}`}
+      subtitle={`Restore ${effect} ${clusterKeyOf(restore)}`}
       actions={<Actions restore={restore} />}
       tabs={{ Summary: summary }}
     />
   );
 }
 
+function undoPath({ metadata }: Cluster, claim: string): string {
+  const query = new URLSearchParams({ claim, cluster: metadata.name });
+  return `/new/restore/${metadata.namespace}?${query}`;
+}
+
 function Actions({ restore }: { restore: Restore }) {
   const { mayEdit, mayChange } = useCaller();
   const { open, dialog } = useDialog();
-  const cluster = useWorld().clusters.get(clusterKeyOf(restore));
+  const cluster = useCache().clusters.get(clusterKeyOf(restore));
   const { namespace, name } = restore.metadata;
   const claim = restore.status?.undoClaim;
+  const isClaimRetained =
+    claim && cluster?.status?.retainedClaims?.includes(claim);
   const finished = ["Completed", "Failed"].includes(phaseOf(restore));
   const label = finished ? "Delete record" : "Cancel restore";
-  const remove = (
-    <Confirm
+
+  const deleteDialog = (
+    <ConfirmDialog
       title={`${finished ? "Delete" : "Cancel"} ${name}?`}
       submitLabel={label}
       danger
@@ -89,29 +110,27 @@ function Actions({ restore }: { restore: Restore }) {
           ? "Only the record of this restore is lost. The cluster stays as it is."
           : "A restore can be cancelled until it switches to the restored data."}
       </div>
-    </Confirm>
+    </ConfirmDialog>
   );
+
   return (
     <>
       {cluster && (
-        <Button component={Link} to={viewOf(cluster)}>
+        <Button component={Link} to={resourcePath(cluster)}>
           Open cluster
         </Button>
       )}
-      {claim &&
-        finished &&
-        cluster?.status?.retainedClaims?.includes(claim) &&
-        mayEdit(namespace) && (
-          <Button
-            component={Link}
-            to={`/new/restore/${namespace}?${new URLSearchParams({ claim, cluster: cluster.metadata.name })}`}
-            variant="default"
-          >
-            Undo
-          </Button>
-        )}
+      {cluster && isClaimRetained && finished && mayEdit(namespace) && (
+        <Button
+          component={Link}
+          to={undoPath(cluster, claim)}
+          variant="default"
+        >
+          Undo
+        </Button>
+      )}
       {mayChange(restore) && (
-        <Button variant="default" onClick={() => open(remove)}>
+        <Button variant="default" onClick={() => open(deleteDialog)}>
           {label}
         </Button>
       )}

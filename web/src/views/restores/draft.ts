@@ -1,11 +1,15 @@
-/** The fields of the form that restores, and the manifest that they stand for. */
+/**
+ * The fields of the form that restores, and the manifest that they stand for.
+ */
 
 import type { Backup, Cluster, Schemas } from "../../api/types";
 import type { Pointers } from "../../forms/useForm";
 import { optional } from "../../forms/values";
-import { stamp } from "../../lib/format";
+import { nameTimestamp } from "../../lib/format";
 
-/** A backup or a claim, and the cluster that it came from, which may be gone. */
+/**
+ * A backup or a claim, and the cluster that it came from, which may be gone.
+ */
 export interface Source {
   namespace: string;
   clusterName: string;
@@ -18,7 +22,7 @@ export const blankDraft = (
   { clusterName, cluster, backup }: Source,
   defaultVersion: string,
 ) => ({
-  name: `${clusterName}-restore-${stamp()}`,
+  name: `${clusterName}-restore-${nameTimestamp()}`,
   type: (cluster && !backup ? "Replace" : "New") as Schemas["RestoreType"],
   // A cluster's name has 35 characters at most.
   clusterName: cluster ? `${clusterName.slice(0, 26)}-restored` : clusterName,
@@ -33,17 +37,20 @@ export const blankDraft = (
 
 export type Draft = ReturnType<typeof blankDraft>;
 
-export const pointersOf = ({ type }: Draft): Pointers<Draft> => ({
-  identitySecret: "/spec/identitySecret",
-  ...(type === "Replace"
-    ? { rollback: "/spec/allowRevisionRollback" }
-    : {
-        clusterName: "/spec/clusterName",
-        size: "/spec/clusterTemplate/size",
-        version: "/spec/clusterTemplate/version",
-        volume: "/spec/clusterTemplate/storage/size",
-      }),
-});
+export function pointersOf({ type }: Draft): Pointers<Draft> {
+  const identitySecret = "/spec/identitySecret";
+  if (type === "Replace") {
+    return { identitySecret, rollback: "/spec/allowRevisionRollback" };
+  }
+
+  return {
+    identitySecret,
+    clusterName: "/spec/clusterName",
+    size: "/spec/clusterTemplate/size",
+    version: "/spec/clusterTemplate/version",
+    volume: "/spec/clusterTemplate/storage/size",
+  };
+}
 
 export function manifestOf(
   draft: Draft,
@@ -54,12 +61,14 @@ export function manifestOf(
     size: Number(draft.size),
     version: draft.version.trim(),
     storage: { ...cluster?.spec.storage, size: draft.volume.trim() },
-    // A second load balancer with the first one's annotations could take over its DNS name.
+    // A second load balancer with the first one's annotations could take over
+    // its DNS name.
     service: undefined,
     paused: undefined,
     deletionProtection: undefined,
   };
   const replacing = draft.type === "Replace";
+
   return {
     apiVersion: "etcd.etcd.io/v1alpha1",
     kind: "EtcdRestore",

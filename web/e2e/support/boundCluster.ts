@@ -1,3 +1,8 @@
+/**
+ * A second Kubernetes API server in the sandbox, with made-up nodes, for tests
+ * to bind.
+ */
+
 import { readFile } from "node:fs/promises";
 import { run, sandbox } from "./shell";
 
@@ -25,6 +30,7 @@ function nodeAndDrivers(name: string, zone: string) {
   const drivers = [
     { name: "disk.csi.example.com", nodeID: name, allocatable: { count: 16 } },
   ];
+
   return [
     {
       apiVersion: "v1",
@@ -41,8 +47,11 @@ function nodeAndDrivers(name: string, zone: string) {
   ];
 }
 
-/** Starts a cluster to bind, with the nodes NAME-1 to NAME-3, and gives its kubeconfig. */
-export async function startEdge(name: string): Promise<string> {
+/**
+ * Starts a cluster to bind, with the nodes NAME-1 to NAME-3, and gives its
+ * kubeconfig.
+ */
+export async function startBoundCluster(name: string): Promise<string> {
   const path = await sandbox("cluster", name);
   const nodes = [1, 2, 3].flatMap((n) =>
     nodeAndDrivers(`${name}-${n}`, `zone-${n}`),
@@ -61,4 +70,5 @@ export async function startEdge(name: string): Promise<string> {
   return readFile(path, "utf8");
 }
 
-export const stopEdge = (name: string) => sandbox("signal", name, "KILL");
+export const stopBoundCluster = (name: string) =>
+  sandbox("signal", name, "KILL");

@@ -2,32 +2,32 @@ import { Component, type ReactNode } from "react";
 import { Failure } from "../ui/states";
 
 interface Props {
-  /** A change of it tries again. */
-  place: string;
+  /** When it changes, the children are tried again. */
+  resetKey: string;
   children: ReactNode;
 }
 
 /** Keeps a view that throws from taking the navigation with it. */
-export class Boundary extends Component<Props, { error?: unknown }> {
+export class ErrorBoundary extends Component<Props, { error?: unknown }> {
   override state: { error?: unknown } = {};
 
   static getDerivedStateFromError = (error: unknown) => ({ error });
 
   override componentDidUpdate(previous: Props) {
-    if (this.state.error && previous.place !== this.props.place)
+    if (this.state.error && previous.resetKey !== this.props.resetKey) {
       this.setState({ error: undefined });
+    }
   }
 
   override render() {
     const { error } = this.state;
-    return error ? (
+    if (!error) return this.props.children;
+    return (
       <Failure
         title="This view broke"
         error={error}
         retry={() => location.reload()}
       />
-    ) : (
-      this.props.children
     );
   }
 }

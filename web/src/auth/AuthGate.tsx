@@ -1,3 +1,8 @@
+/**
+ * Decides between the sign-in page and the console, and provides the caller,
+ * the query client and the feed to the console.
+ */
+
 import { Button } from "@mantine/core";
 import {
   QueryClient,
@@ -6,7 +11,7 @@ import {
 } from "@tanstack/react-query";
 import { type ReactNode, useEffect, useRef, useState } from "react";
 import { useLocation, useNavigate } from "react-router";
-import { api, body } from "../api/client";
+import { api, bodyOf } from "../api/client";
 import { ApiError, messageOf } from "../api/problem";
 import { useStore } from "../lib/store";
 import { FeedProvider } from "../live/FeedProvider";
@@ -14,38 +19,47 @@ import { Notice } from "../ui/Notice";
 import { Failure, Loading } from "../ui/states";
 import { CallerContext } from "./caller";
 import { CALLBACK_PATH, finishSignIn } from "./oidc";
-import { Doorway, SignIn } from "./SignIn";
+import { SignIn } from "./SignIn";
+import { SignInLayout } from "./SignInLayout";
 import { session, signOut } from "./session";
 
 /** Shows its children only to someone who is signed in. */
-export function Gate({ children }: { children: ReactNode }) {
-  const { tokens, serial, refusal } = useStore(session);
-  if (useLocation().pathname === CALLBACK_PATH) return <Callback />;
+export function AuthGate({ children }: { children: ReactNode }) {
+  const { tokens, serial, signOutReason } = useStore(session);
+  const { pathname } = useLocation();
+  if (pathname === CALLBACK_PATH) return <OidcCallback />;
+
   // The key drops all that was read with the last token.
   return (
-    <Queries key={serial}>
+    <QueryProvider key={serial}>
       {tokens ? (
-        <Identified>{children}</Identified>
+        <RequireRole>{children}</RequireRole>
       ) : (
-        <SignIn refusal={refusal} />
+        <SignIn signOutReason={signOutReason} />
       )}
-    </Queries>
+    </QueryProvider>
   );
 }
 
-function Queries({ children }: { children: ReactNode }) {
-  const retry = (failures: number, error: Error) =>
-    failures < 1 && !(error instanceof ApiError && error.status < 500);
+/** A query is tried once more, unless the server blamed the request. */
+function shouldRetry(failures: number, error: Error): boolean {
+  const isClientError = error instanceof ApiError && error.status < 500;
+  return failures < 1 && !isClientError;
+}
+
+function QueryProvider({ children }: { children: ReactNode }) {
   const [client] = useState(
     () =>
       new QueryClient({
-        defaultOptions: { queries: { retry, networkMode: "always" } },
+        defaultOptions: {
+          queries: { retry: shouldRetry, networkMode: "always" },
+        },
       }),
   );
   return <QueryClientProvider client={client}>{children}</QueryClientProvider>;
 }
 
-function Callback() {
+function OidcCallback() {
   const navigate = useNavigate();
   const started = useRef(false);
   useEffect(() => {
@@ -58,17 +72,19 @@ function Callback() {
       })
       .then((path) => navigate(path, { replace: true }));
   }, [navigate]);
+
   return (
-    <Doorway title="Signing in">
+    <SignInLayout title="Signing in">
       <Loading rows={2} />
-    </Doorway>
+    </SignInLayout>
   );
 }
 
-function Identified({ children }: { children: ReactNode }) {
+/** Asks the API who the caller is, and lets in only one who has a role. */
+function RequireRole({ children }: { children: ReactNode }) {
   const me = useQuery({
     queryKey: ["me"],
-    queryFn: () => body(api.GET("/api/v1/me")),
+    queryFn: () => bodyOf(api.GET("/api/v1/me")),
     staleTime: Number.POSITIVE_INFINITY,
   });
   if (me.isPending) {
@@ -80,7 +96,7 @@ function Identified({ children }: { children: ReactNode }) {
   }
   if (!me.data?.roles.length) {
     return (
-      <Doorway title="Cannot open the console">
+      <SignInLayout title="Cannot open the console">
         {me.data ? (
           <Notice tone="warning" title="You have no role">
             You are signed in as {me.data.subject}. Ask an administrator to give
@@ -92,9 +108,10 @@ function Identified({ children }: { children: ReactNode }) {
         <Button variant="default" onClick={() => signOut()}>
           Sign out
         </Button>
-      </Doorway>
+      </SignInLayout>
     );
   }
+
   return (
     <CallerContext value={me.data}>
       <FeedProvider>{children}</FeedProvider>

@@ -23,7 +23,7 @@ export const condition = (type: string, holds: boolean, message: string) => ({
   lastTransitionTime: hoursAgo(1),
 });
 
-function head(
+function resourceHeader(
   kind: string,
   name: string,
   namespace?: string,
@@ -49,13 +49,14 @@ export function member(
   rest: Partial<Member> = {},
 ): Member {
   const name = `${cluster}-${n}`;
-  const place = {
+  const placement = {
     podName: name,
     claimName: name,
     clientURL: "",
     peerURL: "",
     nodeName: `node-${n}`,
   };
+
   return {
     name,
     role,
@@ -63,7 +64,7 @@ export function member(
     version: "3.5.30",
     dbSize: 3e8,
     dbSizeInUse: 2e8,
-    ...place,
+    ...placement,
     ...rest,
   };
 }
@@ -72,7 +73,7 @@ export const cluster = (
   name: string,
   status: Cluster["status"] = {},
 ): Cluster => ({
-  ...head("EtcdCluster", name, "shop"),
+  ...resourceHeader("EtcdCluster", name, "shop"),
   spec: { size: 3, version: "3.5.30", storage: { size: "10Gi" } },
   status: {
     phase: "Running",
@@ -88,7 +89,7 @@ export const cluster = (
 });
 
 export const binding = (name: string, status: Binding["status"]): Binding => ({
-  ...head("ClusterBinding", name),
+  ...resourceHeader("ClusterBinding", name),
   spec: { mountNamespace: "tapestry" },
   status,
 });
@@ -99,7 +100,7 @@ export const backup = (
   status: Backup["status"],
   labels?: Record<string, string>,
 ): Backup => ({
-  ...head("EtcdBackup", name, "shop", labels),
+  ...resourceHeader("EtcdBackup", name, "shop", labels),
   spec: {
     clusterName: "orders",
     storageType: "S3",
@@ -109,7 +110,7 @@ export const backup = (
   status,
 });
 
-export interface Scene {
+export interface MockLists {
   clusterbindings?: Binding[];
   etcdclusters?: Cluster[];
   etcdbackups?: Backup[];
@@ -119,35 +120,31 @@ export interface Scene {
   nodes?: MirroredNode[];
 }
 
-/** Answers the lists from `scene`, in pages. The feed stays silent. */
-export async function stage(page: Page, scene: Scene) {
+/** Answers the API's lists from `lists`, in pages. The feed stays silent. */
+export async function mockApi(page: Page, lists: MockLists) {
   await page.route("**/api/v1/changes?*", (route) => {
-    // As the server ends a long-poll that has no news. By then the page may be gone.
-    setTimeout(
-      () =>
-        route.fulfill({ json: { items: [], cursor: "1-1" } }).catch(() => {}),
-      30_000,
-    ).unref();
+    // As the server ends a long-poll that has no changes. By then the page may
+    // be gone.
+    const endPoll = () =>
+      route.fulfill({ json: { items: [], cursor: "1-1" } }).catch(() => {});
+    setTimeout(endPoll, 30_000).unref();
   });
   await page.route(
     /\/api\/v1\/(clusterbindings|etcd\w+|operations|events|.*\/nodes)\?/,
     (route) => {
       const { pathname, searchParams } = new URL(route.request().url());
-      const all = scene[pathname.split("/").at(-1) as keyof Scene] ?? [];
+      const listName = pathname.split("/").at(-1) as keyof MockLists;
+      const all = lists[listName] ?? [];
+      const state = searchParams.get("state");
       const wanted = all.filter(
-        (item) =>
-          !searchParams.has("state") ||
-          ("state" in item && item.state === searchParams.get("state")),
+        (item) => state === null || ("state" in item && item.state === state),
       );
+
       const start = Number(searchParams.get("pageToken"));
       const end = start + Number(searchParams.get("pageSize"));
-      return route.fulfill({
-        json: {
-          items: wanted.slice(start, end),
-          cursor: "1-1",
-          nextPageToken: end < wanted.length ? String(end) : undefined,
-        },
-      });
+      const items = wanted.slice(start, end);
+      const nextPageToken = end < wanted.length ? String(end) : undefined;
+      return route.fulfill({ json: { items, cursor: "1-1", nextPageToken } });
     },
   );
 }

@@ -1,15 +1,17 @@
-/** Views for a URL that leads nowhere. */
+/**
+ * The pages for a URL that names nothing, or nothing that the caller may see.
+ */
 
 import { Button } from "@mantine/core";
 import { Lock, type LucideIcon, SearchX } from "lucide-react";
 import { Link } from "react-router";
 import type { Target } from "../api/types";
 import { isUnfinished, keyOf, nounOf, sameTarget } from "../lib/resources";
-import { useWorld } from "../live/FeedProvider";
+import { useCache } from "../live/FeedProvider";
 import { PageHeader } from "../ui/layout";
 import { Empty, Loading } from "../ui/states";
 
-function DeadEnd({
+function ErrorPage({
   heading,
   icon,
   title,
@@ -25,6 +27,7 @@ function DeadEnd({
       Go to the overview
     </Button>
   );
+
   return (
     <>
       <PageHeader title={heading} />
@@ -37,45 +40,53 @@ function DeadEnd({
   );
 }
 
-export const NoSuchView = () => (
-  <DeadEnd heading="Not found" icon={SearchX} title="There is no such page">
+export const PageNotFound = () => (
+  <ErrorPage heading="Not found" icon={SearchX} title="There is no such page">
     Check the address.
-  </DeadEnd>
+  </ErrorPage>
 );
 
 export const NotAllowed = ({ needs }: { needs: string }) => (
-  <DeadEnd
+  <ErrorPage
     heading="Not allowed"
     icon={Lock}
     title="Your role does not allow this"
   >
     {`It needs ${needs}.`}
-  </DeadEnd>
+  </ErrorPage>
 );
 
-export function Missing({ target }: { target: Target }) {
-  const operations = [...useWorld().operations.values()].filter((operation) =>
+export function MissingResource({ target }: { target: Target }) {
+  const cache = useCache();
+  const operations = [...cache.operations.values()].filter((operation) =>
     sameTarget(operation.target, target),
   );
+
   // A create is answered a moment before the feed brings the resource.
-  if (
-    operations.some(
-      (operation) => operation.verb === "create" && isUnfinished(operation),
-    )
-  )
-    return <Loading rows={6} />;
+  const isBeingCreated = operations.some(
+    (operation) => operation.verb === "create" && isUnfinished(operation),
+  );
+  if (isBeingCreated) return <Loading rows={6} />;
+
   const what = `${nounOf(target.kind)} ${keyOf(target)}`;
-  return operations.some((operation) => operation.verb === "delete") ? (
-    <DeadEnd
-      heading="Deleted"
-      icon={SearchX}
-      title={`The ${what} has been deleted`}
-    >
-      Its history stays under Activity.
-    </DeadEnd>
-  ) : (
-    <DeadEnd heading="Not found" icon={SearchX} title={`There is no ${what}`}>
+  const wasDeleted = operations.some(
+    (operation) => operation.verb === "delete",
+  );
+  if (wasDeleted) {
+    return (
+      <ErrorPage
+        heading="Deleted"
+        icon={SearchX}
+        title={`The ${what} has been deleted`}
+      >
+        Its history stays under Activity.
+      </ErrorPage>
+    );
+  }
+
+  return (
+    <ErrorPage heading="Not found" icon={SearchX} title={`There is no ${what}`}>
       It may have been deleted, or belong to a namespace that you cannot see.
-    </DeadEnd>
+    </ErrorPage>
   );
 }
