@@ -1,4 +1,5 @@
-// Takes an etcd cluster through its life with openapi-fetch, and the types that openapi-typescript generates.
+// Takes an etcd cluster through its life with openapi-fetch, and the types that
+// openapi-typescript generates.
 // Usage: node lifecycle.js URL NAMESPACE, with the token in TAPESTRY_TOKEN.
 
 import assert from "node:assert/strict";
@@ -31,7 +32,7 @@ function expect<T>({ data, error, response }: Reply<T>, status: number): T {
 }
 
 // A write's type is a union, since with `validateOnly` it gives the resource.
-async function finish(
+async function waitForSuccess(
   reply: Reply<Schemas["Operation"] | Schemas["EtcdCluster"]>,
 ): Promise<void> {
   const accepted = expect(reply, 202);
@@ -40,18 +41,16 @@ async function finish(
   while (operation.state === "Pending" || operation.state === "Running") {
     assert(Date.now() < deadline, `timed out: ${JSON.stringify(operation)}`);
     const params = { path: { id: operation.id }, query: { wait: "5s" } };
-    operation = expect(
-      await client.GET("/api/v1/operations/{id}", { params }),
-      200,
-    );
+    const poll = await client.GET("/api/v1/operations/{id}", { params });
+    operation = expect(poll, 200);
   }
   assert.equal(operation.state, "Succeeded", JSON.stringify(operation));
 }
 
-const read = () => client.GET(CLUSTER, { params: { path } });
+const readCluster = () => client.GET(CLUSTER, { params: { path } });
 
 // All that a patch can change.
-const written = ({
+const patchableFields = ({
   metadata: { labels, annotations },
   spec,
 }: Schemas["EtcdCluster"]) => ({ labels, annotations, spec });
@@ -65,23 +64,24 @@ const spec = {
   tuning: { maxTxnOps: 256 },
 } satisfies Schemas["EtcdClusterSpec"];
 const metadata = { name: path.name, labels: { team: "payments" } };
-await finish(
+await waitForSuccess(
   await client.POST(CLUSTERS, {
     params: { path: { namespace } },
     body: { metadata, spec },
   }),
 );
 
-const reply = await read();
+const reply = await readCluster();
 const created = expect(reply, 200);
 assert.deepEqual(
   [created.status?.phase, created.status?.readyReplicas],
   ["Running", 1],
 );
-const before = written(created);
+const before = patchableFields(created);
 assert.equal(before.labels.team, "payments");
 assert.deepEqual(before.spec, { ...before.spec, ...spec });
 
+// A patch changes only what it names, and its ETag is good only once.
 const etag = reply.response.headers.get("ETag");
 assert(etag);
 const patch = () =>
@@ -89,14 +89,17 @@ const patch = () =>
     params: { path, header: { "If-Match": etag } },
     body: { spec: { healing: { replaceAfter: "15m" } } },
   });
-await finish(await patch());
-const after = written(expect(await read(), 200));
+await waitForSuccess(await patch());
+const patched = expect(await readCluster(), 200);
+const after = patchableFields(patched);
 assert.deepEqual(after, {
   ...before,
   spec: { ...before.spec, healing: { replaceAfter: "15m" } },
 });
-assert.equal((await patch()).error?.code, "precondition_failed");
+const stalePatch = await patch();
+assert.equal(stalePatch.error?.code, "precondition_failed");
 
-await finish(await client.DELETE(CLUSTER, { params: { path } }));
-assert.equal((await read()).error?.code, "not_found");
+await waitForSuccess(await client.DELETE(CLUSTER, { params: { path } }));
+const gone = await readCluster();
+assert.equal(gone.error?.code, "not_found");
 console.log("The TypeScript client created, patched and deleted a cluster.");
