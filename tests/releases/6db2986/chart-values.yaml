@@ -1,0 +1,98 @@
+image:
+  # Required: where you pushed the image that the Dockerfile builds.
+  repository: ""
+  # The default is the chart's appVersion.
+  tag: ""
+  pullPolicy: IfNotPresent
+  # Names of Secrets in the release's namespace.
+  pullSecrets: []
+
+# The image of backup and restore Jobs, which bound clusters pull too. The default is the one above.
+agentImage: ""
+
+# References to Secrets in the release's namespace. The chart makes none.
+secrets:
+  databaseURL: {name: tapestry, key: database-url}
+  encryptionKey: {name: tapestry, key: encryption-key}
+  # Only the API gets it. Set name to "" to accept OIDC tokens alone.
+  jwtSecret: {name: tapestry, key: jwt-secret}
+
+oidc:
+  issuer: ""
+  audience: ""
+  clientID: ""
+  groupsClaim: groups
+  # GROUP=ROLE entries, such as platform=admin or payments=team-a:editor.
+  roleMap: []
+
+# The namespaces that this installation serves; a final * stands for any ending.
+# The admission policy covers the same ones.
+tenantNamespaces: ["*"]
+
+etcd:
+  # The version of a cluster that names none.
+  defaultVersion: 3.5.30
+  # The image repositories that a spec may name. Empty means etcd's official ones.
+  repositories: []
+
+# Refuses `kubectl delete` of an EtcdCluster that has spec.deletionProtection.
+admissionPolicy:
+  enabled: true
+
+log:
+  # Such as info,tapestry=debug. Empty means the program's default.
+  filter: ""
+  format: json
+
+api:
+  replicas: 2
+  corsOrigins: []
+  # A kubernetes.io/tls Secret. It turns on HTTPS.
+  tlsSecret: ""
+  service:
+    type: ClusterIP
+    port: 8080
+    annotations: {}
+  resources:
+    requests: {cpu: 50m, memory: 64Mi}
+    limits: {memory: 512Mi}
+  podAnnotations: {}
+  nodeSelector: {}
+  tolerations: []
+  priorityClassName: ""
+
+manager:
+  # One leads; the others stand by.
+  replicas: 2
+  # With false the manager has no right to CRDs, and you apply the output of `tapestry crds`.
+  installCRDs: true
+  # How members on the host are reached: direct, or port-forward through the API server.
+  dial: direct
+  resources:
+    requests: {cpu: 100m, memory: 128Mi}
+    limits: {memory: 1Gi}
+  podAnnotations: {}
+  nodeSelector: {}
+  tolerations: []
+  priorityClassName: ""
+
+# Added to the pods of both Deployments: any other setting, or the CA of Postgres.
+extraEnv: []
+extraVolumes: []
+extraVolumeMounts: []
+
+monitoring:
+  # These two need the Prometheus Operator's CRDs.
+  serviceMonitor:
+    enabled: false
+    labels: {}
+    interval: 30s
+    # How Prometheus checks the API's certificate, when api.tlsSecret is set.
+    tlsConfig: {}
+  prometheusRule:
+    enabled: false
+    labels: {}
+  # A ConfigMap with the dashboard, for Grafana's sidecar.
+  dashboard:
+    enabled: false
+    labels: {grafana_dashboard: "1"}

@@ -1,0 +1,2399 @@
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: clusterbindings.cloud.tencent.com
+spec:
+  group: cloud.tencent.com
+  names:
+    categories:
+    - tapestry
+    kind: ClusterBinding
+    plural: clusterbindings
+    shortNames:
+    - cb
+    singular: clusterbinding
+  scope: Cluster
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .status.phase
+      name: Phase
+      type: string
+    - jsonPath: .status.kubernetesVersion
+      name: Version
+      type: string
+    - jsonPath: .status.nodeCount
+      name: Nodes
+      type: integer
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    - jsonPath: .status.conditions[?(@.type=="Ready")].message
+      name: Message
+      priority: 1
+      type: string
+    name: v1beta1
+    schema:
+      openAPIV3Schema:
+        properties:
+          metadata:
+            properties:
+              name:
+                maxLength: 63
+                pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                type: string
+            type: object
+          spec:
+            description: How to reach a cluster, and what may be done with it.
+            properties:
+              allowedNamespaces:
+                description: The host namespaces that may place etcd here; `*` stands for all.
+                items:
+                  example: team-a
+                  maxLength: 63
+                  pattern: ^(\*|[a-z0-9]([-a-z0-9]*[a-z0-9])?)$
+                  type: string
+                maxItems: 1000
+                type: array
+              clusterID:
+                description: >-
+                  Names the cluster in labels. Fixed once set. The default is the UID of its
+                  `kube-system` namespace.
+                example: eu-west-1
+                maxLength: 63
+                pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?$
+                type: string
+              context:
+                description: The kubeconfig's context to use. The default is its current or only one.
+                maxLength: 512
+                minLength: 1
+                type: string
+              mountNamespace:
+                description: The namespace in the bound cluster where Tapestry puts workloads.
+                example: team-a
+                maxLength: 63
+                pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                type: string
+              nodeSelector:
+                additionalProperties:
+                  example: worker
+                  maxLength: 63
+                  pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?)?$
+                  type: string
+                description: Mirror only the nodes that have these labels. None selects every node.
+                type: object
+              secretRef:
+                description: >-
+                  The Secret whose key `kubeconfig` holds the credential. Over REST, a top-level
+                  `kubeconfig` may stand in for it.
+                properties:
+                  name:
+                    description: The Secret's name.
+                    example: my-name
+                    maxLength: 253
+                    pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                    type: string
+                  namespace:
+                    description: The Secret's namespace.
+                    example: team-a
+                    maxLength: 63
+                    pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                    type: string
+                required:
+                - name
+                - namespace
+                type: object
+              serviceNamespaces:
+                description: Stored for other programs to read. Tapestry does not act on it.
+                items:
+                  example: team-a
+                  maxLength: 63
+                  pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                  type: string
+                maxItems: 1000
+                type: array
+            required:
+            - secretRef
+            - mountNamespace
+            type: object
+            x-kubernetes-validations:
+            - fieldPath: .clusterID
+              message: cannot be changed
+              rule: "!has(oldSelf.clusterID) || (has(self.clusterID) && self.clusterID == oldSelf.clusterID)"
+          status:
+            description: What Tapestry knows of a bound cluster.
+            properties:
+              clusterID:
+                description: The cluster's name in labels.
+                type: string
+              clusterUID:
+                description: >-
+                  The UID of the cluster's `kube-system` namespace. A credential that leads
+                  elsewhere is refused.
+                type: string
+              conditions:
+                description: What is known of the resource, each fact with its cause.
+                items:
+                  description: One fact about a resource.
+                  properties:
+                    lastTransitionTime:
+                      description: When the status last changed.
+                      format: date-time
+                      type: string
+                    message:
+                      description: The cause, for people.
+                      type: string
+                    observedGeneration:
+                      description: The generation that was judged.
+                      format: int64
+                      type: integer
+                    reason:
+                      description: The cause, as a word for programs.
+                      type: string
+                    status:
+                      description: True or False.
+                      type: string
+                    type:
+                      description: What the condition is about, such as Ready.
+                      type: string
+                  required:
+                  - type
+                  - status
+                  - reason
+                  - message
+                  - lastTransitionTime
+                  type: object
+                type: array
+              credentialExpiresAt:
+                description: When the credential ends, where it says so.
+                format: date-time
+                type: string
+              csiNodeCount:
+                description: How many CSINodes are mirrored.
+                format: int64
+                type: integer
+              kubernetesVersion:
+                description: The version of the cluster's API server.
+                type: string
+              lastAttempt:
+                description: Identifies the spec and the revision of the Secret that were last tried.
+                type: string
+              lastSyncTime:
+                description: When the cluster last answered, refreshed every five minutes.
+                format: date-time
+                type: string
+              nextRetryTime:
+                description: When a binding that has never been Ready is tried again.
+                format: date-time
+                type: string
+              nodeCount:
+                description: How many Nodes are mirrored.
+                format: int64
+                type: integer
+              observedGeneration:
+                description: The newest generation that has been carried out.
+                format: int64
+                type: integer
+              phase:
+                description: >-
+                  A binding is Pending, Ready or Failed. A cluster is Creating, Running, Scaling,
+                  Upgrading, Restoring, Failed or Deleting. A backup or restore is Pending,
+                  Running, Completed or Failed, and a schedule is Scheduled. More phases may be added.
+                type: string
+              progress:
+                description: How far the work in hand has come.
+                properties:
+                  done:
+                    description: How much is done.
+                    format: int64
+                    type: integer
+                  total:
+                    description: How much there is in all.
+                    format: int64
+                    type: integer
+                  unit:
+                    description: "What is counted: members or bytes."
+                    type: string
+                required:
+                - done
+                - total
+                - unit
+                type: object
+              requests:
+                additionalProperties:
+                  description: The end of a requested action.
+                  properties:
+                    error:
+                      description: Why the action failed; absent if it succeeded.
+                      type: string
+                    token:
+                      description: The value of the request annotation.
+                      type: string
+                  required:
+                  - token
+                  type: object
+                description: For each action, the last request that has ended.
+                type: object
+            type: object
+        required:
+        - spec
+        type: object
+        x-kubernetes-validations:
+        - fieldPath: .spec.clusterID
+          message: must be status.clusterID, with which the cluster was bound
+          rule: >-
+            has(oldSelf.spec.clusterID) || !has(self.spec.clusterID) ||
+            !has(oldSelf.status) || !has(oldSelf.status.clusterID) || self.spec.clusterID ==
+            oldSelf.status.clusterID
+    served: true
+    storage: true
+    subresources:
+      status: {}
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: etcdclusters.etcd.etcd.io
+spec:
+  group: etcd.etcd.io
+  names:
+    categories:
+    - tapestry
+    kind: EtcdCluster
+    plural: etcdclusters
+    shortNames:
+    - etcd
+    singular: etcdcluster
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .status.phase
+      name: Phase
+      type: string
+    - jsonPath: .spec.size
+      name: Size
+      type: integer
+    - jsonPath: .status.readyReplicas
+      name: Ready
+      type: integer
+    - jsonPath: .spec.version
+      name: Version
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    - jsonPath: .status.conditions[?(@.type=="Ready")].message
+      name: Message
+      priority: 1
+      type: string
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        properties:
+          metadata:
+            properties:
+              name:
+                maxLength: 35
+                pattern: ^[a-z]([-a-z0-9]*[a-z0-9])?$
+                type: string
+            type: object
+          spec:
+            description: The etcd cluster that is wanted.
+            properties:
+              compaction:
+                default:
+                  mode: Periodic
+                  retention: 1h
+                description: How etcd discards old revisions.
+                properties:
+                  mode:
+                    default: Periodic
+                    description: >-
+                      Keep a span of time (Periodic), a number of revisions (Revision), or everything
+                      (Off).
+                    enum:
+                    - Periodic
+                    - Revision
+                    - "Off"
+                    type: string
+                  retention:
+                    default: 1h
+                    description: >-
+                      A duration such as `1h` for Periodic; a number such as `"10000"` for Revision,
+                      which needs it set.
+                    maxLength: 30
+                    type: string
+                type: object
+              deletionPolicy:
+                default: Delete
+                description: Whether the volumes are deleted or kept when the cluster is deleted.
+                enum:
+                - Delete
+                - Retain
+                type: string
+              deletionProtection:
+                default: false
+                description: Refuse to delete the cluster.
+                type: boolean
+              healing:
+                default:
+                  replaceAfter: 5m
+                description: How failed members are repaired.
+                properties:
+                  replaceAfter:
+                    default: 5m
+                    description: How long a member may be down before it is replaced.
+                    example: 12h
+                    maxLength: 30
+                    pattern: >-
+                      ^([0-9]{1,4}d([0-9]{1,5}h)?([0-9]{1,5}m)?([0-9]{1,6}s)?|[0-9]{1,5}h([0-9]{1,5}m)?([0-9]{1,6}s)?|[0-9]{1,5}m([0-9]{1,6}s)?|[0-9]{1,6}s)$
+                    type: string
+                type: object
+              paused:
+                default: false
+                description: Change nothing, but go on reporting.
+                type: boolean
+              placement:
+                description: >-
+                  Runs the cluster on a bound Kubernetes cluster instead of the host. Fixed once
+                  set.
+                properties:
+                  clusterBinding:
+                    description: A ClusterBinding whose `allowedNamespaces` has this namespace.
+                    example: my-name
+                    maxLength: 63
+                    pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                    type: string
+                required:
+                - clusterBinding
+                type: object
+              pod:
+                default:
+                  antiAffinity: Preferred
+                description: Where the pods of members and Jobs run.
+                properties:
+                  annotations:
+                    additionalProperties:
+                      type: string
+                    description: Annotations of the pods.
+                    type: object
+                  antiAffinity:
+                    default: Preferred
+                    description: Whether two members may share a node when there is no other.
+                    enum:
+                    - Preferred
+                    - Required
+                    type: string
+                  imagePullSecrets:
+                    description: Secrets for pulling images.
+                    items:
+                      description: A Secret in the cluster's namespace.
+                      properties:
+                        name:
+                          description: The Secret's name.
+                          example: my-name
+                          maxLength: 253
+                          pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                          type: string
+                      required:
+                      - name
+                      type: object
+                    maxItems: 8
+                    type: array
+                  nodeSelector:
+                    additionalProperties:
+                      example: worker
+                      maxLength: 63
+                      pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?)?$
+                      type: string
+                    description: Run only on nodes with these labels.
+                    type: object
+                  priorityClassName:
+                    description: Any PriorityClass but `system-*`.
+                    example: my-name
+                    maxLength: 253
+                    pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                    type: string
+                  tolerations:
+                    description: Taints that the pods tolerate.
+                    items:
+                      description: A Kubernetes toleration.
+                      properties:
+                        effect:
+                          description: NoSchedule, PreferNoSchedule or NoExecute. None matches all three.
+                          example: NoSchedule
+                          maxLength: 16
+                          pattern: ^(NoSchedule|PreferNoSchedule|NoExecute)$
+                          type: string
+                        key:
+                          description: The taint's key. None, with the operator Exists, matches every taint.
+                          example: example.com/team
+                          maxLength: 317
+                          pattern: >-
+                            ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$
+                          type: string
+                        operator:
+                          description: Equal (the default) or Exists.
+                          example: Equal
+                          maxLength: 6
+                          pattern: ^(Equal|Exists)$
+                          type: string
+                        tolerationSeconds:
+                          description: How long a NoExecute taint is tolerated.
+                          format: int32
+                          maximum: 2000000000
+                          minimum: 0
+                          type: integer
+                        value:
+                          description: The taint's value.
+                          example: worker
+                          maxLength: 63
+                          pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?)?$
+                          type: string
+                      type: object
+                    maxItems: 32
+                    type: array
+                type: object
+                x-kubernetes-validations:
+                - fieldPath: .priorityClassName
+                  message: must not be a system-* class
+                  rule: "!has(self.priorityClassName) || !self.priorityClassName.startsWith('system-')"
+              repository:
+                default: quay.io/coreos/etcd
+                description: The image repository. It must be one that the installation allows.
+                example: quay.io/coreos/etcd
+                maxLength: 255
+                pattern: ^[a-z0-9][-a-z0-9._:/]*$
+                type: string
+              resources:
+                description: What each member may use.
+                properties:
+                  limits:
+                    description: What may not be exceeded.
+                    properties:
+                      cpu:
+                        anyOf:
+                        - type: integer
+                        - type: string
+                        description: Processor cores, such as `500m`.
+                        example: 500m
+                        maxLength: 24
+                        minimum: 0
+                        pattern: ^[0-9]{1,15}(\.[0-9]{1,6})?(m|k|M|G|T|Ki|Mi|Gi|Ti)?$
+                        x-kubernetes-int-or-string: true
+                      ephemeral-storage:
+                        anyOf:
+                        - type: integer
+                        - type: string
+                        description: Space on the node, for logs.
+                        example: 10Gi
+                        maxLength: 24
+                        minimum: 0
+                        pattern: ^[0-9]{1,15}(\.[0-9]{1,6})?(m|k|M|G|T|Ki|Mi|Gi|Ti)?$
+                        x-kubernetes-int-or-string: true
+                      memory:
+                        anyOf:
+                        - type: integer
+                        - type: string
+                        description: Memory, such as `1Gi`.
+                        example: 10Gi
+                        maxLength: 24
+                        minimum: 0
+                        pattern: ^[0-9]{1,15}(\.[0-9]{1,6})?(m|k|M|G|T|Ki|Mi|Gi|Ti)?$
+                        x-kubernetes-int-or-string: true
+                    type: object
+                  requests:
+                    description: What is reserved.
+                    properties:
+                      cpu:
+                        anyOf:
+                        - type: integer
+                        - type: string
+                        description: Processor cores, such as `500m`.
+                        example: 500m
+                        maxLength: 24
+                        minimum: 0
+                        pattern: ^[0-9]{1,15}(\.[0-9]{1,6})?(m|k|M|G|T|Ki|Mi|Gi|Ti)?$
+                        x-kubernetes-int-or-string: true
+                      ephemeral-storage:
+                        anyOf:
+                        - type: integer
+                        - type: string
+                        description: Space on the node, for logs.
+                        example: 10Gi
+                        maxLength: 24
+                        minimum: 0
+                        pattern: ^[0-9]{1,15}(\.[0-9]{1,6})?(m|k|M|G|T|Ki|Mi|Gi|Ti)?$
+                        x-kubernetes-int-or-string: true
+                      memory:
+                        anyOf:
+                        - type: integer
+                        - type: string
+                        description: Memory, such as `1Gi`.
+                        example: 10Gi
+                        maxLength: 24
+                        minimum: 0
+                        pattern: ^[0-9]{1,15}(\.[0-9]{1,6})?(m|k|M|G|T|Ki|Mi|Gi|Ti)?$
+                        x-kubernetes-int-or-string: true
+                    type: object
+                type: object
+              security:
+                default:
+                  tls:
+                    autoTLS: true
+                    enabled: true
+                    validity: 365d
+                description: How connections are protected.
+                properties:
+                  tls:
+                    default:
+                      autoTLS: true
+                      enabled: true
+                      validity: 365d
+                    description: Mutual TLS between members, and with clients.
+                    properties:
+                      autoTLS:
+                        default: true
+                        description: Issue certificates from CAs that Tapestry makes. Fixed once set.
+                        type: boolean
+                      caSecret:
+                        description: "With `autoTLS` false: a Secret whose `tls.crt` and `tls.key` are the CA to issue server and client certificates from."
+                        example: my-name
+                        maxLength: 253
+                        pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                        type: string
+                      enabled:
+                        default: true
+                        description: Fixed once set.
+                        type: boolean
+                      extraSANs:
+                        description: More names and addresses for the server certificate.
+                        items:
+                          example: etcd.example.com
+                          maxLength: 253
+                          pattern: ^(\*\.)?[A-Za-z0-9:]([-A-Za-z0-9.:]*[A-Za-z0-9])?$
+                          type: string
+                        maxItems: 64
+                        type: array
+                      validity:
+                        default: 365d
+                        description: How long a certificate lasts. It is renewed at two thirds of that.
+                        example: 12h
+                        maxLength: 30
+                        pattern: >-
+                          ^([0-9]{1,4}d([0-9]{1,5}h)?([0-9]{1,5}m)?([0-9]{1,6}s)?|[0-9]{1,5}h([0-9]{1,5}m)?([0-9]{1,6}s)?|[0-9]{1,5}m([0-9]{1,6}s)?|[0-9]{1,6}s)$
+                        type: string
+                    type: object
+                    x-kubernetes-validations:
+                    - fieldPath: .enabled
+                      message: cannot be changed
+                      rule: self.enabled == oldSelf.enabled
+                    - fieldPath: .autoTLS
+                      message: cannot be changed
+                      rule: self.autoTLS == oldSelf.autoTLS
+                    - fieldPath: .caSecret
+                      message: must be set when TLS is enabled and autoTLS is false, and only then
+                      rule: has(self.caSecret) == (self.enabled && !self.autoTLS)
+                type: object
+              service:
+                description: The client Service, for clients outside the Kubernetes cluster.
+                properties:
+                  annotations:
+                    additionalProperties:
+                      type: string
+                    description: Annotations of the Service.
+                    type: object
+                  loadBalancerSourceRanges:
+                    description: The networks that a load balancer lets in.
+                    items:
+                      example: 10.0.0.0/8
+                      maxLength: 43
+                      pattern: ^[0-9a-fA-F.:]+/[0-9]{1,3}$
+                      type: string
+                    maxItems: 64
+                    type: array
+                  type:
+                    default: ClusterIP
+                    description: The type of the Service.
+                    enum:
+                    - ClusterIP
+                    - NodePort
+                    - LoadBalancer
+                    type: string
+                type: object
+                x-kubernetes-validations:
+                - fieldPath: .loadBalancerSourceRanges
+                  message: needs the type LoadBalancer
+                  rule: "!has(self.loadBalancerSourceRanges) || size(self.loadBalancerSourceRanges) == 0 || self.type == 'LoadBalancer'"
+              size:
+                default: 3
+                description: "The number of voting members: 1, 3, 5, 7 or 9."
+                format: int32
+                maximum: 9
+                minimum: 1
+                type: integer
+              storage:
+                default:
+                  size: 10Gi
+                description: Each member's volume.
+                properties:
+                  quota:
+                    anyOf:
+                    - type: integer
+                    - type: string
+                    description: >-
+                      The database size at which etcd refuses writes. The default is 40% of `size`,
+                      at most 8Gi.
+                    example: 10Gi
+                    maxLength: 24
+                    minimum: 0
+                    pattern: ^[0-9]{1,15}(\.[0-9]{1,6})?(m|k|M|G|T|Ki|Mi|Gi|Ti)?$
+                    x-kubernetes-int-or-string: true
+                  size:
+                    anyOf:
+                    - type: integer
+                    - type: string
+                    default: 10Gi
+                    description: The size of the volume. It can only grow.
+                    example: 10Gi
+                    maxLength: 24
+                    minimum: 0
+                    pattern: ^[0-9]{1,15}(\.[0-9]{1,6})?(m|k|M|G|T|Ki|Mi|Gi|Ti)?$
+                    x-kubernetes-int-or-string: true
+                  storageClassName:
+                    description: Fixed once set. The default is the Kubernetes cluster's.
+                    example: my-name
+                    maxLength: 253
+                    pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                    type: string
+                type: object
+                x-kubernetes-validations:
+                - fieldPath: .size
+                  message: must be at least 64Mi
+                  rule: "!quantity(string(self.size)).isLessThan(quantity('64Mi'))"
+                - fieldPath: .size
+                  message: can only grow
+                  rule: "!quantity(string(self.size)).isLessThan(quantity(string(oldSelf.size)))"
+                - fieldPath: .quota
+                  message: must be at least 1Mi, and less than size
+                  rule: "!has(self.quota) || (!quantity(string(self.quota)).isLessThan(quantity('1Mi')) && quantity(string(self.quota)).isLessThan(quantity(string(self.size))))"
+                - fieldPath: .storageClassName
+                  message: cannot be changed
+                  rule: "!has(oldSelf.storageClassName) || (has(self.storageClassName) && self.storageClassName == oldSelf.storageClassName)"
+              tuning:
+                description: etcd's own settings. What is not set keeps etcd's default.
+                properties:
+                  electionTimeout:
+                    description: Milliseconds of silence after which a follower calls an election.
+                    format: int32
+                    maximum: 50000
+                    minimum: 50
+                    type: integer
+                  heartbeatInterval:
+                    description: Milliseconds between the leader's heartbeats.
+                    format: int32
+                    maximum: 10000
+                    minimum: 10
+                    type: integer
+                  maxRequestBytes:
+                    description: The largest request that is accepted.
+                    format: int32
+                    maximum: 104857600
+                    minimum: 1024
+                    type: integer
+                  maxTxnOps:
+                    description: The most operations in one transaction.
+                    format: int32
+                    maximum: 1000000
+                    minimum: 1
+                    type: integer
+                  snapshotCount:
+                    description: Writes between two of etcd's internal snapshots.
+                    format: int32
+                    maximum: 10000000
+                    minimum: 1
+                    type: integer
+                type: object
+                x-kubernetes-validations:
+                - fieldPath: .electionTimeout
+                  message: must be at least five times heartbeatInterval
+                  rule: "(has(self.electionTimeout) ? self.electionTimeout : 1000) >= 5 * (has(self.heartbeatInterval) ? self.heartbeatInterval : 100)"
+              version:
+                default: "3.5.9"
+                description: The etcd version. The image is `REPOSITORY:vVERSION`.
+                example: "3.5.30"
+                maxLength: 12
+                pattern: ^3\.[0-9]+\.[0-9]+$
+                type: string
+            type: object
+            x-kubernetes-validations:
+            - fieldPath: .size
+              message: "must be odd: 1, 3, 5, 7 or 9"
+              rule: self.size % 2 == 1
+            - fieldPath: .placement
+              message: cannot be changed
+              rule: >-
+                has(self.placement) == has(oldSelf.placement) && (!has(self.placement) ||
+                self.placement == oldSelf.placement)
+          status:
+            description: What Tapestry last saw of an etcd cluster.
+            properties:
+              alarms:
+                description: "etcd's active alarms: NOSPACE or CORRUPT."
+                items:
+                  type: string
+                type: array
+              certificatesExpireAt:
+                description: When the current certificates end.
+                format: date-time
+                type: string
+              clientEndpoints:
+                description: Where clients in the same Kubernetes cluster connect.
+                items:
+                  type: string
+                type: array
+              clusterID:
+                description: >-
+                  etcd's ID of the cluster, in hex. It is set once the cluster has formed, and a
+                  restore changes it.
+                type: string
+              conditions:
+                description: What is known of the resource, each fact with its cause.
+                items:
+                  description: One fact about a resource.
+                  properties:
+                    lastTransitionTime:
+                      description: When the status last changed.
+                      format: date-time
+                      type: string
+                    message:
+                      description: The cause, for people.
+                      type: string
+                    observedGeneration:
+                      description: The generation that was judged.
+                      format: int64
+                      type: integer
+                    reason:
+                      description: The cause, as a word for programs.
+                      type: string
+                    status:
+                      description: True or False.
+                      type: string
+                    type:
+                      description: What the condition is about, such as Ready.
+                      type: string
+                  required:
+                  - type
+                  - status
+                  - reason
+                  - message
+                  - lastTransitionTime
+                  type: object
+                type: array
+              externalEndpoints:
+                description: Where clients outside it connect, if `service` asks for that.
+                items:
+                  type: string
+                type: array
+              lastBackupTime:
+                description: When the newest good backup was completed.
+                format: date-time
+                type: string
+              lastSyncTime:
+                description: >-
+                  When the revision and the database sizes were read. They are refreshed every
+                  five minutes.
+                format: date-time
+                type: string
+              leaderID:
+                description: The leader's member ID, in hex.
+                type: string
+              members:
+                description: The members, oldest first.
+                items:
+                  description: One member of an etcd cluster.
+                  properties:
+                    claimName:
+                      description: The claim that holds the member's data.
+                      type: string
+                    clientURL:
+                      description: Where this member serves clients.
+                      type: string
+                    dbSize:
+                      description: The size of the database file, in bytes.
+                      format: int64
+                      type: integer
+                    dbSizeInUse:
+                      description: How much of that file holds data.
+                      format: int64
+                      type: integer
+                    id:
+                      description: etcd's ID of the member, in hex.
+                      type: string
+                    message:
+                      description: Why the member is not ready.
+                      type: string
+                    name:
+                      description: The member's name. It is never used again.
+                      type: string
+                    nodeName:
+                      description: The node that the pod is on.
+                      type: string
+                    peerURL:
+                      description: Where this member serves its peers.
+                      type: string
+                    podName:
+                      description: The member's pod.
+                      type: string
+                    ready:
+                      description: Whether the member serves clients.
+                      type: boolean
+                    role:
+                      description: Leader, Follower, Learner, or Unknown while the member does not answer.
+                      type: string
+                    version:
+                      description: The version that the member last reported.
+                      type: string
+                  required:
+                  - name
+                  - role
+                  - ready
+                  - podName
+                  - claimName
+                  - clientURL
+                  - peerURL
+                  type: object
+                type: array
+              observedGeneration:
+                description: The newest generation that has been carried out.
+                format: int64
+                type: integer
+              phase:
+                description: >-
+                  A binding is Pending, Ready or Failed. A cluster is Creating, Running, Scaling,
+                  Upgrading, Restoring, Failed or Deleting. A backup or restore is Pending,
+                  Running, Completed or Failed, and a schedule is Scheduled. More phases may be added.
+                type: string
+              progress:
+                description: How far the work in hand has come.
+                properties:
+                  done:
+                    description: How much is done.
+                    format: int64
+                    type: integer
+                  total:
+                    description: How much there is in all.
+                    format: int64
+                    type: integer
+                  unit:
+                    description: "What is counted: members or bytes."
+                    type: string
+                required:
+                - done
+                - total
+                - unit
+                type: object
+              quotaBytes:
+                description: The database size, in bytes, at which etcd refuses writes.
+                format: int64
+                type: integer
+              readyReplicas:
+                description: How many voting members serve.
+                format: int32
+                type: integer
+              requests:
+                additionalProperties:
+                  description: The end of a requested action.
+                  properties:
+                    error:
+                      description: Why the action failed; absent if it succeeded.
+                      type: string
+                    token:
+                      description: The value of the request annotation.
+                      type: string
+                  required:
+                  - token
+                  type: object
+                description: For each action, the last request that has ended.
+                type: object
+              restoredFrom:
+                description: The IDs of the clusters whose data this one carries on.
+                items:
+                  type: string
+                type: array
+              retainedClaims:
+                description: The claims of members that a restore replaced. They are kept for 24 hours.
+                items:
+                  type: string
+                type: array
+              revision:
+                description: etcd's revision at `lastSyncTime`.
+                format: int64
+                type: integer
+            type: object
+        required:
+        - spec
+        type: object
+    served: true
+    storage: true
+    subresources:
+      status: {}
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: etcdbackups.etcd.etcd.io
+spec:
+  group: etcd.etcd.io
+  names:
+    categories:
+    - tapestry
+    kind: EtcdBackup
+    plural: etcdbackups
+    shortNames: []
+    singular: etcdbackup
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .status.phase
+      name: Phase
+      type: string
+    - jsonPath: .spec.clusterName
+      name: Cluster
+      type: string
+    - jsonPath: .spec.schedule
+      name: Schedule
+      type: string
+    - jsonPath: .status.backupSize
+      name: Bytes
+      type: integer
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    - jsonPath: .status.conditions[?(@.type=="Ready")].message
+      name: Message
+      priority: 1
+      type: string
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        properties:
+          metadata:
+            properties:
+              name:
+                maxLength: 63
+                pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                type: string
+            type: object
+          spec:
+            description: What to back up, where to, and when.
+            properties:
+              clusterName:
+                description: An EtcdCluster in the same namespace. Fixed once set.
+                example: orders
+                maxLength: 35
+                pattern: ^[a-z]([-a-z0-9]*[a-z0-9])?$
+                type: string
+              compression:
+                default: false
+                description: Compress with zstd.
+                type: boolean
+              deletionPolicy:
+                default: Retain
+                description: >-
+                  Whether deleting this one backup deletes its object. Retention always does;
+                  deleting a schedule never does.
+                enum:
+                - Delete
+                - Retain
+                type: string
+              encryption:
+                description: Encryption with age.
+                properties:
+                  identitySecret:
+                    description: >-
+                      A Secret whose `identity` is the private key. It is needed only to verify and
+                      to restore.
+                    example: my-name
+                    maxLength: 253
+                    pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                    type: string
+                  recipient:
+                    description: The public key to encrypt to.
+                    example: age1ql3z7hjy54pw3hyww5ayyfg7zqgvc7w3j2elw8zmrj2kg5sfn9aqmcac8p
+                    maxLength: 62
+                    pattern: ^age1[02-9ac-hj-np-z]{58}$
+                    type: string
+                required:
+                - recipient
+                type: object
+              gcs:
+                description: A bucket of Google Cloud Storage.
+                properties:
+                  bucket:
+                    description: The bucket. It must exist.
+                    example: my-etcd-backups
+                    maxLength: 222
+                    pattern: ^[a-z0-9][-a-z0-9_.]+[a-z0-9]$
+                    type: string
+                  credentialsSecret:
+                    description: A Secret whose `credentials.json` is a service account's key.
+                    example: my-name
+                    maxLength: 253
+                    pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                    type: string
+                  endpoint:
+                    description: The store's URL. The default is Google's.
+                    example: https://s3.example.com:9000
+                    maxLength: 512
+                    pattern: >-
+                      ^https?://(\[[0-9a-fA-F:]+\]|[A-Za-z0-9][-A-Za-z0-9.]*)(:[0-9]{1,5})?(/[-A-Za-z0-9_./]*)?$
+                    type: string
+                  path:
+                    description: A prefix for the objects' keys.
+                    example: backups/production
+                    maxLength: 512
+                    pattern: >-
+                      ^(/?[-A-Za-z0-9_=+:@][-A-Za-z0-9_=+:@.]*(/[-A-Za-z0-9_=+:@][-A-Za-z0-9_=+:@.]*)*)?/?$
+                    type: string
+                  serviceAccountName:
+                    description: In place of a key, a service account with a workload identity.
+                    example: my-name
+                    maxLength: 253
+                    pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                    type: string
+                required:
+                - bucket
+                type: object
+              local:
+                description: A volume in the same namespace.
+                properties:
+                  claimName:
+                    description: The PersistentVolumeClaim.
+                    example: my-name
+                    maxLength: 253
+                    pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                    type: string
+                  path:
+                    description: A folder on the volume.
+                    example: backups/production
+                    maxLength: 512
+                    pattern: >-
+                      ^(/?[-A-Za-z0-9_=+:@][-A-Za-z0-9_=+:@.]*(/[-A-Za-z0-9_=+:@][-A-Za-z0-9_=+:@.]*)*)?/?$
+                    type: string
+                required:
+                - claimName
+                type: object
+              retentionPolicy:
+                description: Which runs of a schedule are kept. The newest good one always is.
+                properties:
+                  maxAge:
+                    description: Keep none that is older than this, such as `30d`.
+                    example: 12h
+                    maxLength: 30
+                    pattern: >-
+                      ^([0-9]{1,4}d([0-9]{1,5}h)?([0-9]{1,5}m)?([0-9]{1,6}s)?|[0-9]{1,5}h([0-9]{1,5}m)?([0-9]{1,6}s)?|[0-9]{1,5}m([0-9]{1,6}s)?|[0-9]{1,6}s)$
+                    type: string
+                  maxBackups:
+                    description: Keep at most this many good backups.
+                    format: int32
+                    maximum: 10000
+                    minimum: 1
+                    type: integer
+                type: object
+              s3:
+                description: A bucket of Amazon S3, or of a store that speaks its protocol.
+                properties:
+                  bucket:
+                    description: The bucket. It must exist.
+                    example: my-etcd-backups
+                    maxLength: 222
+                    pattern: ^[a-z0-9][-a-z0-9_.]+[a-z0-9]$
+                    type: string
+                  caSecret:
+                    description: A Secret whose `ca.crt` vouches for the endpoint.
+                    example: my-name
+                    maxLength: 253
+                    pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                    type: string
+                  credentialsSecret:
+                    description: A Secret with `AWS_ACCESS_KEY_ID` and `AWS_SECRET_ACCESS_KEY`.
+                    example: my-name
+                    maxLength: 253
+                    pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                    type: string
+                  endpoint:
+                    description: The store's URL. The default is Amazon's.
+                    example: https://s3.example.com:9000
+                    maxLength: 512
+                    pattern: >-
+                      ^https?://(\[[0-9a-fA-F:]+\]|[A-Za-z0-9][-A-Za-z0-9.]*)(:[0-9]{1,5})?(/[-A-Za-z0-9_./]*)?$
+                    type: string
+                  path:
+                    description: A prefix for the objects' keys.
+                    example: backups/production
+                    maxLength: 512
+                    pattern: >-
+                      ^(/?[-A-Za-z0-9_=+:@][-A-Za-z0-9_=+:@.]*(/[-A-Za-z0-9_=+:@][-A-Za-z0-9_=+:@.]*)*)?/?$
+                    type: string
+                  region:
+                    description: The bucket's region. The default is `us-east-1`.
+                    example: eu-west-1
+                    maxLength: 63
+                    pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?$
+                    type: string
+                  serviceAccountName:
+                    description: In place of keys, a service account with a workload identity.
+                    example: my-name
+                    maxLength: 253
+                    pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                    type: string
+                required:
+                - bucket
+                type: object
+              schedule:
+                description: >-
+                  A five-field cron line, or `@daily` and the like. Without one, the backup is
+                  taken once.
+                example: 0 2 * * *
+                maxLength: 200
+                minLength: 1
+                type: string
+              storageType:
+                description: Which of `s3`, `gcs` and `local` is used.
+                enum:
+                - S3
+                - GCS
+                - Local
+                type: string
+              suspend:
+                default: false
+                description: Start no scheduled run.
+                type: boolean
+              timeZone:
+                description: The time zone of the schedule. The default is UTC.
+                example: Europe/Paris
+                maxLength: 64
+                minLength: 1
+                type: string
+              verify:
+                default: false
+                description: >-
+                  Test the backup by restoring it. It can be turned on for a backup that is
+                  already Completed.
+                type: boolean
+            required:
+            - clusterName
+            - storageType
+            type: object
+            x-kubernetes-validations:
+            - fieldPath: .storageType
+              message: needs the section that it names (s3, gcs or local), and no other
+              rule: >-
+                has(self.s3) == (self.storageType == 'S3') && has(self.gcs) ==
+                (self.storageType == 'GCS') && has(self.local) == (self.storageType == 'Local')
+            - fieldPath: .clusterName
+              message: cannot be changed
+              rule: self.clusterName == oldSelf.clusterName
+            - fieldPath: .schedule
+              message: cannot be added or removed; make another backup
+              rule: has(self.schedule) == has(oldSelf.schedule)
+            - fieldPath: .retentionPolicy
+              message: needs a schedule
+              rule: has(self.schedule) || !has(self.retentionPolicy)
+            - fieldPath: .verify
+              message: needs encryption.identitySecret to read an encrypted backup
+              rule: "!self.verify || !has(self.encryption) || has(self.encryption.identitySecret)"
+          status:
+            description: What became of a backup, or how a schedule stands.
+            properties:
+              backupSize:
+                description: The size of the stored object, in bytes.
+                format: int64
+                type: integer
+              clusterBinding:
+                description: The bound cluster on which the backup's Jobs run, if it is not the host.
+                type: string
+              clusterID:
+                description: etcd's ID of the cluster, in hex.
+                type: string
+              completionTime:
+                description: When it ended.
+                format: date-time
+                type: string
+              conditions:
+                description: What is known of the resource, each fact with its cause.
+                items:
+                  description: One fact about a resource.
+                  properties:
+                    lastTransitionTime:
+                      description: When the status last changed.
+                      format: date-time
+                      type: string
+                    message:
+                      description: The cause, for people.
+                      type: string
+                    observedGeneration:
+                      description: The generation that was judged.
+                      format: int64
+                      type: integer
+                    reason:
+                      description: The cause, as a word for programs.
+                      type: string
+                    status:
+                      description: True or False.
+                      type: string
+                    type:
+                      description: What the condition is about, such as Ready.
+                      type: string
+                  required:
+                  - type
+                  - status
+                  - reason
+                  - message
+                  - lastTransitionTime
+                  type: object
+                type: array
+              etcdRevision:
+                description: The backup holds every write up to this revision.
+                format: int64
+                type: integer
+              etcdVersion:
+                description: The version of the member that gave the snapshot.
+                type: string
+              lastScheduleTime:
+                description: "On a schedule: the moment up to which its runs have been started or passed over."
+                format: date-time
+                type: string
+              lastSuccessTime:
+                description: "On a schedule: when that run ended."
+                format: date-time
+                type: string
+              lastSuccessfulBackup:
+                description: "On a schedule: the newest run that succeeded."
+                type: string
+              location:
+                description: The stored object, in the form that a restore's `location` takes.
+                properties:
+                  gcs:
+                    description: A bucket of Google Cloud Storage.
+                    properties:
+                      bucket:
+                        description: The bucket. It must exist.
+                        example: my-etcd-backups
+                        maxLength: 222
+                        pattern: ^[a-z0-9][-a-z0-9_.]+[a-z0-9]$
+                        type: string
+                      credentialsSecret:
+                        description: A Secret whose `credentials.json` is a service account's key.
+                        example: my-name
+                        maxLength: 253
+                        pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                        type: string
+                      endpoint:
+                        description: The store's URL. The default is Google's.
+                        example: https://s3.example.com:9000
+                        maxLength: 512
+                        pattern: >-
+                          ^https?://(\[[0-9a-fA-F:]+\]|[A-Za-z0-9][-A-Za-z0-9.]*)(:[0-9]{1,5})?(/[-A-Za-z0-9_./]*)?$
+                        type: string
+                      path:
+                        description: A prefix for the objects' keys.
+                        example: backups/production
+                        maxLength: 512
+                        pattern: >-
+                          ^(/?[-A-Za-z0-9_=+:@][-A-Za-z0-9_=+:@.]*(/[-A-Za-z0-9_=+:@][-A-Za-z0-9_=+:@.]*)*)?/?$
+                        type: string
+                      serviceAccountName:
+                        description: In place of a key, a service account with a workload identity.
+                        example: my-name
+                        maxLength: 253
+                        pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                        type: string
+                    required:
+                    - bucket
+                    type: object
+                  local:
+                    description: A volume in the same namespace.
+                    properties:
+                      claimName:
+                        description: The PersistentVolumeClaim.
+                        example: my-name
+                        maxLength: 253
+                        pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                        type: string
+                      path:
+                        description: A folder on the volume.
+                        example: backups/production
+                        maxLength: 512
+                        pattern: >-
+                          ^(/?[-A-Za-z0-9_=+:@][-A-Za-z0-9_=+:@.]*(/[-A-Za-z0-9_=+:@][-A-Za-z0-9_=+:@.]*)*)?/?$
+                        type: string
+                    required:
+                    - claimName
+                    type: object
+                  object:
+                    description: The object's key, below `path` if that is set.
+                    example: backups/production
+                    maxLength: 512
+                    minLength: 1
+                    pattern: >-
+                      ^(/?[-A-Za-z0-9_=+:@][-A-Za-z0-9_=+:@.]*(/[-A-Za-z0-9_=+:@][-A-Za-z0-9_=+:@.]*)*)?/?$
+                    type: string
+                  s3:
+                    description: A bucket of Amazon S3, or of a store that speaks its protocol.
+                    properties:
+                      bucket:
+                        description: The bucket. It must exist.
+                        example: my-etcd-backups
+                        maxLength: 222
+                        pattern: ^[a-z0-9][-a-z0-9_.]+[a-z0-9]$
+                        type: string
+                      caSecret:
+                        description: A Secret whose `ca.crt` vouches for the endpoint.
+                        example: my-name
+                        maxLength: 253
+                        pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                        type: string
+                      credentialsSecret:
+                        description: A Secret with `AWS_ACCESS_KEY_ID` and `AWS_SECRET_ACCESS_KEY`.
+                        example: my-name
+                        maxLength: 253
+                        pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                        type: string
+                      endpoint:
+                        description: The store's URL. The default is Amazon's.
+                        example: https://s3.example.com:9000
+                        maxLength: 512
+                        pattern: >-
+                          ^https?://(\[[0-9a-fA-F:]+\]|[A-Za-z0-9][-A-Za-z0-9.]*)(:[0-9]{1,5})?(/[-A-Za-z0-9_./]*)?$
+                        type: string
+                      path:
+                        description: A prefix for the objects' keys.
+                        example: backups/production
+                        maxLength: 512
+                        pattern: >-
+                          ^(/?[-A-Za-z0-9_=+:@][-A-Za-z0-9_=+:@.]*(/[-A-Za-z0-9_=+:@][-A-Za-z0-9_=+:@.]*)*)?/?$
+                        type: string
+                      region:
+                        description: The bucket's region. The default is `us-east-1`.
+                        example: eu-west-1
+                        maxLength: 63
+                        pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?$
+                        type: string
+                      serviceAccountName:
+                        description: In place of keys, a service account with a workload identity.
+                        example: my-name
+                        maxLength: 253
+                        pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                        type: string
+                    required:
+                    - bucket
+                    type: object
+                  storageType:
+                    description: Which of `s3`, `gcs` and `local` is used.
+                    enum:
+                    - S3
+                    - GCS
+                    - Local
+                    type: string
+                required:
+                - storageType
+                - object
+                type: object
+              nextRunTime:
+                description: "On a schedule: when it runs next."
+                format: date-time
+                type: string
+              observedGeneration:
+                description: The newest generation that has been carried out.
+                format: int64
+                type: integer
+              phase:
+                description: >-
+                  A binding is Pending, Ready or Failed. A cluster is Creating, Running, Scaling,
+                  Upgrading, Restoring, Failed or Deleting. A backup or restore is Pending,
+                  Running, Completed or Failed, and a schedule is Scheduled. More phases may be added.
+                type: string
+              progress:
+                description: How far the work in hand has come.
+                properties:
+                  done:
+                    description: How much is done.
+                    format: int64
+                    type: integer
+                  total:
+                    description: How much there is in all.
+                    format: int64
+                    type: integer
+                  unit:
+                    description: "What is counted: members or bytes."
+                    type: string
+                required:
+                - done
+                - total
+                - unit
+                type: object
+              requests:
+                additionalProperties:
+                  description: The end of a requested action.
+                  properties:
+                    error:
+                      description: Why the action failed; absent if it succeeded.
+                      type: string
+                    token:
+                      description: The value of the request annotation.
+                      type: string
+                  required:
+                  - token
+                  type: object
+                description: For each action, the last request that has ended.
+                type: object
+              sha256:
+                description: The SHA-256 of the stored object, in hex.
+                type: string
+              startTime:
+                description: When the backup began.
+                format: date-time
+                type: string
+              storagePath:
+                description: The stored object, as a URL.
+                type: string
+              upcomingRuns:
+                description: "On a schedule: its next five runs."
+                items:
+                  format: date-time
+                  type: string
+                type: array
+            type: object
+        required:
+        - spec
+        type: object
+    served: true
+    storage: true
+    subresources:
+      status: {}
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: etcdrestores.etcd.etcd.io
+spec:
+  group: etcd.etcd.io
+  names:
+    categories:
+    - tapestry
+    kind: EtcdRestore
+    plural: etcdrestores
+    shortNames: []
+    singular: etcdrestore
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .status.phase
+      name: Phase
+      type: string
+    - jsonPath: .spec.clusterName
+      name: Cluster
+      type: string
+    - jsonPath: .spec.restoreType
+      name: Type
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    - jsonPath: .status.conditions[?(@.type=="Ready")].message
+      name: Message
+      priority: 1
+      type: string
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        properties:
+          metadata:
+            properties:
+              name:
+                maxLength: 63
+                pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                type: string
+            type: object
+          spec:
+            description: What to restore, and where to. It is fixed once made.
+            properties:
+              allowRevisionRollback:
+                default: false
+                description: >-
+                  Replace a cluster although its etcd version cannot keep the revision from going
+                  back. Watchers must then be restarted.
+                type: boolean
+              backupName:
+                description: Restore this EtcdBackup; of a schedule, its newest good run.
+                example: my-name
+                maxLength: 63
+                pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                type: string
+              claimName:
+                description: >-
+                  Restore from a copy of this claim, which a member of one of this namespace's
+                  clusters wrote.
+                example: my-name
+                maxLength: 253
+                pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                type: string
+              clusterName:
+                description: The EtcdCluster to make, or to replace.
+                example: orders
+                maxLength: 35
+                pattern: ^[a-z]([-a-z0-9]*[a-z0-9])?$
+                type: string
+              clusterTemplate:
+                description: "For New: the spec of the cluster."
+                properties:
+                  compaction:
+                    default:
+                      mode: Periodic
+                      retention: 1h
+                    description: How etcd discards old revisions.
+                    properties:
+                      mode:
+                        default: Periodic
+                        description: >-
+                          Keep a span of time (Periodic), a number of revisions (Revision), or everything
+                          (Off).
+                        enum:
+                        - Periodic
+                        - Revision
+                        - "Off"
+                        type: string
+                      retention:
+                        default: 1h
+                        description: >-
+                          A duration such as `1h` for Periodic; a number such as `"10000"` for Revision,
+                          which needs it set.
+                        maxLength: 30
+                        type: string
+                    type: object
+                  deletionPolicy:
+                    default: Delete
+                    description: Whether the volumes are deleted or kept when the cluster is deleted.
+                    enum:
+                    - Delete
+                    - Retain
+                    type: string
+                  deletionProtection:
+                    default: false
+                    description: Refuse to delete the cluster.
+                    type: boolean
+                  healing:
+                    default:
+                      replaceAfter: 5m
+                    description: How failed members are repaired.
+                    properties:
+                      replaceAfter:
+                        default: 5m
+                        description: How long a member may be down before it is replaced.
+                        example: 12h
+                        maxLength: 30
+                        pattern: >-
+                          ^([0-9]{1,4}d([0-9]{1,5}h)?([0-9]{1,5}m)?([0-9]{1,6}s)?|[0-9]{1,5}h([0-9]{1,5}m)?([0-9]{1,6}s)?|[0-9]{1,5}m([0-9]{1,6}s)?|[0-9]{1,6}s)$
+                        type: string
+                    type: object
+                  paused:
+                    default: false
+                    description: Change nothing, but go on reporting.
+                    type: boolean
+                  placement:
+                    description: >-
+                      Runs the cluster on a bound Kubernetes cluster instead of the host. Fixed once
+                      set.
+                    properties:
+                      clusterBinding:
+                        description: A ClusterBinding whose `allowedNamespaces` has this namespace.
+                        example: my-name
+                        maxLength: 63
+                        pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                        type: string
+                    required:
+                    - clusterBinding
+                    type: object
+                  pod:
+                    default:
+                      antiAffinity: Preferred
+                    description: Where the pods of members and Jobs run.
+                    properties:
+                      annotations:
+                        additionalProperties:
+                          type: string
+                        description: Annotations of the pods.
+                        type: object
+                      antiAffinity:
+                        default: Preferred
+                        description: Whether two members may share a node when there is no other.
+                        enum:
+                        - Preferred
+                        - Required
+                        type: string
+                      imagePullSecrets:
+                        description: Secrets for pulling images.
+                        items:
+                          description: A Secret in the cluster's namespace.
+                          properties:
+                            name:
+                              description: The Secret's name.
+                              example: my-name
+                              maxLength: 253
+                              pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                              type: string
+                          required:
+                          - name
+                          type: object
+                        maxItems: 8
+                        type: array
+                      nodeSelector:
+                        additionalProperties:
+                          example: worker
+                          maxLength: 63
+                          pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?)?$
+                          type: string
+                        description: Run only on nodes with these labels.
+                        type: object
+                      priorityClassName:
+                        description: Any PriorityClass but `system-*`.
+                        example: my-name
+                        maxLength: 253
+                        pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                        type: string
+                      tolerations:
+                        description: Taints that the pods tolerate.
+                        items:
+                          description: A Kubernetes toleration.
+                          properties:
+                            effect:
+                              description: NoSchedule, PreferNoSchedule or NoExecute. None matches all three.
+                              example: NoSchedule
+                              maxLength: 16
+                              pattern: ^(NoSchedule|PreferNoSchedule|NoExecute)$
+                              type: string
+                            key:
+                              description: The taint's key. None, with the operator Exists, matches every taint.
+                              example: example.com/team
+                              maxLength: 317
+                              pattern: >-
+                                ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$
+                              type: string
+                            operator:
+                              description: Equal (the default) or Exists.
+                              example: Equal
+                              maxLength: 6
+                              pattern: ^(Equal|Exists)$
+                              type: string
+                            tolerationSeconds:
+                              description: How long a NoExecute taint is tolerated.
+                              format: int32
+                              maximum: 2000000000
+                              minimum: 0
+                              type: integer
+                            value:
+                              description: The taint's value.
+                              example: worker
+                              maxLength: 63
+                              pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?)?$
+                              type: string
+                          type: object
+                        maxItems: 32
+                        type: array
+                    type: object
+                    x-kubernetes-validations:
+                    - fieldPath: .priorityClassName
+                      message: must not be a system-* class
+                      rule: "!has(self.priorityClassName) || !self.priorityClassName.startsWith('system-')"
+                  repository:
+                    default: quay.io/coreos/etcd
+                    description: The image repository. It must be one that the installation allows.
+                    example: quay.io/coreos/etcd
+                    maxLength: 255
+                    pattern: ^[a-z0-9][-a-z0-9._:/]*$
+                    type: string
+                  resources:
+                    description: What each member may use.
+                    properties:
+                      limits:
+                        description: What may not be exceeded.
+                        properties:
+                          cpu:
+                            anyOf:
+                            - type: integer
+                            - type: string
+                            description: Processor cores, such as `500m`.
+                            example: 500m
+                            maxLength: 24
+                            minimum: 0
+                            pattern: ^[0-9]{1,15}(\.[0-9]{1,6})?(m|k|M|G|T|Ki|Mi|Gi|Ti)?$
+                            x-kubernetes-int-or-string: true
+                          ephemeral-storage:
+                            anyOf:
+                            - type: integer
+                            - type: string
+                            description: Space on the node, for logs.
+                            example: 10Gi
+                            maxLength: 24
+                            minimum: 0
+                            pattern: ^[0-9]{1,15}(\.[0-9]{1,6})?(m|k|M|G|T|Ki|Mi|Gi|Ti)?$
+                            x-kubernetes-int-or-string: true
+                          memory:
+                            anyOf:
+                            - type: integer
+                            - type: string
+                            description: Memory, such as `1Gi`.
+                            example: 10Gi
+                            maxLength: 24
+                            minimum: 0
+                            pattern: ^[0-9]{1,15}(\.[0-9]{1,6})?(m|k|M|G|T|Ki|Mi|Gi|Ti)?$
+                            x-kubernetes-int-or-string: true
+                        type: object
+                      requests:
+                        description: What is reserved.
+                        properties:
+                          cpu:
+                            anyOf:
+                            - type: integer
+                            - type: string
+                            description: Processor cores, such as `500m`.
+                            example: 500m
+                            maxLength: 24
+                            minimum: 0
+                            pattern: ^[0-9]{1,15}(\.[0-9]{1,6})?(m|k|M|G|T|Ki|Mi|Gi|Ti)?$
+                            x-kubernetes-int-or-string: true
+                          ephemeral-storage:
+                            anyOf:
+                            - type: integer
+                            - type: string
+                            description: Space on the node, for logs.
+                            example: 10Gi
+                            maxLength: 24
+                            minimum: 0
+                            pattern: ^[0-9]{1,15}(\.[0-9]{1,6})?(m|k|M|G|T|Ki|Mi|Gi|Ti)?$
+                            x-kubernetes-int-or-string: true
+                          memory:
+                            anyOf:
+                            - type: integer
+                            - type: string
+                            description: Memory, such as `1Gi`.
+                            example: 10Gi
+                            maxLength: 24
+                            minimum: 0
+                            pattern: ^[0-9]{1,15}(\.[0-9]{1,6})?(m|k|M|G|T|Ki|Mi|Gi|Ti)?$
+                            x-kubernetes-int-or-string: true
+                        type: object
+                    type: object
+                  security:
+                    default:
+                      tls:
+                        autoTLS: true
+                        enabled: true
+                        validity: 365d
+                    description: How connections are protected.
+                    properties:
+                      tls:
+                        default:
+                          autoTLS: true
+                          enabled: true
+                          validity: 365d
+                        description: Mutual TLS between members, and with clients.
+                        properties:
+                          autoTLS:
+                            default: true
+                            description: Issue certificates from CAs that Tapestry makes. Fixed once set.
+                            type: boolean
+                          caSecret:
+                            description: "With `autoTLS` false: a Secret whose `tls.crt` and `tls.key` are the CA to issue server and client certificates from."
+                            example: my-name
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                            type: string
+                          enabled:
+                            default: true
+                            description: Fixed once set.
+                            type: boolean
+                          extraSANs:
+                            description: More names and addresses for the server certificate.
+                            items:
+                              example: etcd.example.com
+                              maxLength: 253
+                              pattern: ^(\*\.)?[A-Za-z0-9:]([-A-Za-z0-9.:]*[A-Za-z0-9])?$
+                              type: string
+                            maxItems: 64
+                            type: array
+                          validity:
+                            default: 365d
+                            description: How long a certificate lasts. It is renewed at two thirds of that.
+                            example: 12h
+                            maxLength: 30
+                            pattern: >-
+                              ^([0-9]{1,4}d([0-9]{1,5}h)?([0-9]{1,5}m)?([0-9]{1,6}s)?|[0-9]{1,5}h([0-9]{1,5}m)?([0-9]{1,6}s)?|[0-9]{1,5}m([0-9]{1,6}s)?|[0-9]{1,6}s)$
+                            type: string
+                        type: object
+                        x-kubernetes-validations:
+                        - fieldPath: .enabled
+                          message: cannot be changed
+                          rule: self.enabled == oldSelf.enabled
+                        - fieldPath: .autoTLS
+                          message: cannot be changed
+                          rule: self.autoTLS == oldSelf.autoTLS
+                        - fieldPath: .caSecret
+                          message: must be set when TLS is enabled and autoTLS is false, and only then
+                          rule: has(self.caSecret) == (self.enabled && !self.autoTLS)
+                    type: object
+                  service:
+                    description: The client Service, for clients outside the Kubernetes cluster.
+                    properties:
+                      annotations:
+                        additionalProperties:
+                          type: string
+                        description: Annotations of the Service.
+                        type: object
+                      loadBalancerSourceRanges:
+                        description: The networks that a load balancer lets in.
+                        items:
+                          example: 10.0.0.0/8
+                          maxLength: 43
+                          pattern: ^[0-9a-fA-F.:]+/[0-9]{1,3}$
+                          type: string
+                        maxItems: 64
+                        type: array
+                      type:
+                        default: ClusterIP
+                        description: The type of the Service.
+                        enum:
+                        - ClusterIP
+                        - NodePort
+                        - LoadBalancer
+                        type: string
+                    type: object
+                    x-kubernetes-validations:
+                    - fieldPath: .loadBalancerSourceRanges
+                      message: needs the type LoadBalancer
+                      rule: "!has(self.loadBalancerSourceRanges) || size(self.loadBalancerSourceRanges) == 0 || self.type == 'LoadBalancer'"
+                  size:
+                    default: 3
+                    description: "The number of voting members: 1, 3, 5, 7 or 9."
+                    format: int32
+                    maximum: 9
+                    minimum: 1
+                    type: integer
+                  storage:
+                    default:
+                      size: 10Gi
+                    description: Each member's volume.
+                    properties:
+                      quota:
+                        anyOf:
+                        - type: integer
+                        - type: string
+                        description: >-
+                          The database size at which etcd refuses writes. The default is 40% of `size`,
+                          at most 8Gi.
+                        example: 10Gi
+                        maxLength: 24
+                        minimum: 0
+                        pattern: ^[0-9]{1,15}(\.[0-9]{1,6})?(m|k|M|G|T|Ki|Mi|Gi|Ti)?$
+                        x-kubernetes-int-or-string: true
+                      size:
+                        anyOf:
+                        - type: integer
+                        - type: string
+                        default: 10Gi
+                        description: The size of the volume. It can only grow.
+                        example: 10Gi
+                        maxLength: 24
+                        minimum: 0
+                        pattern: ^[0-9]{1,15}(\.[0-9]{1,6})?(m|k|M|G|T|Ki|Mi|Gi|Ti)?$
+                        x-kubernetes-int-or-string: true
+                      storageClassName:
+                        description: Fixed once set. The default is the Kubernetes cluster's.
+                        example: my-name
+                        maxLength: 253
+                        pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                        type: string
+                    type: object
+                    x-kubernetes-validations:
+                    - fieldPath: .size
+                      message: must be at least 64Mi
+                      rule: "!quantity(string(self.size)).isLessThan(quantity('64Mi'))"
+                    - fieldPath: .size
+                      message: can only grow
+                      rule: "!quantity(string(self.size)).isLessThan(quantity(string(oldSelf.size)))"
+                    - fieldPath: .quota
+                      message: must be at least 1Mi, and less than size
+                      rule: "!has(self.quota) || (!quantity(string(self.quota)).isLessThan(quantity('1Mi')) && quantity(string(self.quota)).isLessThan(quantity(string(self.size))))"
+                    - fieldPath: .storageClassName
+                      message: cannot be changed
+                      rule: "!has(oldSelf.storageClassName) || (has(self.storageClassName) && self.storageClassName == oldSelf.storageClassName)"
+                  tuning:
+                    description: etcd's own settings. What is not set keeps etcd's default.
+                    properties:
+                      electionTimeout:
+                        description: Milliseconds of silence after which a follower calls an election.
+                        format: int32
+                        maximum: 50000
+                        minimum: 50
+                        type: integer
+                      heartbeatInterval:
+                        description: Milliseconds between the leader's heartbeats.
+                        format: int32
+                        maximum: 10000
+                        minimum: 10
+                        type: integer
+                      maxRequestBytes:
+                        description: The largest request that is accepted.
+                        format: int32
+                        maximum: 104857600
+                        minimum: 1024
+                        type: integer
+                      maxTxnOps:
+                        description: The most operations in one transaction.
+                        format: int32
+                        maximum: 1000000
+                        minimum: 1
+                        type: integer
+                      snapshotCount:
+                        description: Writes between two of etcd's internal snapshots.
+                        format: int32
+                        maximum: 10000000
+                        minimum: 1
+                        type: integer
+                    type: object
+                    x-kubernetes-validations:
+                    - fieldPath: .electionTimeout
+                      message: must be at least five times heartbeatInterval
+                      rule: "(has(self.electionTimeout) ? self.electionTimeout : 1000) >= 5 * (has(self.heartbeatInterval) ? self.heartbeatInterval : 100)"
+                  version:
+                    default: "3.5.9"
+                    description: The etcd version. The image is `REPOSITORY:vVERSION`.
+                    example: "3.5.30"
+                    maxLength: 12
+                    pattern: ^3\.[0-9]+\.[0-9]+$
+                    type: string
+                type: object
+                x-kubernetes-validations:
+                - fieldPath: .size
+                  message: "must be odd: 1, 3, 5, 7 or 9"
+                  rule: self.size % 2 == 1
+                - fieldPath: .placement
+                  message: cannot be changed
+                  rule: >-
+                    has(self.placement) == has(oldSelf.placement) && (!has(self.placement) ||
+                    self.placement == oldSelf.placement)
+              identitySecret:
+                description: A Secret whose `identity` is the age private key. The default is the backup's.
+                example: my-name
+                maxLength: 253
+                pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                type: string
+              location:
+                description: Restore this stored object.
+                properties:
+                  gcs:
+                    description: A bucket of Google Cloud Storage.
+                    properties:
+                      bucket:
+                        description: The bucket. It must exist.
+                        example: my-etcd-backups
+                        maxLength: 222
+                        pattern: ^[a-z0-9][-a-z0-9_.]+[a-z0-9]$
+                        type: string
+                      credentialsSecret:
+                        description: A Secret whose `credentials.json` is a service account's key.
+                        example: my-name
+                        maxLength: 253
+                        pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                        type: string
+                      endpoint:
+                        description: The store's URL. The default is Google's.
+                        example: https://s3.example.com:9000
+                        maxLength: 512
+                        pattern: >-
+                          ^https?://(\[[0-9a-fA-F:]+\]|[A-Za-z0-9][-A-Za-z0-9.]*)(:[0-9]{1,5})?(/[-A-Za-z0-9_./]*)?$
+                        type: string
+                      path:
+                        description: A prefix for the objects' keys.
+                        example: backups/production
+                        maxLength: 512
+                        pattern: >-
+                          ^(/?[-A-Za-z0-9_=+:@][-A-Za-z0-9_=+:@.]*(/[-A-Za-z0-9_=+:@][-A-Za-z0-9_=+:@.]*)*)?/?$
+                        type: string
+                      serviceAccountName:
+                        description: In place of a key, a service account with a workload identity.
+                        example: my-name
+                        maxLength: 253
+                        pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                        type: string
+                    required:
+                    - bucket
+                    type: object
+                  local:
+                    description: A volume in the same namespace.
+                    properties:
+                      claimName:
+                        description: The PersistentVolumeClaim.
+                        example: my-name
+                        maxLength: 253
+                        pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                        type: string
+                      path:
+                        description: A folder on the volume.
+                        example: backups/production
+                        maxLength: 512
+                        pattern: >-
+                          ^(/?[-A-Za-z0-9_=+:@][-A-Za-z0-9_=+:@.]*(/[-A-Za-z0-9_=+:@][-A-Za-z0-9_=+:@.]*)*)?/?$
+                        type: string
+                    required:
+                    - claimName
+                    type: object
+                  object:
+                    description: The object's key, below `path` if that is set.
+                    example: backups/production
+                    maxLength: 512
+                    minLength: 1
+                    pattern: >-
+                      ^(/?[-A-Za-z0-9_=+:@][-A-Za-z0-9_=+:@.]*(/[-A-Za-z0-9_=+:@][-A-Za-z0-9_=+:@.]*)*)?/?$
+                    type: string
+                  s3:
+                    description: A bucket of Amazon S3, or of a store that speaks its protocol.
+                    properties:
+                      bucket:
+                        description: The bucket. It must exist.
+                        example: my-etcd-backups
+                        maxLength: 222
+                        pattern: ^[a-z0-9][-a-z0-9_.]+[a-z0-9]$
+                        type: string
+                      caSecret:
+                        description: A Secret whose `ca.crt` vouches for the endpoint.
+                        example: my-name
+                        maxLength: 253
+                        pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                        type: string
+                      credentialsSecret:
+                        description: A Secret with `AWS_ACCESS_KEY_ID` and `AWS_SECRET_ACCESS_KEY`.
+                        example: my-name
+                        maxLength: 253
+                        pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                        type: string
+                      endpoint:
+                        description: The store's URL. The default is Amazon's.
+                        example: https://s3.example.com:9000
+                        maxLength: 512
+                        pattern: >-
+                          ^https?://(\[[0-9a-fA-F:]+\]|[A-Za-z0-9][-A-Za-z0-9.]*)(:[0-9]{1,5})?(/[-A-Za-z0-9_./]*)?$
+                        type: string
+                      path:
+                        description: A prefix for the objects' keys.
+                        example: backups/production
+                        maxLength: 512
+                        pattern: >-
+                          ^(/?[-A-Za-z0-9_=+:@][-A-Za-z0-9_=+:@.]*(/[-A-Za-z0-9_=+:@][-A-Za-z0-9_=+:@.]*)*)?/?$
+                        type: string
+                      region:
+                        description: The bucket's region. The default is `us-east-1`.
+                        example: eu-west-1
+                        maxLength: 63
+                        pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?$
+                        type: string
+                      serviceAccountName:
+                        description: In place of keys, a service account with a workload identity.
+                        example: my-name
+                        maxLength: 253
+                        pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                        type: string
+                    required:
+                    - bucket
+                    type: object
+                  storageType:
+                    description: Which of `s3`, `gcs` and `local` is used.
+                    enum:
+                    - S3
+                    - GCS
+                    - Local
+                    type: string
+                required:
+                - storageType
+                - object
+                type: object
+                x-kubernetes-validations:
+                - fieldPath: .storageType
+                  message: needs the section that it names (s3, gcs or local), and no other
+                  rule: >-
+                    has(self.s3) == (self.storageType == 'S3') && has(self.gcs) ==
+                    (self.storageType == 'GCS') && has(self.local) == (self.storageType == 'Local')
+              restoreType:
+                description: >-
+                  New makes a cluster. Replace discards an existing cluster's data, and keeps its
+                  endpoints and certificates.
+                enum:
+                - New
+                - Replace
+                type: string
+            required:
+            - clusterName
+            - restoreType
+            type: object
+            x-kubernetes-validations:
+            - message: cannot be changed
+              rule: self == oldSelf
+            - message: needs exactly one of backupName, location and claimName
+              rule: "[has(self.backupName), has(self.location), has(self.claimName)].exists_one(given, given)"
+            - fieldPath: .clusterTemplate
+              message: is only for the restoreType New
+              rule: "!has(self.clusterTemplate) || self.restoreType == 'New'"
+          status:
+            description: What became of a restore.
+            properties:
+              completionTime:
+                description: When it ended.
+                format: date-time
+                type: string
+              conditions:
+                description: What is known of the resource, each fact with its cause.
+                items:
+                  description: One fact about a resource.
+                  properties:
+                    lastTransitionTime:
+                      description: When the status last changed.
+                      format: date-time
+                      type: string
+                    message:
+                      description: The cause, for people.
+                      type: string
+                    observedGeneration:
+                      description: The generation that was judged.
+                      format: int64
+                      type: integer
+                    reason:
+                      description: The cause, as a word for programs.
+                      type: string
+                    status:
+                      description: True or False.
+                      type: string
+                    type:
+                      description: What the condition is about, such as Ready.
+                      type: string
+                  required:
+                  - type
+                  - status
+                  - reason
+                  - message
+                  - lastTransitionTime
+                  type: object
+                type: array
+              observedGeneration:
+                description: The newest generation that has been carried out.
+                format: int64
+                type: integer
+              phase:
+                description: >-
+                  A binding is Pending, Ready or Failed. A cluster is Creating, Running, Scaling,
+                  Upgrading, Restoring, Failed or Deleting. A backup or restore is Pending,
+                  Running, Completed or Failed, and a schedule is Scheduled. More phases may be added.
+                type: string
+              progress:
+                description: How far the work in hand has come.
+                properties:
+                  done:
+                    description: How much is done.
+                    format: int64
+                    type: integer
+                  total:
+                    description: How much there is in all.
+                    format: int64
+                    type: integer
+                  unit:
+                    description: "What is counted: members or bytes."
+                    type: string
+                required:
+                - done
+                - total
+                - unit
+                type: object
+              replacedClusterID:
+                description: "For Replace: etcd's ID of the cluster to replace. No other is ever replaced."
+                type: string
+              requests:
+                additionalProperties:
+                  description: The end of a requested action.
+                  properties:
+                    error:
+                      description: Why the action failed; absent if it succeeded.
+                      type: string
+                    token:
+                      description: The value of the request annotation.
+                      type: string
+                  required:
+                  - token
+                  type: object
+                description: For each action, the last request that has ended.
+                type: object
+              restoredCluster:
+                description: The cluster that holds the restored data.
+                type: string
+              source:
+                description: What a restore reads. It is resolved once.
+                properties:
+                  backupName:
+                    description: The backup; of a schedule, the run that was chosen.
+                    type: string
+                  claimName:
+                    description: The claim that is copied.
+                    type: string
+                  clusterID:
+                    description: etcd's ID of the cluster that was backed up.
+                    type: string
+                  identitySecret:
+                    description: The Secret with the age key.
+                    type: string
+                  location:
+                    description: The stored object.
+                    properties:
+                      gcs:
+                        description: A bucket of Google Cloud Storage.
+                        properties:
+                          bucket:
+                            description: The bucket. It must exist.
+                            example: my-etcd-backups
+                            maxLength: 222
+                            pattern: ^[a-z0-9][-a-z0-9_.]+[a-z0-9]$
+                            type: string
+                          credentialsSecret:
+                            description: A Secret whose `credentials.json` is a service account's key.
+                            example: my-name
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                            type: string
+                          endpoint:
+                            description: The store's URL. The default is Google's.
+                            example: https://s3.example.com:9000
+                            maxLength: 512
+                            pattern: >-
+                              ^https?://(\[[0-9a-fA-F:]+\]|[A-Za-z0-9][-A-Za-z0-9.]*)(:[0-9]{1,5})?(/[-A-Za-z0-9_./]*)?$
+                            type: string
+                          path:
+                            description: A prefix for the objects' keys.
+                            example: backups/production
+                            maxLength: 512
+                            pattern: >-
+                              ^(/?[-A-Za-z0-9_=+:@][-A-Za-z0-9_=+:@.]*(/[-A-Za-z0-9_=+:@][-A-Za-z0-9_=+:@.]*)*)?/?$
+                            type: string
+                          serviceAccountName:
+                            description: In place of a key, a service account with a workload identity.
+                            example: my-name
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                            type: string
+                        required:
+                        - bucket
+                        type: object
+                      local:
+                        description: A volume in the same namespace.
+                        properties:
+                          claimName:
+                            description: The PersistentVolumeClaim.
+                            example: my-name
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                            type: string
+                          path:
+                            description: A folder on the volume.
+                            example: backups/production
+                            maxLength: 512
+                            pattern: >-
+                              ^(/?[-A-Za-z0-9_=+:@][-A-Za-z0-9_=+:@.]*(/[-A-Za-z0-9_=+:@][-A-Za-z0-9_=+:@.]*)*)?/?$
+                            type: string
+                        required:
+                        - claimName
+                        type: object
+                      object:
+                        description: The object's key, below `path` if that is set.
+                        example: backups/production
+                        maxLength: 512
+                        minLength: 1
+                        pattern: >-
+                          ^(/?[-A-Za-z0-9_=+:@][-A-Za-z0-9_=+:@.]*(/[-A-Za-z0-9_=+:@][-A-Za-z0-9_=+:@.]*)*)?/?$
+                        type: string
+                      s3:
+                        description: A bucket of Amazon S3, or of a store that speaks its protocol.
+                        properties:
+                          bucket:
+                            description: The bucket. It must exist.
+                            example: my-etcd-backups
+                            maxLength: 222
+                            pattern: ^[a-z0-9][-a-z0-9_.]+[a-z0-9]$
+                            type: string
+                          caSecret:
+                            description: A Secret whose `ca.crt` vouches for the endpoint.
+                            example: my-name
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                            type: string
+                          credentialsSecret:
+                            description: A Secret with `AWS_ACCESS_KEY_ID` and `AWS_SECRET_ACCESS_KEY`.
+                            example: my-name
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                            type: string
+                          endpoint:
+                            description: The store's URL. The default is Amazon's.
+                            example: https://s3.example.com:9000
+                            maxLength: 512
+                            pattern: >-
+                              ^https?://(\[[0-9a-fA-F:]+\]|[A-Za-z0-9][-A-Za-z0-9.]*)(:[0-9]{1,5})?(/[-A-Za-z0-9_./]*)?$
+                            type: string
+                          path:
+                            description: A prefix for the objects' keys.
+                            example: backups/production
+                            maxLength: 512
+                            pattern: >-
+                              ^(/?[-A-Za-z0-9_=+:@][-A-Za-z0-9_=+:@.]*(/[-A-Za-z0-9_=+:@][-A-Za-z0-9_=+:@.]*)*)?/?$
+                            type: string
+                          region:
+                            description: The bucket's region. The default is `us-east-1`.
+                            example: eu-west-1
+                            maxLength: 63
+                            pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?$
+                            type: string
+                          serviceAccountName:
+                            description: In place of keys, a service account with a workload identity.
+                            example: my-name
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                            type: string
+                        required:
+                        - bucket
+                        type: object
+                      storageType:
+                        description: Which of `s3`, `gcs` and `local` is used.
+                        enum:
+                        - S3
+                        - GCS
+                        - Local
+                        type: string
+                    required:
+                    - storageType
+                    - object
+                    type: object
+                  sha256:
+                    description: The checksum that the object must have.
+                    type: string
+                type: object
+              startTime:
+                description: When the restore began.
+                format: date-time
+                type: string
+              undoClaim:
+                description: Restore this claim to undo a Replace. It is kept for 24 hours.
+                type: string
+            type: object
+        required:
+        - spec
+        type: object
+    served: true
+    storage: true
+    subresources:
+      status: {}
