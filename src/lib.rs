@@ -11,4 +11,6 @@ mod k8s;
 mod metrics;
 mod mirror;
 mod model;
+#[cfg(test)]
+mod snapshots;
 mod store;

@@ -8,6 +8,8 @@ mod events;
 mod materialize;
 mod outcome;
 mod reflect;
+#[cfg(test)]
+mod snapshot_tests;
 
 use std::{sync::Arc, time::Duration};
 

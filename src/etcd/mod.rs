@@ -9,6 +9,8 @@ mod pki;
 pub mod pod;
 mod restore;
 mod site;
+#[cfg(test)]
+mod snapshot_tests;
 
 use std::{sync::Arc, time::Duration};
 

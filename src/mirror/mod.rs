@@ -4,6 +4,8 @@
 
 mod lease;
 mod render;
+#[cfg(test)]
+mod snapshot_tests;
 mod sync;
 
 use std::{

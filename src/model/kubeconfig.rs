@@ -198,7 +198,9 @@ fn user(given: &Value) -> Result<(Map<String, Value>, Option<Timestamp>), String
         }
         (None, None) => {}
         _ => {
-            return Err("client-certificate-data and client-key-data must be given together".into());
+            return Err(
+                "client-certificate-data and client-key-data must be given together".into(),
+            );
         }
     }
     Ok((kept, expires_at))

@@ -1,6 +1,7 @@
-//! Tests of the real binary, from outside. All but `command` need the sandbox: `make test`.
+//! Tests of the real binary, from outside. All but `command` and most of `release` need the sandbox: `make test`.
 
 mod command;
+mod release;
 
 #[cfg(feature = "sandbox")]
 mod api;

@@ -10,6 +10,8 @@ pub mod objects;
 mod plan;
 pub mod record;
 mod render;
+#[cfg(test)]
+mod snapshot_tests;
 mod status;
 mod trust;
 mod view;
