@@ -6,7 +6,10 @@ mod api;
 mod binding;
 mod bridge;
 pub mod cli;
+mod dial;
 mod etcd;
+#[cfg(test)]
+mod frozen;
 mod k8s;
 mod metrics;
 mod mirror;

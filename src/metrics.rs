@@ -1,8 +1,10 @@
-//! Prometheus metrics. A label's values are routes, fixed words, or the names of etcd clusters.
+//! Prometheus metrics. A label's values are routes, fixed words, or the names of etcd clusters, so
+//! the number of series is bounded.
 
 use std::sync::{LazyLock, atomic::AtomicU64};
 
 use prometheus_client::{
+    encoding::text::encode,
     metrics::{
         counter::Counter,
         family::Family,
@@ -12,81 +14,145 @@ use prometheus_client::{
     registry::Registry,
 };
 
-pub type Labels = Vec<(&'static str, String)>;
-pub type Counters = Family<Labels, Counter>;
-pub type Gauges = Family<Labels, Gauge<f64, AtomicU64>>;
-pub type Timings = Family<Labels, Histogram, fn() -> Histogram>;
+/// The buckets of every histogram reach from a millisecond to about a minute.
+const FIRST_BUCKET_SECONDS: f64 = 0.001;
+const BUCKET_FACTOR: f64 = 3.0;
+const BUCKET_COUNT: u16 = 11;
 
-fn timings() -> Timings {
-    Family::new_with_constructor(|| Histogram::new(exponential_buckets(0.001, 3.0, 11)))
-}
+pub type LabelSet = Vec<(&'static str, String)>;
+pub type Counters = Family<LabelSet, Counter>;
+pub type Gauges = Family<LabelSet, Gauge<f64, AtomicU64>>;
+pub type Timings = Family<LabelSet, Histogram, fn() -> Histogram>;
 
-macro_rules! metrics {
-    ($($name:ident: $type:ty = $new:expr, $help:literal;)*) => {
-        pub struct Metrics {
-            registry: Registry,
-            $(pub $name: $type,)*
-        }
+pub static METRICS: LazyLock<Metrics> = LazyLock::new(Metrics::new);
 
-        pub static METRICS: LazyLock<Metrics> = LazyLock::new(|| {
-            let mut registry = Registry::with_prefix("tapestry");
-            $(
-                let $name: $type = $new;
-                registry.register(stringify!($name), $help, $name.clone());
-            )*
-            Metrics { registry, $($name),* }
-        });
-    };
-}
-
-metrics! {
-    http_requests: Counters = Family::default(), "REST requests, by operation and status";
-    http_request_duration_seconds: Timings = timings(), "Time to answer a REST request, by operation";
-        http_requests_in_flight: Gauges = Family::default(), "REST requests that are being answered, long-polls included";
-    reconciles: Counters = Family::default(), "Reconciles, by controller and result";
-    reconcile_duration_seconds: Timings = timings(), "Time of one reconcile, by controller";
-    kubernetes_requests: Counters = Family::default(), "Requests to Kubernetes API servers, by method and resource";
-    leader: Gauges = Family::default(), "1 on the worker that holds the Lease, 0 on the others";
-    outbox_pending: Gauges = Family::default(), "Resources with a request that has not reached Kubernetes";
-    outbox_lag_seconds: Gauges = Family::default(), "How long the oldest such request has waited";
-    bindings: Gauges = Family::default(), "ClusterBindings, by phase";
-    binding_probe_duration_seconds: Timings = timings(), "Time of a probe of a bound cluster, by result";
-    etcd_has_quorum: Gauges = Family::default(), "1 if the formed cluster has quorum";
-    etcd_members: Gauges = Family::default(), "Members that the spec asks for";
-    etcd_ready_members: Gauges = Family::default(), "Voting members that serve";
-    etcd_db_size_bytes: Gauges = Family::default(), "The largest member's database file";
-    etcd_quota_bytes: Gauges = Family::default(), "The database size at which etcd refuses writes";
-    etcd_last_backup_timestamp_seconds: Gauges = Family::default(), "When the newest good backup was completed";
-    etcd_certificate_expiry_timestamp_seconds: Gauges = Family::default(), "When the cluster's certificates end";
-}
-
-pub fn labels<const N: usize>(pairs: [(&'static str, &str); N]) -> Labels {
-    pairs
-        .into_iter()
-        .map(|(name, value)| (name, value.to_owned()))
-        .collect()
-}
-
-/// The metrics in the OpenMetrics text format.
-pub fn render() -> String {
-    let mut text = String::new();
-    prometheus_client::encoding::text::encode(&mut text, &METRICS.registry).ok();
-    text
+pub struct Metrics {
+    pub http_requests: Counters,
+    pub http_request_duration_seconds: Timings,
+    pub http_requests_in_flight: Gauges,
+    pub reconciles: Counters,
+    pub reconcile_duration_seconds: Timings,
+    pub kubernetes_requests: Counters,
+    pub leader: Gauges,
+    pub outbox_pending: Gauges,
+    pub outbox_lag_seconds: Gauges,
+    pub bindings: Gauges,
+    pub binding_probe_duration_seconds: Timings,
+    pub etcd_has_quorum: Gauges,
+    pub etcd_members: Gauges,
+    pub etcd_ready_members: Gauges,
+    pub etcd_db_size_bytes: Gauges,
+    pub etcd_quota_bytes: Gauges,
+    pub etcd_last_backup_timestamp_seconds: Gauges,
+    pub etcd_certificate_expiry_timestamp_seconds: Gauges,
+    registry: Registry,
 }
 
 impl Metrics {
-    /// Only the leader knows these, so a deposed one must not go on reporting them.
-    pub fn clear_leader_gauges(&self) {
-        [
-            &self.outbox_pending,
-            &self.outbox_lag_seconds,
-            &self.bindings,
-        ]
-        .into_iter()
-        .chain(self.etcd_gauges())
-        .for_each(Family::clear);
+    fn new() -> Self {
+        let mut registry = Registry::with_prefix("tapestry");
+        Self {
+            http_requests: counters(
+                &mut registry,
+                "http_requests",
+                "REST requests, by operation and status",
+            ),
+            http_request_duration_seconds: timings(
+                &mut registry,
+                "http_request_duration_seconds",
+                "Time to answer a REST request, by operation",
+            ),
+            http_requests_in_flight: gauges(
+                &mut registry,
+                "http_requests_in_flight",
+                "REST requests that are being answered, long-polls included",
+            ),
+            reconciles: counters(
+                &mut registry,
+                "reconciles",
+                "Reconciles, by controller and result",
+            ),
+            reconcile_duration_seconds: timings(
+                &mut registry,
+                "reconcile_duration_seconds",
+                "Time of one reconcile, by controller",
+            ),
+            kubernetes_requests: counters(
+                &mut registry,
+                "kubernetes_requests",
+                "Requests to Kubernetes API servers, by method and resource",
+            ),
+            leader: gauges(
+                &mut registry,
+                "leader",
+                "1 on the worker that holds the Lease, 0 on the others",
+            ),
+            outbox_pending: gauges(
+                &mut registry,
+                "outbox_pending",
+                "Resources with a request that has not reached Kubernetes",
+            ),
+            outbox_lag_seconds: gauges(
+                &mut registry,
+                "outbox_lag_seconds",
+                "How long the oldest such request has waited",
+            ),
+            bindings: gauges(&mut registry, "bindings", "ClusterBindings, by phase"),
+            binding_probe_duration_seconds: timings(
+                &mut registry,
+                "binding_probe_duration_seconds",
+                "Time of a probe of a bound cluster, by result",
+            ),
+            etcd_has_quorum: gauges(
+                &mut registry,
+                "etcd_has_quorum",
+                "1 if the formed cluster has quorum",
+            ),
+            etcd_members: gauges(
+                &mut registry,
+                "etcd_members",
+                "Members that the spec asks for",
+            ),
+            etcd_ready_members: gauges(
+                &mut registry,
+                "etcd_ready_members",
+                "Voting members that serve",
+            ),
+            etcd_db_size_bytes: gauges(
+                &mut registry,
+                "etcd_db_size_bytes",
+                "The largest member's database file",
+            ),
+            etcd_quota_bytes: gauges(
+                &mut registry,
+                "etcd_quota_bytes",
+                "The database size at which etcd refuses writes",
+            ),
+            etcd_last_backup_timestamp_seconds: gauges(
+                &mut registry,
+                "etcd_last_backup_timestamp_seconds",
+                "When the newest good backup was completed",
+            ),
+            etcd_certificate_expiry_timestamp_seconds: gauges(
+                &mut registry,
+                "etcd_certificate_expiry_timestamp_seconds",
+                "When the cluster's certificates end",
+            ),
+            registry,
+        }
     }
 
+    /// Only the leader knows these, so a deposed one must not go on reporting them.
+    pub fn clear_leader_gauges(&self) {
+        self.outbox_pending.clear();
+        self.outbox_lag_seconds.clear();
+        self.bindings.clear();
+        for gauges in self.etcd_gauges() {
+            gauges.clear();
+        }
+    }
+
+    /// The gauges that have a series for each etcd cluster.
     pub fn etcd_gauges(&self) -> [&Gauges; 7] {
         [
             &self.etcd_has_quorum,
@@ -98,4 +164,40 @@ impl Metrics {
             &self.etcd_certificate_expiry_timestamp_seconds,
         ]
     }
+}
+
+fn counters(registry: &mut Registry, name: &str, help: &str) -> Counters {
+    let family = Counters::default();
+    registry.register(name, help, family.clone());
+    family
+}
+
+fn gauges(registry: &mut Registry, name: &str, help: &str) -> Gauges {
+    let family = Gauges::default();
+    registry.register(name, help, family.clone());
+    family
+}
+
+fn timings(registry: &mut Registry, name: &str, help: &str) -> Timings {
+    let family = Timings::new_with_constructor(|| {
+        let buckets = exponential_buckets(FIRST_BUCKET_SECONDS, BUCKET_FACTOR, BUCKET_COUNT);
+        Histogram::new(buckets)
+    });
+    registry.register(name, help, family.clone());
+    family
+}
+
+pub fn label_set<const N: usize>(pairs: [(&'static str, &str); N]) -> LabelSet {
+    pairs
+        .into_iter()
+        .map(|(name, value)| (name, value.to_owned()))
+        .collect()
+}
+
+/// The metrics in the OpenMetrics text format.
+pub fn render() -> String {
+    let mut text = String::new();
+    // Writing to a String cannot fail.
+    encode(&mut text, &METRICS.registry).ok();
+    text
 }

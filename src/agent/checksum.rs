@@ -1,18 +1,33 @@
-//! An etcd snapshot is a database file followed by its SHA-256. This checks one as it streams by.
+//! An etcd snapshot is a database file followed by its SHA-256. This checks one as it streams by,
+//! so that a snapshot that was cut short or changed is never taken for a good one.
 
 use std::io::{self, Write};
 
 use aws_lc_rs::digest::{Context, SHA256, SHA256_OUTPUT_LEN};
+use tokio::sync::mpsc;
+
+use super::error::Error;
+
+/// Writes every chunk until the channel closes, and returns the writer if the chunks made a
+/// complete snapshot. It blocks, so it needs a thread of its own.
+pub fn write_checked<W: Write>(mut chunks: mpsc::Receiver<Vec<u8>>, writer: W) -> Result<W, Error> {
+    let mut checked = ChecksumWriter::new(writer);
+    while let Some(chunk) = chunks.blocking_recv() {
+        checked.write_all(&chunk)?;
+    }
+    checked.finish().ok_or(Error::SnapshotChecksum)
+}
 
 /// Passes bytes on, and hashes all but the last 32.
-pub struct Checked<W> {
+struct ChecksumWriter<W> {
     inner: W,
     hash: Context,
+    /// The last 32 bytes so far. They are the checksum if the stream ends here.
     tail: Vec<u8>,
 }
 
-impl<W: Write> Checked<W> {
-    pub fn new(inner: W) -> Self {
+impl<W: Write> ChecksumWriter<W> {
+    fn new(inner: W) -> Self {
         Self {
             inner,
             hash: Context::new(&SHA256),
@@ -20,22 +35,26 @@ impl<W: Write> Checked<W> {
         }
     }
 
-    /// The writer, if what passed through was a whole snapshot.
-    pub fn finish(self) -> Option<W> {
-        (self.hash.finish().as_ref() == self.tail).then_some(self.inner)
+    /// The writer, if what passed through was a complete snapshot.
+    fn finish(self) -> Option<W> {
+        if self.hash.finish().as_ref() == self.tail {
+            Some(self.inner)
+        } else {
+            None
+        }
     }
 }
 
-impl<W: Write> Write for Checked<W> {
+impl<W: Write> Write for ChecksumWriter<W> {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         self.inner.write_all(bytes)?;
+
         let (body, end) = bytes.split_at(bytes.len().saturating_sub(SHA256_OUTPUT_LEN));
         self.tail.extend_from_slice(end);
-        self.hash.update(
-            self.tail
-                .drain(..self.tail.len().saturating_sub(SHA256_OUTPUT_LEN))
-                .as_slice(),
-        );
+
+        // What the new bytes push out of the tail came before `body`, so it is hashed first.
+        let excess = self.tail.len().saturating_sub(SHA256_OUTPUT_LEN);
+        self.hash.update(self.tail.drain(..excess).as_slice());
         self.hash.update(body);
         Ok(bytes.len())
     }
@@ -47,29 +66,35 @@ impl<W: Write> Write for Checked<W> {
 
 #[cfg(test)]
 mod tests {
-    use proptest::prelude::*;
+    use aws_lc_rs::digest::digest;
+    use proptest::{prelude::*, test_runner::RngSeed};
 
     use super::*;
 
-    fn passes(bytes: &[u8], chunk: usize) -> bool {
-        let mut checked = Checked::new(Vec::new());
-        bytes
-            .chunks(chunk)
-            .for_each(|chunk| checked.write_all(chunk).unwrap());
+    fn passes(bytes: &[u8], chunk_size: usize) -> bool {
+        let mut checked = ChecksumWriter::new(Vec::new());
+        for chunk in bytes.chunks(chunk_size) {
+            checked.write_all(chunk).unwrap();
+        }
         checked.finish().is_some_and(|passed| passed == bytes)
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: proptest::test_runner::RngSeed::Fixed(1), ..Default::default() })]
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
 
         #[test]
-        fn only_a_whole_and_unchanged_snapshot_passes(body in prop::collection::vec(any::<u8>(), 1..500), chunk in 1..100_usize, at: prop::sample::Index) {
-            let mut snapshot = [&body, aws_lc_rs::digest::digest(&SHA256, &body).as_ref()].concat();
+        fn only_a_complete_and_unchanged_snapshot_passes(
+            body in prop::collection::vec(any::<u8>(), 1..500),
+            chunk_size in 1..100_usize,
+            at: prop::sample::Index
+        ) {
+            let mut snapshot = [&body, digest(&SHA256, &body).as_ref()].concat();
             let at = at.index(snapshot.len());
-            prop_assert!(passes(&snapshot, chunk));
-            prop_assert!(!passes(&snapshot[..at], chunk));
+            prop_assert!(passes(&snapshot, chunk_size));
+            prop_assert!(!passes(&snapshot[..at], chunk_size));
+
             snapshot[at] ^= 1;
-            prop_assert!(!passes(&snapshot, chunk));
+            prop_assert!(!passes(&snapshot, chunk_size));
         }
     }
 }

@@ -1,4 +1,7 @@
 //! Makes a snapshot out of a stopped member's claim. The claim is only read.
+//!
+//! The `copy` step copies the member's files. An etcd in the same pod then replays the copy's log,
+//! and the `recover` step saves that etcd's snapshot.
 
 use std::{
     fs::{self, File},
@@ -7,96 +10,119 @@ use std::{
     time::Duration,
 };
 
-use anyhow::{Context, ensure};
-use aws_lc_rs::digest::{Context as Hash, SHA256};
+use aws_lc_rs::digest::{Context, SHA256};
+use etcd_client::Client;
 use tokio::{
     sync::mpsc,
-    time::{interval, timeout},
+    task::spawn_blocking,
+    time::{interval, sleep, timeout},
 };
 
 use super::{
-    snapshot,
+    checksum::write_checked,
+    error::Error,
+    folders,
+    member::{self, QUEUED_CHUNKS},
     task::{COPY, SNAPSHOT, SOURCE},
 };
-use crate::etcd::{
-    dial::{self, Route},
-    pod::DATA_DIR,
-};
+use crate::dial::{self, CallErrorKind, Route};
 
-const LONGEST_REPLAY: Duration = Duration::from_secs(600);
+const REPLAY_TIMEOUT: Duration = Duration::from_secs(600);
+const REPLAY_POLL_INTERVAL: Duration = Duration::from_millis(200);
+/// etcd commits its database file every 100 ms, so this is ample.
+const COMMIT_WAIT: Duration = Duration::from_secs(2);
 
-fn clear(folder: &str) -> io::Result<()> {
-    fs::remove_dir_all(folder).or_else(|error| {
-        if error.kind() == io::ErrorKind::NotFound {
-            Ok(())
-        } else {
-            Err(error)
-        }
-    })
-}
-
-/// A second try starts from a clean folder.
-pub fn clear_data() -> anyhow::Result<()> {
-    clear(DATA_DIR).context("cannot clear the new member's folder")
-}
-
-pub fn copy() -> anyhow::Result<()> {
+pub fn copy() -> Result<(), Error> {
     let member = Path::new(SOURCE).join("data/member");
-    ensure!(
-        member.join("snap/db").exists() && member.join("wal").exists(),
-        "the claim holds no etcd data"
-    );
-    clear_data()?;
-    clear(COPY)?;
-    for part in ["snap", "wal"] {
-        let target = Path::new(COPY).join("member").join(part);
-        fs::create_dir_all(&target)?;
-        for file in fs::read_dir(member.join(part))? {
-            let file = file?;
-            fs::copy(file.path(), target.join(file.file_name()))
-                .with_context(|| format!("cannot copy {}", file.path().display()))?;
+    let has_data = member.join("snap/db").exists() && member.join("wal").exists();
+    if !has_data {
+        return Err(Error::EmptyClaim);
+    }
+
+    folders::clear_data_dir()?;
+    folders::remove_if_present(COPY)?;
+
+    let copy = Path::new(COPY).join("member");
+    for folder in ["snap", "wal"] {
+        copy_files(&member.join(folder), &copy.join(folder))?;
+    }
+    Ok(())
+}
+
+fn copy_files(from: &Path, to: &Path) -> Result<(), Error> {
+    fs::create_dir_all(to)?;
+    for entry in fs::read_dir(from)? {
+        let entry = entry?;
+        let path = entry.path();
+        if let Err(error) = fs::copy(&path, to.join(entry.file_name())) {
+            return Err(Error::CopyFile { path, error });
         }
     }
     Ok(())
 }
 
-/// Waits for the etcd beside it to have replayed the copy's log, and saves its snapshot.
-pub async fn recover() -> anyhow::Result<()> {
-    let mut etcd = dial::connect(Route::Direct("localhost".into()), "localhost", None).await?;
-    let replayed = async {
-        let mut ticks = interval(Duration::from_millis(200));
-        while dial::confirm_quorum(&mut etcd).await.is_err() {
-            ticks.tick().await;
-        }
-    };
-    timeout(LONGEST_REPLAY, replayed)
+/// Waits until the etcd in this pod has replayed the copy's log, and saves its snapshot.
+pub async fn recover() -> Result<(), Error> {
+    let mut etcd = dial::connect(Route::Direct("localhost".into()), "localhost", None)
         .await
-        .context("etcd cannot start on a copy of the claim")?;
-    let (chunks, chunks_out) = mpsc::channel(64);
-    let writer = tokio::task::spawn_blocking(|| {
-        anyhow::Ok(snapshot::drain(chunks_out, BufWriter::new(File::create(SNAPSHOT)?))?.flush()?)
-    });
-    match snapshot::read(&mut etcd, chunks).await.and(writer.await?) {
-        Err(refusal) if refusal.to_string().contains("user name") => save_database_file().await,
-        saved => saved,
+        .map_err(Error::Connect)?;
+    timeout(REPLAY_TIMEOUT, wait_for_replay(&mut etcd))
+        .await
+        .map_err(Error::ReplayTimedOut)?;
+
+    match save_snapshot(&mut etcd).await {
+        // With its authentication on, etcd gives no snapshot to a caller without a certificate.
+        // Nobody writes to this copy, so its database file is as good, once it has been committed.
+        Err(Error::SnapshotCall(error)) if error.kind == CallErrorKind::Unauthenticated => {
+            sleep(COMMIT_WAIT).await;
+            save_database_file().map_err(Error::Io)
+        }
+        result => result,
     }
 }
 
-/// With its authentication on, etcd gives no snapshot to a caller without a certificate. Nobody writes
-/// to this copy, so once its database has been committed, which takes 100 ms, the file is as good.
-async fn save_database_file() -> anyhow::Result<()> {
-    tokio::time::sleep(Duration::from_secs(2)).await;
-    let (mut database, mut snapshot) = (
-        BufReader::new(File::open(Path::new(COPY).join("member/snap/db"))?),
-        BufWriter::new(File::create(SNAPSHOT)?),
-    );
-    let mut hash = Hash::new(&SHA256);
-    while let chunk @ [_, ..] = database.fill_buf()? {
-        let length = chunk.len();
+async fn wait_for_replay(etcd: &mut Client) {
+    let mut ticks = interval(REPLAY_POLL_INTERVAL);
+    while dial::confirm_quorum(etcd).await.is_err() {
+        ticks.tick().await;
+    }
+}
+
+async fn save_snapshot(etcd: &mut Client) -> Result<(), Error> {
+    let (sender, receiver) = mpsc::channel(QUEUED_CHUNKS);
+    let writer = spawn_blocking(move || write_snapshot_file(receiver));
+
+    let read = member::read_snapshot(etcd, sender).await;
+    let written = writer.await?;
+    // A failed read makes the writer fail too, so the read's error comes first.
+    read.and(written)
+}
+
+fn write_snapshot_file(chunks: mpsc::Receiver<Vec<u8>>) -> Result<(), Error> {
+    let file = BufWriter::new(File::create(SNAPSHOT)?);
+    let mut file = write_checked(chunks, file)?;
+    file.flush()?;
+    Ok(())
+}
+
+/// Writes the copy's database file followed by its SHA-256, which is all that a snapshot is.
+fn save_database_file() -> io::Result<()> {
+    let database_path = Path::new(COPY).join("member/snap/db");
+    let mut database = BufReader::new(File::open(database_path)?);
+    let mut snapshot = BufWriter::new(File::create(SNAPSHOT)?);
+
+    let mut hash = Context::new(&SHA256);
+    loop {
+        let chunk = database.fill_buf()?;
+        if chunk.is_empty() {
+            break;
+        }
         hash.update(chunk);
         snapshot.write_all(chunk)?;
+        let length = chunk.len();
         database.consume(length);
     }
+
     snapshot.write_all(hash.finish().as_ref())?;
-    Ok(snapshot.flush()?)
+    snapshot.flush()
 }

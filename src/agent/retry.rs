@@ -1,4 +1,4 @@
-//! Which failures of a store are tried again, and for how long.
+//! Which failures of object storage are tried again, and for how long.
 
 use std::time::Duration;
 
@@ -24,31 +24,35 @@ pub fn for_a_minute() -> RetryConfig {
     }
 }
 
-/// The client gives up on a transport error that it cannot name, such as a connection that closes just as it opens.
-/// This calls each an interruption, so that a request is repeated if that is safe.
+/// The client gives up on a transport error that it cannot name, such as a connection that closes
+/// just as it opens. This connector reports each as an interruption, so that the client repeats the
+/// request if that is safe.
 #[derive(Debug)]
-pub struct Connector;
+pub struct RetryingConnector;
 
-impl HttpConnector for Connector {
+impl HttpConnector for RetryingConnector {
     fn connect(&self, options: &ClientOptions) -> object_store::Result<HttpClient> {
-        Ok(HttpClient::new(Connection(
-            ReqwestConnector::default().connect(options)?,
-        )))
+        let inner = ReqwestConnector::default().connect(options)?;
+        Ok(HttpClient::new(RetryingService { inner }))
     }
 }
 
 #[derive(Debug)]
-struct Connection(HttpClient);
+struct RetryingService {
+    inner: HttpClient,
+}
 
 #[async_trait::async_trait]
-impl HttpService for Connection {
+impl HttpService for RetryingService {
     async fn call(&self, request: HttpRequest) -> Result<HttpResponse, HttpError> {
-        self.0
-            .execute(request)
-            .await
-            .map_err(|error| match error.kind() {
-                HttpErrorKind::Unknown => HttpError::new(HttpErrorKind::Interrupted, error),
-                _ => error,
-            })
+        let response = self.inner.execute(request).await;
+        response.map_err(unknown_as_interrupted)
+    }
+}
+
+fn unknown_as_interrupted(error: HttpError) -> HttpError {
+    match error.kind() {
+        HttpErrorKind::Unknown => HttpError::new(HttpErrorKind::Interrupted, error),
+        _ => error,
     }
 }

@@ -1,60 +1,80 @@
 //! What a controller and the agent agree on: the task, the report, and where things are mounted.
+//!
+//! A Job can outlive the release that started it, so the serialized forms here must stay readable.
 
 use serde::{Deserialize, Serialize};
 
-use crate::{etcd::dial::ClientTls, model::storage::Location};
+use crate::{dial::ClientTls, model::storage::Location};
 
+/// Where the task's Secret is mounted.
 pub const FOLDER: &str = "/etc/tapestry";
 pub const FILE: &str = "/etc/tapestry/task.json";
 /// The volume of Local storage.
 pub const LOCAL_STORE: &str = "/backups";
 /// The claim that a restore copies.
 pub const SOURCE: &str = "/source";
+/// A volume that the steps of one Job share.
 pub const SCRATCH: &str = "/scratch";
+/// The copy of the claim at [`SOURCE`].
 pub const COPY: &str = "/scratch/copy";
+/// The snapshot that was fetched or recovered.
 pub const SNAPSHOT: &str = "/scratch/snapshot.db";
+/// Where a member's claim is mounted, in its own pod and in the Job that restores it.
+pub const DATA_VOLUME: &str = "/var/lib/etcd";
+/// etcd's data directory on that claim.
+pub const DATA_DIR: &str = "/var/lib/etcd/data";
 
+/// The input of every step. It holds credentials, so it does not derive `Debug`.
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Task {
+    /// The object to write, fetch or delete.
     pub location: Option<Location>,
     pub keys: Keys,
     /// The member to snapshot.
-    pub member: Option<Member>,
+    pub member: Option<SnapshotSource>,
     /// The cluster's namespace and name, for the manifest.
     pub source: String,
     pub compression: bool,
+    /// The age public key to encrypt to.
     pub recipient: Option<String>,
+    /// The age private key to decrypt with.
     pub identity: Option<String>,
     /// What the fetched object's checksum must be.
     pub sha256: Option<String>,
 }
 
+/// The credentials for object storage.
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Keys {
     /// An S3 key's ID and its secret.
     pub access_key: Option<(String, String)>,
     pub session_token: Option<String>,
+    /// A GCS service account's key, in JSON.
     pub service_account_key: Option<String>,
     /// The pod's service account is the credential.
     pub workload_identity: bool,
+    /// More certificates to trust, in PEM.
     pub ca: Option<String>,
 }
 
+/// The etcd member that a snapshot is taken from.
 #[derive(Serialize, Deserialize)]
-pub struct Member {
+pub struct SnapshotSource {
     pub host: String,
-    /// The members to turn to, in order, if that one has gone down since.
+    /// The members to try next, in order, if `host` has gone down since it was chosen.
     #[serde(default)]
     pub others: Vec<String>,
     pub tls: Option<ClientTls>,
 }
 
+/// The result of a step. Only the `snapshot` step fills in the fields after `damaged`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Report {
     pub error: Option<String>,
+    /// Whether the error is the stored object's own fault.
     pub damaged: bool,
     pub size: Option<i64>,
     pub sha256: Option<String>,

@@ -1,33 +1,25 @@
-//! The REST API. One table of routes drives the router, authorization and the OpenAPI document.
+//! The REST API.
+//!
+//! Each route is an axum handler in `routes`, described by its `#[utoipa::path]`. That description
+//! is both what the OpenAPI document says and what the `gate` enforces, so the two cannot disagree.
+//!
+//! A request passes through `server` (request ID, log, CORS), then `gate` (capacity, token, role,
+//! parameters, body), then its handler. What is the same for every kind is in `resources`.
 
+mod access;
+mod app;
 pub mod auth;
-mod call;
-mod cluster_reads;
 mod console;
-mod handlers;
+mod extract;
+mod gate;
 pub mod openapi;
 mod problem;
-mod replies;
-mod route;
+mod reply;
+mod resources;
+mod route_rules;
 mod routes;
+mod schema_name;
 mod server;
 
-use std::sync::Arc;
-
+pub use app::App;
 pub use server::{health_router, router};
-use tokio::sync::Semaphore;
-use tokio_util::sync::CancellationToken;
-
-use crate::{model::admission::Admission, store::Store};
-
-pub struct App {
-    pub store: Store,
-    pub admission: Arc<Admission>,
-    pub authenticator: auth::Authenticator,
-    /// The host cluster, for what is not recorded.
-    pub kubernetes: kube::Client,
-    /// One permit for each request in flight.
-    pub capacity: Semaphore,
-    /// Ends the long-polls when the process is told to stop.
-    pub shutdown: CancellationToken,
-}

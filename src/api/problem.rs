@@ -1,6 +1,11 @@
-//! Errors, as RFC 9457 problems.
+//! The API's errors, as RFC 9457 problems. A problem's code decides its HTTP status.
 
-use axum::response::{IntoResponse, Response};
+use std::fmt::Display;
+
+use axum::{
+    Extension, Json,
+    response::{IntoResponse, Response},
+};
 use http::{HeaderValue, StatusCode, header};
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -9,6 +14,64 @@ use crate::{
     model::fault::{Fault, Faults},
     store,
 };
+
+const RETRY_AFTER_SECONDS: &str = "2";
+
+/// Clients act on these, in snake case, so none may be renamed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum ProblemCode {
+    Malformed,
+    BadParameter,
+    Unauthenticated,
+    Forbidden,
+    NotFound,
+    MethodNotAllowed,
+    AlreadyExists,
+    Deleting,
+    OwnedByKubernetes,
+    Protected,
+    InUse,
+    Busy,
+    NotApplicable,
+    NotReady,
+    CursorExpired,
+    PreconditionFailed,
+    TooLarge,
+    Invalid,
+    IdempotencyKeyReused,
+    Overloaded,
+    Contended,
+    Internal,
+    Unavailable,
+}
+
+impl ProblemCode {
+    fn status(self) -> StatusCode {
+        match self {
+            Self::Malformed | Self::BadParameter => StatusCode::BAD_REQUEST,
+            Self::Unauthenticated => StatusCode::UNAUTHORIZED,
+            Self::Forbidden => StatusCode::FORBIDDEN,
+            Self::NotFound => StatusCode::NOT_FOUND,
+            Self::MethodNotAllowed => StatusCode::METHOD_NOT_ALLOWED,
+            Self::AlreadyExists
+            | Self::Deleting
+            | Self::OwnedByKubernetes
+            | Self::Protected
+            | Self::InUse
+            | Self::Busy
+            | Self::NotApplicable
+            | Self::NotReady => StatusCode::CONFLICT,
+            Self::CursorExpired => StatusCode::GONE,
+            Self::PreconditionFailed => StatusCode::PRECONDITION_FAILED,
+            Self::TooLarge => StatusCode::PAYLOAD_TOO_LARGE,
+            Self::Invalid | Self::IdempotencyKeyReused => StatusCode::UNPROCESSABLE_ENTITY,
+            Self::Overloaded | Self::Contended => StatusCode::TOO_MANY_REQUESTS,
+            Self::Internal => StatusCode::INTERNAL_SERVER_ERROR,
+            Self::Unavailable => StatusCode::SERVICE_UNAVAILABLE,
+        }
+    }
+}
 
 /// Why a request was refused.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
@@ -22,7 +85,8 @@ pub struct Problem {
     #[schemars(with = "i32")]
     status: u16,
     /// A stable word for programs, such as `invalid` or `not_found`. More may be added.
-    code: &'static str,
+    #[schemars(with = "String")]
+    code: ProblemCode,
     /// The cause, for people.
     detail: String,
     /// The request's ID in the server's log, and in the header `X-Request-Id`.
@@ -32,11 +96,11 @@ pub struct Problem {
 }
 
 impl Problem {
-    pub fn new(status: StatusCode, code: &'static str, detail: impl Into<String>) -> Self {
-        let title = status.canonical_reason().unwrap_or_default();
+    pub fn new(code: ProblemCode, detail: impl Into<String>) -> Self {
+        let status = code.status();
         Self {
             r#type: "about:blank",
-            title,
+            title: status.canonical_reason().unwrap_or_default(),
             status: status.as_u16(),
             code,
             detail: detail.into(),
@@ -45,93 +109,84 @@ impl Problem {
         }
     }
 
-    pub fn not_found(what: impl std::fmt::Display) -> Self {
-        Self::new(
-            StatusCode::NOT_FOUND,
-            "not_found",
-            format!("{what} was not found"),
-        )
+    pub fn unauthenticated(detail: impl Into<String>) -> Self {
+        Self::new(ProblemCode::Unauthenticated, detail)
     }
 
-    pub fn conflict(code: &'static str, detail: impl Into<String>) -> Self {
-        Self::new(StatusCode::CONFLICT, code, detail)
+    pub fn not_found(what: impl Display) -> Self {
+        Self::new(ProblemCode::NotFound, format!("{what} was not found"))
     }
 
-    pub fn bad_parameter(name: &str, detail: impl std::fmt::Display) -> Self {
-        Self::new(
-            StatusCode::BAD_REQUEST,
-            "bad_parameter",
-            format!("the parameter {name} {detail}"),
-        )
+    /// `detail` completes the sentence "the parameter NAME …".
+    pub fn bad_parameter(name: &str, detail: impl Display) -> Self {
+        let detail = format!("the parameter {name} {detail}");
+        Self::new(ProblemCode::BadParameter, detail)
     }
 
     pub fn unavailable(what: &str) -> Self {
-        Self::new(
-            StatusCode::SERVICE_UNAVAILABLE,
-            "unavailable",
-            format!("{what} cannot be reached; try again shortly"),
-        )
+        let detail = format!("{what} cannot be reached; try again shortly");
+        Self::new(ProblemCode::Unavailable, detail)
     }
 
-    pub fn internal(error: impl std::fmt::Display) -> Self {
+    /// Logs the cause, which the caller is not shown.
+    pub fn internal(error: impl Display) -> Self {
         tracing::error!(%error, "a request failed");
         Self::new(
-            StatusCode::INTERNAL_SERVER_ERROR,
-            "internal",
+            ProblemCode::Internal,
             "something went wrong; the server's log has the cause",
         )
     }
 
-    pub fn status(&self) -> StatusCode {
-        StatusCode::from_u16(self.status).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR)
+    /// Logs why a read of the host cluster failed, which the caller is not shown.
+    pub fn host_unreachable(error: kube::Error) -> Self {
+        tracing::warn!(%error, "cannot read the host cluster");
+        Self::unavailable("Kubernetes")
     }
 
+    /// The response that the client gets.
     pub fn render(mut self, request_id: &str) -> Response {
         self.request_id = request_id.into();
-        let status = self.status();
-        let mut response = (
-            status,
-            [(header::CONTENT_TYPE, "application/problem+json")],
-            axum::Json(self),
-        )
-            .into_response();
-        match status.as_u16() {
-            401 => response
-                .headers_mut()
-                .insert(header::WWW_AUTHENTICATE, HeaderValue::from_static("Bearer")),
-            429 | 503 => response
-                .headers_mut()
-                .insert(header::RETRY_AFTER, HeaderValue::from_static("2")),
-            _ => None,
-        };
+        let status = self.code.status();
+        let content_type = [(header::CONTENT_TYPE, "application/problem+json")];
+        let mut response = (status, content_type, Json(self)).into_response();
+
+        let headers = response.headers_mut();
+        if status == StatusCode::UNAUTHORIZED {
+            headers.insert(header::WWW_AUTHENTICATE, HeaderValue::from_static("Bearer"));
+        }
+        if is_worth_retrying(status) {
+            let seconds = HeaderValue::from_static(RETRY_AFTER_SECONDS);
+            headers.insert(header::RETRY_AFTER, seconds);
+        }
         response
     }
 }
 
-/// The outermost layer knows the request's ID, and renders the problem.
+/// Whether a problem with this status carries `Retry-After`.
+pub fn is_worth_retrying(status: StatusCode) -> bool {
+    status == StatusCode::TOO_MANY_REQUESTS || status == StatusCode::SERVICE_UNAVAILABLE
+}
+
+/// The response only carries the problem.
+/// The outermost layer knows the request's ID, and renders it.
 impl IntoResponse for Problem {
     fn into_response(self) -> Response {
-        axum::Extension(self).into_response()
+        let status = self.code.status();
+        (status, Extension(self)).into_response()
     }
 }
 
 impl From<Faults> for Problem {
     fn from(faults: Faults) -> Self {
-        let problem = Self::new(
-            StatusCode::UNPROCESSABLE_ENTITY,
-            "invalid",
-            faults.to_string(),
-        );
-        Self {
-            errors: faults.0.into(),
-            ..problem
-        }
+        let mut problem = Self::new(ProblemCode::Invalid, faults.to_string());
+        problem.errors = faults.0.into();
+        problem
     }
 }
 
 impl From<store::Error> for Problem {
     fn from(error: store::Error) -> Self {
-        if store::is_outage(&error) || store::is_being_restored(&error) {
+        if error.is_outage() || error.is_being_restored() {
             Self::unavailable("the database")
         } else {
             Self::internal(error)

@@ -1,4 +1,5 @@
-//! Builds a client from a binding's Secret, and asks the cluster who it is.
+//! Asks a bound cluster who it is, who the credential is, and what the credential may do. A probe
+//! changes nothing in the cluster, and ends within its deadline.
 
 use std::time::Duration;
 
@@ -6,246 +7,169 @@ use jiff::Timestamp;
 use k8s_openapi::api::{
     authentication::v1::SelfSubjectReview,
     authorization::v1::{ResourceAttributes, SelfSubjectAccessReview, SelfSubjectAccessReviewSpec},
-    core::v1::{Namespace, Node, Secret},
+    core::v1::{Namespace, Node},
 };
 use kube::{
-    Api, Client, Config,
+    Api, Client,
     api::{ListParams, PostParams},
 };
 use tokio::time::{Instant, timeout};
 
-use super::plan::{self, Found};
+use super::{connection::ClusterConnection, error::ConnectivityError, identity::ClusterIdentity};
 use crate::{
-    k8s::{client, explain, has_code, host::Host, unless},
-    metrics::{METRICS, labels},
+    k8s::error::{FORBIDDEN, NOT_FOUND, none_if},
+    metrics::{METRICS, label_set},
     model::{
-        binding::{ClusterBinding, ClusterBindingSpec, KUBECONFIG_KEY},
-        kubeconfig,
-        status::Cause,
+        binding::{ClusterBinding, ClusterBindingSpec},
+        reason::{Cause, Reason},
     },
 };
 
-const FAILED: &str = "cluster connectivity test failed";
-/// What the mirror needs, as verb, group and resource.
-const RIGHTS: [(&str, &str, &str); 4] = [
-    ("list", "", "nodes"),
-    ("watch", "", "nodes"),
-    ("list", "storage.k8s.io", "csinodes"),
-    ("watch", "storage.k8s.io", "csinodes"),
+/// For a cluster that has never answered.
+const FIRST_DEADLINE: Duration = Duration::from_secs(30);
+/// A cluster that has answered before is probed every ten seconds, and has that long.
+const LATER_DEADLINE: Duration = Duration::from_secs(10);
+
+/// The mirror lists and watches these.
+const MIRRORED_RESOURCES: [GroupResource; 2] = [
+    GroupResource {
+        group: "",
+        resource: "nodes",
+    },
+    GroupResource {
+        group: "storage.k8s.io",
+        resource: "csinodes",
+    },
 ];
 
-#[derive(Clone)]
-pub struct Connection {
-    pub client: Client,
-    expires_at: Option<Timestamp>,
+struct GroupResource {
+    group: &'static str,
+    resource: &'static str,
 }
 
-pub fn kubeconfig<'a>(
-    spec: &ClusterBindingSpec,
-    secret: Option<&'a Secret>,
-) -> Result<&'a [u8], Cause> {
-    let name = format!(
-        "kubeconfig secret {}/{}",
-        spec.secret_ref.namespace, spec.secret_ref.name
-    );
-    let secret = secret.ok_or_else(|| Cause::new(plan::NO_SECRET, format!("{name} not found")))?;
-    match secret
-        .data
-        .as_ref()
-        .and_then(|data| data.get(KUBECONFIG_KEY))
-    {
-        None => Err(Cause::new(
-            plan::NO_KEY,
-            format!("{name} has no key {KUBECONFIG_KEY}"),
-        )),
-        Some(bytes) if bytes.0.trim_ascii().is_empty() => Err(Cause::new(
-            plan::NO_KEY,
-            format!("{name} has an empty key {KUBECONFIG_KEY}"),
-        )),
-        Some(bytes) => Ok(&bytes.0),
-    }
+/// What a probe learnt.
+#[derive(Clone, Debug, Default)]
+pub struct ProbedCluster {
+    pub identity: ClusterIdentity,
+    pub kubernetes_version: String,
+    pub credential_expires_at: Option<Timestamp>,
+    /// Set if the credential may not read all that the mirror needs.
+    pub missing_rights: Option<Cause>,
 }
 
-pub async fn connect(
-    host: &Host,
-    spec: &ClusterBindingSpec,
-    bytes: &[u8],
-) -> Result<Connection, Cause> {
-    let vetted = kubeconfig::vet(
-        bytes,
-        spec.context.as_deref(),
-        host.policy.allow_insecure_kubeconfigs,
-    )
-    .map_err(|error| Cause::new(plan::UNUSABLE, error))?;
-    let build = async {
-        let config = Config::from_custom_kubeconfig(
-            serde_json::from_str(&vetted.text)?,
-            &Default::default(),
-        )
-        .await?;
-        anyhow::Ok(client::connect(config, Some(host.fence.clone()))?)
-    };
-    let unusable = |_| {
-        Cause::new(
-            plan::UNUSABLE,
-            "invalid kubeconfig format: its certificates, key or server name cannot be used; is the key the certificate's?",
-        )
-    };
-    Ok(Connection {
-        client: build.await.map_err(unusable)?,
-        expires_at: vetted.expires_at,
-    })
-}
-
-pub async fn probe(connection: &Connection, binding: &ClusterBinding) -> Result<Found, Cause> {
-    // A cluster that has answered before is probed every ten seconds, and has that long.
-    let seconds = if binding.status.cluster_id.is_some() {
-        10
-    } else {
-        30
+pub async fn probe(
+    connection: &ClusterConnection,
+    binding: &ClusterBinding,
+) -> Result<ProbedCluster, ConnectivityError> {
+    let deadline = match binding.status.cluster_id {
+        Some(_) => LATER_DEADLINE,
+        None => FIRST_DEADLINE,
     };
     let began = Instant::now();
-    let answer = timeout(Duration::from_secs(seconds), ask(connection, &binding.spec)).await;
-    let result = answer.unwrap_or_else(|_| {
-        Err(Cause::new(
-            "NetworkError",
-            format!("{FAILED}: no answer within {seconds} seconds"),
-        ))
-    });
-    let outcome = labels([("result", if result.is_ok() { "ok" } else { "error" })]);
+    let result = match timeout(deadline, inspect(connection, &binding.spec)).await {
+        Ok(result) => result,
+        Err(_) => Err(ConnectivityError::Timeout {
+            seconds: deadline.as_secs(),
+        }),
+    };
+
+    let outcome = if result.is_ok() { "ok" } else { "error" };
     METRICS
         .binding_probe_duration_seconds
-        .get_or_create(&outcome)
+        .get_or_create(&label_set([("result", outcome)]))
         .observe(began.elapsed().as_secs_f64());
     result
 }
 
-async fn ask(connection: &Connection, spec: &ClusterBindingSpec) -> Result<Found, Cause> {
+async fn inspect(
+    connection: &ClusterConnection,
+    spec: &ClusterBindingSpec,
+) -> Result<ProbedCluster, ConnectivityError> {
     let client = &connection.client;
-    let version = client
-        .apiserver_version()
-        .await
-        .map_err(classify)?
-        .git_version;
-    // `/version` also answers anonymous callers. Clusters before 1.28 have no such review.
-    let review = unless(
-        404,
-        Api::all(client.clone())
-            .create(&PostParams::default(), &SelfSubjectReview::default())
-            .await,
-    )
-    .map_err(classify)?;
-    let user = review
-        .and_then(|review| review.status?.user_info?.username)
-        .unwrap_or("the credential".into());
+    let version = client.apiserver_version().await?;
+
+    // `/version` also answers anonymous callers, so it says nothing about the credential.
+    let user = username(client).await?;
+    let user = user.unwrap_or_else(|| "the credential".into());
     if user == "system:anonymous" {
-        return Err(Cause::new(
-            "Unauthorized",
-            format!(
-                "{FAILED}: the cluster does not recognize the credential, and treats it as anonymous"
-            ),
-        ));
+        return Err(ConnectivityError::Anonymous);
     }
-    let cluster_uid = unless(
-        403,
-        Api::<Namespace>::all(client.clone())
-            .get("kube-system")
-            .await,
-    )
-    .map_err(classify)?
-    .and_then(|namespace| namespace.metadata.uid);
-    let cluster_id = spec.cluster_id.clone().or(cluster_uid.clone()).ok_or_else(|| {
-        Cause::new(
-            "Forbidden",
-            format!(
-                "{FAILED}: {user} may not read the namespace kube-system, which identifies the cluster; allow that, or set spec.clusterID"
-            ),
-        )
-    })?;
-    unless(
-        403,
-        Api::<Node>::all(client.clone())
-            .list_metadata(&ListParams::default().limit(1))
-            .await,
-    )
-    .map_err(classify)?;
-    let mut missing = Vec::new();
-    for (verb, group, resource) in RIGHTS {
-        let attributes = ResourceAttributes {
-            verb: Some(verb.into()),
-            group: Some(group.into()),
-            resource: Some(resource.into()),
-            ..Default::default()
-        };
-        let review = SelfSubjectAccessReview {
-            spec: SelfSubjectAccessReviewSpec {
-                resource_attributes: Some(attributes),
-                ..Default::default()
-            },
-            ..Default::default()
-        };
-        let answer = unless(
-            403,
-            Api::all(client.clone())
-                .create(&PostParams::default(), &review)
-                .await,
-        )
-        .map_err(classify)?;
-        if answer
-            .and_then(|answer| answer.status)
-            .is_some_and(|status| !status.allowed)
-        {
-            missing.push(format!("{verb} {resource}"));
-        }
-    }
-    let missing_rights = (!missing.is_empty()).then(|| {
-        Cause::new(
-            "MissingRights",
-            format!(
-                "nodes are not mirrored: {user} may not {}",
-                missing.join(", ")
-            ),
-        )
-    });
-    Ok(Found {
-        version,
-        cluster_uid,
-        cluster_id,
+
+    let uid = cluster_uid(client).await?;
+    let Some(id) = spec.cluster_id.clone().or_else(|| uid.clone()) else {
+        return Err(ConnectivityError::Unidentified { user });
+    };
+
+    try_listing_nodes(client).await?;
+    let missing_rights = missing_rights(client, &user).await?;
+
+    Ok(ProbedCluster {
+        identity: ClusterIdentity { id, uid },
+        kubernetes_version: version.git_version,
+        credential_expires_at: connection.credential_expires_at,
         missing_rights,
-        expires_at: connection.expires_at,
     })
 }
 
-/// What a server says is not repeated for a 401 or a 403, nor when it is no API server: it may echo the credential.
-fn classify(error: kube::Error) -> Cause {
-    let words = explain(&error);
-    let (reason, detail) = match &error {
-        _ if has_code(&error, 401) => (
-            "Unauthorized",
-            "the cluster refuses the credential (401); it may have expired or been revoked".into(),
-        ),
-        _ if has_code(&error, 403) => (
-            "Forbidden",
-            "the cluster forbids the credential to ask who it is (403)".into(),
-        ),
-        kube::Error::Api(status) => (
-            "ServerError",
-            format!(
-                "the server answers with the status {}; is it a Kubernetes API server, at that path?",
-                status.code
-            ),
-        ),
-        kube::Error::SerdeError(_) => (
-            "ServerError",
-            "the server's answer is not that of a Kubernetes API server".into(),
-        ),
-        _ if ["certificate", "tls", "alert", "corrupt message"]
-            .iter()
-            .any(|word| words.to_lowercase().contains(word)) =>
-        {
-            ("TLSError", format!("TLS: {words}"))
+/// Who the cluster takes the credential for. Clusters before 1.28 cannot say.
+async fn username(client: &Client) -> kube::Result<Option<String>> {
+    let api = Api::<SelfSubjectReview>::all(client.clone());
+    let review = SelfSubjectReview::default();
+    let answer = none_if(NOT_FOUND, api.create(&PostParams::default(), &review).await)?;
+    Ok(answer.and_then(|answer| answer.status?.user_info?.username))
+}
+
+/// `None` if the credential may not read it.
+async fn cluster_uid(client: &Client) -> kube::Result<Option<String>> {
+    let api = Api::<Namespace>::all(client.clone());
+    let namespace = none_if(FORBIDDEN, api.get("kube-system").await)?;
+    Ok(namespace.and_then(|namespace| namespace.metadata.uid))
+}
+
+/// A 403 is no failure here: [`missing_rights`] reports it.
+async fn try_listing_nodes(client: &Client) -> kube::Result<()> {
+    let api = Api::<Node>::all(client.clone());
+    let only_one = ListParams::default().limit(1);
+    none_if(FORBIDDEN, api.list_metadata(&only_one).await)?;
+    Ok(())
+}
+
+async fn missing_rights(client: &Client, user: &str) -> kube::Result<Option<Cause>> {
+    let mut missing = Vec::new();
+    for mirrored in &MIRRORED_RESOURCES {
+        for verb in ["list", "watch"] {
+            if is_denied(client, verb, mirrored).await? {
+                missing.push(format!("{verb} {}", mirrored.resource));
+            }
         }
-        _ => ("NetworkError", words),
+    }
+    if missing.is_empty() {
+        return Ok(None);
+    }
+
+    let missing = missing.join(", ");
+    let message = format!("nodes are not mirrored: {user} may not {missing}");
+    Ok(Some(Cause::new(Reason::MissingRights, message)))
+}
+
+/// A credential that may not ask about a right is taken to have it.
+async fn is_denied(client: &Client, verb: &str, target: &GroupResource) -> kube::Result<bool> {
+    let attributes = ResourceAttributes {
+        verb: Some(verb.into()),
+        group: Some(target.group.into()),
+        resource: Some(target.resource.into()),
+        ..Default::default()
     };
-    Cause::new(reason, format!("{FAILED}: {detail}"))
+    let review = SelfSubjectAccessReview {
+        spec: SelfSubjectAccessReviewSpec {
+            resource_attributes: Some(attributes),
+            ..Default::default()
+        },
+        ..Default::default()
+    };
+
+    let api = Api::<SelfSubjectAccessReview>::all(client.clone());
+    let answer = none_if(FORBIDDEN, api.create(&PostParams::default(), &review).await)?;
+    let status = answer.and_then(|answer| answer.status);
+    Ok(status.is_some_and(|status| !status.allowed))
 }

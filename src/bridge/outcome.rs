@@ -1,141 +1,232 @@
-//! How an operation stands, judged from its row and its resource.
+//! Judges an open operation by its row and its resource. No I/O.
+//!
+//! An operation succeeds when what it asked for has been done, not when the resource is written. A
+//! create or an update is never ended by a status that speaks of an older spec.
 
 use kube::api::DynamicObject;
 use serde::Deserialize;
 
 use crate::{
     model::{
+        condition::{Condition, ConditionType},
         kind::Kind,
-        marks::Marked,
-        operation::{OperationState, verb},
-        status::{BLOCKED, Common, PROGRESSING, Progress, READY, STALLED, phase},
+        labels::HasMetadata,
+        operation::{OperationState, Verb},
+        phase::Phase,
+        status::{CommonStatus, Progress},
     },
-    store::{OpenOperation, Outcome, Row},
+    store::{OpenOperation, OperationOutcome, RequestedAction, Row},
 };
 
-type Verdict = (OperationState, String, Option<Progress>);
-
-/// The operation's new outcome, if it has one. `refusal` is why Kubernetes did not take the last write.
-pub fn change(
+/// The operation's new outcome, if it has one. `row` is the row as it is about to be saved, and
+/// `refusal` is why Kubernetes did not take the last write.
+pub fn judge(
     operation: &OpenOperation,
     row: Option<&Row>,
     resource: Option<&DynamicObject>,
     refusal: Option<&str>,
-) -> Option<Outcome> {
-    let (state, message, progress) =
-        match (row.filter(|row| row.id == operation.resource_id), resource) {
-            (None, _) if operation.verb == verb::DELETE => {
-                (OperationState::Succeeded, "deleted".into(), None)
-            }
-            (None, Some(_)) => (
-                OperationState::Failed,
-                "the name is held by something that was not made through this API".into(),
-                None,
-            ),
-            (None, None) => (
-                OperationState::Superseded,
-                "the resource was deleted".into(),
-                None,
-            ),
-            (Some(row), _) if row.applied_generation < operation.generation => (
-                OperationState::Running,
-                format!("cannot be applied to Kubernetes yet: {}", refusal?),
-                None,
-            ),
-            (Some(row), _) if row.key.kind == Kind::Secret && operation.verb != verb::DELETE => (
-                OperationState::Succeeded,
-                "the Secret is written".into(),
-                None,
-            ),
-            (Some(row), resource) => judge(operation, row, resource?),
-        };
-    Some(Outcome {
-        id: operation.outcome.id,
-        state,
-        message,
-        progress,
-    })
-    .filter(|outcome| *outcome != operation.outcome)
-}
-
-/// Ends a request that had not reached Kubernetes when its row, from an older dump, gave way to the resource.
-pub fn overtaken(operation: &OpenOperation, overwritten: Option<&Row>) -> Option<Outcome> {
-    overwritten.filter(|row| row.applied_generation < operation.generation).map(|_| Outcome {
-        id: operation.outcome.id,
-        state: OperationState::Superseded,
-        message: "the database was restored, and Kubernetes had a newer spec; read the resource, and ask again if need be".into(),
-        progress: None,
-    })
-}
-
-fn judge(operation: &OpenOperation, row: &Row, resource: &DynamicObject) -> Verdict {
-    let status = resource
-        .data
-        .get("status")
-        .and_then(|status| Common::deserialize(status).ok())
-        .unwrap_or_default();
-    let generation = Some(resource.generation()).filter(|_| resource.data["spec"] == row.spec);
-    let current = |name| {
-        status
-            .condition(name)
-            .filter(|condition| generation.is_some() && condition.observed_generation == generation)
+) -> Option<OperationOutcome> {
+    let judgement = match row {
+        Some(row) if row.id == operation.resource_id => {
+            judge_with_row(operation, row, resource, refusal)?
+        }
+        _ => judge_without_row(operation, resource),
     };
-    let holding = |name| current(name).filter(|condition| condition.holds());
-    let message = holding(BLOCKED)
-        .or(holding(PROGRESSING))
-        .or(current(READY))
-        .map_or("waiting for its controller", |condition| &condition.message);
-    let running = (
-        OperationState::Running,
-        message.to_owned(),
-        status.progress.clone(),
-    );
-    if operation.verb == verb::DELETE {
-        return if status.holds(READY) && holding(BLOCKED).is_none() {
-            (OperationState::Running, "deleting".into(), None)
-        } else {
-            running
-        };
+    let outcome = judgement.into_outcome(operation);
+    if outcome == operation.outcome {
+        return None;
     }
-    if let Some((action, token)) = &operation.request {
-        match status
-            .requests
-            .get(action)
-            .filter(|ended| ended.token == *token)
-            .map(|ended| &ended.error)
-        {
-            None if status.holds(READY) && holding(PROGRESSING).or(holding(BLOCKED)).is_none() => {
-                return (
-                    OperationState::Running,
-                    format!("waiting for {action} to finish"),
-                    status.progress.clone(),
-                );
-            }
-            None => return running,
-            Some(Some(error)) => return (OperationState::Failed, error.clone(), None),
-            // A probe has been made, but the binding may be far from Ready.
-            Some(None) if row.key.kind == Kind::ClusterBinding => {}
-            Some(None) => {
-                return (
-                    OperationState::Succeeded,
-                    format!("{action} has finished"),
-                    None,
-                );
-            }
+    Some(outcome)
+}
+
+/// Ends a request that had not reached Kubernetes when its row, from an older dump, gave way to the
+/// resource.
+pub fn lost_in_database_restore(operation: &OpenOperation) -> OperationOutcome {
+    let message = "the database was restored, and Kubernetes had a newer spec; \
+                   read the resource, and ask again if need be";
+    Judgement::new(OperationState::Superseded, message).into_outcome(operation)
+}
+
+/// The row that the request was made on is gone.
+fn judge_without_row(operation: &OpenOperation, resource: Option<&DynamicObject>) -> Judgement {
+    if operation.verb == Verb::Delete {
+        return Judgement::new(OperationState::Succeeded, "deleted");
+    }
+    if resource.is_some() {
+        let message = "the name is held by something that was not made through this API";
+        return Judgement::new(OperationState::Failed, message);
+    }
+    Judgement::new(OperationState::Superseded, "the resource was deleted")
+}
+
+/// `None` if there is nothing to say yet.
+fn judge_with_row(
+    operation: &OpenOperation,
+    row: &Row,
+    resource: Option<&DynamicObject>,
+    refusal: Option<&str>,
+) -> Option<Judgement> {
+    if row.applied_generation < operation.generation {
+        let refusal = refusal?;
+        let message = format!("cannot be applied to Kubernetes yet: {refusal}");
+        return Some(Judgement::new(OperationState::Running, message));
+    }
+    // A Secret has no controller to wait for.
+    if row.key.kind == Kind::Secret && operation.verb != Verb::Delete {
+        let message = "the Secret is written";
+        return Some(Judgement::new(OperationState::Succeeded, message));
+    }
+
+    let report = ControllerReport::read(row, resource?);
+    if operation.verb == Verb::Delete {
+        return Some(judge_delete(&report));
+    }
+    Some(match &operation.request {
+        Some(request) => judge_action(request, row.key.kind, &report),
+        None => judge_spec(&report),
+    })
+}
+
+/// A delete runs until its row is gone.
+fn judge_delete(report: &ControllerReport) -> Judgement {
+    if report.is_ready() && !report.holds(ConditionType::Blocked) {
+        return Judgement::new(OperationState::Running, "deleting");
+    }
+    report.running(report.activity())
+}
+
+fn judge_action(request: &RequestedAction, kind: Kind, report: &ControllerReport) -> Judgement {
+    let action = &request.action;
+    let acknowledgement = match report.status.requests.get(action) {
+        Some(acknowledgement) if acknowledgement.token == request.token => acknowledgement,
+        _ => return judge_unfinished_action(action, report),
+    };
+    if let Some(error) = &acknowledgement.error {
+        return Judgement::new(OperationState::Failed, error);
+    }
+    // A probe has been made, but the binding may be far from Ready.
+    if kind == Kind::ClusterBinding {
+        return judge_spec(report);
+    }
+    Judgement::new(OperationState::Succeeded, format!("{action} has finished"))
+}
+
+fn judge_unfinished_action(action: &str, report: &ControllerReport) -> Judgement {
+    let is_busy = report.holds(ConditionType::Progressing) || report.holds(ConditionType::Blocked);
+    if report.is_ready() && !is_busy {
+        return report.running(&format!("waiting for {action} to finish"));
+    }
+    report.running(report.activity())
+}
+
+/// Judges an operation that waits for the spec to be carried out.
+fn judge_spec(report: &ControllerReport) -> Judgement {
+    if let Some(stalled) = report.true_condition(ConditionType::Stalled) {
+        return Judgement::new(OperationState::Failed, &stalled.message);
+    }
+    if !report.is_carried_out() {
+        return report.running(report.activity());
+    }
+    match report.condition(ConditionType::Ready) {
+        Some(ready) => Judgement::new(OperationState::Succeeded, &ready.message),
+        None => Judgement::new(OperationState::Succeeded, "done"),
+    }
+}
+
+struct Judgement {
+    state: OperationState,
+    message: String,
+    progress: Option<Progress>,
+}
+
+impl Judgement {
+    fn new(state: OperationState, message: impl Into<String>) -> Self {
+        Self {
+            state,
+            message: message.into(),
+            progress: None,
         }
     }
-    let carried_out = generation.is_some()
-        && status.observed_generation == generation
-        && ![phase::FAILED, phase::PENDING].contains(&status.phase.as_str());
-    match holding(STALLED) {
-        Some(stalled) => (OperationState::Failed, stalled.message.clone(), None),
-        None if carried_out => (
-            OperationState::Succeeded,
-            current(READY)
-                .map_or("done", |ready| &ready.message)
-                .to_owned(),
-            None,
-        ),
-        None => running,
+
+    fn into_outcome(self, operation: &OpenOperation) -> OperationOutcome {
+        OperationOutcome {
+            id: operation.outcome.id,
+            state: self.state,
+            message: self.message,
+            progress: self.progress,
+        }
+    }
+}
+
+/// What a resource's status says of the spec in its row.
+struct ControllerReport {
+    status: CommonStatus,
+    /// The resource's own generation; `None` if its spec is not the row's.
+    generation: Option<i64>,
+}
+
+impl ControllerReport {
+    fn read(row: &Row, resource: &DynamicObject) -> Self {
+        let status = match resource.data.get("status") {
+            Some(status) => CommonStatus::deserialize(status).unwrap_or_default(),
+            None => CommonStatus::default(),
+        };
+        let generation = if resource.data["spec"] == row.spec {
+            Some(resource.generation())
+        } else {
+            None
+        };
+        Self { status, generation }
+    }
+
+    fn is_current(&self, observed_generation: Option<i64>) -> bool {
+        self.generation.is_some() && observed_generation == self.generation
+    }
+
+    /// A condition, if it judged the row's spec.
+    fn condition(&self, r#type: ConditionType) -> Option<&Condition> {
+        let condition = self.status.condition(r#type);
+        condition.filter(|condition| self.is_current(condition.observed_generation))
+    }
+
+    fn true_condition(&self, r#type: ConditionType) -> Option<&Condition> {
+        let condition = self.condition(r#type);
+        condition.filter(|condition| condition.is_true())
+    }
+
+    fn holds(&self, r#type: ConditionType) -> bool {
+        self.true_condition(r#type).is_some()
+    }
+
+    /// Whether Ready is true, whichever spec it judged.
+    fn is_ready(&self) -> bool {
+        self.status.is_true(ConditionType::Ready)
+    }
+
+    fn is_carried_out(&self) -> bool {
+        let phase = self.status.phase.known();
+        let is_failed_or_pending = matches!(phase, Some(Phase::Failed | Phase::Pending));
+        self.is_current(self.status.observed_generation) && !is_failed_or_pending
+    }
+
+    /// What the controller is doing, or what it waits for.
+    fn activity(&self) -> &str {
+        let most_telling = self
+            .true_condition(ConditionType::Blocked)
+            .or(self.true_condition(ConditionType::Progressing))
+            .or(self.condition(ConditionType::Ready));
+        match most_telling {
+            Some(condition) => &condition.message,
+            None => "waiting for its controller",
+        }
+    }
+
+    /// The operation goes on, with the progress that the controller reports.
+    fn running(&self, message: &str) -> Judgement {
+        Judgement {
+            state: OperationState::Running,
+            message: message.into(),
+            progress: self.status.progress.clone(),
+        }
     }
 }

@@ -1,4 +1,7 @@
-//! Resources to rows.
+//! Derives a row from its resource. No I/O.
+//!
+//! A resource counts its own generations, and starts again when it is made again. The status in a
+//! row speaks only of the row's generations, which are the ones that REST shows.
 
 use base64::{Engine, prelude::BASE64_STANDARD};
 use jiff::Timestamp;
@@ -9,112 +12,141 @@ use super::decide::{row_generation, user_annotations};
 use crate::{
     model::{
         kind::{Key, Kind},
-        marks::{self, Labels, Marked, Origin},
+        labels::{self, HasMetadata, Labels, Origin},
         object::drop_nulls,
     },
-    store::{Row, cipher::Cipher},
+    store::{
+        Row,
+        cipher::{Cipher, CipherError},
+    },
 };
 
-/// The row that copies `resource`. A kubeconfig is not carried over: its Secret is newer than any row.
+const OBSERVED_GENERATION: &str = "observedGeneration";
+
+/// The row that copies `resource`. A kubeconfig is not carried over from the old row: its Secret is
+/// newer than any row.
 pub fn imported(
     key: &Key,
     old: Option<&Row>,
     resource: &DynamicObject,
     cipher: &Cipher,
-) -> anyhow::Result<Row> {
-    let mut row = Row {
-        origin: resource.origin(),
-        generation: row_generation(resource),
-        labels: resource.metadata.labels.clone().unwrap_or_default(),
-        annotations: user_annotations(resource),
-        spec: resource.data.get("spec").cloned().unwrap_or(json!({})),
-        status: old
-            .filter(|old| old.id == resource.id())
-            .and_then(|old| old.status.clone()),
-        created_at: resource
-            .metadata
-            .creation_timestamp
-            .as_ref()
-            .map_or_else(Timestamp::now, |time| time.0),
-        ..Row::blank(key.clone(), resource.id().into())
-    };
+) -> Result<Row, CipherError> {
+    let mut row = Row::blank(key.clone(), resource.id().into());
+    row.origin = resource.origin();
+    row.generation = row_generation(resource);
+    if let Some(created) = &resource.metadata.creation_timestamp {
+        row.created_at = created.0;
+    }
+    if let Some(old) = old
+        && old.id == row.id
+    {
+        row.status = old.status.clone();
+    }
+
     if key.kind == Kind::Secret {
-        let decode = |value: &Value| {
-            String::from_utf8_lossy(
-                &BASE64_STANDARD
-                    .decode(value.as_str().unwrap_or_default())
-                    .unwrap_or_default(),
-            )
-            .into_owned()
-        };
-        let values: Labels = resource.data["data"]
-            .as_object()
-            .into_iter()
-            .flatten()
-            .map(|(key, value)| (key.clone(), decode(value)))
-            .collect();
-        (row.spec, row.labels, row.annotations) = (
-            values.keys().cloned().collect(),
-            Labels::new(),
-            Labels::new(),
-        );
-        row.credential = Some(cipher.seal(key, &serde_json::to_vec(&values)?)?);
+        // The spec of a Secret's row lists only the keys. The values are kept encrypted.
+        let values = decoded_secret_values(resource);
+        let plain = json!(values).to_string();
+        row.credential = Some(cipher.seal(key, plain.as_bytes())?);
+        row.spec = values.into_keys().collect();
+    } else {
+        row.labels = resource.metadata.labels.clone().unwrap_or_default();
+        row.annotations = user_annotations(resource);
+        row.spec = resource.data.get("spec").cloned().unwrap_or(json!({}));
     }
     Ok(refreshed(&row, resource))
+}
+
+fn decoded_secret_values(secret: &DynamicObject) -> Labels {
+    let mut values = Labels::new();
+    let Some(data) = secret.data["data"].as_object() else {
+        return values;
+    };
+    for (key, encoded) in data {
+        let encoded = encoded.as_str().unwrap_or_default();
+        let bytes = BASE64_STANDARD.decode(encoded).unwrap_or_default();
+        values.insert(key.clone(), String::from_utf8_lossy(&bytes).into_owned());
+    }
+    values
 }
 
 /// `row`, with what its resource now says.
 pub fn refreshed(row: &Row, resource: &DynamicObject) -> Row {
     let mut row = row.clone();
     row.uid = Some(resource.uid().into());
-    row.applied_generation = if row.origin == Origin::Kubernetes
-        || (row.deleted_at.is_some() && resource.is_deleted())
-    {
-        row.generation
-    } else if row.deleted_at.is_some() {
-        row.applied_generation
-    } else {
-        row_generation(resource).min(row.generation)
-    };
-    // A stamp on a live resource is a controller's request to delete it.
-    if resource.is_deleted()
-        || (row.origin == Origin::Api && resource.annotation(marks::DELETE).is_some())
-    {
+    row.applied_generation = applied_generation(&row, resource);
+
+    // The delete annotation on a live resource is a controller's request to delete it.
+    let is_delete_requested =
+        row.origin == Origin::Api && resource.annotation(labels::DELETE).is_some();
+    if resource.is_deleted() || is_delete_requested {
         row.deleted_at.get_or_insert_with(Timestamp::now);
     }
-    if let Some(mut status) = resource
-        .data
-        .get("status")
-        .filter(|status| status.is_object())
-        .cloned()
-    {
+
+    let status = &resource.data["status"];
+    if status.is_object() {
         row.requests
-            .retain(|action, token| status["requests"][action]["token"] != **token);
-        // The resource counts its own generations, and starts again when it is made again.
-        let translate = |own: &Value| {
-            (*own == resource.generation() && resource.data["spec"] == row.spec)
-                .then_some(row.applied_generation)
-        };
-        let earlier = row
-            .status
-            .as_ref()
-            .and_then(|status| status["observedGeneration"].as_i64());
-        status["observedGeneration"] = json!(
-            translate(&status["observedGeneration"])
-                .filter(|_| row.requests.is_empty())
-                .or(earlier)
-        );
-        for condition in status
-            .get_mut("conditions")
-            .and_then(Value::as_array_mut)
-            .into_iter()
-            .flatten()
-            .filter(|condition| condition.is_object())
-        {
-            condition["observedGeneration"] = json!(translate(&condition["observedGeneration"]));
-        }
-        drop_nulls(&mut status);
-        row.status = Some(status);
+            .retain(|action, token| !is_acknowledged(status, action, token));
+        row.status = Some(translated_status(&row, resource, status));
     }
     row
+}
+
+/// The newest of the row's generations that has reached Kubernetes.
+fn applied_generation(row: &Row, resource: &DynamicObject) -> i64 {
+    if row.origin == Origin::Kubernetes {
+        return row.generation;
+    }
+    if row.deleted_at.is_none() {
+        return row_generation(resource).min(row.generation);
+    }
+    // The row's last generation is its delete, which no annotation on the resource counts.
+    if resource.is_deleted() {
+        row.generation
+    } else {
+        row.applied_generation
+    }
+}
+
+fn is_acknowledged(status: &Value, action: &str, token: &str) -> bool {
+    status["requests"][action]["token"].as_str() == Some(token)
+}
+
+/// The resource's status, which must be an object, in terms of the row's generations.
+fn translated_status(row: &Row, resource: &DynamicObject, status: &Value) -> Value {
+    let mut status = status.clone();
+
+    // A generation has not been carried out while an action that it requested is still open.
+    let carried_out = match translated_generation(row, resource, &status) {
+        Some(generation) if row.requests.is_empty() => Some(generation),
+        _ => last_carried_out(row),
+    };
+    status[OBSERVED_GENERATION] = json!(carried_out);
+
+    if let Some(Value::Array(conditions)) = status.get_mut("conditions") {
+        for condition in conditions {
+            if condition.is_object() {
+                let judged = translated_generation(row, resource, condition);
+                condition[OBSERVED_GENERATION] = json!(judged);
+            }
+        }
+    }
+    drop_nulls(&mut status);
+    status
+}
+
+/// The row's generation that a status or a condition speaks of. It is known only if that speaks of
+/// the resource as it is now, and the resource has the row's spec.
+fn translated_generation(row: &Row, resource: &DynamicObject, report: &Value) -> Option<i64> {
+    let is_current = report[OBSERVED_GENERATION].as_i64() == Some(resource.generation());
+    if is_current && resource.data["spec"] == row.spec {
+        Some(row.applied_generation)
+    } else {
+        None
+    }
+}
+
+fn last_carried_out(row: &Row) -> Option<i64> {
+    let status = row.status.as_ref()?;
+    status[OBSERVED_GENERATION].as_i64()
 }

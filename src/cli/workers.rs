@@ -1,4 +1,7 @@
 //! Runs the bridge and the controllers for as long as this process is the leader.
+//!
+//! Each term of leadership gets new clients, caches and controllers, so nothing that one term
+//! believed is carried into the next.
 
 use std::{sync::Arc, time::Duration};
 
@@ -11,75 +14,94 @@ use crate::{
     binding::Bindings,
     bridge::Bridge,
     etcd::Etcd,
-    k8s::{self, client, host::Host, leader::Candidate},
-    metrics::{METRICS, labels},
+    k8s::{client, host::Host, leader::Candidate},
+    metrics::{METRICS, label_set},
     model::kind::Key,
     store::Store,
 };
 
+const RETRY_CRDS_EVERY: Duration = Duration::from_secs(2);
+
+/// Returns after `shutdown` is cancelled, once the Lease has been handed over.
 pub async fn run(
     settings: &Settings,
-    agent_image: String,
-    config: kube::Config,
+    agent_image: &str,
+    host_config: kube::Config,
     store: Store,
     shutdown: &CancellationToken,
 ) -> anyhow::Result<()> {
     let policy = settings.policy();
-    let mut candidate = Candidate::new(client::connect(config.clone(), None)?, &policy.namespace);
-    let leading = |value| METRICS.leader.get_or_create(&labels([])).set(value);
-    leading(0.0);
+    let election_client = client::connect(host_config.clone(), None)?;
+    let mut candidate = Candidate::new(election_client, &policy.namespace);
+    set_leader_gauge(0.0);
+
     while let Some(fence) = shutdown.run_until_cancelled(candidate.win()).await {
         tracing::info!("this worker leads");
-        leading(1.0);
-        let host = Host::new(
-            client::connect(config.clone(), Some(fence.clone()))?,
-            fence.clone(),
-            policy.clone(),
-        );
-        let mut tasks = start(settings, &agent_image, host, store.clone());
+        set_leader_gauge(1.0);
+
+        let fenced_client = client::connect(host_config.clone(), Some(fence.clone()))?;
+        let host = Host::new(fenced_client, fence.clone(), policy.clone());
+        let mut tasks = start_controllers(settings, agent_image, host, store.clone());
         tokio::select! {
             () = candidate.hold(&fence) => tracing::warn!("this worker lost the Lease"),
             () = shutdown.cancelled() => {}
-            _ = tasks.join_next() => tracing::error!("a controller stopped; starting them all again"),
+            _ = tasks.join_next() => {
+                tracing::error!("a controller stopped; starting them all again");
+            }
         }
+
         fence.close();
         tasks.shutdown().await;
-        leading(0.0);
+        set_leader_gauge(0.0);
         METRICS.clear_leader_gauges();
     }
+
     candidate.resign().await;
     Ok(())
 }
 
-fn start(settings: &Settings, agent_image: &str, host: Arc<Host>, store: Store) -> JoinSet<()> {
-    let bridge = Arc::new(Bridge {
-        host: host.clone(),
-        store,
-        queue: Default::default(),
-    });
+fn set_leader_gauge(value: f64) {
+    METRICS.leader.get_or_create(&label_set([])).set(value);
+}
+
+/// None of the tasks ends unless it panics.
+fn start_controllers(
+    settings: &Settings,
+    agent_image: &str,
+    host: Arc<Host>,
+    store: Store,
+) -> JoinSet<()> {
+    let bridge = Bridge::new(host.clone(), store);
     let bindings = Bindings::new(host.clone(), settings.mirror_concurrency.get());
     let etcd = Etcd::new(host.clone(), bindings.clone(), agent_image, settings.dial);
+
     let mut tasks = JoinSet::new();
     tasks.spawn(bridge.clone().run());
     tasks.spawn(bindings.clone().run());
     tasks.spawn(etcd.clone().run());
-    let install_crds = settings.install_crds;
+
+    let should_install_crds = settings.install_crds;
     tasks.spawn(async move {
-        let mut ticks = interval(Duration::from_secs(2));
-        ticks.tick().await;
-        while install_crds && let Err(error) = host.install_crds().await {
-            tracing::warn!(
-                error = k8s::explain(error.as_ref()),
-                "cannot install the CRDs"
-            );
-            ticks.tick().await;
+        if should_install_crds {
+            install_crds_until_done(&host).await;
         }
         let on_change = |key: Key, resource: &DynamicObject| {
-            bindings.notice(&key, resource);
-            etcd.notice(&key, resource);
-            bridge.queue.wake(key);
+            bindings.on_resource_change(&key, resource);
+            etcd.on_resource_change(&key, resource);
+            bridge.wake(key);
         };
         host.watch(on_change).await;
     });
     tasks
+}
+
+async fn install_crds_until_done(host: &Host) {
+    let mut ticks = interval(RETRY_CRDS_EVERY);
+    loop {
+        ticks.tick().await;
+        let Err(error) = host.install_crds().await else {
+            return;
+        };
+        tracing::warn!(error = error.to_string(), "cannot install the CRDs");
+    }
 }

@@ -1,5 +1,8 @@
 //! A watched copy of some objects. It is complete only once a whole list has come in, and a list
 //! that breaks off removes nothing from it.
+//!
+//! kube-runtime's reflector is not used because it cannot take in the answer to a write, so a
+//! controller would not see its own change; nor can it find objects by a prefix of their name.
 
 use std::{collections::BTreeMap, fmt::Debug, sync::Arc, time::Duration};
 
@@ -10,44 +13,44 @@ use kube::{
 };
 use parking_lot::RwLock;
 use serde::de::DeserializeOwned;
+use smart_default::SmartDefault;
 use tokio::sync::watch;
 
-use crate::model::marks::Marked;
+use super::error::explain;
+use crate::model::labels::HasMetadata;
+
+const PAGE_SIZE: u32 = 250;
+const PAUSE_AFTER_ERROR: Duration = Duration::from_secs(1);
 
 pub trait Watchable: Resource + Clone + DeserializeOwned + Debug + Send + Sync + 'static {}
 impl<K: Resource + Clone + DeserializeOwned + Debug + Send + Sync + 'static> Watchable for K {}
 
-/// Calls `on_event` for ever, pausing for a second after an error.
-pub async fn follow<K: Watchable>(
+/// Calls `on_event` for ever.
+async fn watch_events<K: Watchable>(
     api: Api<K>,
     selector: &str,
     mut on_event: impl FnMut(Result<Event<K>, &watcher::Error>),
 ) {
     let what = api.resource_url().to_owned();
-    let mut events = watcher::watcher(
-        api,
-        watcher::Config::default().labels(selector).page_size(250),
-    )
-    .boxed();
+    let config = watcher::Config::default()
+        .labels(selector)
+        .page_size(PAGE_SIZE);
+    let mut events = watcher::watcher(api, config).boxed();
     while let Some(event) = events.next().await {
         match event {
             Ok(event) => on_event(Ok(event)),
             Err(error) => {
-                tracing::debug!(
-                    what,
-                    error = super::explain(&error),
-                    "a watch was interrupted"
-                );
+                tracing::debug!(what, error = explain(&error), "a watch was interrupted");
                 on_event(Err(&error));
-                tokio::time::sleep(Duration::from_secs(1)).await;
+                tokio::time::sleep(PAUSE_AFTER_ERROR).await;
             }
         }
     }
 }
 
 /// Calls `on_change` for each object that is listed, changed or deleted, and keeps none.
-pub async fn notice<K: Watchable>(api: Api<K>, selector: &str, on_change: impl Fn(K)) {
-    follow(api, selector, |event| {
+pub async fn watch_changes<K: Watchable>(api: Api<K>, selector: &str, on_change: impl Fn(K)) {
+    watch_events(api, selector, |event| {
         if let Ok(Event::Apply(object) | Event::InitApply(object) | Event::Delete(object)) = event {
             on_change(object);
         }
@@ -55,102 +58,97 @@ pub async fn notice<K: Watchable>(api: Api<K>, selector: &str, on_change: impl F
     .await;
 }
 
-type Objects<K> = BTreeMap<(String, String), Arc<K>>;
-
-pub struct Cache<K> {
-    state: RwLock<State<K>>,
-    complete: watch::Sender<bool>,
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+struct ObjectName {
+    namespace: String,
+    name: String,
 }
 
-struct State<K> {
-    objects: Objects<K>,
-    /// The newest resource version that the watch has told of.
-    seen: u64,
-    error: Option<String>,
-}
-
-impl<K> Default for Cache<K> {
-    fn default() -> Self {
+impl ObjectName {
+    fn new(namespace: &str, name: &str) -> Self {
         Self {
-            state: RwLock::new(State {
-                objects: Objects::new(),
-                seen: 0,
-                error: None,
-            }),
-            complete: watch::Sender::new(false),
+            namespace: namespace.into(),
+            name: name.into(),
         }
+    }
+
+    fn of(object: &impl HasMetadata) -> Self {
+        Self::new(object.namespace(), object.name())
     }
 }
 
-fn place(object: &impl Marked) -> (String, String) {
-    (object.namespace().into(), object.name().into())
+type ByName<K> = BTreeMap<ObjectName, Arc<K>>;
+
+#[derive(SmartDefault)]
+pub struct Cache<K> {
+    contents: RwLock<Contents<K>>,
+    #[default(watch::Sender::new(false))]
+    complete: watch::Sender<bool>,
 }
 
-fn version(object: &impl Marked) -> u64 {
-    object
-        .metadata()
-        .resource_version
-        .as_ref()
-        .and_then(|version| version.parse().ok())
-        .unwrap_or(0)
+#[derive(SmartDefault)]
+struct Contents<K> {
+    objects: ByName<K>,
+    /// The newest resource version that the watch has delivered.
+    watched_version: u64,
+    last_error: Option<String>,
+}
+
+fn version_of(object: &impl HasMetadata) -> u64 {
+    let version = object.metadata().resource_version.as_deref();
+    version.and_then(|text| text.parse().ok()).unwrap_or(0)
 }
 
 impl<K: Watchable> Cache<K> {
     pub fn get(&self, namespace: &str, name: &str) -> Option<Arc<K>> {
-        self.state
-            .read()
-            .objects
-            .get(&(namespace.into(), name.into()))
-            .cloned()
+        let name = ObjectName::new(namespace, name);
+        self.contents.read().objects.get(&name).cloned()
     }
 
     pub fn all(&self) -> Vec<Arc<K>> {
-        self.state.read().objects.values().cloned().collect()
+        self.contents.read().objects.values().cloned().collect()
     }
 
     /// The objects of a namespace whose names begin with `prefix`.
     pub fn within(&self, namespace: &str, prefix: &str) -> Vec<Arc<K>> {
-        let state = self.state.read();
-        let from = state
+        let contents = self.contents.read();
+        contents
             .objects
-            .range((namespace.to_owned(), prefix.to_owned())..);
-        from.take_while(|((own, name), _)| own == namespace && name.starts_with(prefix))
+            .range(ObjectName::new(namespace, prefix)..)
+            .take_while(|(key, _)| key.namespace == namespace && key.name.starts_with(prefix))
             .map(|(_, object)| object.clone())
             .collect()
     }
 
     pub fn count(&self) -> usize {
-        self.state.read().objects.len()
+        self.contents.read().objects.len()
     }
 
     pub fn is_complete(&self) -> bool {
         *self.complete.borrow()
     }
 
-    pub async fn completed(&self) {
-        self.complete
-            .subscribe()
-            .wait_for(|complete| *complete)
-            .await
-            .ok();
+    pub async fn wait_until_complete(&self) {
+        let mut complete = self.complete.subscribe();
+        complete.wait_for(|is_complete| *is_complete).await.ok();
     }
 
     /// Why the first list has not come in.
     pub fn error(&self) -> Option<String> {
-        self.state
-            .read()
-            .error
-            .clone()
-            .filter(|_| !self.is_complete())
+        if self.is_complete() {
+            return None;
+        }
+        self.contents.read().last_error.clone()
     }
 
     /// Takes in the answer to a write, so that the next read need not wait for the watch.
-    pub fn learn(&self, mut object: K) -> Arc<K> {
+    pub fn remember(&self, mut object: K) -> Arc<K> {
         object.meta_mut().managed_fields = None;
         let object = Arc::new(object);
-        let mut state = self.state.write();
-        if version(&*object) > state.seen {
-            state.objects.insert(place(&*object), object.clone());
+        let mut contents = self.contents.write();
+        if version_of(&*object) > contents.watched_version {
+            let name = ObjectName::of(&*object);
+            contents.objects.insert(name, object.clone());
         }
         object
     }
@@ -168,54 +166,69 @@ impl<K: Watchable> Cache<K> {
             object.meta_mut().managed_fields = None;
             keep(&mut object).then(|| Arc::new(object))
         };
-        let mut listed = Objects::new();
-        follow(api, selector, |event| {
-            let mut state = self.state.write();
-            let changed: Vec<Arc<K>> = match event {
-                Err(error) => return state.error = Some(super::explain(error)),
-                Ok(Event::Init) => return listed.clear(),
+        let mut listed = ByName::new();
+        watch_events(api, selector, |event| {
+            let changed = match event {
+                Err(error) => {
+                    self.contents.write().last_error = Some(explain(error));
+                    return;
+                }
+                Ok(Event::Init) => {
+                    listed.clear();
+                    return;
+                }
                 Ok(Event::InitApply(object)) => {
-                    return listed.extend(admit(object).map(|object| (place(&*object), object)));
+                    if let Some(object) = admit(object) {
+                        listed.insert(ObjectName::of(&*object), object);
+                    }
+                    return;
                 }
-                Ok(Event::InitDone) => {
-                    let old = std::mem::replace(&mut state.objects, std::mem::take(&mut listed));
-                    state.seen = state
-                        .objects
-                        .values()
-                        .map(|object| version(&**object))
-                        .max()
-                        .unwrap_or(0);
-                    old.into_values()
-                        .chain(state.objects.values().cloned())
-                        .collect()
-                }
+                Ok(Event::InitDone) => self.contents.write().replace(std::mem::take(&mut listed)),
                 Ok(Event::Apply(object)) => {
-                    state.change(place(&object), version(&object), admit(object))
+                    let name = ObjectName::of(&object);
+                    let version = version_of(&object);
+                    let admitted = admit(object);
+                    self.contents.write().change(name, version, admitted)
                 }
-                Ok(Event::Delete(object)) => state.change(place(&object), version(&object), None),
+                Ok(Event::Delete(object)) => {
+                    let name = ObjectName::of(&object);
+                    self.contents
+                        .write()
+                        .change(name, version_of(&object), None)
+                }
             };
-            drop(state);
-            self.complete
-                .send_if_modified(|complete| !std::mem::replace(complete, true));
-            changed.iter().for_each(|object| on_change(object));
+            if !self.is_complete() {
+                self.complete.send_replace(true);
+            }
+            for object in &changed {
+                on_change(object);
+            }
         })
         .await;
     }
 }
 
-impl<K: Watchable> State<K> {
-    fn change(&mut self, place: (String, String), at: u64, new: Option<Arc<K>>) -> Vec<Arc<K>> {
-        self.seen = at;
-        if self
-            .objects
-            .get(&place)
-            .is_some_and(|known| version(&**known) > at)
-        {
+impl<K: Watchable> Contents<K> {
+    /// Takes in a whole list, and gives the old objects and the new.
+    fn replace(&mut self, listed: ByName<K>) -> Vec<Arc<K>> {
+        let versions = listed.values().map(|object| version_of(&**object));
+        self.watched_version = versions.max().unwrap_or(0);
+        let old = std::mem::replace(&mut self.objects, listed);
+        let new = self.objects.values().cloned();
+        old.into_values().chain(new).collect()
+    }
+
+    /// Takes in one event, and gives the old object and the new.
+    fn change(&mut self, name: ObjectName, version: u64, new: Option<Arc<K>>) -> Vec<Arc<K>> {
+        self.watched_version = version;
+        let known = self.objects.get(&name);
+        // The answer to a later write has been remembered already.
+        if known.is_some_and(|known| version_of(&**known) > version) {
             return Vec::new();
         }
         let old = match &new {
-            Some(new) => self.objects.insert(place, new.clone()),
-            None => self.objects.remove(&place),
+            Some(new) => self.objects.insert(name, new.clone()),
+            None => self.objects.remove(&name),
         };
         old.into_iter().chain(new).collect()
     }

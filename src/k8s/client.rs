@@ -1,4 +1,5 @@
-//! Kubernetes clients. Every call has a deadline, and none is made by a worker that may have lost its Lease.
+//! Kubernetes clients. Every call has a deadline, and none is made by a worker that may have lost
+//! its Lease.
 
 use std::{sync::Arc, time::Duration};
 
@@ -8,12 +9,24 @@ use kube::{
 };
 use parking_lot::Mutex;
 use tokio::time::Instant;
-use tower::{BoxError, filter::FilterLayer, timeout::TimeoutLayer};
+use tower::{BoxError, buffer::BufferLayer, filter::FilterLayer, timeout::TimeoutLayer};
 
-use crate::metrics::{METRICS, labels};
+use crate::metrics::{METRICS, label_set};
 
 /// How long an API server may take to begin its answer.
 const DEADLINE: Duration = Duration::from_secs(15);
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
+/// The resources that the request counter tells apart. A fixed list keeps its label bounded.
+const COUNTED_RESOURCES: [&str; 8] = [
+    "leases",
+    "nodes",
+    "csinodes",
+    "events",
+    "pods",
+    "etcdclusters",
+    "selfsubjectreviews",
+    "selfsubjectaccessreviews",
+];
 
 /// Until when this process is surely the leader. It is checked at each request, so a process that
 /// was frozen past its Lease does nothing when it wakes, even before it notices.
@@ -38,50 +51,40 @@ impl Fence {
     }
 
     pub fn check(&self) -> Result<(), Deposed> {
-        self.until()
-            .filter(|until| Instant::now() < *until)
-            .map(drop)
-            .ok_or(Deposed)
+        match self.until() {
+            Some(until) if Instant::now() < until => Ok(()),
+            _ => Err(Deposed),
+        }
     }
-}
-
-/// What a path is about, from a fixed list, so that the label is bounded.
-fn resource(path: &str) -> &'static str {
-    const TOLD_APART: [&str; 8] = [
-        "leases",
-        "nodes",
-        "csinodes",
-        "events",
-        "pods",
-        "etcdclusters",
-        "selfsubjectreviews",
-        "selfsubjectaccessreviews",
-    ];
-    path.split('/')
-        .find_map(|segment| TOLD_APART.into_iter().find(|known| *known == segment))
-        .unwrap_or("other")
 }
 
 pub fn connect(mut config: Config, fence: Option<Fence>) -> kube::Result<Client> {
     // The work queues retry, and report the cause meanwhile.
     config.default_retry = false;
-    config.connect_timeout = Some(Duration::from_secs(5));
-    let admit = FilterLayer::new(move |request: http::Request<Body>| -> Result<_, BoxError> {
-        fence.as_ref().map(Fence::check).transpose()?;
-        METRICS
-            .kubernetes_requests
-            .get_or_create(&labels([
-                ("method", request.method().as_str()),
-                ("resource", resource(request.uri().path())),
-            ]))
-            .inc();
+    config.connect_timeout = Some(CONNECT_TIMEOUT);
+
+    let admit = move |request: http::Request<Body>| -> Result<_, BoxError> {
+        if let Some(fence) = &fence {
+            fence.check()?;
+        }
+        count(&request);
         Ok(request)
-    });
-    // The filter needs a service that can be cloned.
-    let shareable = tower::buffer::BufferLayer::new(1024);
-    Ok(ClientBuilder::try_from(config)?
+    };
+    let client = ClientBuilder::try_from(config)?
         .with_layer(&TimeoutLayer::new(DEADLINE))
-        .with_layer(&shareable)
-        .with_layer(&admit)
-        .build())
+        // The filter needs a service that can be cloned.
+        .with_layer(&BufferLayer::new(1024))
+        .with_layer(&FilterLayer::new(admit))
+        .build();
+    Ok(client)
+}
+
+fn count(request: &http::Request<Body>) {
+    let mut segments = request.uri().path().split('/');
+    let resource = segments.find(|segment| COUNTED_RESOURCES.contains(segment));
+    let labels = label_set([
+        ("method", request.method().as_str()),
+        ("resource", resource.unwrap_or("other")),
+    ]);
+    METRICS.kubernetes_requests.get_or_create(&labels).inc();
 }

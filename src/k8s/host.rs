@@ -1,17 +1,21 @@
-//! The host cluster as the workers of one term of leadership see it.
+//! The host cluster as the workers of one term of leadership see it: a fenced client, and a cache
+//! of each kind that holds only this installation's resources.
 
 use std::{collections::BTreeMap, sync::Arc};
 
+use futures::future::join_all;
+use k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceDefinition;
 use kube::{
     Api, Client,
     api::{DynamicObject, Patch, PatchParams},
 };
+use serde_json::Value;
 
-use super::{cache::Cache, client::Fence, owned::RENDERED};
+use super::{cache::Cache, client::Fence, error::Error, owner::RENDERED};
 use crate::model::{
     crd,
     kind::{Key, Kind},
-    marks::{self, Marked},
+    labels::{self, HasMetadata},
     object::{Object, Spec},
     policy::Policy,
     text,
@@ -29,14 +33,12 @@ pub struct Host {
 
 impl Host {
     pub fn new(client: Client, fence: Fence, policy: Policy) -> Arc<Self> {
+        let caches = Kind::ALL.map(|kind| (kind, Cache::default())).into();
         Arc::new(Self {
             client,
             fence,
             policy,
-            caches: Kind::ALL
-                .into_iter()
-                .map(|kind| (kind, Cache::default()))
-                .collect(),
+            caches,
         })
     }
 
@@ -58,18 +60,16 @@ impl Host {
 
     /// The cached resource, if it is well formed.
     pub fn get<S: Spec>(&self, namespace: &str, name: &str) -> Option<Object<S>> {
-        self.cache(S::KIND)
-            .get(namespace, name)
-            .and_then(|raw| Object::read(&raw).ok())
+        let raw = self.cache(S::KIND).get(namespace, name)?;
+        Object::read(&raw).ok()
     }
 
     /// The cached, well-formed resources of a namespace; of all, if it is empty.
     pub fn list<S: Spec>(&self, namespace: &str) -> Vec<Object<S>> {
         let cache = self.cache(S::KIND);
-        let raw = if namespace.is_empty() {
-            cache.all()
-        } else {
-            cache.within(namespace, "")
+        let raw = match namespace {
+            "" => cache.all(),
+            _ => cache.within(namespace, ""),
         };
         raw.iter()
             .filter_map(|raw| Object::read(raw).ok())
@@ -91,82 +91,70 @@ impl Host {
             .collect()
     }
 
-    pub fn keys(&self) -> impl Iterator<Item = Key> {
-        self.caches.iter().flat_map(|(kind, cache)| {
-            cache
-                .all()
-                .into_iter()
-                .map(|resource| kind.key(resource.namespace(), resource.name()))
-        })
+    /// The keys of all cached resources.
+    pub fn keys(&self) -> Vec<Key> {
+        let mut keys = Vec::new();
+        for (kind, cache) in &self.caches {
+            for resource in cache.all() {
+                keys.push(kind.key(resource.namespace(), resource.name()));
+            }
+        }
+        keys
     }
 
     /// Whether a resource is this installation's. A binding is where its Secret is.
     pub fn covers(&self, kind: Kind, resource: &DynamicObject) -> bool {
-        let secret_namespace = resource
-            .data
-            .pointer("/spec/secretRef/namespace")
-            .and_then(|namespace| namespace.as_str());
-        let namespace = if kind.is_namespaced() {
-            resource.namespace()
-        } else {
-            secret_namespace.unwrap_or_default()
-        };
-        self.policy.covers(namespace)
-            && (kind != Kind::Secret || resource.label(marks::API_SECRET).is_some())
+        if kind == Kind::Secret && resource.label(labels::API_SECRET).is_none() {
+            return false;
+        }
+        if kind.is_namespaced() {
+            return self.policy.covers(resource.namespace());
+        }
+        let secret_namespace = resource.data.pointer("/spec/secretRef/namespace");
+        let secret_namespace = secret_namespace.and_then(Value::as_str);
+        self.policy.covers(secret_namespace.unwrap_or_default())
     }
 
     /// Keeps the caches filled, for ever.
     pub async fn watch(&self, on_change: impl Fn(Key, &DynamicObject) + Sync) {
         let on_change = &on_change;
         let watches = Kind::ALL.map(|kind| {
-            let selector = if kind == Kind::Secret {
-                marks::API_SECRET
-            } else {
-                ""
+            let selector = match kind {
+                Kind::Secret => labels::API_SECRET,
+                _ => "",
             };
+            let keep = move |resource: &mut DynamicObject| self.covers(kind, resource);
             let changed = move |resource: &DynamicObject| {
-                on_change(kind.key(resource.namespace(), resource.name()), resource)
+                on_change(kind.key(resource.namespace(), resource.name()), resource);
             };
-            self.cache(kind).fill(
-                self.api(kind, ""),
-                selector,
-                move |resource| self.covers(kind, resource),
-                changed,
-            )
+            self.cache(kind)
+                .fill(self.api(kind, ""), selector, keep, changed)
         });
-        futures::future::join_all(watches).await;
+        join_all(watches).await;
     }
 
-    pub async fn completed(&self) {
-        futures::future::join_all(self.caches.values().map(Cache::completed)).await;
+    /// Returns once every cache has had its first whole list.
+    pub async fn wait_for_caches(&self) {
+        join_all(self.caches.values().map(Cache::wait_until_complete)).await;
     }
 
-    pub async fn install_crds(&self) -> anyhow::Result<()> {
-        use k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceDefinition;
+    pub async fn install_crds(&self) -> Result<(), Error> {
         let api = Api::<CustomResourceDefinition>::all(self.client.clone());
         for kind in Kind::CUSTOM {
             let mut definition = crd::definition(kind, &self.policy);
-            let (name, digest) = (
-                definition["metadata"]["name"]
-                    .as_str()
-                    .unwrap_or_default()
-                    .to_owned(),
-                text::digest(definition.to_string(), 16),
-            );
+            let name = definition["metadata"]["name"].as_str();
+            let name = name.unwrap_or_default().to_owned();
+            let hash = text::digest(definition.to_string(), 16);
+
             // Applying a CRD is slow even when nothing changes: the API server compiles its rules.
-            if api
-                .get_metadata_opt(&name)
-                .await?
-                .is_none_or(|installed| installed.annotation(RENDERED) != Some(&digest))
-            {
-                definition["metadata"]["annotations"][RENDERED] = digest.into();
-                api.patch(
-                    &name,
-                    &PatchParams::apply(FIELD_MANAGER).force(),
-                    &Patch::Apply(&definition),
-                )
-                .await?;
+            let installed = api.get_metadata_opt(&name).await?;
+            if installed.is_some_and(|installed| installed.annotation(RENDERED) == Some(&hash)) {
+                continue;
             }
+            definition["metadata"]["annotations"][RENDERED] = hash.into();
+            let params = PatchParams::apply(FIELD_MANAGER).force();
+            api.patch(&name, &params, &Patch::Apply(&definition))
+                .await?;
         }
         Ok(())
     }

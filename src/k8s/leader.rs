@@ -1,5 +1,8 @@
 //! Leader election on a Lease. Expiry is judged by this process's own clock, from when it saw the
 //! Lease last change, so clocks need not agree. A leader stops acting before its Lease can expire.
+//!
+//! kube-runtime has no leader election. It is written here because the winner must get a
+//! [`Fence`], which stops each request of a process that was frozen past its term.
 
 use std::time::Duration;
 
@@ -8,34 +11,41 @@ use k8s_openapi::{api::coordination::v1::Lease, apimachinery::pkg::apis::meta::v
 use kube::{Api, Client, api::PostParams};
 use tokio::time::{Instant, MissedTickBehavior, interval, timeout, timeout_at};
 
-use super::{client::Fence, ensure_namespace, explain, unless};
+use super::{
+    client::Fence,
+    error::{CONFLICT, explain, none_if},
+    namespace::ensure_namespace,
+};
 
-const NAME: &str = "tapestry-manager";
-const DURATION_SECONDS: u8 = 15;
+const LEASE_NAME: &str = "tapestry-manager";
+const LEASE_SECONDS: u8 = 15;
+/// How long after a renewal the leader may act. The rest of the Lease lets its last requests end.
 const ACT_FOR: Duration = Duration::from_secs(10);
 const RENEW_EVERY: Duration = Duration::from_secs(2);
 const TRY_EVERY: Duration = Duration::from_millis(500);
+const RESIGN_DEADLINE: Duration = Duration::from_secs(3);
 
 pub struct Candidate {
     client: Client,
     namespace: String,
     identity: String,
-    /// The resource version of another's Lease, and since when it has had it.
-    watched: Option<(Option<String>, Instant)>,
+    last_change: Option<LeaseChange>,
+}
+
+/// When this process first saw a version of the Lease that another holds.
+struct LeaseChange {
+    version: Option<String>,
+    seen_at: Instant,
 }
 
 impl Candidate {
     pub fn new(client: Client, namespace: &str) -> Self {
-        let identity = format!(
-            "{}_{}",
-            std::env::var("HOSTNAME").unwrap_or("tapestry".into()),
-            uuid::Uuid::new_v4().simple()
-        );
+        let hostname = std::env::var("HOSTNAME").unwrap_or("tapestry".into());
         Self {
             client,
             namespace: namespace.into(),
-            identity,
-            watched: None,
+            identity: format!("{hostname}_{}", uuid::Uuid::new_v4().simple()),
+            last_change: None,
         }
     }
 
@@ -45,13 +55,19 @@ impl Candidate {
 
     /// Returns once this process leads, with the fence of this term.
     pub async fn win(&mut self) -> Fence {
-        let (fence, mut ticks) = (Fence::default(), interval(TRY_EVERY));
+        let mut ticks = interval(TRY_EVERY);
         ticks.set_missed_tick_behavior(MissedTickBehavior::Delay);
         let mut last_error = String::new();
         loop {
-            let began = ticks.tick().await.max(Instant::now());
-            match self.claim().await.map_err(|error| explain(&error)) {
+            ticks.tick().await;
+            let began = Instant::now();
+            match self
+                .try_to_take_lease()
+                .await
+                .map_err(|error| explain(&error))
+            {
                 Ok(true) => {
+                    let fence = Fence::default();
                     fence.extend(began + ACT_FOR);
                     return fence;
                 }
@@ -71,74 +87,73 @@ impl Candidate {
         while let Some(until) = fence.until() {
             ticks.tick().await;
             let began = Instant::now();
-            match timeout_at(until, self.claim()).await {
-                Ok(Ok(true)) if fence.check().is_ok() => fence.extend(began + ACT_FOR),
-                Ok(Err(_)) if fence.check().is_ok() => {}
+            let renewal = timeout_at(until, self.try_to_take_lease()).await;
+            let is_in_term = fence.check().is_ok();
+            match renewal {
+                Ok(Ok(true)) if is_in_term => fence.extend(began + ACT_FOR),
+                // A failed renewal is tried again for as long as the term lasts.
+                Ok(Err(_)) if is_in_term => {}
                 _ => fence.close(),
             }
         }
     }
 
-    /// Hands over at once.
+    /// Hands over at once. If that fails, the Lease expires by itself.
     pub async fn resign(&self) {
-        let release = async {
-            let mut lease = self.api().get(NAME).await?;
-            let spec = lease.spec.get_or_insert_default();
-            if spec
-                .holder_identity
-                .take_if(|holder| *holder == self.identity)
-                .is_some()
-            {
-                self.api()
-                    .replace(NAME, &PostParams::default(), &lease)
-                    .await?;
-            }
-            kube::Result::<()>::Ok(())
-        };
-        timeout(Duration::from_secs(3), release).await.ok();
+        timeout(RESIGN_DEADLINE, self.release_lease()).await.ok();
     }
 
-    async fn claim(&mut self) -> kube::Result<bool> {
-        let mut lease = self.api().get_opt(NAME).await?.unwrap_or_default();
-        let version = lease.metadata.resource_version.clone();
+    async fn release_lease(&self) -> kube::Result<()> {
+        let api = self.api();
+        let mut lease = api.get(LEASE_NAME).await?;
         let spec = lease.spec.get_or_insert_default();
-        let now = Some(MicroTime(Timestamp::now()));
-        if spec.holder_identity.as_ref() != Some(&self.identity) {
-            self.watched.take_if(|(watched, _)| *watched != version);
-            let (_, since) = self
-                .watched
-                .get_or_insert((version.clone(), Instant::now()));
-            if spec
-                .holder_identity
-                .as_ref()
-                .is_some_and(|holder| !holder.is_empty())
-                && since.elapsed().as_secs() < DURATION_SECONDS.into()
-            {
+        if spec.holder_identity.as_ref() == Some(&self.identity) {
+            spec.holder_identity = None;
+            api.replace(LEASE_NAME, &PostParams::default(), &lease)
+                .await?;
+        }
+        Ok(())
+    }
+
+    /// Takes or renews the Lease. False if another holds it, or took it first.
+    async fn try_to_take_lease(&mut self) -> kube::Result<bool> {
+        let api = self.api();
+        let mut lease = api.get_opt(LEASE_NAME).await?.unwrap_or_default();
+        let version = lease.metadata.resource_version.clone();
+        let now = MicroTime(Timestamp::now());
+
+        let spec = lease.spec.get_or_insert_default();
+        let holder = spec.holder_identity.as_deref().unwrap_or_default();
+        if holder != self.identity {
+            let has_expired = self.unchanged_for(&version).as_secs() >= LEASE_SECONDS.into();
+            if !holder.is_empty() && !has_expired {
                 return Ok(false);
             }
-            spec.acquire_time = now.clone();
+            spec.acquire_time = Some(now.clone());
         }
-        (
-            spec.holder_identity,
-            spec.renew_time,
-            spec.lease_duration_seconds,
-        ) = (
-            Some(self.identity.clone()),
-            now,
-            Some(DURATION_SECONDS.into()),
-        );
-        lease.metadata.name = Some(NAME.into());
-        let written = match version {
-            Some(_) => {
-                self.api()
-                    .replace(NAME, &PostParams::default(), &lease)
-                    .await
-            }
-            None => {
-                ensure_namespace(&self.client, &self.namespace).await?;
-                self.api().create(&PostParams::default(), &lease).await
-            }
+        spec.holder_identity = Some(self.identity.clone());
+        spec.renew_time = Some(now);
+        spec.lease_duration_seconds = Some(LEASE_SECONDS.into());
+        lease.metadata.name = Some(LEASE_NAME.into());
+
+        let written = if version.is_some() {
+            api.replace(LEASE_NAME, &PostParams::default(), &lease)
+                .await
+        } else {
+            ensure_namespace(&self.client, &self.namespace).await?;
+            api.create(&PostParams::default(), &lease).await
         };
-        Ok(unless(409, written)?.is_some())
+        Ok(none_if(CONFLICT, written)?.is_some())
+    }
+
+    /// How long this process has seen the Lease at `version`.
+    fn unchanged_for(&mut self, version: &Option<String>) -> Duration {
+        self.last_change
+            .take_if(|change| change.version != *version);
+        let change = self.last_change.get_or_insert_with(|| LeaseChange {
+            version: version.clone(),
+            seen_at: Instant::now(),
+        });
+        change.seen_at.elapsed()
     }
 }

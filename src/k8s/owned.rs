@@ -1,117 +1,38 @@
-//! The objects that Tapestry makes for a resource. None has an owner reference, so only a finalizer
-//! removes them; and none is written or deleted unless its marks say that it is that resource's.
+//! Reads and writes the objects that Tapestry makes for one resource.
+//!
+//! Nothing is written or deleted unless its labels say that it is that resource's, and every change
+//! of an existing object names its UID or version, so it cannot hit a successor of the same name.
 
-use std::{
-    fmt::Debug,
-    sync::atomic::{AtomicBool, Ordering},
-};
+use std::sync::atomic::{AtomicBool, Ordering};
 
-use k8s_openapi::NamespaceResourceScope;
+use futures::future::try_join_all;
 use kube::{
-    Api, Client, Resource,
-    api::{ApiResource, DynamicObject, ListParams, Patch, PatchParams},
+    Api, Client,
+    api::{ListParams, Patch, PatchParams},
 };
-use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
-use super::{host::FIELD_MANAGER, resource::same_uid, unless};
-use crate::model::{
-    marks::{self, Labels, Marked},
-    object::{Object, Spec, drop_nulls},
-    status::Cause,
-    text,
+use super::{
+    error::{Error, NOT_FOUND, none_if},
+    host::FIELD_MANAGER,
+    owner::{Namespaced, Owner, RENDERED, with_content_hash},
+    resource::same_uid,
 };
+use crate::model::labels::{self, HasMetadata};
 
-/// A hash of the object as it was last rendered.
-pub const RENDERED: &str = "tapestry.io/rendered";
-/// For people: the etcd cluster that an object belongs to.
-pub const CLUSTER_LABEL: &str = "tapestry.io/etcd-cluster";
+/// No live object has this version. An apply that names it creates the object, and is a conflict if
+/// one has appeared meanwhile.
+const CREATE_ONLY_VERSION: &str = "1";
 
-pub trait Namespaced:
-    Resource<Scope = NamespaceResourceScope, DynamicType = ()> + Clone + DeserializeOwned + Debug
-{
-}
-impl<
-    K: Resource<Scope = NamespaceResourceScope, DynamicType = ()> + Clone + DeserializeOwned + Debug,
-> Namespaced for K
-{
-}
-
-/// The marks of one resource's objects.
-#[derive(Clone, Debug)]
-pub struct Owner {
-    pub instance: String,
-    pub path: String,
-    pub cluster: String,
-}
-
-impl Owner {
-    pub fn of<S: Spec>(resource: &Object<S>, cluster: &str) -> Self {
-        Self {
-            instance: resource.instance(),
-            path: resource.key().path(),
-            cluster: cluster.into(),
-        }
-    }
-
-    pub fn labels(&self) -> Labels {
-        marks::labels([
-            (marks::MANAGED_BY, marks::TAPESTRY),
-            (marks::INSTANCE, &self.instance),
-            (CLUSTER_LABEL, &self.cluster),
-        ])
-    }
-
-    pub fn owns(&self, object: &impl Marked) -> bool {
-        object.label(marks::MANAGED_BY) == Some(marks::TAPESTRY)
-            && object.label(marks::INSTANCE) == Some(&self.instance)
-    }
-
-    /// Completes `body` to an object of the kind `K` that bears these marks.
-    pub fn render<K: Namespaced>(&self, name: &str, mut body: Value) -> Rendered {
-        let metadata = json!({"name": name, "labels": self.labels(), "annotations": {marks::OWNER: self.path}});
-        json_patch::merge(
-            &mut body,
-            &json!({"apiVersion": K::api_version(&()), "kind": K::kind(&()), "metadata": metadata}),
-        );
-        drop_nulls(&mut body);
-        let digest = text::digest(body.to_string(), 16);
-        json_patch::merge(
-            &mut body,
-            &json!({"metadata": {"annotations": {RENDERED: digest}}}),
-        );
-        Rendered {
-            resource: ApiResource::erase::<K>(&()),
-            name: name.into(),
-            digest,
-            body,
-        }
-    }
-}
-
-#[derive(Clone)]
-pub struct Rendered {
-    resource: ApiResource,
-    pub name: String,
-    digest: String,
-    body: Value,
-}
-
-impl Rendered {
-    pub fn matches(&self, existing: &impl Marked) -> bool {
-        existing.annotation(RENDERED) == Some(&self.digest)
-    }
-}
-
-/// One resource's objects in one namespace of one cluster.
-pub struct Shelf {
+/// One resource's objects in one namespace of one Kubernetes cluster.
+pub struct OwnedObjects {
     pub client: Client,
     pub namespace: String,
     pub owner: Owner,
     has_written: AtomicBool,
 }
 
-impl Shelf {
+impl OwnedObjects {
     pub fn new(client: Client, namespace: &str, owner: Owner) -> Self {
         Self {
             client,
@@ -121,7 +42,7 @@ impl Shelf {
         }
     }
 
-    /// Whether anything has been written through this value.
+    /// Whether `apply`, `patch` or `delete` has sent anything through this value.
     pub fn has_written(&self) -> bool {
         self.has_written.load(Ordering::Relaxed)
     }
@@ -137,109 +58,96 @@ impl Shelf {
     pub async fn list<K: Namespaced>(&self) -> kube::Result<Vec<K>> {
         let selector = format!(
             "{}={},{}={}",
-            marks::MANAGED_BY,
-            marks::TAPESTRY,
-            marks::INSTANCE,
+            labels::MANAGED_BY,
+            labels::TAPESTRY,
+            labels::INSTANCE,
             self.owner.instance
         );
-        Ok(self
-            .api()
-            .list(&ListParams::default().labels(&selector))
-            .await?
-            .items)
+        let params = ListParams::default().labels(&selector);
+        Ok(self.api().list(&params).await?.items)
     }
 
     /// Makes an object that is missing, or brings an existing one of ours up to date.
-    pub async fn put(
+    pub async fn apply<K: Namespaced>(
         &self,
-        wanted: &Rendered,
-        existing: Option<&impl Marked>,
-    ) -> anyhow::Result<()> {
-        let api = Api::<DynamicObject>::namespaced_with(
-            self.client.clone(),
-            &self.namespace,
-            &wanted.resource,
-        );
-        let mut body = wanted.body.clone();
+        desired: &K,
+        existing: Option<&K>,
+    ) -> Result<(), Error> {
+        let mut object = with_content_hash(desired);
         match existing {
-            Some(existing) if wanted.matches(existing) => return Ok(()),
-            Some(existing) => body["metadata"]["uid"] = existing.uid().into(),
-            None if api
-                .get_metadata_opt(&wanted.name)
-                .await?
-                .is_some_and(|holder| !self.owner.owns(&holder)) =>
-            {
-                let message = format!(
-                    "{} {}/{} exists and is not this resource's; remove or rename it",
-                    wanted.resource.kind, self.namespace, wanted.name
-                );
-                return Err(Cause::new("NameTaken", message).into());
+            Some(existing) if existing.annotation(RENDERED) == object.annotation(RENDERED) => {
+                return Ok(());
             }
-            // An object that appears in between has another version, so it is a conflict, not an overwrite.
-            None => body["metadata"]["resourceVersion"] = "1".into(),
+            Some(existing) => object.meta_mut().uid = Some(existing.uid().into()),
+            None => {
+                self.check_name_is_free::<K>(object.name()).await?;
+                object.meta_mut().resource_version = Some(CREATE_ONLY_VERSION.into());
+            }
         }
         self.note_write();
-        api.patch(
-            &wanted.name,
-            &PatchParams::apply(FIELD_MANAGER).force(),
-            &Patch::Apply(body),
-        )
-        .await?;
+        self.server_side_apply(&object).await?;
         Ok(())
     }
 
-    /// Like [`Self::put`], for what must not be written over a change that was not seen.
-    pub async fn swap<K: Namespaced>(
+    /// Writes an object only over the version that was read; with none read, only if there is none.
+    pub async fn compare_and_swap<K: Namespaced>(
         &self,
-        wanted: &Rendered,
+        desired: &K,
         read: Option<&K>,
-    ) -> anyhow::Result<K> {
-        let mut body = wanted.body.clone();
-        body["metadata"]["resourceVersion"] = read
-            .and_then(|read| read.meta().resource_version.as_deref())
-            .unwrap_or("1")
-            .into();
-        Ok(self
-            .api()
-            .patch(
-                &wanted.name,
-                &PatchParams::apply(FIELD_MANAGER).force(),
-                &Patch::Apply(body),
-            )
-            .await?)
+    ) -> kube::Result<K> {
+        let version = read.and_then(|read| read.meta().resource_version.as_deref());
+        let mut object = with_content_hash(desired);
+        object.meta_mut().resource_version = Some(version.unwrap_or(CREATE_ONLY_VERSION).into());
+        self.server_side_apply(&object).await
+    }
+
+    async fn check_name_is_free<K: Namespaced>(&self, name: &str) -> Result<(), Error> {
+        match self.api::<K>().get_metadata_opt(name).await? {
+            Some(holder) if !self.owner.owns(&holder) => Err(Error::NameTaken {
+                kind: K::kind(&()).into(),
+                namespace: self.namespace.clone(),
+                name: name.into(),
+            }),
+            _ => Ok(()),
+        }
+    }
+
+    async fn server_side_apply<K: Namespaced>(&self, object: &K) -> kube::Result<K> {
+        let params = PatchParams::apply(FIELD_MANAGER).force();
+        let patch = Patch::Apply(object);
+        self.api().patch(object.name(), &params, &patch).await
+    }
+
+    /// Sends a merge patch to one of our objects. One that is gone is no error.
+    pub async fn patch<K: Namespaced>(&self, object: &K, mut patch: Value) -> kube::Result<()> {
+        json_patch::merge(&mut patch, &json!({"metadata": {"uid": object.uid()}}));
+        self.note_write();
+        let api = self.api::<K>();
+        let params = PatchParams::default();
+        let result = api
+            .patch(object.name(), &params, &Patch::Merge(patch))
+            .await;
+        none_if(NOT_FOUND, result)?;
+        Ok(())
     }
 
     pub async fn delete<K: Namespaced>(&self, object: &K) -> kube::Result<()> {
-        if self.owner.owns(object) && !object.is_terminating() {
-            self.note_write();
-            unless(
-                404,
-                self.api::<K>()
-                    .delete(object.name(), &same_uid(object))
-                    .await,
-            )?;
+        if !self.owner.owns(object) || object.is_terminating() {
+            return Ok(());
         }
+        self.note_write();
+        let api = self.api::<K>();
+        none_if(
+            NOT_FOUND,
+            api.delete(object.name(), &same_uid(object)).await,
+        )?;
         Ok(())
     }
 
     /// Deletes every object of a kind, and says how many there still were.
-    pub async fn clear<K: Namespaced>(&self) -> kube::Result<usize> {
+    pub async fn delete_all<K: Namespaced>(&self) -> kube::Result<usize> {
         let objects = self.list::<K>().await?;
-        futures::future::try_join_all(objects.iter().map(|object| self.delete(object)))
-            .await
-            .map(|done| done.len())
-    }
-
-    /// A merge patch of one of our objects.
-    pub async fn patch<K: Namespaced>(&self, object: &K, mut patch: Value) -> kube::Result<()> {
-        json_patch::merge(&mut patch, &json!({"metadata": {"uid": object.uid()}}));
-        self.note_write();
-        unless(
-            404,
-            self.api::<K>()
-                .patch(object.name(), &PatchParams::default(), &Patch::Merge(patch))
-                .await,
-        )
-        .map(drop)
+        try_join_all(objects.iter().map(|object| self.delete(object))).await?;
+        Ok(objects.len())
     }
 }

@@ -1,34 +1,49 @@
 //! A work queue. One key is never worked on twice at once, a wake-up is never lost, and a failure is
 //! tried again with backoff. A wake-up carries no data, so recovery is the normal path.
+//!
+//! kube-runtime's `Controller` is not used because its keys are Kubernetes objects of one kind. The
+//! bridge's keys are rows that may have no object, and the mirror's are nodes of another cluster.
+//! It also has no deadline for a reconcile, and one panic would end all its work.
 
 use std::{
     collections::{BTreeSet, HashMap, HashSet, VecDeque},
     fmt::Display,
     hash::Hash,
+    panic::AssertUnwindSafe,
     sync::Arc,
     time::Duration,
 };
 
 use futures::FutureExt;
 use parking_lot::Mutex;
+use smart_default::SmartDefault;
 use tokio::{
     sync::Notify,
     task::JoinSet,
     time::{Instant, sleep_until, timeout},
 };
 
-use crate::metrics::{METRICS, labels};
+use super::error::ReconcileError;
+use crate::metrics::{METRICS, label_set};
 
-/// When to look again, if nothing else happens.
-pub type Requeue = anyhow::Result<Option<Duration>>;
+const FIRST_BACKOFF: Duration = Duration::from_millis(50);
 
-pub const fn after(seconds: u64) -> Requeue {
-    Ok(Some(Duration::from_secs(seconds)))
+/// When to work on a key again, if nothing wakes it sooner.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Requeue {
+    Never,
+    Now,
+    After(Duration),
 }
 
-pub const AT_ONCE: Option<Duration> = Some(Duration::ZERO);
+impl Requeue {
+    pub const fn after_seconds(seconds: u64) -> Self {
+        Self::After(Duration::from_secs(seconds))
+    }
+}
 
 pub struct Limits {
+    /// Names the queue in logs and metrics.
     pub name: &'static str,
     pub concurrency: usize,
     /// The longest that one piece of work may take.
@@ -36,130 +51,119 @@ pub struct Limits {
     pub longest_backoff: Duration,
 }
 
-pub struct Queue<K>(Arc<(Mutex<State<K>>, Notify)>);
-
-struct State<K> {
-    order: VecDeque<K>,
-    /// What is in `order`, or is running and must run again.
-    wanted: HashSet<K>,
-    running: HashSet<K>,
-    timers: BTreeSet<(Instant, K)>,
-    timer_of: HashMap<K, Instant>,
-    failures: HashMap<K, u32>,
+#[derive(SmartDefault)]
+pub struct Queue<K> {
+    #[default(Arc::default())]
+    state: Arc<Mutex<State<K>>>,
+    woken: Arc<Notify>,
 }
 
 impl<K> Clone for Queue<K> {
     fn clone(&self) -> Self {
-        Self(self.0.clone())
+        Self {
+            state: self.state.clone(),
+            woken: self.woken.clone(),
+        }
     }
 }
 
-impl<K> Default for Queue<K> {
-    fn default() -> Self {
-        let (order, wanted, running, timers, timer_of, failures) = Default::default();
-        Self(Arc::new((
-            Mutex::new(State {
-                order,
-                wanted,
-                running,
-                timers,
-                timer_of,
-                failures,
-            }),
-            Notify::new(),
-        )))
+#[derive(SmartDefault)]
+struct State<K> {
+    ready: VecDeque<K>,
+    /// What is in `ready`, or is running and must run again.
+    wanted: HashSet<K>,
+    running: HashSet<K>,
+    timers: BTreeSet<(Instant, K)>,
+    timer_of: HashMap<K, Instant>,
+    /// How often in a row each key's work has failed.
+    failures: HashMap<K, u32>,
+}
+
+/// How one piece of work ended.
+enum Ending {
+    Succeeded(Requeue),
+    Conflict,
+    Failed(String),
+}
+
+async fn run_guarded<E: ReconcileError>(
+    work: impl Future<Output = Result<Requeue, E>>,
+    deadline: Duration,
+) -> Ending {
+    let Ok(unwound) = timeout(deadline, AssertUnwindSafe(work).catch_unwind()).await else {
+        return Ending::Failed("it took too long".into());
+    };
+    let Ok(result) = unwound else {
+        return Ending::Failed("it panicked".into());
+    };
+    match result {
+        Ok(requeue) => Ending::Succeeded(requeue),
+        Err(error) if error.is_conflict() => Ending::Conflict,
+        Err(error) => Ending::Failed(error.to_string()),
     }
 }
 
 impl<K: Clone + Ord + Hash + Display + Send + 'static> Queue<K> {
     pub fn wake(&self, key: K) {
-        self.0.0.lock().want(key);
-        self.0.1.notify_one();
+        self.state.lock().want(key);
+        self.woken.notify_one();
     }
 
     /// Whether nothing waits or runs.
     pub fn is_idle(&self) -> bool {
-        let state = self.0.0.lock();
+        let state = self.state.lock();
         state.wanted.is_empty() && state.running.is_empty()
     }
 
     /// Never returns. Dropping it stops the work in hand.
-    pub async fn run<F: Future<Output = Requeue> + Send + 'static>(
-        &self,
-        limits: Limits,
-        work: impl Fn(K) -> F,
-    ) {
+    pub async fn run<F, E>(&self, limits: Limits, work: impl Fn(K) -> F)
+    where
+        F: Future<Output = Result<Requeue, E>> + Send + 'static,
+        E: ReconcileError,
+    {
         let mut tasks = JoinSet::new();
         loop {
             while tasks.len() < limits.concurrency {
-                let Some(key) = self.0.0.lock().take(Instant::now()) else {
+                let Some(key) = self.state.lock().take(Instant::now()) else {
                     break;
                 };
-                let bounded = timeout(
-                    limits.deadline,
-                    std::panic::AssertUnwindSafe(work(key.clone())).catch_unwind(),
-                );
                 let began = Instant::now();
-                tasks.spawn(bounded.map(move |outcome| {
-                    let outcome = outcome
-                        .map_err(|_| anyhow::anyhow!("it took too long"))
-                        .and_then(|done| done.map_err(|_| anyhow::anyhow!("it panicked")));
-                    (key, began, outcome.flatten())
-                }));
+                let guarded = run_guarded(work(key.clone()), limits.deadline);
+                tasks.spawn(guarded.map(move |ending| (key, began, ending)));
             }
-            let timer = self
-                .0
-                .0
-                .lock()
-                .timers
-                .first()
-                .map(|(at, _)| *at)
-                .filter(|_| tasks.len() < limits.concurrency);
-            tokio::select! {
-                Some(Ok((key, began, outcome))) = tasks.join_next() => self.finish(&limits, key, began, outcome),
-                () = self.0.1.notified() => {}
-                () = sleep_until(timer.unwrap_or_else(Instant::now)), if timer.is_some() => {}
-            }
-        }
-    }
 
-    fn finish(&self, limits: &Limits, key: K, began: Instant, outcome: Requeue) {
-        let controller = ("controller", limits.name);
-        let failed = outcome
-            .as_ref()
-            .err()
-            .filter(|error| !super::is_race(error));
-        METRICS
-            .reconciles
-            .get_or_create(&labels([
-                controller,
-                ("result", if failed.is_some() { "error" } else { "ok" }),
-            ]))
-            .inc();
-        METRICS
-            .reconcile_duration_seconds
-            .get_or_create(&labels([controller]))
-            .observe(began.elapsed().as_secs_f64());
-        if let Some(error) = failed {
-            tracing::warn!(controller = limits.name, %key, error = super::explain(error.as_ref()), "will try again");
-        }
-        let mut state = self.0.0.lock();
-        let failures = state.failures.remove(&key).unwrap_or(0);
-        let delay = outcome.unwrap_or_else(|_| {
-            state.failures.insert(key.clone(), failures + 1);
-            Some(
-                (Duration::from_millis(50) * 2_u32.pow(failures.min(16)))
-                    .min(limits.longest_backoff),
-            )
-        });
-        state.running.remove(&key);
-        if state.wanted.contains(&key) {
-            state.order.push_back(key);
-        } else if let Some(at) = delay.and_then(|delay| Instant::now().checked_add(delay)) {
-            state.timer_of.insert(key.clone(), at);
-            state.timers.insert((at, key));
+            let has_room = tasks.len() < limits.concurrency;
+            let timer = self.state.lock().next_timer();
+            tokio::select! {
+                Some(Ok((key, began, ending))) = tasks.join_next() => {
+                    report(&limits, &key, began, &ending);
+                    self.state.lock().finish(key, &ending, limits.longest_backoff);
+                }
+                () = self.woken.notified() => {}
+                () = sleep_until(timer.unwrap_or_else(Instant::now)),
+                    if has_room && timer.is_some() => {}
+            }
         }
     }
+}
+
+fn report(limits: &Limits, key: &impl Display, began: Instant, ending: &Ending) {
+    let result = match ending {
+        Ending::Succeeded(_) | Ending::Conflict => "ok",
+        Ending::Failed(error) => {
+            tracing::warn!(controller = limits.name, %key, error, "will try again");
+            "error"
+        }
+    };
+    let controller = ("controller", limits.name);
+    METRICS
+        .reconciles
+        .get_or_create(&label_set([controller, ("result", result)]))
+        .inc();
+    METRICS
+        .reconcile_duration_seconds
+        .get_or_create(&label_set([controller]))
+        .observe(began.elapsed().as_secs_f64());
 }
 
 impl<K: Clone + Ord + Hash> State<K> {
@@ -167,18 +171,47 @@ impl<K: Clone + Ord + Hash> State<K> {
         if let Some(at) = self.timer_of.remove(&key) {
             self.timers.remove(&(at, key.clone()));
         }
-        if self.wanted.insert(key.clone()) && !self.running.contains(&key) {
-            self.order.push_back(key);
+        let is_new = self.wanted.insert(key.clone());
+        if is_new && !self.running.contains(&key) {
+            self.ready.push_back(key);
         }
     }
 
+    fn next_timer(&self) -> Option<Instant> {
+        self.timers.first().map(|(at, _)| *at)
+    }
+
     fn take(&mut self, now: Instant) -> Option<K> {
-        while let Some((_, key)) = self.timers.first().filter(|(at, _)| *at <= now).cloned() {
-            self.want(key);
+        while let Some((at, key)) = self.timers.first()
+            && *at <= now
+        {
+            self.want(key.clone());
         }
-        let key = self.order.pop_front()?;
+        let key = self.ready.pop_front()?;
         self.wanted.remove(&key);
         self.running.insert(key.clone());
         Some(key)
+    }
+
+    fn finish(&mut self, key: K, ending: &Ending, longest_backoff: Duration) {
+        let failures = self.failures.remove(&key).unwrap_or(0);
+        let delay = match ending {
+            Ending::Succeeded(Requeue::Never) => None,
+            Ending::Succeeded(Requeue::Now) => Some(Duration::ZERO),
+            Ending::Succeeded(Requeue::After(delay)) => Some(*delay),
+            Ending::Conflict | Ending::Failed(_) => {
+                self.failures.insert(key.clone(), failures + 1);
+                let backoff = FIRST_BACKOFF * 2_u32.pow(failures.min(16));
+                Some(backoff.min(longest_backoff))
+            }
+        };
+
+        self.running.remove(&key);
+        if self.wanted.contains(&key) {
+            self.ready.push_back(key);
+        } else if let Some(at) = delay.and_then(|delay| Instant::now().checked_add(delay)) {
+            self.timer_of.insert(key.clone(), at);
+            self.timers.insert((at, key));
+        }
     }
 }

@@ -1,158 +1,172 @@
-//! Brings one physical node's mirror up to date.
+//! Brings the virtual Node, the Lease and the CSINode of one physical node up to date.
+//!
+//! What is already right is not written, and an object that is not this binding's is left alone.
 
 use std::sync::Arc;
 
-use anyhow::bail;
-use k8s_openapi::api::{core::v1::Node, storage::v1::CSINode};
+use k8s_openapi::api::core::v1::Node;
 use kube::{Api, api::PostParams};
+use serde::Serialize;
 
-use super::{State, lease, render};
+use super::{context::MirrorContext, delete::delete_object, error::Error, heartbeat, render};
 use crate::{
-    k8s::{cache::Watchable, queue::Requeue, resource::same_uid, unless},
-    model::{marks::Marked, status},
+    k8s::{
+        cache::Watchable,
+        error::{CONFLICT, none_if},
+    },
+    model::{labels::HasMetadata, status::now},
 };
 
-impl State {
-    pub(super) async fn sync(&self, name: &str) -> Requeue {
-        let given = self.names.lock().get(name).cloned();
-        let live = given.as_ref().and_then(|given| self.nodes.get("", given));
-        let Some(physical) = self.physical_nodes.get("", name) else {
-            self.remove(given.as_deref(), live.as_deref()).await?;
-            self.names.lock().remove(name);
-            return Ok(None);
+/// At most: adopt the CSINode, take out the drivers that have changed, and put them back.
+const MAX_CSI_NODE_WRITES: usize = 3;
+
+pub async fn sync_node(context: &MirrorContext, physical_name: &str) -> Result<(), Error> {
+    let virtual_name = context.virtual_names.lock().get(physical_name).cloned();
+    let observed = match &virtual_name {
+        Some(name) => context.virtual_nodes.get("", name),
+        None => None,
+    };
+
+    let Some(physical) = context.physical_nodes.get("", physical_name) else {
+        if let Some(name) = &virtual_name {
+            remove_node(context, name, observed.as_deref()).await?;
+        }
+        context.virtual_names.lock().remove(physical_name);
+        return Ok(());
+    };
+
+    // A node that is made again under the same name is a new node. The watch event of this delete
+    // brings the mirror back here, to create its virtual Node.
+    if let Some(name) = &virtual_name
+        && let Some(observed) = observed.as_deref()
+        && render::node::is_of_earlier_node(observed, &physical)
+    {
+        return remove_node(context, name, Some(observed)).await;
+    }
+
+    let observed = match observed {
+        Some(observed) => observed,
+        None => create_node(context, &physical, virtual_name).await?,
+    };
+    let node = update_node(context, &physical, observed).await?;
+    tokio::try_join!(
+        heartbeat::start(context, &node, physical_name),
+        sync_csi_node(context, &node, physical_name),
+    )?;
+    Ok(())
+}
+
+/// Creates or adopts a virtual Node, under the first name that no other Node holds.
+async fn create_node(
+    context: &MirrorContext,
+    physical: &Node,
+    earlier_name: Option<String>,
+) -> Result<Arc<Node>, Error> {
+    let mut names = Vec::from_iter(earlier_name);
+    names.extend(context.source.virtual_names(physical.name()));
+    names.dedup();
+
+    let api = context.host_nodes();
+    for name in &names {
+        let desired = render::node::build(&context.source, name, physical, None);
+        let node = create_or_get(&api, &desired).await?;
+        if context.source.owns(&node, physical.name()) {
+            let physical_name = physical.name().to_owned();
+            context
+                .virtual_names
+                .lock()
+                .insert(physical_name, name.clone());
+            return Ok(context.virtual_nodes.remember(node));
+        }
+    }
+    Err(Error::NodeNamesTaken { names })
+}
+
+async fn update_node(
+    context: &MirrorContext,
+    physical: &Node,
+    mut observed: Arc<Node>,
+) -> Result<Arc<Node>, Error> {
+    let api = context.host_nodes();
+    let params = PostParams::default();
+
+    let desired = render::node::build(&context.source, observed.name(), physical, Some(&observed));
+    if desired != *observed {
+        let written = api.replace(observed.name(), &params, &desired).await?;
+        observed = context.virtual_nodes.remember(written);
+    }
+
+    if let Some(status) = render::node::changed_status(physical, &observed) {
+        // Without a fresh Lease the host would mark the Node Unknown again at once.
+        heartbeat::renew(context, &observed, physical.name()).await?;
+
+        let with_status = Node {
+            status: Some(status),
+            ..(*observed).clone()
         };
-        // A Node that is made again under the same name is a new Node.
-        let live = match live {
-            Some(old)
-                if old
-                    .annotation(render::PHYSICAL_UID)
-                    .is_some_and(|uid| uid != physical.uid()) =>
-            {
-                return self
-                    .remove(given.as_deref(), Some(&old))
-                    .await
-                    .map(|()| None);
-            }
-            Some(live) => live,
-            None => self.create(&physical, given).await?,
+        let written = api
+            .replace_status(observed.name(), &params, &with_status)
+            .await?;
+        observed = context.virtual_nodes.remember(written);
+    }
+    Ok(observed)
+}
+
+async fn sync_csi_node(
+    context: &MirrorContext,
+    node: &Node,
+    physical_name: &str,
+) -> Result<(), Error> {
+    let api = context.host_csi_nodes();
+    let mut observed = context.virtual_csi_nodes.get("", node.name());
+    let Some(physical) = context.physical_csi_nodes.get("", physical_name) else {
+        if let Some(observed) = observed.as_deref() {
+            delete_object(&api, observed).await?;
+        }
+        return Ok(());
+    };
+
+    let source = &context.source;
+    for _ in 0..MAX_CSI_NODE_WRITES {
+        let next = render::csi_node::build(source, node, &physical, observed.as_deref(), now());
+        let Some(desired) = next else {
+            break;
         };
-        let node = self.update(&physical, live).await?;
-        tokio::try_join!(
-            lease::start(self, &node, name),
-            self.sync_csi_node(&node, name)
-        )?;
-        Ok(None)
-    }
-
-    async fn create(&self, physical: &Node, given: Option<String>) -> anyhow::Result<Arc<Node>> {
-        let api = Api::<Node>::all(self.host.clone());
-        let mut candidates: Vec<_> = given
-            .into_iter()
-            .chain(self.source.names(physical.name()))
-            .collect();
-        candidates.dedup();
-        for name in &candidates {
-            let node = match unless(
-                409,
-                api.create(
-                    &PostParams::default(),
-                    &self.source.node(name, physical, None),
-                )
-                .await,
-            )? {
-                Some(created) => created,
-                None => api.get(name).await?,
-            };
-            if self.source.owns(&node, physical.name()) {
-                self.names
-                    .lock()
-                    .insert(physical.name().into(), name.clone());
-                return Ok(self.nodes.learn(node));
-            }
-        }
-        bail!(
-            "the names {} are held by other Nodes",
-            candidates.join(" and ")
-        )
-    }
-
-    async fn update(&self, physical: &Node, mut live: Arc<Node>) -> anyhow::Result<Arc<Node>> {
-        let (api, params) = (Api::<Node>::all(self.host.clone()), PostParams::default());
-        let wanted = self.source.node(live.name(), physical, Some(&live));
-        if wanted != *live {
-            live = self
-                .nodes
-                .learn(api.replace(live.name(), &params, &wanted).await?);
-        }
-        if let Some(status) = render::status(physical, &live) {
-            // Without a fresh Lease the host would mark the Node Unknown again at once.
-            lease::renew(self, &live, physical.name()).await?;
-            live = self.nodes.learn(
-                api.replace_status(
-                    live.name(),
-                    &params,
-                    &Node {
-                        status: Some(status),
-                        ..(*live).clone()
-                    },
-                )
-                .await?,
-            );
-        }
-        Ok(live)
-    }
-
-    async fn sync_csi_node(&self, node: &Node, name: &str) -> anyhow::Result<()> {
-        let (api, params) = (
-            Api::<CSINode>::all(self.host.clone()),
-            PostParams::default(),
-        );
-        let mut live = self.csi_nodes.get("", node.name());
-        let Some(physical) = self.physical_csi_nodes.get("", name) else {
-            return delete(&api, live.as_deref()).await;
+        let written = if observed.is_some() {
+            api.replace(node.name(), &PostParams::default(), &desired)
+                .await?
+        } else {
+            create_or_get(&api, &desired).await?
         };
-        // At most: adopt, take out the changed drivers, put them back.
-        for _ in 0..3 {
-            let Some(wanted) =
-                self.source
-                    .csi_node(node, &physical, live.as_deref(), status::now())
-            else {
-                break;
-            };
-            let written = match live {
-                Some(_) => api.replace(node.name(), &params, &wanted).await?,
-                None => match unless(409, api.create(&params, &wanted).await)? {
-                    Some(created) => created,
-                    None => api.get(node.name()).await?,
-                },
-            };
-            if !self.source.owns(&written, name) {
-                bail!(
-                    "the CSINode {} exists and is not this binding's; remove it",
-                    node.name()
-                );
-            }
-            live = Some(self.csi_nodes.learn(written));
+        if !source.owns(&written, physical_name) {
+            let name = node.name().to_owned();
+            return Err(Error::CsiNodeNameTaken { name });
         }
-        Ok(())
+        observed = Some(context.virtual_csi_nodes.remember(written));
     }
+    Ok(())
+}
 
-    /// The Node goes last, so that what is left after a crash is found again.
-    async fn remove(&self, name: Option<&str>, node: Option<&Node>) -> anyhow::Result<()> {
-        let Some(name) = name else { return Ok(()) };
-        delete(
-            &Api::all(self.host.clone()),
-            self.csi_nodes.get("", name).as_deref(),
-        )
-        .await?;
-        lease::end(self, name).await?;
-        delete(&Api::all(self.host.clone()), node).await
+async fn create_or_get<K: Watchable + Serialize>(api: &Api<K>, desired: &K) -> kube::Result<K> {
+    let created = api.create(&PostParams::default(), desired).await;
+    match none_if(CONFLICT, created)? {
+        Some(created) => Ok(created),
+        None => api.get(desired.name()).await,
     }
 }
 
-pub(super) async fn delete<K: Watchable>(api: &Api<K>, object: Option<&K>) -> anyhow::Result<()> {
-    if let Some(object) = object {
-        unless(404, api.delete(object.name(), &same_uid(object)).await)?;
+/// The Node goes last, so that what is left after a crash is found again.
+async fn remove_node(
+    context: &MirrorContext,
+    virtual_name: &str,
+    node: Option<&Node>,
+) -> Result<(), Error> {
+    if let Some(csi_node) = context.virtual_csi_nodes.get("", virtual_name) {
+        delete_object(&context.host_csi_nodes(), &*csi_node).await?;
+    }
+    heartbeat::stop(context, virtual_name).await?;
+    if let Some(node) = node {
+        delete_object(&context.host_nodes(), node).await?;
     }
     Ok(())
 }

@@ -5,26 +5,26 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{
+    cel,
     cluster::DeletionPolicy,
     fault::Faults,
     kind::Kind,
     object::{Object, Spec, Status},
+    phase::Phase,
     policy::Policy,
     schedule::{self, Schedule},
-    status::{Common, phase},
-    storage::{Destination, Location, MATCHES_TYPE, MISMATCHED_TYPE},
+    status::CommonStatus,
+    storage::{Destination, Location},
     text,
     units::duration,
 };
-
-/// The condition that says whether a test restore worked.
-pub const VERIFIED: &str = "Verified";
 
 pub type EtcdBackup = Object<EtcdBackupSpec>;
 
 #[expect(
     deprecated,
-    reason = "the age that distributions ship reads no other kind of key, and backups must open with it"
+    reason = "the age that distributions ship reads no other kind of key, \
+              and backups must open with it"
 )]
 pub type Recipient = age::x25519::Recipient;
 
@@ -32,11 +32,11 @@ pub type Recipient = age::x25519::Recipient;
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 #[schemars(extend("x-kubernetes-validations" = [
-    {"rule": MATCHES_TYPE, "fieldPath": ".storageType", "message": MISMATCHED_TYPE},
-    {"rule": "self.clusterName == oldSelf.clusterName", "fieldPath": ".clusterName", "message": "cannot be changed"},
-    {"rule": "has(self.schedule) == has(oldSelf.schedule)", "fieldPath": ".schedule", "message": "cannot be added or removed; make another backup"},
-    {"rule": "has(self.schedule) || !has(self.retentionPolicy)", "fieldPath": ".retentionPolicy", "message": "needs a schedule"},
-    {"rule": "!self.verify || !has(self.encryption) || has(self.encryption.identitySecret)", "fieldPath": ".verify", "message": "needs encryption.identitySecret to read an encrypted backup"},
+    cel::SECTION_MATCHES_STORAGE_TYPE,
+    cel::CLUSTER_NAME_IS_FIXED,
+    cel::SCHEDULE_PRESENCE_IS_FIXED,
+    cel::RETENTION_NEEDS_SCHEDULE,
+    cel::VERIFY_NEEDS_IDENTITY,
 ]))]
 pub struct EtcdBackupSpec {
     /// An EtcdCluster in the same namespace. Fixed once set.
@@ -95,7 +95,7 @@ pub struct Encryption {
 #[serde(default, rename_all = "camelCase")]
 pub struct EtcdBackupStatus {
     #[serde(flatten)]
-    pub common: Common,
+    pub common: CommonStatus,
     /// The stored object, as a URL.
     pub storage_path: Option<String>,
     /// The stored object, in the form that a restore's `location` takes.
@@ -138,7 +138,7 @@ impl EtcdBackupSpec {
 impl EtcdBackup {
     /// Whether this is a stored snapshot that can be relied on.
     pub fn is_good(&self) -> bool {
-        self.status.common.phase == phase::COMPLETED && self.metadata.deletion_timestamp.is_none()
+        self.status.common.phase == Phase::Completed && self.metadata.deletion_timestamp.is_none()
     }
 }
 
@@ -148,58 +148,71 @@ impl Spec for EtcdBackupSpec {
 
     fn check(&self, old: Option<&Self>, _: &Policy, faults: &mut Faults) {
         self.destination.check("/spec", faults);
-        if let Err(error) = schedule::time_zone(self.time_zone.as_deref()) {
-            faults.add("/spec/timeZone", error);
-        }
-        if let Some(Err(error)) = self
-            .schedule
-            .as_deref()
-            .map(|line| Schedule::new(line, None))
-        {
-            faults.add("/spec/schedule", error);
-        }
-        if let Some(retention) = &self.retention_policy {
-            faults.require(
-                self.schedule.is_some(),
-                "/spec/retentionPolicy",
-                "needs a schedule",
-            );
-            let lasts = retention
-                .max_age
-                .as_deref()
-                .is_none_or(|age| duration(age).is_positive());
-            faults.require(
-                lasts,
-                "/spec/retentionPolicy/maxAge",
-                "must be more than zero, such as 30d",
-            );
-        }
-        if let Some(encryption) = &self.encryption {
-            let valid = encryption.recipient.parse::<Recipient>().is_ok();
-            faults.require(
-                valid,
-                "/spec/encryption/recipient",
-                "is mistyped: its checksum is wrong; copy it from `age-keygen -y`",
-            );
-            faults.require(
-                !self.verify || encryption.identity_secret.is_some(),
-                "/spec/verify",
-                "needs encryption.identitySecret to read an encrypted backup",
-            );
-        }
+        check_schedule(self, faults);
+        check_retention(self, faults);
+        check_encryption(self, faults);
+
         if let Some(old) = old {
             faults.fixed(&self.cluster_name, &old.cluster_name, "/spec/clusterName");
             faults.require(
                 self.schedule.is_some() == old.schedule.is_some(),
                 "/spec/schedule",
-                "cannot be added or removed; make another backup",
+                cel::SCHEDULE_PRESENCE_IS_FIXED.message,
             );
         }
     }
 }
 
+fn check_schedule(spec: &EtcdBackupSpec, faults: &mut Faults) {
+    if let Err(error) = schedule::time_zone(spec.time_zone.as_deref()) {
+        faults.add("/spec/timeZone", error.to_string());
+    }
+    // The line is checked in UTC, so that a bad time zone is not reported twice.
+    if let Some(line) = &spec.schedule
+        && let Err(error) = Schedule::new(line, None)
+    {
+        faults.add("/spec/schedule", error.to_string());
+    }
+}
+
+fn check_retention(spec: &EtcdBackupSpec, faults: &mut Faults) {
+    let Some(retention) = &spec.retention_policy else {
+        return;
+    };
+    faults.require(
+        spec.schedule.is_some(),
+        "/spec/retentionPolicy",
+        cel::RETENTION_NEEDS_SCHEDULE.message,
+    );
+    if let Some(max_age) = &retention.max_age {
+        faults.require(
+            duration(max_age).is_positive(),
+            "/spec/retentionPolicy/maxAge",
+            "must be more than zero, such as 30d",
+        );
+    }
+}
+
+fn check_encryption(spec: &EtcdBackupSpec, faults: &mut Faults) {
+    let Some(encryption) = &spec.encryption else {
+        return;
+    };
+    faults.require(
+        encryption.recipient.parse::<Recipient>().is_ok(),
+        "/spec/encryption/recipient",
+        "is mistyped: its checksum is wrong; copy it from `age-keygen -y`",
+    );
+    if spec.verify {
+        faults.require(
+            encryption.identity_secret.is_some(),
+            "/spec/verify",
+            cel::VERIFY_NEEDS_IDENTITY.message,
+        );
+    }
+}
+
 impl Status for EtcdBackupStatus {
-    fn common(&mut self) -> &mut Common {
+    fn common(&mut self) -> &mut CommonStatus {
         &mut self.common
     }
 }

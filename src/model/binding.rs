@@ -5,35 +5,33 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{
+    cel,
     fault::Faults,
     kind::Kind,
-    marks::Labels,
+    labels::{self, Labels},
     object::{Object, Spec, Status},
     policy::Policy,
-    status::Common,
+    status::CommonStatus,
     text,
 };
 
 /// The key of the kubeconfig in a binding's Secret.
 pub const KUBECONFIG_KEY: &str = "kubeconfig";
-/// Labels of what the mirror makes.
+/// On what the mirror makes: the binding's name, and its cluster's ID.
 pub const BINDING_LABEL: &str = "tapestry.io/cluster-binding";
 pub const CLUSTER_ID_LABEL: &str = "tapestry.io/physical-cluster-id";
-/// Both a label, hashed when the name is too long, and an annotation that holds it whole.
+/// The physical node's name: a label, hashed if it is too long, and an annotation with all of it.
 pub const NODE_NAME: &str = "tapestry.io/physical-node-name";
 
-/// The rule spans spec and status, so it stands at the root of the CRD's schema.
-pub const KEEPS_PINNED_ID: &str = "has(oldSelf.spec.clusterID) || !has(self.spec.clusterID) || !has(oldSelf.status) || !has(oldSelf.status.clusterID) || self.spec.clusterID == oldSelf.status.clusterID";
-pub const PINNED_ID: &str = "must be status.clusterID, with which the cluster was bound";
+/// The fault of a `spec.clusterID` that is added with another value than the one in status.
+pub const PINNED_ID: &str = cel::CLUSTER_ID_MATCHES_STATUS.message;
 
 pub type ClusterBinding = Object<ClusterBindingSpec>;
 
 /// How to reach a cluster, and what may be done with it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-#[schemars(extend("x-kubernetes-validations" = [
-    {"rule": "!has(oldSelf.clusterID) || (has(self.clusterID) && self.clusterID == oldSelf.clusterID)", "fieldPath": ".clusterID", "message": "cannot be changed"},
-]))]
+#[schemars(extend("x-kubernetes-validations" = [cel::CLUSTER_ID_IS_FIXED]))]
 pub struct ClusterBindingSpec {
     /// The Secret whose key `kubeconfig` holds the credential. Over REST, a top-level `kubeconfig` may stand in for it.
     pub secret_ref: SecretRef,
@@ -87,7 +85,7 @@ impl SecretRef {
 #[serde(default, rename_all = "camelCase")]
 pub struct ClusterBindingStatus {
     #[serde(flatten)]
-    pub common: Common,
+    pub common: CommonStatus,
     /// When the cluster last answered, refreshed every five minutes.
     pub last_sync_time: Option<Timestamp>,
     /// The cluster's name in labels.
@@ -111,6 +109,7 @@ pub struct ClusterBindingStatus {
 }
 
 impl ClusterBindingSpec {
+    /// Whether the tenant `namespace` may place etcd on this cluster.
     pub fn allows(&self, namespace: &str) -> bool {
         self.allowed_namespaces
             .iter()
@@ -123,20 +122,22 @@ impl Spec for ClusterBindingSpec {
     type Status = ClusterBindingStatus;
 
     fn check(&self, old: Option<&Self>, policy: &Policy, faults: &mut Faults) {
-        text::check_keys(&self.node_selector, "/spec/nodeSelector", faults);
+        labels::check_keys(&self.node_selector, "/spec/nodeSelector", faults);
         faults.require(
             policy.covers(&self.secret_ref.namespace),
             "/spec/secretRef/namespace",
             "is not among the namespaces that this installation serves",
         );
-        if let Some(old) = old.filter(|old| old.cluster_id.is_some()) {
+        if let Some(old) = old
+            && old.cluster_id.is_some()
+        {
             faults.fixed(&self.cluster_id, &old.cluster_id, "/spec/clusterID");
         }
     }
 }
 
 impl Status for ClusterBindingStatus {
-    fn common(&mut self) -> &mut Common {
+    fn common(&mut self) -> &mut CommonStatus {
         &mut self.common
     }
 }

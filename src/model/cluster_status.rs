@@ -3,17 +3,17 @@
 use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use strum::{AsRefStr, EnumString};
 
-use super::{object::Status, status::Common, version::Version};
+use super::{extensible::Extensible, object::Status, status::CommonStatus, version::Version};
 
-/// The condition that says whether the cluster has quorum.
-pub const AVAILABLE: &str = "Available";
-
-pub mod role {
-    pub const LEADER: &str = "Leader";
-    pub const FOLLOWER: &str = "Follower";
-    pub const LEARNER: &str = "Learner";
-    pub const UNKNOWN: &str = "Unknown";
+#[derive(Clone, Copy, Debug, PartialEq, Eq, AsRefStr, EnumString)]
+pub enum MemberRole {
+    Leader,
+    Follower,
+    Learner,
+    /// The member does not answer.
+    Unknown,
 }
 
 /// The name of the Secret that a cluster's clients use.
@@ -26,7 +26,7 @@ pub fn client_secret_name(cluster: &str) -> String {
 #[serde(default, rename_all = "camelCase")]
 pub struct EtcdClusterStatus {
     #[serde(flatten)]
-    pub common: Common,
+    pub common: CommonStatus,
     /// The members, oldest first.
     pub members: Vec<MemberStatus>,
     /// How many voting members serve.
@@ -68,7 +68,7 @@ pub struct MemberStatus {
     /// etcd's ID of the member, in hex.
     pub id: Option<String>,
     /// Leader, Follower, Learner, or Unknown while the member does not answer.
-    pub role: String,
+    pub role: Extensible<MemberRole>,
     /// Whether the member serves clients.
     pub ready: bool,
     /// Why the member is not ready.
@@ -102,7 +102,7 @@ impl EtcdClusterStatus {
 }
 
 impl Status for EtcdClusterStatus {
-    fn common(&mut self) -> &mut Common {
+    fn common(&mut self) -> &mut CommonStatus {
         &mut self.common
     }
 }

@@ -1,9 +1,21 @@
-//! The CustomResourceDefinitions. They validate by schema and CEL alone, with no webhook.
+//! The CustomResourceDefinitions. They validate by schema and CEL alone, with no webhook, so
+//! kubectl works while Tapestry is down.
 
+use std::collections::BTreeMap;
+
+use k8s_openapi::{
+    apiextensions_apiserver::pkg::apis::apiextensions::v1::{
+        CustomResourceColumnDefinition, CustomResourceDefinition, CustomResourceDefinitionNames,
+        CustomResourceDefinitionSpec, CustomResourceDefinitionVersion,
+        CustomResourceSubresourceStatus, CustomResourceSubresources, CustomResourceValidation,
+        JSONSchemaProps, ValidationRule,
+    },
+    apimachinery::pkg::apis::meta::v1::ObjectMeta,
+};
 use serde_json::{Value, json};
 
 use super::{
-    binding,
+    cel::{self, CelRule},
     kind::Kind,
     object::to_json,
     policy::Policy,
@@ -11,94 +23,173 @@ use super::{
     text::{self, Form},
 };
 
+const ROOT_PROPERTIES: &str = "/spec/versions/0/schema/openAPIV3Schema/properties";
+/// kubectl shows a column of this priority only with `-o wide`.
+const WIDE_PRIORITY: i32 = 1;
+
 /// The names that a resource of this kind may have.
 pub fn name_form(kind: Kind) -> &'static Form {
     match kind {
         Kind::EtcdCluster => &text::CLUSTER_NAME,
         Kind::Secret => &text::OBJECT_NAME,
-        _ => &text::RESOURCE_NAME,
+        Kind::ClusterBinding | Kind::EtcdBackup | Kind::EtcdRestore => &text::RESOURCE_NAME,
     }
-}
-
-pub fn definition(kind: Kind, policy: &Policy) -> Value {
-    let (group, version) = kind.group_and_version();
-    let (spec, status) = schema::structural(kind, policy);
-    let name = name_form(kind);
-    let short_names: &[&str] = match kind {
-        Kind::ClusterBinding => &["cb"],
-        Kind::EtcdCluster => &["etcd"],
-        _ => &[],
-    };
-    let rules = (kind == Kind::ClusterBinding)
-        .then(|| json!([{"rule": binding::KEEPS_PINNED_ID, "fieldPath": ".spec.clusterID", "message": binding::PINNED_ID}]));
-    to_json(&json!({
-        "apiVersion": "apiextensions.k8s.io/v1",
-        "kind": "CustomResourceDefinition",
-        "metadata": {"name": format!("{}.{group}", kind.plural())},
-        "spec": {
-            "group": group,
-            "scope": if kind.is_namespaced() { "Namespaced" } else { "Cluster" },
-            "names": {"kind": kind.name(), "plural": kind.plural(), "singular": kind.name().to_lowercase(), "shortNames": short_names, "categories": ["tapestry"]},
-            "versions": [{
-                "name": version,
-                "served": true,
-                "storage": true,
-                "subresources": {"status": {}},
-                "additionalPrinterColumns": columns(kind),
-                "schema": {"openAPIV3Schema": {
-                    "type": "object",
-                    "required": ["spec"],
-                    "x-kubernetes-validations": rules,
-                    "properties": {
-                        "metadata": {"type": "object", "properties": {"name": {"type": "string", "pattern": name.pattern, "maxLength": name.longest}}},
-                        "spec": spec,
-                        "status": status,
-                    },
-                }},
-            }],
-        },
-    }))
 }
 
 /// All definitions as one YAML stream.
 pub fn manifest(policy: &Policy) -> Result<String, serde_saphyr::SerializeError> {
-    let documents: Result<Vec<_>, _> = Kind::CUSTOM
-        .iter()
-        .map(|kind| serde_saphyr::to_string(&definition(*kind, policy)))
-        .collect();
-    Ok(documents?.join("---\n"))
+    let mut documents = Vec::new();
+    for kind in Kind::CUSTOM {
+        documents.push(serde_saphyr::to_string(&definition(kind, policy))?);
+    }
+    Ok(documents.join("---\n"))
 }
 
-fn columns(kind: Kind) -> Vec<Value> {
-    let own: &[_] = match kind {
-        Kind::ClusterBinding => &[
-            ("Version", "string", ".status.kubernetesVersion"),
-            ("Nodes", "integer", ".status.nodeCount"),
-        ],
-        Kind::EtcdCluster => &[
-            ("Size", "integer", ".spec.size"),
-            ("Ready", "integer", ".status.readyReplicas"),
-            ("Version", "string", ".spec.version"),
-        ],
-        Kind::EtcdBackup => &[
-            ("Cluster", "string", ".spec.clusterName"),
-            ("Schedule", "string", ".spec.schedule"),
-            ("Bytes", "integer", ".status.backupSize"),
-        ],
-        _ => &[
-            ("Cluster", "string", ".spec.clusterName"),
-            ("Type", "string", ".spec.restoreType"),
-        ],
+pub fn definition(kind: Kind, policy: &Policy) -> Value {
+    let mut definition = to_json(&without_spec_and_status(kind));
+
+    // These two stay JSON, because `JSONSchemaProps` would turn their integer bounds into floats.
+    let schemas = schema::structural(kind, policy);
+    if let Some(Value::Object(properties)) = definition.pointer_mut(ROOT_PROPERTIES) {
+        properties.insert("spec".into(), to_json(&schemas.spec));
+        properties.insert("status".into(), to_json(&schemas.status));
+    }
+    definition
+}
+
+fn without_spec_and_status(kind: Kind) -> CustomResourceDefinition {
+    let (group, version) = kind.group_and_version();
+    let scope = if kind.is_namespaced() {
+        "Namespaced"
+    } else {
+        "Cluster"
     };
-    let all = [
-        &[("Phase", "string", ".status.phase")],
-        own,
-        &[("Age", "date", ".metadata.creationTimestamp")],
-    ]
-    .concat();
-    let message = json!({"name": "Message", "type": "string", "priority": 1, "jsonPath": ".status.conditions[?(@.type==\"Ready\")].message"});
-    all.into_iter()
-        .map(|(name, r#type, path)| json!({"name": name, "type": r#type, "jsonPath": path}))
-        .chain([message])
-        .collect()
+    let version = CustomResourceDefinitionVersion {
+        name: version.into(),
+        served: true,
+        storage: true,
+        subresources: Some(CustomResourceSubresources {
+            status: Some(CustomResourceSubresourceStatus(json!({}))),
+            scale: None,
+        }),
+        additional_printer_columns: Some(columns(kind)),
+        schema: Some(CustomResourceValidation {
+            open_api_v3_schema: Some(root_schema(kind)),
+        }),
+        ..Default::default()
+    };
+
+    CustomResourceDefinition {
+        metadata: ObjectMeta {
+            name: Some(format!("{}.{group}", kind.plural())),
+            ..Default::default()
+        },
+        spec: CustomResourceDefinitionSpec {
+            group: group.into(),
+            scope: scope.into(),
+            names: names(kind),
+            versions: vec![version],
+            ..Default::default()
+        },
+        status: None,
+    }
+}
+
+fn names(kind: Kind) -> CustomResourceDefinitionNames {
+    let short_names = match kind {
+        Kind::ClusterBinding => vec!["cb".into()],
+        Kind::EtcdCluster => vec!["etcd".into()],
+        Kind::EtcdBackup | Kind::EtcdRestore | Kind::Secret => Vec::new(),
+    };
+    CustomResourceDefinitionNames {
+        kind: kind.name().into(),
+        plural: kind.plural().into(),
+        singular: Some(kind.name().to_lowercase()),
+        short_names: Some(short_names),
+        categories: Some(vec!["tapestry".into()]),
+        list_kind: None,
+    }
+}
+
+fn root_schema(kind: Kind) -> JSONSchemaProps {
+    let form = name_form(kind);
+    let name = JSONSchemaProps {
+        type_: Some("string".into()),
+        pattern: Some(form.pattern.into()),
+        max_length: i64::try_from(form.longest).ok(),
+        ..Default::default()
+    };
+    let metadata = JSONSchemaProps {
+        type_: Some("object".into()),
+        properties: Some(BTreeMap::from([("name".into(), name)])),
+        ..Default::default()
+    };
+    let rules = match kind {
+        Kind::ClusterBinding => Some(vec![validation_rule(&cel::CLUSTER_ID_MATCHES_STATUS)]),
+        _ => None,
+    };
+
+    JSONSchemaProps {
+        type_: Some("object".into()),
+        required: Some(vec!["spec".into()]),
+        properties: Some(BTreeMap::from([("metadata".into(), metadata)])),
+        x_kubernetes_validations: rules,
+        ..Default::default()
+    }
+}
+
+fn validation_rule(rule: &CelRule) -> ValidationRule {
+    ValidationRule {
+        rule: rule.rule.into(),
+        field_path: rule.field_path.map(String::from),
+        message: Some(rule.message.into()),
+        ..Default::default()
+    }
+}
+
+/// The columns of `kubectl get`.
+fn columns(kind: Kind) -> Vec<CustomResourceColumnDefinition> {
+    let ready_message = r#".status.conditions[?(@.type=="Ready")].message"#;
+
+    let mut columns = vec![column("Phase", "string", ".status.phase")];
+    columns.extend(own_columns(kind));
+    columns.push(column("Age", "date", ".metadata.creationTimestamp"));
+    columns.push(CustomResourceColumnDefinition {
+        priority: Some(WIDE_PRIORITY),
+        ..column("Message", "string", ready_message)
+    });
+    columns
+}
+
+fn own_columns(kind: Kind) -> Vec<CustomResourceColumnDefinition> {
+    match kind {
+        Kind::ClusterBinding => vec![
+            column("Version", "string", ".status.kubernetesVersion"),
+            column("Nodes", "integer", ".status.nodeCount"),
+        ],
+        Kind::EtcdCluster => vec![
+            column("Size", "integer", ".spec.size"),
+            column("Ready", "integer", ".status.readyReplicas"),
+            column("Version", "string", ".spec.version"),
+        ],
+        Kind::EtcdBackup => vec![
+            column("Cluster", "string", ".spec.clusterName"),
+            column("Schedule", "string", ".spec.schedule"),
+            column("Bytes", "integer", ".status.backupSize"),
+        ],
+        Kind::EtcdRestore => vec![
+            column("Cluster", "string", ".spec.clusterName"),
+            column("Type", "string", ".spec.restoreType"),
+        ],
+        Kind::Secret => Vec::new(),
+    }
+}
+
+fn column(name: &str, r#type: &str, json_path: &str) -> CustomResourceColumnDefinition {
+    CustomResourceColumnDefinition {
+        name: name.into(),
+        type_: r#type.into(),
+        json_path: json_path.into(),
+        ..Default::default()
+    }
 }

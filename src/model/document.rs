@@ -1,109 +1,175 @@
 //! Reads a JSON or YAML document as people save them, within stated limits.
+//!
+//! What is read is one document of bounded depth and size, with no key given twice and no NUL
+//! character, which Postgres cannot store. No error quotes the text, which may hold a credential.
 
-use std::collections::HashSet;
+use std::{collections::HashSet, fmt};
 
 use serde::de::{self, Deserialize, Deserializer, MapAccess, SeqAccess, Visitor};
 use serde_json::Value;
 
-pub const DEEPEST: usize = 32;
+const MAX_DEPTH: usize = 32;
 /// How many nodes aliases may add to a YAML document.
-const MOST_REPEATED_NODES: usize = 10_000;
+const MAX_REPEATED_NODES: usize = 10_000;
+/// How much text a YAML document may hold once its aliases are expanded.
+const MAX_SCALAR_BYTES: usize = 4 << 20;
+
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+pub enum DocumentError {
+    #[error("it is not valid UTF-8")]
+    InvalidEncoding,
+    #[error("it is empty")]
+    Empty,
+    #[error("it is nested more than {MAX_DEPTH} levels deep")]
+    TooDeep,
+    #[error("a string in it has a NUL character")]
+    NulCharacter,
+
+    #[error("it is not valid JSON: {detail}")]
+    InvalidJson { detail: String },
+    #[error("it has more than one document ({detail}); send one at a time")]
+    SeveralJsonDocuments { detail: String },
+    #[error("it has the same key twice at line {line} column {column}")]
+    DuplicateJsonKey { line: usize, column: usize },
+
+    #[error("it is not valid YAML{0}; check the indentation (spaces, not tabs) and the quotes")]
+    InvalidYaml(YamlLocation),
+    #[error("it has {count} documents; send one at a time")]
+    SeveralYamlDocuments { count: usize },
+    #[error("it has the same key twice{0}")]
+    DuplicateYamlKey(YamlLocation),
+    #[error("it has an alias with no anchor{0}; quote a value that begins with *")]
+    UnknownAnchor(YamlLocation),
+    #[error(
+        "it is too large once its YAML aliases are expanded \
+         (they may repeat {MAX_REPEATED_NODES} nodes)"
+    )]
+    TooLarge,
+}
+
+/// Where the YAML parser stopped. It is shown as ` at line 1, column 2`, or not at all if unknown.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct YamlLocation(Option<serde_saphyr::Location>);
+
+impl fmt::Display for YamlLocation {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.0 {
+            Some(at) => write!(f, " at line {}, column {}", at.line(), at.column()),
+            None => Ok(()),
+        }
+    }
+}
 
 /// A byte-order mark chooses the encoding; without one it is UTF-8.
-pub fn decode(bytes: &[u8]) -> Result<String, String> {
-    match encoding_rs::UTF_8.decode(bytes) {
-        (text, _, false) => Ok(text.into_owned()),
-        _ => Err("it is not valid UTF-8".into()),
+pub fn decode(bytes: &[u8]) -> Result<String, DocumentError> {
+    let (text, _encoding, is_malformed) = encoding_rs::UTF_8.decode(bytes);
+    if is_malformed {
+        return Err(DocumentError::InvalidEncoding);
     }
+    Ok(text.into_owned())
 }
 
-pub fn json(text: &str) -> Result<Value, String> {
-    let value = serde_json::from_str(text).map_err(|error| match error.to_string() {
-        message if message.starts_with("recursion limit") => too_deep(),
-        message if message.starts_with("trailing characters") => {
-            format!("it has more than one document ({message}); send one at a time")
-        }
-        message => format!("it is not valid JSON: {message}"),
-    })?;
-    // A key that is given twice would silently lose one of its values.
-    serde_json::from_str::<UniqueKeys>(text).map_err(|error| error.to_string())?;
-    within_limits(value)
+pub fn json(text: &str) -> Result<Value, DocumentError> {
+    let document: Value = serde_json::from_str(text).map_err(|error| classify_json(&error))?;
+
+    // A key that is given twice would silently lose one of its values. The text is valid JSON, so
+    // nothing else can fail this second reading.
+    if let Err(error) = serde_json::from_str::<UniqueKeys>(text) {
+        return Err(DocumentError::DuplicateJsonKey {
+            line: error.line(),
+            column: error.column(),
+        });
+    }
+
+    check_limits(&document, 0)?;
+    Ok(document)
 }
 
-/// YAML includes JSON. No error quotes the text, which may hold a credential.
-pub fn yaml(text: &str) -> Result<Value, String> {
+/// YAML includes JSON.
+pub fn yaml(text: &str) -> Result<Value, DocumentError> {
     let mut options = serde_saphyr::options! { with_snippet: false, strict_booleans: true };
-    options.alias_limits.max_total_replayed_events = MOST_REPEATED_NODES;
+    options.alias_limits.max_total_replayed_events = MAX_REPEATED_NODES;
     if let Some(budget) = &mut options.budget {
-        budget.max_depth = DEEPEST;
-        budget.max_total_scalar_bytes = 4 << 20;
+        budget.max_depth = MAX_DEPTH;
+        budget.max_total_scalar_bytes = MAX_SCALAR_BYTES;
     }
-    let mut documents: Vec<Value> =
-        serde_saphyr::from_multiple_with_options(text, options).map_err(|error| explain(&error))?;
+    let mut documents: Vec<Value> = serde_saphyr::from_multiple_with_options(text, options)
+        .map_err(|error| classify_yaml(&error))?;
+
+    // A stray `---` makes an empty document, which does not count.
     documents.retain(|document| !document.is_null());
-    match (documents.pop(), documents.len()) {
-        (Some(document), 0) => within_limits(document),
-        (Some(_), others) => Err(format!(
-            "it has {} documents; send one at a time",
-            others + 1
-        )),
-        (None, _) => Err("it is empty".into()),
+    let count = documents.len();
+    if count > 1 {
+        return Err(DocumentError::SeveralYamlDocuments { count });
     }
+
+    let document = documents.pop().ok_or(DocumentError::Empty)?;
+    check_limits(&document, 0)?;
+    Ok(document)
 }
 
-fn explain(error: &serde_saphyr::Error) -> String {
-    let place = error
-        .location()
-        .map(|at| format!(" at line {}, column {}", at.line(), at.column()))
-        .unwrap_or_default();
-    let message = error.to_string().to_lowercase();
-    if message.contains("depth")
-        || message.contains("recursion limit")
-        || message.contains("nesting")
-    {
-        too_deep()
-    } else if message.contains("unknown anchor") {
-        format!("it has an alias with no anchor{place}; quote a value that begins with *")
-    } else if message.contains("alias") || message.contains("budget") {
-        format!(
-            "it is too large once its YAML aliases are expanded (they may repeat {MOST_REPEATED_NODES} nodes)"
-        )
-    } else if message.contains("duplicate") {
-        format!("it has the same key twice{place}")
+/// serde_json tells its syntax errors apart only by their text.
+fn classify_json(error: &serde_json::Error) -> DocumentError {
+    let detail = error.to_string();
+    if detail.starts_with("recursion limit") {
+        DocumentError::TooDeep
+    } else if detail.starts_with("trailing characters") {
+        DocumentError::SeveralJsonDocuments { detail }
     } else {
-        format!(
-            "it is not valid YAML{place}; check the indentation (spaces, not tabs) and the quotes"
-        )
+        DocumentError::InvalidJson { detail }
     }
 }
 
-fn too_deep() -> String {
-    format!("it is nested more than {DEEPEST} levels deep")
+/// The YAML parser reports one mistake from several of its layers, some of which give only text.
+/// That text can quote the document, so it is read here and never shown.
+fn classify_yaml(error: &serde_saphyr::Error) -> DocumentError {
+    let location = YamlLocation(error.location());
+    let message = error.to_string().to_lowercase();
+    let mentions = |words: &[&str]| words.iter().any(|word| message.contains(*word));
+
+    if mentions(&["depth", "recursion limit", "nesting"]) {
+        DocumentError::TooDeep
+    } else if mentions(&["unknown anchor"]) {
+        DocumentError::UnknownAnchor(location)
+    } else if mentions(&["alias", "budget"]) {
+        DocumentError::TooLarge
+    } else if mentions(&["duplicate"]) {
+        DocumentError::DuplicateYamlKey(location)
+    } else {
+        DocumentError::InvalidYaml(location)
+    }
 }
 
-fn within_limits(document: Value) -> Result<Value, String> {
-    fn walk(value: &Value, depth: usize) -> Result<(), String> {
-        let plain = |text: &str| {
-            if text.contains('\0') {
-                Err("a string in it has a NUL character".to_owned())
-            } else {
-                Ok(())
+fn check_limits(value: &Value, depth: usize) -> Result<(), DocumentError> {
+    if depth > MAX_DEPTH {
+        return Err(DocumentError::TooDeep);
+    }
+    match value {
+        Value::String(text) => refuse_nul(text)?,
+        Value::Array(items) => {
+            for item in items {
+                check_limits(item, depth + 1)?;
             }
-        };
-        match value {
-            _ if depth > DEEPEST => Err(too_deep()),
-            Value::String(text) => plain(text),
-            Value::Array(items) => items.iter().try_for_each(|item| walk(item, depth + 1)),
-            Value::Object(fields) => fields
-                .iter()
-                .try_for_each(|(key, field)| plain(key).and(walk(field, depth + 1))),
-            _ => Ok(()),
         }
+        Value::Object(fields) => {
+            for (key, field) in fields {
+                refuse_nul(key)?;
+                check_limits(field, depth + 1)?;
+            }
+        }
+        Value::Null | Value::Bool(_) | Value::Number(_) => {}
     }
-    walk(&document, 0).map(|()| document)
+    Ok(())
 }
 
-/// Reads any JSON in which no object has a key twice.
+fn refuse_nul(text: &str) -> Result<(), DocumentError> {
+    if text.contains('\0') {
+        return Err(DocumentError::NulCharacter);
+    }
+    Ok(())
+}
+
+/// Reads any JSON in which no object has a key twice, and keeps none of it.
 struct UniqueKeys;
 
 impl<'de> Deserialize<'de> for UniqueKeys {
@@ -112,29 +178,36 @@ impl<'de> Deserialize<'de> for UniqueKeys {
     }
 }
 
-macro_rules! accept {
-    ($($visit:ident($($type:ty)?)),*) => {$(
-        fn $visit<E>(self $(, _: $type)?) -> Result<Self, E> {
-            Ok(self)
-        }
-    )*};
-}
-
 impl<'de> Visitor<'de> for UniqueKeys {
     type Value = Self;
 
-    fn expecting(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str("JSON")
     }
 
-    accept!(
-        visit_unit(),
-        visit_bool(bool),
-        visit_i64(i64),
-        visit_u64(u64),
-        visit_f64(f64),
-        visit_str(&str)
-    );
+    fn visit_unit<E>(self) -> Result<Self, E> {
+        Ok(self)
+    }
+
+    fn visit_bool<E>(self, _: bool) -> Result<Self, E> {
+        Ok(self)
+    }
+
+    fn visit_i64<E>(self, _: i64) -> Result<Self, E> {
+        Ok(self)
+    }
+
+    fn visit_u64<E>(self, _: u64) -> Result<Self, E> {
+        Ok(self)
+    }
+
+    fn visit_f64<E>(self, _: f64) -> Result<Self, E> {
+        Ok(self)
+    }
+
+    fn visit_str<E>(self, _: &str) -> Result<Self, E> {
+        Ok(self)
+    }
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<Self, A::Error> {
         while items.next_element::<Self>()?.is_some() {}
@@ -143,9 +216,9 @@ impl<'de> Visitor<'de> for UniqueKeys {
 
     fn visit_map<A: MapAccess<'de>>(self, mut fields: A) -> Result<Self, A::Error> {
         let mut seen = HashSet::new();
-        while let Some((key, Self)) = fields.next_entry::<String, Self>()? {
+        while let Some((key, _)) = fields.next_entry::<String, Self>()? {
             if !seen.insert(key) {
-                return Err(de::Error::custom("it has the same key twice"));
+                return Err(de::Error::custom("duplicate key"));
             }
         }
         Ok(self)

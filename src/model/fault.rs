@@ -1,12 +1,15 @@
-//! What is wrong with a document, field by field.
+//! What is wrong with a document, field by field. Faults are collected, so that a user learns
+//! of them all at once.
 
 use std::fmt;
 
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use super::cel::CANNOT_BE_CHANGED;
+
 /// More faults than this help nobody, and a reply must not grow with the mistakes in a request.
-const MOST: usize = 20;
+const MAX_FAULTS: usize = 20;
 
 /// One thing that is wrong with a request.
 #[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
@@ -28,7 +31,7 @@ impl Faults {
     }
 
     pub fn add(&mut self, pointer: &str, detail: impl Into<String>) {
-        if self.0.len() < MOST {
+        if self.0.len() < MAX_FAULTS {
             self.0.push(Fault {
                 pointer: pointer.into(),
                 detail: detail.into(),
@@ -36,14 +39,16 @@ impl Faults {
         }
     }
 
+    /// Adds a fault unless the condition holds.
     pub fn require(&mut self, holds: bool, pointer: &str, detail: &str) {
         if !holds {
             self.add(pointer, detail);
         }
     }
 
+    /// Adds a fault if a field that cannot be changed differs from its old value.
     pub fn fixed<T: PartialEq>(&mut self, new: T, old: T, pointer: &str) {
-        self.require(new == old, pointer, "cannot be changed");
+        self.require(new == old, pointer, CANNOT_BE_CHANGED);
     }
 
     pub fn into_result(self) -> Result<(), Self> {
@@ -51,25 +56,25 @@ impl Faults {
     }
 }
 
+impl fmt::Display for Fault {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.pointer.is_empty() {
+            return write!(f, "the body: {}", self.detail);
+        }
+        let field = self.pointer.trim_start_matches('/').replace('/', ".");
+        write!(f, "{field}: {}", self.detail)
+    }
+}
+
 impl fmt::Display for Faults {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let field = |pointer: &str| {
-            if pointer.is_empty() {
-                "the body".into()
-            } else {
-                pointer.trim_start_matches('/').replace('/', ".")
-            }
-        };
-        let lines: Vec<_> = self
-            .0
-            .iter()
-            .map(|fault| format!("{}: {}", field(&fault.pointer), fault.detail))
-            .collect();
-        f.write_str(&lines.join("; "))
+        let faults: Vec<String> = self.0.iter().map(Fault::to_string).collect();
+        f.write_str(&faults.join("; "))
     }
 }
 
 /// The JSON pointer to `field` of what `parent` points at.
 pub fn child(parent: &str, field: &str) -> String {
-    format!("{parent}/{}", field.replace('~', "~0").replace('/', "~1"))
+    let escaped = field.replace('~', "~0").replace('/', "~1");
+    format!("{parent}/{escaped}")
 }

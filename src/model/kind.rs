@@ -55,21 +55,23 @@ impl Kind {
         match self {
             Self::ClusterBinding => "cloud.tencent.com/v1beta1",
             Self::Secret => "v1",
-            _ => "etcd.etcd.io/v1alpha1",
+            Self::EtcdCluster | Self::EtcdBackup | Self::EtcdRestore => "etcd.etcd.io/v1alpha1",
         }
     }
 
+    /// The group of a Secret is empty.
     pub fn group_and_version(self) -> (&'static str, &'static str) {
-        self.api_version()
-            .split_once('/')
-            .unwrap_or(("", self.api_version()))
+        let api_version = self.api_version();
+        api_version.split_once('/').unwrap_or(("", api_version))
     }
 
     pub const fn finalizer(self) -> Option<&'static str> {
         match self {
             Self::ClusterBinding => Some("clusterbinding.cloud.tencent.com/finalizer"),
             Self::Secret => None,
-            _ => Some("etcd.etcd.io/finalizer"),
+            Self::EtcdCluster | Self::EtcdBackup | Self::EtcdRestore => {
+                Some("etcd.etcd.io/finalizer")
+            }
         }
     }
 
@@ -92,14 +94,12 @@ impl Kind {
         }
     }
 
+    /// `namespace` is ignored if this kind has none.
     pub fn key(self, namespace: &str, name: &str) -> Key {
+        let namespace = if self.is_namespaced() { namespace } else { "" };
         Key {
             kind: self,
-            namespace: if self.is_namespaced() {
-                namespace.into()
-            } else {
-                String::new()
-            },
+            namespace: namespace.into(),
             name: name.into(),
         }
     }

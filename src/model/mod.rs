@@ -1,21 +1,30 @@
-//! The resources that users write: their fields, defaults and rules. No I/O.
+//! The resources that users write: their fields, defaults and rules.
+//!
+//! Each kind is defined once, and that definition gives its CRD, its OpenAPI schema and the checks
+//! of the REST API. Nothing here does I/O or imports another part of the crate.
 
 pub mod admission;
 pub mod backup;
 pub mod binding;
+mod cel;
 pub mod cluster;
-mod cluster_rules;
 pub mod cluster_status;
+pub mod condition;
 pub mod crd;
 pub mod document;
+pub mod extensible;
 pub mod fault;
 pub mod kind;
 pub mod kubeconfig;
-pub mod marks;
+pub mod labels;
 pub mod object;
 pub mod operation;
+pub mod phase;
 pub mod pod;
 pub mod policy;
+pub mod reason;
+#[cfg(test)]
+mod release_tests;
 pub mod restore;
 pub mod schedule;
 pub mod schema;

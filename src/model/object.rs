@@ -1,21 +1,23 @@
-//! A custom resource, generic over its spec.
+//! A custom resource, generic over its spec, so that code is written once for all kinds.
 
 use std::{borrow::Cow, fmt::Debug};
 
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
 use kube::core::{DynamicObject, DynamicResourceScope};
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize, de::DeserializeOwned};
+use serde::{Serialize, de::DeserializeOwned};
 use serde_json::Value;
 
 use super::{
     fault::Faults,
     kind::{Key, Kind},
-    marks::{self, Marked},
+    labels::{self, HasMetadata},
     policy::Policy,
-    status::Common,
+    status::CommonStatus,
     text,
 };
+
+const INSTANCE_DIGITS: usize = 10;
 
 pub trait Spec:
     Serialize + DeserializeOwned + JsonSchema + Clone + Debug + Send + Sync + 'static
@@ -39,7 +41,7 @@ pub trait Status:
     + Sync
     + 'static
 {
-    fn common(&mut self) -> &mut Common;
+    fn common(&mut self) -> &mut CommonStatus;
 }
 
 #[derive(Clone, Debug)]
@@ -52,22 +54,10 @@ pub struct Object<S: Spec> {
 impl<S: Spec> Object<S> {
     pub fn read(raw: &DynamicObject) -> Result<Self, serde_json::Error> {
         let spec = S::deserialize(raw.data.get("spec").unwrap_or(&Value::Null))?;
-        let status = match (
-            raw.data.get("status"),
-            raw.annotation(marks::REMEMBERED_STATUS),
-        ) {
-            (Some(status), _) => S::Status::deserialize(status)?,
-            (None, Some(remembered)) => {
-                let mut status: S::Status = serde_json::from_str(remembered)?;
-                status.common().observed_generation = None;
-                status
-            }
-            (None, None) => S::Status::default(),
-        };
         Ok(Self {
             metadata: raw.metadata.clone(),
             spec,
-            status,
+            status: read_status(raw)?,
         })
     }
 
@@ -77,15 +67,35 @@ impl<S: Spec> Object<S> {
 
     /// Tells this resource's objects from those of any other, in any namespace and at any time.
     pub fn instance(&self) -> String {
-        text::digest(format!("{}/{}", self.key().path(), self.id()), 10)
+        let identity = format!("{}/{}", self.key().path(), self.id());
+        text::digest(identity, INSTANCE_DIGITS)
     }
 
     /// What is wrong with the spec as it stands, if anything.
     pub fn refusal(&self, policy: &Policy) -> Option<String> {
         let mut faults = Faults::default();
         self.spec.check(None, policy, &mut faults);
-        faults.into_result().err().map(|faults| faults.to_string())
+        match faults.into_result() {
+            Ok(()) => None,
+            Err(faults) => Some(faults.to_string()),
+        }
     }
+}
+
+/// A resource that was made again has no status until its controller writes one. Until then it has
+/// the status that its row remembered.
+fn read_status<T: Status>(raw: &DynamicObject) -> Result<T, serde_json::Error> {
+    if let Some(status) = raw.data.get("status") {
+        return T::deserialize(status);
+    }
+    let Some(remembered) = raw.annotation(labels::REMEMBERED_STATUS) else {
+        return Ok(T::default());
+    };
+
+    let mut status: T = serde_json::from_str(remembered)?;
+    // The new resource counts its generations from the start.
+    status.common().observed_generation = None;
+    Ok(status)
 }
 
 impl<S: Spec> kube::Resource for Object<S> {

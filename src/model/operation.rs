@@ -3,14 +3,43 @@
 use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use strum::{AsRefStr, EnumString, IntoStaticStr};
 use uuid::Uuid;
 
-use super::{kind::Key, status::Progress};
+use super::{extensible::Extensible, kind::Key, labels::Action, status::Progress};
 
-pub mod verb {
-    pub const CREATE: &str = "create";
-    pub const UPDATE: &str = "update";
-    pub const DELETE: &str = "delete";
+/// What a request asked for: a write, or one of the actions.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, AsRefStr, EnumString, IntoStaticStr)]
+#[strum(serialize_all = "kebab-case")]
+pub enum Verb {
+    Create,
+    Update,
+    Delete,
+    Retry,
+    Defragment,
+    Restart,
+    RotateCa,
+    Replace,
+    Run,
+}
+
+impl Verb {
+    pub fn name(self) -> &'static str {
+        self.into()
+    }
+}
+
+impl From<Action> for Verb {
+    fn from(action: Action) -> Self {
+        match action {
+            Action::Retry => Self::Retry,
+            Action::Defragment => Self::Defragment,
+            Action::Restart => Self::Restart,
+            Action::RotateCa => Self::RotateCa,
+            Action::Replace => Self::Replace,
+            Action::Run => Self::Run,
+        }
+    }
 }
 
 /// A request and its fate. It succeeds when the real thing is done, not when the resource is written.
@@ -21,7 +50,7 @@ pub struct Operation {
     #[schemars(with = "String")]
     pub id: Uuid,
     /// create, update, delete, retry, defragment, restart, rotate-ca, replace or run. More may be added.
-    pub verb: String,
+    pub verb: Extensible<Verb>,
     pub target: Target,
     /// The subject of the token that made the request.
     pub actor: String,
@@ -88,9 +117,14 @@ pub struct Target {
 
 impl From<&Key> for Target {
     fn from(key: &Key) -> Self {
+        let namespace = if key.kind.is_namespaced() {
+            Some(key.namespace.clone())
+        } else {
+            None
+        };
         Self {
             kind: key.kind.name().into(),
-            namespace: key.kind.is_namespaced().then(|| key.namespace.clone()),
+            namespace,
             name: key.name.clone(),
         }
     }

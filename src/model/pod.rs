@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{marks::Labels, text, units::Quantity};
+use super::{cel, labels::Labels, text, units::Quantity};
 
 /// What each member may use.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -30,9 +30,7 @@ pub struct Amounts {
 /// Where the pods of members and Jobs run.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
-#[schemars(extend("x-kubernetes-validations" = [
-    {"rule": "!has(self.priorityClassName) || !self.priorityClassName.startsWith('system-')", "fieldPath": ".priorityClassName", "message": "must not be a system-* class"},
-]))]
+#[schemars(extend("x-kubernetes-validations" = [cel::NO_SYSTEM_PRIORITY]))]
 pub struct PodSettings {
     /// Run only on nodes with these labels.
     #[schemars(transform = text::label_value)]
@@ -73,7 +71,11 @@ pub struct Toleration {
     #[schemars(transform = text::label_value)]
     pub value: Option<String>,
     /// NoSchedule, PreferNoSchedule or NoExecute. None matches all three.
-    #[schemars(pattern("^(NoSchedule|PreferNoSchedule|NoExecute)$"), length(max = 16), extend("example" = "NoSchedule"))]
+    #[schemars(
+        pattern("^(NoSchedule|PreferNoSchedule|NoExecute)$"),
+        length(max = 16),
+        extend("example" = "NoSchedule")
+    )]
     pub effect: Option<String>,
     /// How long a NoExecute taint is tolerated.
     #[schemars(range(min = 0, max = 2_000_000_000))]

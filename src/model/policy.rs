@@ -15,8 +15,11 @@ pub struct Policy {
     pub namespace: String,
     /// The tenant namespaces that this installation serves; a final `*` stands for any ending.
     pub tenants: Vec<String>,
+    /// The etcd version of a cluster that names none.
     pub default_version: String,
+    /// The image repositories that a cluster may use.
     pub repositories: Vec<String>,
+    /// Whether a kubeconfig may use plain http, or skip TLS verification.
     pub allow_insecure_kubeconfigs: bool,
 }
 
@@ -35,12 +38,11 @@ impl Default for Policy {
 impl Policy {
     /// Whether this installation looks after what is in `namespace`.
     pub fn covers(&self, namespace: &str) -> bool {
-        let matches = |pattern: &String| {
-            pattern
-                .strip_suffix('*')
-                .map_or(pattern == namespace, |prefix| namespace.starts_with(prefix))
-        };
-        namespace == self.namespace || self.tenants.iter().any(matches)
+        if namespace == self.namespace {
+            return true;
+        }
+        let mut patterns = self.tenants.iter();
+        patterns.any(|pattern| matches_pattern(pattern, namespace))
     }
 
     /// Why `namespace` cannot be a tenant.
@@ -54,5 +56,12 @@ impl Policy {
         } else {
             None
         }
+    }
+}
+
+fn matches_pattern(pattern: &str, namespace: &str) -> bool {
+    match pattern.strip_suffix('*') {
+        Some(prefix) => namespace.starts_with(prefix),
+        None => namespace == pattern,
     }
 }

@@ -5,27 +5,26 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{
+    cel,
     cluster::EtcdClusterSpec,
     fault::Faults,
     kind::Kind,
     object::{Object, Spec, Status},
     policy::Policy,
-    status::Common,
+    status::CommonStatus,
     storage::Location,
     text,
 };
 
 pub type EtcdRestore = Object<EtcdRestoreSpec>;
 
-const ONE_SOURCE: &str = "needs exactly one of backupName, location and claimName";
-
 /// What to restore, and where to. It is fixed once made.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 #[schemars(extend("x-kubernetes-validations" = [
-    {"rule": "self == oldSelf", "message": "cannot be changed"},
-    {"rule": "[has(self.backupName), has(self.location), has(self.claimName)].exists_one(given, given)", "message": ONE_SOURCE},
-    {"rule": "!has(self.clusterTemplate) || self.restoreType == 'New'", "fieldPath": ".clusterTemplate", "message": "is only for the restoreType New"},
+    cel::RESTORE_IS_FIXED,
+    cel::RESTORE_HAS_ONE_SOURCE,
+    cel::TEMPLATE_NEEDS_TYPE_NEW,
 ]))]
 pub struct EtcdRestoreSpec {
     /// The EtcdCluster to make, or to replace.
@@ -81,7 +80,7 @@ pub struct RestoreSource {
 #[serde(default, rename_all = "camelCase")]
 pub struct EtcdRestoreStatus {
     #[serde(flatten)]
-    pub common: Common,
+    pub common: CommonStatus,
     /// The cluster that holds the restored data.
     pub restored_cluster: Option<String>,
     pub source: Option<RestoreSource>,
@@ -99,12 +98,14 @@ pub struct EtcdRestoreStatus {
 impl EtcdRestoreSpec {
     /// Why this restore may not replace `cluster`.
     pub fn rollback_refusal(&self, cluster: &EtcdClusterSpec) -> Option<String> {
-        (!self.allow_revision_rollback && !cluster.etcd_version().can_bump_revision()).then(|| {
-            format!(
-                "etcd {} cannot keep the revision from going back, so watchers would miss events; upgrade to 3.5.10 or later, or set allowRevisionRollback and restart the clients",
-                cluster.version
-            )
-        })
+        if self.allow_revision_rollback || cluster.etcd_version().can_bump_revision() {
+            return None;
+        }
+        Some(format!(
+            "etcd {} cannot keep the revision from going back, so watchers would miss events; \
+             upgrade to 3.5.10 or later, or set allowRevisionRollback and restart the clients",
+            cluster.version
+        ))
     }
 }
 
@@ -118,11 +119,13 @@ impl Spec for EtcdRestoreSpec {
             self.location.is_some(),
             self.claim_name.is_some(),
         ];
+        let source_count = sources.into_iter().filter(|is_given| *is_given).count();
         faults.require(
-            sources.into_iter().filter(|given| *given).count() == 1,
+            source_count == 1,
             "/spec",
-            ONE_SOURCE,
+            cel::RESTORE_HAS_ONE_SOURCE.message,
         );
+
         if let Some(location) = &self.location {
             location.destination.check("/spec/location", faults);
         }
@@ -130,21 +133,9 @@ impl Spec for EtcdRestoreSpec {
             faults.require(
                 self.restore_type == RestoreType::New,
                 "/spec/clusterTemplate",
-                "is only for the restoreType New",
+                cel::TEMPLATE_NEEDS_TYPE_NEW.message,
             );
-            faults.require(
-                !template.paused,
-                "/spec/clusterTemplate/paused",
-                "a paused cluster cannot be restored; pause it afterwards",
-            );
-            let mut inner = Faults::default();
-            template.check(None, policy, &mut inner);
-            for fault in inner.0 {
-                faults.add(
-                    &fault.pointer.replacen("/spec", "/spec/clusterTemplate", 1),
-                    fault.detail,
-                );
-            }
+            check_template(template, policy, faults);
         }
         if let Some(old) = old {
             faults.fixed(self, old, "/spec");
@@ -152,8 +143,24 @@ impl Spec for EtcdRestoreSpec {
     }
 }
 
+fn check_template(template: &EtcdClusterSpec, policy: &Policy, faults: &mut Faults) {
+    faults.require(
+        !template.paused,
+        "/spec/clusterTemplate/paused",
+        "a paused cluster cannot be restored; pause it afterwards",
+    );
+
+    // A cluster's rules point into `/spec`, so their faults are moved to where the template is.
+    let mut cluster_faults = Faults::default();
+    template.check(None, policy, &mut cluster_faults);
+    for fault in cluster_faults.0 {
+        let pointer = fault.pointer.replacen("/spec", "/spec/clusterTemplate", 1);
+        faults.add(&pointer, fault.detail);
+    }
+}
+
 impl Status for EtcdRestoreStatus {
-    fn common(&mut self) -> &mut Common {
+    fn common(&mut self) -> &mut CommonStatus {
         &mut self.common
     }
 }

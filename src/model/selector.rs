@@ -1,10 +1,16 @@
 //! Kubernetes label selectors, such as `tier=db,env in (a,b),!old`.
+//!
+//! A parsed selector has a bounded number of terms, each with a valid key and valid values.
 
 use serde::Serialize;
 
-use super::text;
+use super::text::{LABEL_KEY, LABEL_VALUE};
 
-const MOST_TERMS: usize = 32;
+const MAX_TERMS: usize = 32;
+
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[error("must be at most {MAX_TERMS} terms such as tier=db,env in (a,b),!old")]
+pub struct SelectorError;
 
 #[derive(Debug, PartialEq, Serialize)]
 pub struct Term {
@@ -14,63 +20,86 @@ pub struct Term {
     pub negated: bool,
 }
 
-pub fn parse(selector: &str) -> Result<Vec<Term>, String> {
-    let mut inside = false;
-    let parts = selector.split(|character| {
-        inside = character == '(' || (inside && character != ')');
-        character == ',' && !inside
-    });
-    let terms: Option<Vec<_>> = parts
-        .map(str::trim)
-        .filter(|part| !part.is_empty())
-        .take(MOST_TERMS + 1)
-        .map(term)
-        .collect();
-    terms
-        .filter(|terms| terms.len() <= MOST_TERMS)
-        .ok_or(format!(
-            "must be at most {MOST_TERMS} terms such as tier=db,env in (a,b),!old"
-        ))
+pub fn parse(selector: &str) -> Result<Vec<Term>, SelectorError> {
+    let mut terms = Vec::new();
+    for text in split_terms(selector) {
+        if terms.len() == MAX_TERMS {
+            return Err(SelectorError);
+        }
+        terms.push(parse_term(text)?);
+    }
+    Ok(terms)
 }
 
-fn term(text: &str) -> Option<Term> {
-    let (key, values, negated) =
-        if let Some((head, list)) = text.strip_suffix(')').and_then(|text| text.split_once('(')) {
-            let (key, operator) = head.trim().split_once(' ')?;
-            let negated = ["in", "notin"]
-                .iter()
-                .position(|known| *known == operator.trim())?
-                == 1;
-            (key, Some(list.split(',').collect::<Vec<_>>()), negated)
-        } else if let Some((key, value)) = text.split_once('=') {
-            (
-                key.strip_suffix('!').unwrap_or(key),
-                Some(vec![value.strip_prefix('=').unwrap_or(value)]),
-                key.ends_with('!'),
-            )
-        } else {
-            (
-                text.strip_prefix('!').unwrap_or(text),
-                None,
-                text.starts_with('!'),
-            )
-        };
-    let values: Option<Vec<_>> = values.map(|values| {
-        values
-            .into_iter()
-            .map(|value| value.trim().to_owned())
-            .collect()
-    });
-    let valid = text::LABEL_KEY.fits(key.trim())
-        && values
-            .iter()
-            .flatten()
-            .all(|value| text::LABEL_VALUE.fits(value));
-    valid.then(|| Term {
+/// Splits at the commas that are outside parentheses, and leaves out blank terms.
+fn split_terms(selector: &str) -> impl Iterator<Item = &str> {
+    let mut is_in_parentheses = false;
+    let is_separator = move |character: char| {
+        match character {
+            '(' => is_in_parentheses = true,
+            ')' => is_in_parentheses = false,
+            _ => {}
+        }
+        character == ',' && !is_in_parentheses
+    };
+    let terms = selector.split(is_separator).map(str::trim);
+    terms.filter(|term| !term.is_empty())
+}
+
+fn parse_term(text: &str) -> Result<Term, SelectorError> {
+    let term = if let Some(unclosed) = text.strip_suffix(')')
+        && let Some((head, list)) = unclosed.split_once('(')
+    {
+        set_term(head, list)?
+    } else if let Some((left, right)) = text.split_once('=') {
+        equality_term(left, right)
+    } else {
+        existence_term(text)
+    };
+
+    let mut values = term.values.iter().flatten();
+    let has_valid_values = values.all(|value| LABEL_VALUE.fits(value));
+    if !has_valid_values || !LABEL_KEY.fits(&term.key) {
+        return Err(SelectorError);
+    }
+    Ok(term)
+}
+
+/// `KEY in (A,B)` or `KEY notin (A,B)`, given what is before and within the parentheses.
+fn set_term(head: &str, list: &str) -> Result<Term, SelectorError> {
+    let (key, operator) = head.trim().split_once(' ').ok_or(SelectorError)?;
+    let negated = match operator.trim() {
+        "in" => false,
+        "notin" => true,
+        _ => return Err(SelectorError),
+    };
+    let values = list.split(',').map(|value| value.trim().to_owned());
+    Ok(Term {
         key: key.trim().into(),
-        values,
+        values: Some(values.collect()),
         negated,
     })
+}
+
+/// `KEY=VALUE`, `KEY==VALUE` or `KEY!=VALUE`, given what is on each side of the first `=`.
+fn equality_term(left: &str, right: &str) -> Term {
+    let key = left.strip_suffix('!').unwrap_or(left);
+    let value = right.strip_prefix('=').unwrap_or(right);
+    Term {
+        key: key.trim().into(),
+        values: Some(vec![value.trim().into()]),
+        negated: left.ends_with('!'),
+    }
+}
+
+/// `KEY` or `!KEY`.
+fn existence_term(text: &str) -> Term {
+    let key = text.strip_prefix('!').unwrap_or(text);
+    Term {
+        key: key.trim().into(),
+        values: None,
+        negated: text.starts_with('!'),
+    }
 }
 
 #[cfg(test)]

@@ -1,18 +1,29 @@
 //! Checks a document against a CRD's schema, and fills in its defaults, the way Kubernetes does.
-//! The result is the very JSON that Kubernetes stores, so the two can be compared.
+//! The result is the very JSON that Kubernetes stores, so a row and its resource can be compared.
+//!
+//! The check is our own for three reasons:
+//!
+//! - REST accepts writes while the host's API server is down, so it cannot ask for a dry run.
+//! - A general JSON Schema validator only judges. Kubernetes also removes nulls, fills in defaults,
+//!   and treats the fields of an object as closed although its schema does not say so.
+//! - A fault must say how to mend the field, and must never quote its value.
+//!
+//! Only the keywords that the specs' schemas use are known. CEL rules are not run here: each has a
+//! twin in its kind's `Spec::check`.
 
 use std::collections::BTreeMap;
 
 use regex::Regex;
 use serde::{Deserialize, Deserializer, de::Error};
-use serde_json::{Map, Value};
+use serde_json::{Map, Number, Value};
 
 use super::fault::{Faults, child};
 
+/// A structural schema, read from its JSON.
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Shape {
-    r#type: String,
+    r#type: JsonType,
     #[serde(rename = "x-kubernetes-int-or-string")]
     int_or_string: bool,
     properties: BTreeMap<String, Shape>,
@@ -22,7 +33,7 @@ pub struct Shape {
     default: Option<Value>,
     example: Option<String>,
     r#enum: Vec<String>,
-    #[serde(deserialize_with = "regex")]
+    #[serde(deserialize_with = "deserialize_pattern")]
     pattern: Option<Regex>,
     min_length: usize,
     max_length: Option<usize>,
@@ -31,130 +42,167 @@ pub struct Shape {
     maximum: Option<i64>,
 }
 
-fn regex<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Regex>, D::Error> {
-    Regex::new(&String::deserialize(deserializer)?)
-        .map(Some)
-        .map_err(Error::custom)
+#[derive(Clone, Copy, Default, PartialEq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum JsonType {
+    Object,
+    Array,
+    Boolean,
+    Integer,
+    String,
+    /// An int-or-string names no type.
+    #[default]
+    Unspecified,
+}
+
+fn deserialize_pattern<'de, D: Deserializer<'de>>(
+    deserializer: D,
+) -> Result<Option<Regex>, D::Error> {
+    let pattern = String::deserialize(deserializer)?;
+    let regex = Regex::new(&pattern).map_err(D::Error::custom)?;
+    Ok(Some(regex))
 }
 
 impl Shape {
+    /// Fills in the defaults of `value`, and adds its faults. `pointer` is where it is in the body.
     pub fn conform(&self, value: &mut Value, pointer: &str, faults: &mut Faults) {
-        let fault = match (self.r#type.as_str(), value) {
-            ("object", Value::Object(fields)) => {
-                return self.conform_fields(fields, pointer, faults);
+        match (self.r#type, value) {
+            (JsonType::Object, Value::Object(fields)) => {
+                self.conform_fields(fields, pointer, faults);
             }
-            ("array", Value::Array(items)) => return self.conform_items(items, pointer, faults),
-            ("boolean", Value::Bool(_)) => None,
-            ("integer", Value::Number(number)) if number.is_f64() => {
-                Some("must be a whole number, with no point and no leading zero".into())
-            }
-            (wanted, Value::String(text)) if wanted == "string" || self.int_or_string => {
-                self.text_fault(text)
-            }
-            (wanted, Value::Number(number))
-                if wanted == "integer" || (self.int_or_string && number.is_i64()) =>
-            {
-                self.number_fault(number.as_i64())
-            }
-            ("object", _) => Some("must be an object".into()),
-            ("array", _) => Some("must be a list".into()),
-            ("boolean", _) => Some("must be true or false".into()),
-            ("integer", _) => Some("must be a whole number".into()),
-            (_, Value::Number(_) | Value::Bool(_)) => Some(format!(
-                "must be a string, so put it in quotes{}",
-                self.advice()
-            )),
-            _ => Some(format!("must be a string{}", self.advice())),
-        };
-        if let Some(fault) = fault {
-            faults.add(pointer, fault);
-        }
-    }
-
-    fn conform_fields(&self, fields: &mut Map<String, Value>, pointer: &str, faults: &mut Faults) {
-        fields.retain(|name, value| !value.is_null() || self.field(name).is_none());
-        for (name, shape) in &self.properties {
-            if let Some(default) = shape
-                .default
-                .as_ref()
-                .filter(|_| !fields.contains_key(name))
-            {
-                fields.insert(name.clone(), default.clone());
-            }
-        }
-        for name in self
-            .required
-            .iter()
-            .filter(|name| !fields.contains_key(*name))
-        {
-            faults.add(&child(pointer, name), "is required");
-        }
-        for (name, value) in fields {
-            match self.field(name) {
-                Some(shape) => shape.conform(value, &child(pointer, name), faults),
-                None => {
-                    let known: Vec<_> = self.properties.keys().map(String::as_str).collect();
-                    faults.add(
-                        &child(pointer, name),
-                        format!(
-                            "is not a known field; the fields here are {}",
-                            known.join(", ")
-                        ),
-                    );
+            (JsonType::Array, Value::Array(items)) => self.conform_items(items, pointer, faults),
+            (_, value) => {
+                if let Some(detail) = self.scalar_fault(value) {
+                    faults.add(pointer, detail);
                 }
             }
         }
     }
 
+    fn conform_fields(&self, fields: &mut Map<String, Value>, pointer: &str, faults: &mut Faults) {
+        // A null counts as absent. An unknown field stays even then, so that it is reported.
+        fields.retain(|name, value| !value.is_null() || self.field(name).is_none());
+
+        for (name, shape) in &self.properties {
+            if let Some(default) = &shape.default
+                && !fields.contains_key(name)
+            {
+                fields.insert(name.clone(), default.clone());
+            }
+        }
+
+        for name in &self.required {
+            if !fields.contains_key(name) {
+                faults.add(&child(pointer, name), "is required");
+            }
+        }
+
+        for (name, value) in fields {
+            let pointer = child(pointer, name);
+            match self.field(name) {
+                Some(shape) => shape.conform(value, &pointer, faults),
+                None => faults.add(&pointer, self.unknown_field_fault()),
+            }
+        }
+    }
+
     fn field(&self, name: &str) -> Option<&Self> {
-        self.properties
-            .get(name)
-            .or(self.additional_properties.as_deref())
+        let named = self.properties.get(name);
+        named.or(self.additional_properties.as_deref())
+    }
+
+    fn unknown_field_fault(&self) -> String {
+        let known: Vec<&str> = self.properties.keys().map(String::as_str).collect();
+        let known = known.join(", ");
+        format!("is not a known field; the fields here are {known}")
     }
 
     fn conform_items(&self, items: &mut [Value], pointer: &str, faults: &mut Faults) {
-        if let Some(most) = self.max_items.filter(|most| items.len() > *most) {
-            return faults.add(pointer, format!("may have at most {most} items"));
+        if let Some(max) = self.max_items
+            && items.len() > max
+        {
+            faults.add(pointer, format!("may have at most {max} items"));
+            return;
         }
+
         let Some(shape) = &self.items else { return };
         for (index, item) in items.iter_mut().enumerate() {
             shape.conform(item, &format!("{pointer}/{index}"), faults);
         }
     }
 
-    fn text_fault(&self, text: &str) -> Option<String> {
-        let length = text.chars().count();
-        if let Some(most) = self.max_length.filter(|most| length > *most) {
-            Some(format!(
-                "may have at most {most} characters{}",
-                self.advice()
-            ))
-        } else if length < self.min_length {
-            Some("must not be empty".into())
-        } else if !self.r#enum.is_empty() && !self.r#enum.iter().any(|choice| choice == text) {
-            Some(format!("must be one of {}", self.r#enum.join(", ")))
-        } else {
-            self.pattern
-                .as_ref()
-                .filter(|pattern| !pattern.is_match(text))
-                .map(|_| format!("is not valid{}", self.advice()))
+    /// What is wrong with a value that is not an object or a list that this schema asks for.
+    fn scalar_fault(&self, value: &Value) -> Option<String> {
+        let takes_text = self.r#type == JsonType::String || self.int_or_string;
+
+        match (self.r#type, value) {
+            (JsonType::Boolean, Value::Bool(_)) => None,
+            (JsonType::Integer, Value::Number(number)) => self.number_fault(number),
+            (_, Value::Number(number)) if self.int_or_string && number.is_i64() => {
+                self.number_fault(number)
+            }
+            (_, Value::String(text)) if takes_text => self.text_fault(text),
+            _ => Some(self.wrong_type_fault(value)),
         }
     }
 
-    fn number_fault(&self, number: Option<i64>) -> Option<String> {
-        let range = self.minimum.unwrap_or(i64::MIN)..=self.maximum.unwrap_or(i64::MAX);
-        number
-            .is_none_or(|number| !range.contains(&number))
-            .then(|| match self.maximum {
-                Some(most) => format!("must be a whole number from {} to {most}", range.start()),
-                None => format!("must be a whole number, at least {}", range.start()),
-            })
+    fn wrong_type_fault(&self, value: &Value) -> String {
+        match (self.r#type, value) {
+            (JsonType::Object, _) => "must be an object".into(),
+            (JsonType::Array, _) => "must be a list".into(),
+            (JsonType::Boolean, _) => "must be true or false".into(),
+            (JsonType::Integer, _) => "must be a whole number".into(),
+            (_, Value::Number(_) | Value::Bool(_)) => {
+                self.with_example("must be a string, so put it in quotes")
+            }
+            _ => self.with_example("must be a string"),
+        }
     }
 
-    fn advice(&self) -> String {
-        self.example
-            .as_ref()
-            .map(|example| format!("; a good value is \"{example}\""))
-            .unwrap_or_default()
+    fn text_fault(&self, text: &str) -> Option<String> {
+        let length = text.chars().count();
+        if let Some(max) = self.max_length
+            && length > max
+        {
+            return Some(self.with_example(&format!("may have at most {max} characters")));
+        }
+        if length < self.min_length {
+            return Some("must not be empty".into());
+        }
+
+        let choices = &self.r#enum;
+        if !choices.is_empty() && !choices.iter().any(|choice| choice == text) {
+            return Some(format!("must be one of {}", choices.join(", ")));
+        }
+
+        if let Some(pattern) = &self.pattern
+            && !pattern.is_match(text)
+        {
+            return Some(self.with_example("is not valid"));
+        }
+        None
+    }
+
+    fn number_fault(&self, number: &Number) -> Option<String> {
+        if number.is_f64() {
+            return Some("must be a whole number, with no point and no leading zero".into());
+        }
+
+        let min = self.minimum.unwrap_or(i64::MIN);
+        let range = min..=self.maximum.unwrap_or(i64::MAX);
+        if number.as_i64().is_some_and(|value| range.contains(&value)) {
+            return None;
+        }
+        match self.maximum {
+            Some(max) => Some(format!("must be a whole number from {min} to {max}")),
+            None => Some(format!("must be a whole number, at least {min}")),
+        }
+    }
+
+    fn with_example(&self, detail: &str) -> String {
+        match &self.example {
+            Some(example) => format!("{detail}; a good value is \"{example}\""),
+            None => detail.into(),
+        }
     }
 }

@@ -1,14 +1,10 @@
-//! Where backups are stored.
+//! Where backups are stored. A destination that has passed its check has exactly one of the
+//! sections `s3`, `gcs` and `local`.
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{fault::Faults, text};
-
-/// The CEL twin of the first rule in [`Destination::check`].
-pub const MATCHES_TYPE: &str = "has(self.s3) == (self.storageType == 'S3') && has(self.gcs) == (self.storageType == 'GCS') && has(self.local) == (self.storageType == 'Local')";
-pub const MISMATCHED_TYPE: &str =
-    "needs the section that it names (s3, gcs or local), and no other";
+use super::{cel, fault::Faults, text};
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub enum StorageType {
@@ -90,7 +86,7 @@ pub struct LocalStorage {
 
 /// One stored snapshot.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[schemars(extend("x-kubernetes-validations" = [{"rule": MATCHES_TYPE, "fieldPath": ".storageType", "message": MISMATCHED_TYPE}]))]
+#[schemars(extend("x-kubernetes-validations" = [cel::SECTION_MATCHES_STORAGE_TYPE]))]
 pub struct Location {
     #[serde(flatten)]
     pub destination: Destination,
@@ -101,27 +97,28 @@ pub struct Location {
 
 impl Destination {
     pub fn service_account(&self) -> Option<&str> {
-        let s3 = self
-            .s3
-            .as_ref()
-            .and_then(|s3| s3.service_account_name.as_deref());
-        s3.or(self
-            .gcs
-            .as_ref()
-            .and_then(|gcs| gcs.service_account_name.as_deref()))
+        let s3 = self.s3.as_ref();
+        let gcs = self.gcs.as_ref();
+        let for_s3 = s3.and_then(|s3| s3.service_account_name.as_deref());
+        let for_gcs = gcs.and_then(|gcs| gcs.service_account_name.as_deref());
+        for_s3.or(for_gcs)
     }
 
     pub fn credentials_secret(&self) -> Option<&str> {
-        let s3 = self
-            .s3
-            .as_ref()
-            .and_then(|s3| s3.credentials_secret.as_deref());
-        s3.or(self
-            .gcs
-            .as_ref()
-            .and_then(|gcs| gcs.credentials_secret.as_deref()))
+        let s3 = self.s3.as_ref();
+        let gcs = self.gcs.as_ref();
+        let for_s3 = s3.and_then(|s3| s3.credentials_secret.as_deref());
+        let for_gcs = gcs.and_then(|gcs| gcs.credentials_secret.as_deref());
+        for_s3.or(for_gcs)
     }
 
+    fn endpoint(&self) -> Option<&str> {
+        let for_s3 = self.s3.as_ref().and_then(|s3| s3.endpoint.as_deref());
+        let for_gcs = self.gcs.as_ref().and_then(|gcs| gcs.endpoint.as_deref());
+        for_s3.or(for_gcs)
+    }
+
+    /// The name of the field that `storageType` calls for.
     fn section(&self) -> &'static str {
         match self.storage_type {
             StorageType::S3 => "s3",
@@ -130,78 +127,79 @@ impl Destination {
         }
     }
 
+    fn has_only_its_section(&self) -> bool {
+        self.s3.is_some() == (self.storage_type == StorageType::S3)
+            && self.gcs.is_some() == (self.storage_type == StorageType::Gcs)
+            && self.local.is_some() == (self.storage_type == StorageType::Local)
+    }
+
+    /// `pointer` is where the destination is in the body.
     pub fn check(&self, pointer: &str, faults: &mut Faults) {
-        let given = [
-            (StorageType::S3, self.s3.is_some()),
-            (StorageType::Gcs, self.gcs.is_some()),
-            (StorageType::Local, self.local.is_some()),
-        ];
-        let matches = given
-            .into_iter()
-            .all(|(storage_type, given)| given == (storage_type == self.storage_type));
-        faults.require(matches, &format!("{pointer}/storageType"), MISMATCHED_TYPE);
-        let section = format!("{pointer}/{}", self.section());
-        let both = self.service_account().is_some() && self.credentials_secret().is_some();
         faults.require(
-            !both,
+            self.has_only_its_section(),
+            &format!("{pointer}/storageType"),
+            cel::SECTION_MATCHES_STORAGE_TYPE.message,
+        );
+
+        let section = format!("{pointer}/{}", self.section());
+        faults.require(
+            self.service_account().is_none() || self.credentials_secret().is_none(),
             &section,
             "takes credentialsSecret or serviceAccountName, not both",
         );
-        let endpoint = self
-            .s3
-            .as_ref()
-            .and_then(|s3| s3.endpoint.as_ref())
-            .or(self.gcs.as_ref().and_then(|gcs| gcs.endpoint.as_ref()));
-        let valid = endpoint.is_none_or(|endpoint| url::Url::parse(endpoint).is_ok());
-        faults.require(
-            valid,
-            &format!("{section}/endpoint"),
-            "must be a URL such as https://s3.example.com:9000",
-        );
+        if let Some(endpoint) = self.endpoint() {
+            faults.require(
+                url::Url::parse(endpoint).is_ok(),
+                &format!("{section}/endpoint"),
+                "must be a URL such as https://s3.example.com:9000",
+            );
+        }
     }
 
-    /// Tenants share a bound cluster's mount namespace, so nothing there may be named.
+    /// Tenants share a bound cluster's mount namespace, so a destination may name no claim and no
+    /// service account there.
     pub fn check_on_bound_cluster(&self, pointer: &str, faults: &mut Faults) {
         faults.require(
             self.local.is_none(),
             &format!("{pointer}/storageType"),
             "a cluster with a placement cannot use Local storage; use S3 or GCS",
         );
-        let field = format!("{pointer}/{}/serviceAccountName", self.section());
         faults.require(
             self.service_account().is_none(),
-            &field,
+            &format!("{pointer}/{}/serviceAccountName", self.section()),
             "a cluster with a placement cannot use a service account; use credentialsSecret",
         );
     }
 }
 
 impl Location {
-    /// The object's whole key in its bucket or volume.
+    /// The object's full key in its bucket or volume, with no empty segment.
     pub fn key(&self) -> String {
         let Destination { s3, gcs, local, .. } = &self.destination;
-        let paths = [
-            s3.as_ref().map(|s3| &s3.path),
-            gcs.as_ref().map(|gcs| &gcs.path),
-            local.as_ref().map(|local| &local.path),
+        let parts = [
+            s3.as_ref().and_then(|s3| s3.path.as_deref()),
+            gcs.as_ref().and_then(|gcs| gcs.path.as_deref()),
+            local.as_ref().and_then(|local| local.path.as_deref()),
+            Some(self.object.as_str()),
         ];
-        let parts = paths.into_iter().flatten().flatten().chain([&self.object]);
-        parts
-            .flat_map(|part| part.split('/'))
-            .filter(|segment| !segment.is_empty())
-            .collect::<Vec<_>>()
-            .join("/")
+
+        let mut segments = Vec::new();
+        for part in parts.into_iter().flatten() {
+            segments.extend(part.split('/').filter(|segment| !segment.is_empty()));
+        }
+        segments.join("/")
     }
 
     pub fn url(&self) -> String {
-        let root = match &self.destination {
-            Destination { s3: Some(s3), .. } => format!("s3://{}", s3.bucket),
-            Destination { gcs: Some(gcs), .. } => format!("gs://{}", gcs.bucket),
-            Destination { local, .. } => format!(
-                "pvc://{}",
-                local.as_ref().map_or("", |local| &local.claim_name)
-            ),
-        };
-        format!("{root}/{}", self.key())
+        let Destination { s3, gcs, local, .. } = &self.destination;
+        let key = self.key();
+        if let Some(s3) = s3 {
+            return format!("s3://{}/{key}", s3.bucket);
+        }
+        if let Some(gcs) = gcs {
+            return format!("gs://{}/{key}", gcs.bucket);
+        }
+        let claim = local.as_ref().map_or("", |local| &local.claim_name);
+        format!("pvc://{claim}/{key}")
     }
 }

@@ -1,19 +1,20 @@
-//! The forms that text may take. Each is one pattern, used by the schemas and by code alike.
+//! The forms that text may take, and names that are derived from text.
+//!
+//! Each form is one pattern, which the schemas and the code both use, so that they cannot disagree.
 
 use std::sync::LazyLock;
 
-use aws_lc_rs::digest::{SHA256, digest as sha};
+use aws_lc_rs::digest::SHA256;
 use regex::Regex;
 use schemars::Schema;
-use serde_json::Value;
+use serde_json::{Map, Value};
 
-use super::{
-    fault::{Faults, child},
-    marks::Labels,
-};
+/// The longest name that can also be a label's value.
+const MAX_NAME_LENGTH: usize = 63;
 
 pub struct Form {
     pub pattern: &'static str,
+    /// The most characters that the text may have.
     pub longest: usize,
     pub example: &'static str,
     regex: LazyLock<Option<Regex>>,
@@ -21,91 +22,207 @@ pub struct Form {
 
 impl Form {
     pub fn fits(&self, text: &str) -> bool {
-        text.len() <= self.longest
-            && self
-                .regex
-                .as_ref()
-                .is_some_and(|regex| regex.is_match(text))
+        if text.len() > self.longest {
+            return false;
+        }
+        let regex = self.regex.as_ref();
+        regex.is_some_and(|regex| regex.is_match(text))
     }
 
-    /// Constrains a string, or the strings of a list or map.
+    /// Constrains the schema of a string, or of the strings in a list or map.
     pub fn constrain(&self, schema: &mut Schema) {
-        let Some(mut fields) = schema.as_object_mut() else {
+        let Some(keywords) = string_keywords(schema) else {
             return;
         };
-        if let Some(inner) = ["items", "additionalProperties"]
-            .into_iter()
-            .find(|key| fields.contains_key(*key))
-        {
-            let Some(Value::Object(inner)) = fields.get_mut(inner) else {
-                return;
-            };
-            fields = inner;
-        }
-        fields.insert("pattern".into(), self.pattern.into());
-        fields.insert("maxLength".into(), self.longest.into());
-        fields.insert("example".into(), self.example.into());
+        keywords.insert("pattern".into(), self.pattern.into());
+        keywords.insert("maxLength".into(), self.longest.into());
+        keywords.insert("example".into(), self.example.into());
     }
 }
 
-macro_rules! forms {
-    ($($form:ident $($transform:ident)?: $longest:literal $example:literal $pattern:literal;)*) => {$(
-        pub static $form: Form =
-            Form { pattern: $pattern, longest: $longest, example: $example, regex: LazyLock::new(|| Regex::new($pattern).ok()) };
+/// The keywords of a list's items, of a map's values, or else of the schema itself.
+fn string_keywords(schema: &mut Schema) -> Option<&mut Map<String, Value>> {
+    let keywords = schema.as_object_mut()?;
+    let nested = ["items", "additionalProperties"]
+        .into_iter()
+        .find(|keyword| keywords.contains_key(*keyword));
+    match nested {
+        Some(keyword) => keywords.get_mut(keyword)?.as_object_mut(),
+        None => Some(keywords),
+    }
+}
 
-        $(pub fn $transform(schema: &mut Schema) {
-            $form.constrain(schema);
-        })?
+/// Defines a static [`Form`] for each entry. With `as name`, it also defines a function that a field
+/// can use as `#[schemars(transform = text::name)]`.
+macro_rules! forms {
+    ($(
+        $form:ident $(as $transform:ident)? {
+            pattern: $pattern:expr,
+            longest: $longest:literal,
+            example: $example:literal,
+        }
+    )*) => {$(
+        pub static $form: Form = Form {
+            pattern: $pattern,
+            longest: $longest,
+            example: $example,
+            regex: LazyLock::new(|| Regex::new($pattern).ok()),
+        };
+
+        $(
+            pub fn $transform(schema: &mut Schema) {
+                $form.constrain(schema);
+            }
+        )?
     )*};
 }
 
 forms! {
-    NAMESPACE namespace: 63 "team-a" r"^[a-z0-9]([-a-z0-9]*[a-z0-9])?$";
-    NAMESPACE_OR_ALL namespace_or_all: 63 "team-a" r"^(\*|[a-z0-9]([-a-z0-9]*[a-z0-9])?)$";
-    OBJECT_NAME object_name: 253 "my-name" r"^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$";
-    RESOURCE_NAME resource_name: 63 "my-name" r"^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$";
-    // A member's StatefulSet adds a hash and a number to it, and may have 52 characters.
-    CLUSTER_NAME cluster_name: 35 "orders" r"^[a-z]([-a-z0-9]*[a-z0-9])?$";
-    LABEL_KEY label_key: 317 "example.com/team" r"^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$";
-    LABEL_VALUE label_value: 63 "worker" r"^([A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?)?$";
-    IDENTIFIER identifier: 63 "eu-west-1" r"^[A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?$";
-    SECRET_KEY: 253 "AWS_ACCESS_KEY_ID" r"^\.?[-_A-Za-z0-9][-._A-Za-z0-9]*$";
-    VERSION version: 12 "3.5.30" r"^3\.[0-9]+\.[0-9]+$";
-    REPOSITORY repository: 255 "quay.io/coreos/etcd" r"^[a-z0-9][-a-z0-9._:/]*$";
-    HOST host: 253 "etcd.example.com" r"^(\*\.)?[A-Za-z0-9:]([-A-Za-z0-9.:]*[A-Za-z0-9])?$";
-    CIDR cidr: 43 "10.0.0.0/8" r"^[0-9a-fA-F.:]+/[0-9]{1,3}$";
-    DURATION duration: 30 "12h" r"^([0-9]{1,4}d([0-9]{1,5}h)?([0-9]{1,5}m)?([0-9]{1,6}s)?|[0-9]{1,5}h([0-9]{1,5}m)?([0-9]{1,6}s)?|[0-9]{1,5}m([0-9]{1,6}s)?|[0-9]{1,6}s)$";
-    QUANTITY quantity: 24 "10Gi" r"^[0-9]{1,15}(\.[0-9]{1,6})?(m|k|M|G|T|Ki|Mi|Gi|Ti)?$";
-    BUCKET bucket: 222 "my-etcd-backups" r"^[a-z0-9][-a-z0-9_.]+[a-z0-9]$";
-    ENDPOINT endpoint: 512 "https://s3.example.com:9000" r"^https?://(\[[0-9a-fA-F:]+\]|[A-Za-z0-9][-A-Za-z0-9.]*)(:[0-9]{1,5})?(/[-A-Za-z0-9_./]*)?$";
-    // No segment begins with a dot, so no path leads upward.
-    PATH path: 512 "backups/production" r"^(/?[-A-Za-z0-9_=+:@][-A-Za-z0-9_=+:@.]*(/[-A-Za-z0-9_=+:@][-A-Za-z0-9_=+:@.]*)*)?/?$";
-    RECIPIENT recipient: 62 "age1ql3z7hjy54pw3hyww5ayyfg7zqgvc7w3j2elw8zmrj2kg5sfn9aqmcac8p" r"^age1[02-9ac-hj-np-z]{58}$";
-}
+    NAMESPACE as namespace {
+        pattern: r"^[a-z0-9]([-a-z0-9]*[a-z0-9])?$",
+        longest: 63,
+        example: "team-a",
+    }
 
-pub fn check_keys(map: &Labels, pointer: &str, faults: &mut Faults) {
-    for key in map.keys().filter(|key| !LABEL_KEY.fits(key)) {
-        faults.add(
-            &child(pointer, key),
-            format!("is not a valid key; a good one is {}", LABEL_KEY.example),
-        );
+    NAMESPACE_OR_ALL as namespace_or_all {
+        pattern: r"^(\*|[a-z0-9]([-a-z0-9]*[a-z0-9])?)$",
+        longest: 63,
+        example: "team-a",
+    }
+
+    OBJECT_NAME as object_name {
+        pattern: r"^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$",
+        longest: 253,
+        example: "my-name",
+    }
+
+    RESOURCE_NAME as resource_name {
+        pattern: r"^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$",
+        longest: 63,
+        example: "my-name",
+    }
+
+    // A member's StatefulSet adds a hash and a number to it, and may have 52 characters.
+    CLUSTER_NAME as cluster_name {
+        pattern: r"^[a-z]([-a-z0-9]*[a-z0-9])?$",
+        longest: 35,
+        example: "orders",
+    }
+
+    LABEL_KEY as label_key {
+        pattern: concat!(
+            r"^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?",
+            r"[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$",
+        ),
+        longest: 317,
+        example: "example.com/team",
+    }
+
+    LABEL_VALUE as label_value {
+        pattern: r"^([A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?)?$",
+        longest: 63,
+        example: "worker",
+    }
+
+    IDENTIFIER as identifier {
+        pattern: r"^[A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?$",
+        longest: 63,
+        example: "eu-west-1",
+    }
+
+    SECRET_KEY {
+        pattern: r"^\.?[-_A-Za-z0-9][-._A-Za-z0-9]*$",
+        longest: 253,
+        example: "AWS_ACCESS_KEY_ID",
+    }
+
+    VERSION as version {
+        pattern: r"^3\.[0-9]+\.[0-9]+$",
+        longest: 12,
+        example: "3.5.30",
+    }
+
+    REPOSITORY as repository {
+        pattern: r"^[a-z0-9][-a-z0-9._:/]*$",
+        longest: 255,
+        example: "quay.io/coreos/etcd",
+    }
+
+    HOST as host {
+        pattern: r"^(\*\.)?[A-Za-z0-9:]([-A-Za-z0-9.:]*[A-Za-z0-9])?$",
+        longest: 253,
+        example: "etcd.example.com",
+    }
+
+    CIDR as cidr {
+        pattern: r"^[0-9a-fA-F.:]+/[0-9]{1,3}$",
+        longest: 43,
+        example: "10.0.0.0/8",
+    }
+
+    DURATION as duration {
+        pattern: concat!(
+            r"^([0-9]{1,4}d([0-9]{1,5}h)?([0-9]{1,5}m)?([0-9]{1,6}s)?",
+            r"|[0-9]{1,5}h([0-9]{1,5}m)?([0-9]{1,6}s)?",
+            r"|[0-9]{1,5}m([0-9]{1,6}s)?",
+            r"|[0-9]{1,6}s)$",
+        ),
+        longest: 30,
+        example: "12h",
+    }
+
+    QUANTITY as quantity {
+        pattern: r"^[0-9]{1,15}(\.[0-9]{1,6})?(m|k|M|G|T|Ki|Mi|Gi|Ti)?$",
+        longest: 24,
+        example: "10Gi",
+    }
+
+    BUCKET as bucket {
+        pattern: r"^[a-z0-9][-a-z0-9_.]+[a-z0-9]$",
+        longest: 222,
+        example: "my-etcd-backups",
+    }
+
+    ENDPOINT as endpoint {
+        pattern: concat!(
+            r"^https?://(\[[0-9a-fA-F:]+\]|[A-Za-z0-9][-A-Za-z0-9.]*)",
+            r"(:[0-9]{1,5})?(/[-A-Za-z0-9_./]*)?$",
+        ),
+        longest: 512,
+        example: "https://s3.example.com:9000",
+    }
+
+    // No segment begins with a dot, so no path leads upward.
+    PATH as path {
+        pattern: concat!(
+            r"^(/?[-A-Za-z0-9_=+:@][-A-Za-z0-9_=+:@.]*",
+            r"(/[-A-Za-z0-9_=+:@][-A-Za-z0-9_=+:@.]*)*)?/?$",
+        ),
+        longest: 512,
+        example: "backups/production",
+    }
+
+    RECIPIENT as recipient {
+        pattern: r"^age1[02-9ac-hj-np-z]{58}$",
+        longest: 62,
+        example: "age1ql3z7hjy54pw3hyww5ayyfg7zqgvc7w3j2elw8zmrj2kg5sfn9aqmcac8p",
     }
 }
 
 /// The first `length` hex digits of a SHA-256.
 pub fn digest(bytes: impl AsRef<[u8]>, length: usize) -> String {
-    let mut digits = hex::encode(sha(&SHA256, bytes.as_ref()));
+    let hash = aws_lc_rs::digest::digest(&SHA256, bytes.as_ref());
+    let mut digits = hex::encode(hash);
     digits.truncate(length);
     digits
 }
 
 /// `name`, cut so that it and `-suffix` make a valid name of at most 63 characters.
 pub fn suffixed(name: &str, suffix: &str) -> String {
-    let head: String = name
-        .chars()
-        .take(62_usize.saturating_sub(suffix.len()))
-        .collect();
-    format!("{}-{suffix}", head.trim_end_matches(['.', '-']))
+    let room = MAX_NAME_LENGTH.saturating_sub("-".len() + suffix.len());
+    let head: String = name.chars().take(room).collect();
+    let head = head.trim_end_matches(['.', '-']);
+    format!("{head}-{suffix}")
 }
 
 #[cfg(test)]

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::text;
 
+/// Each suffix of a quantity, with the thousandths that one unit of it stands for.
 const SUFFIXES: [(&str, i128); 9] = [
     ("Ki", 1000 << 10),
     ("Mi", 1000 << 20),
@@ -19,6 +20,9 @@ const SUFFIXES: [(&str, i128); 9] = [
     ("G", 1_000_000_000_000),
     ("T", 1_000_000_000_000_000),
 ];
+
+/// What a duration that cannot be read counts as, so that nothing expires early because of it.
+const TEN_YEARS: SignedDuration = SignedDuration::from_hours(24 * 3650);
 
 /// A Kubernetes quantity, as its author wrote it.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -32,18 +36,28 @@ impl Quantity {
     /// The value in thousandths; zero for text that is no quantity.
     pub fn millis(&self) -> i128 {
         let text = self.to_string();
-        let suffixed = SUFFIXES
-            .iter()
-            .find_map(|(suffix, scale)| Some((text.strip_suffix(suffix)?, *scale)));
-        let (number, scale) = suffixed.unwrap_or((&text, 1000));
-        let (whole, fraction) = number.split_once('.').unwrap_or((number, ""));
-        let digits: i128 = format!("{whole}{fraction}").parse().unwrap_or_default();
-        digits.saturating_mul(scale) / 10_i128.saturating_pow(fraction.len() as u32)
+        let (number, millis_per_unit) = split_suffix(&text);
+
+        // 1.5 is read as 15 / 10, so that no precision is lost.
+        let (integer, fraction) = number.split_once('.').unwrap_or((number, ""));
+        let digits: i128 = format!("{integer}{fraction}").parse().unwrap_or_default();
+        let divisor = 10_i128.saturating_pow(fraction.len() as u32);
+        digits.saturating_mul(millis_per_unit) / divisor
     }
 
     pub fn bytes(&self) -> i64 {
         i64::try_from(self.millis() / 1000).unwrap_or(i64::MAX)
     }
+}
+
+/// A quantity's number, and the thousandths that one unit of it stands for.
+fn split_suffix(quantity: &str) -> (&str, i128) {
+    for (suffix, millis_per_unit) in SUFFIXES {
+        if let Some(number) = quantity.strip_suffix(suffix) {
+            return (number, millis_per_unit);
+        }
+    }
+    (quantity, 1000)
 }
 
 impl From<&str> for Quantity {
@@ -77,7 +91,11 @@ impl JsonSchema for Quantity {
     }
 
     fn json_schema(_: &mut SchemaGenerator) -> Schema {
-        let mut schema = json_schema!({"anyOf": [{"type": "integer"}, {"type": "string"}], "x-kubernetes-int-or-string": true, "minimum": 0});
+        let mut schema = json_schema!({
+            "anyOf": [{"type": "integer"}, {"type": "string"}],
+            "x-kubernetes-int-or-string": true,
+            "minimum": 0,
+        });
         text::quantity(&mut schema);
         schema
     }
@@ -85,13 +103,13 @@ impl JsonSchema for Quantity {
 
 /// Reads `30d`, `1h30m` or `500ms`. A day has 24 hours.
 pub fn parse_duration(text: &str) -> Result<SignedDuration, jiff::Error> {
-    text.parse::<Span>()?
-        .to_duration(SpanRelativeTo::days_are_24_hours())
+    let span: Span = text.parse()?;
+    span.to_duration(SpanRelativeTo::days_are_24_hours())
 }
 
 /// A duration that the schema has already checked.
 pub fn duration(text: &str) -> SignedDuration {
-    parse_duration(text).unwrap_or(SignedDuration::from_hours(24 * 3650))
+    parse_duration(text).unwrap_or(TEN_YEARS)
 }
 
 pub fn mebibytes(bytes: i64) -> String {
@@ -100,6 +118,8 @@ pub fn mebibytes(bytes: i64) -> String {
 
 #[cfg(test)]
 mod tests {
+    use proptest::test_runner::{Config, RngSeed};
+
     use super::*;
 
     #[test]
@@ -118,10 +138,12 @@ mod tests {
     }
 
     proptest::proptest! {
-        #![proptest_config(proptest::test_runner::Config { rng_seed: proptest::test_runner::RngSeed::Fixed(1), ..Default::default() })]
+        #![proptest_config(Config { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
 
         #[test]
-        fn every_duration_that_the_schema_admits_can_be_read(text in text::DURATION.pattern.trim_matches(['^', '$'])) {
+        fn every_duration_that_the_schema_admits_can_be_read(
+            text in text::DURATION.pattern.trim_matches(['^', '$'])
+        ) {
             assert!(parse_duration(&text).is_ok());
         }
     }

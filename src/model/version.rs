@@ -13,16 +13,26 @@ pub const fn v3(minor: u32, patch: u32) -> Version {
     Version { minor, patch }
 }
 
-impl FromStr for Version {
-    type Err = String;
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[error("{text} is not an etcd version such as 3.5.30")]
+pub struct VersionError {
+    text: String,
+}
 
-    fn from_str(text: &str) -> Result<Self, String> {
-        let parse = || {
-            let (minor, patch) = text.strip_prefix("3.")?.split_once('.')?;
-            Some(v3(minor.parse().ok()?, patch.parse().ok()?))
-        };
-        parse().ok_or_else(|| format!("{text} is not an etcd version such as 3.5.30"))
+impl FromStr for Version {
+    type Err = VersionError;
+
+    fn from_str(text: &str) -> Result<Self, VersionError> {
+        parse(text).ok_or_else(|| VersionError { text: text.into() })
     }
+}
+
+fn parse(text: &str) -> Option<Version> {
+    let (minor, patch) = text.strip_prefix("3.")?.split_once('.')?;
+    Some(Version {
+        minor: minor.parse().ok()?,
+        patch: patch.parse().ok()?,
+    })
 }
 
 impl fmt::Display for Version {
@@ -32,17 +42,19 @@ impl fmt::Display for Version {
 }
 
 impl Version {
-    /// Whether this version has a feature that came to 3.5, and to 3.4, with the given patches.
-    fn has(self, in_3_5: u32, in_3_4: u32) -> bool {
-        self >= v3(5, in_3_5) || (self.minor == 4 && self.patch >= in_3_4)
+    /// Whether this version has a feature that came with `since`, and was backported to an earlier
+    /// minor version with `backport`.
+    fn has_feature(self, since: Self, backport: Self) -> bool {
+        self >= since || (self.minor == backport.minor && self >= backport)
     }
 
     pub fn has_readyz(self) -> bool {
-        self.has(11, 29)
+        self.has_feature(v3(5, 11), v3(4, 29))
     }
 
+    /// Whether a restore can raise the revision, so that watchers never see it go back.
     pub fn can_bump_revision(self) -> bool {
-        self.has(10, 27)
+        self.has_feature(v3(5, 10), v3(4, 27))
     }
 
     /// Why this version is never run.
@@ -60,7 +72,7 @@ impl Version {
         }
     }
 
-    /// Why this version, though it is run, should be left.
+    /// Why this version, though it is run, should be upgraded.
     pub fn advisory(self) -> Option<String> {
         let flaw = match (self.minor, self.patch) {
             (4, _) => "has reached its end of life; upgrade to 3.5",
@@ -76,22 +88,43 @@ impl Version {
 
     /// Why members that now run `running` may not change to this version.
     pub fn refusal_after(self, running: impl IntoIterator<Item = Self>) -> Option<String> {
-        running.into_iter().find_map(|from| {
-            let stepping_stone = match self.minor {
-                6 => v3(5, 32),
-                7 => v3(6, 11),
-                minor => v3(minor.saturating_sub(1), 0),
-            };
-            if self.minor < from.minor {
-                Some(format!("a member runs {from}, and etcd cannot go down a minor version to {self}"))
-            } else if self.minor - from.minor > 1 {
-                Some(format!("a member runs {from}; upgrade one minor version at a time, to 3.{} first", from.minor + 1))
-            } else if self.minor > from.minor && from < stepping_stone {
-                Some(format!("a member runs {from}; upgrade to {stepping_stone} or a later patch before {self}"))
-            } else {
-                None
-            }
-        })
+        running.into_iter().find_map(|from| self.refusal_from(from))
+    }
+
+    fn refusal_from(self, from: Self) -> Option<String> {
+        if self.minor == from.minor {
+            return None;
+        }
+        if self.minor < from.minor {
+            return Some(format!(
+                "a member runs {from}, and etcd cannot go down a minor version to {self}"
+            ));
+        }
+
+        let next_minor = from.minor + 1;
+        if self.minor > next_minor {
+            return Some(format!(
+                "a member runs {from}; \
+                 upgrade one minor version at a time, to 3.{next_minor} first"
+            ));
+        }
+
+        let required = self.oldest_upgradable();
+        if from < required {
+            return Some(format!(
+                "a member runs {from}; upgrade to {required} or a later patch before {self}"
+            ));
+        }
+        None
+    }
+
+    /// The oldest patch of the previous minor version that may be upgraded to this one.
+    fn oldest_upgradable(self) -> Self {
+        match self.minor {
+            6 => v3(5, 32),
+            7 => v3(6, 11),
+            minor => v3(minor.saturating_sub(1), 0),
+        }
     }
 }
 

@@ -1,85 +1,52 @@
-//! The change feed. Its revisions are in commit order, so a reader who follows it misses nothing.
+//! Reads the change feed. Its positions are in commit order, so a reader who follows it misses
+//! nothing. Triggers write the feed, and `publisher` numbers it.
 
-use std::{collections::HashMap, fmt, str::FromStr, sync::Arc, time::Duration};
+use std::{
+    collections::{HashMap, HashSet},
+    sync::Arc,
+};
 
 use serde_json::value::RawValue;
-use sqlx::{
-    Row as _,
-    postgres::{PgListener, PgPoolOptions},
-};
-use tokio::{
-    sync::watch,
-    time::{MissedTickBehavior, interval, timeout},
-};
+use sqlx::{Row as _, postgres::PgRow};
+use tokio::sync::watch;
 use uuid::Uuid;
 
-use super::{Result, Row, Store, history, key_of, lookup};
-use crate::model::{
-    kind::Key,
-    operation::{Event, Operation},
+pub use super::{
+    change::{Batch, ChangeBatch, Changed},
+    cursor::Cursor,
 };
+use super::{
+    change::{BatchKey, CachedBatch},
+    cursor::end_of_feed,
+    error::Result,
+    handle::Store,
+    history::{read_event, read_operation},
+    lookup::fetch_rows,
+    row::Row,
+    sql::read_key,
+};
+use crate::model::kind::Key;
 
-/// The safety net for a process that died between a commit and its publication, and for a lost notification.
-const RESCAN: Duration = Duration::from_secs(5);
+/// The change at position `$1`, which shows whether the cursor is known, and the `$2` after it.
+const CHANGES_FROM: &str = "
+    SELECT *
+    FROM changes
+    WHERE revision >= $1
+    ORDER BY revision
+    LIMIT $2 + 1";
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Cursor {
-    pub(super) revision: i64,
-    nonce: i64,
-}
-
-impl fmt::Display for Cursor {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}-{}", self.revision, self.nonce)
-    }
-}
-
-impl FromStr for Cursor {
-    type Err = ();
-
-    fn from_str(text: &str) -> std::result::Result<Self, ()> {
-        let (revision, nonce) = text.split_once('-').ok_or(())?;
-        Ok(Self {
-            revision: revision.parse().map_err(drop)?,
-            nonce: nonce.parse().map_err(drop)?,
-        })
-    }
-}
-
-/// What changed, as it is now.
-pub enum Changed {
-    /// With no row, the resource is gone.
-    Resource(Key, Option<Row<Box<RawValue>>>),
-    Operation(Operation),
-    Event(Event),
-}
-
-impl Changed {
-    /// Empty for what is cluster-scoped.
-    pub fn namespace(&self) -> &str {
-        match self {
-            Self::Resource(key, _) => &key.namespace,
-            Self::Operation(Operation { target, .. }) | Self::Event(Event { target, .. }) => {
-                target.namespace.as_deref().unwrap_or_default()
-            }
-        }
-    }
-}
-
-/// What some changes touched, and the cursor after them.
-pub type Batch = Arc<(Vec<Changed>, Cursor)>;
-
-/// The last read of the feed. Readers who are up to date all ask the same thing at the same moment.
-pub(super) struct Shared {
-    /// The end of the feed, the cursor and the limit.
-    question: (Cursor, Cursor, i64),
-    batch: Batch,
+/// What a change is about.
+#[derive(Clone, PartialEq, Eq, Hash)]
+enum ChangeSubject {
+    Resource(Key),
+    /// An operation or an event.
+    History(Uuid),
 }
 
 impl Store {
     /// Changes whenever there may be something new in the feed.
     pub fn subscribe(&self) -> watch::Receiver<Option<Cursor>> {
-        self.published.subscribe()
+        self.feed_end.subscribe()
     }
 
     /// The end of the feed.
@@ -89,157 +56,131 @@ impl Store {
 
     /// Whether the feed reaches back to `cursor`. After a database restore it may not.
     pub async fn knows(&self, cursor: Cursor) -> Result<bool> {
-        Ok(self.read_changes(cursor, 0).await?.is_some())
+        let batch = self.read_changes(cursor, 0).await?;
+        Ok(batch.is_some())
     }
 
-    /// The next `limit` changes; `None` if `cursor` is not known. A reader at the end costs no query.
+    /// The next `limit` changes; `None` if `cursor` is not known. A reader at the end costs no
+    /// query.
     pub async fn changes(&self, cursor: Cursor, limit: i64) -> Result<Option<Batch>> {
-        let end = *self.published.borrow();
-        let Some(end) = end else {
+        let feed_end = *self.feed_end.borrow();
+        let Some(feed_end) = feed_end else {
             return self.read_changes(cursor, limit).await;
         };
-        if end == cursor {
-            return Ok(Some(Arc::new((Vec::new(), cursor))));
+        if cursor == feed_end {
+            let changes = Vec::new();
+            return Ok(Some(Arc::new(ChangeBatch { changes, cursor })));
         }
-        let (mut last, question) = (self.last_batch.lock().await, (end, cursor, limit));
-        if let Some(shared) = last.as_ref().filter(|shared| shared.question == question) {
-            return Ok(Some(shared.batch.clone()));
+
+        let key = BatchKey {
+            feed_end,
+            after: cursor,
+            limit,
+        };
+        // The lock is held during the query, so that readers who ask the same wait for its result.
+        let mut last_batch = self.last_batch.lock().await;
+        if let Some(cached) = &*last_batch
+            && cached.key == key
+        {
+            return Ok(Some(cached.batch.clone()));
         }
         let batch = self.read_changes(cursor, limit).await?;
-        *last = batch.clone().map(|batch| Shared { question, batch });
+        *last_batch = batch.clone().map(|batch| CachedBatch { key, batch });
         Ok(batch)
     }
 
     async fn read_changes(&self, cursor: Cursor, limit: i64) -> Result<Option<Batch>> {
-        let sql = "SELECT * FROM changes WHERE revision >= $1 ORDER BY revision LIMIT $2 + 1";
-        let rows = sqlx::query(sql)
-            .bind(cursor.revision)
-            .bind(limit)
-            .fetch_all(&self.pool)
-            .await?;
-        let cursors: Vec<_> = rows
-            .iter()
-            .map(|row| {
-                Ok(Cursor {
-                    revision: row.try_get("revision")?,
-                    nonce: row.try_get("nonce")?,
-                })
-            })
-            .collect::<Result<_>>()?;
-        if cursors.first() != Some(&cursor) {
+        let query = sqlx::query(CHANGES_FROM).bind(cursor.position).bind(limit);
+        let rows = query.fetch_all(&self.pool).await?;
+        let Some((first, later)) = rows.split_first() else {
+            return Ok(None);
+        };
+        if Cursor::read(first)? != cursor {
             return Ok(None);
         }
-        let mut touched: Vec<(Key, Option<Uuid>)> = Vec::new();
-        let mut seen = std::collections::HashSet::new();
-        for row in rows.iter().skip(1).rev() {
-            let entry = (key_of(row)?, row.try_get("source_id")?);
-            if seen.insert(entry.clone()) {
-                touched.push(entry);
-            }
-        }
-        touched.reverse();
-        Ok(Some(Arc::new((
-            self.current(touched).await?,
-            cursors.last().copied().unwrap_or(cursor),
-        ))))
+
+        let last = later.last().unwrap_or(first);
+        let cursor = Cursor::read(last)?;
+        let subjects = distinct_subjects(later)?;
+        let changes = self.current_state(subjects).await?;
+        Ok(Some(Arc::new(ChangeBatch { changes, cursor })))
     }
 
-    async fn current(&self, touched: Vec<(Key, Option<Uuid>)>) -> Result<Vec<Changed>> {
-        let ids: Vec<Uuid> = touched.iter().filter_map(|(_, id)| *id).collect();
-        let keys: Vec<&Key> = touched
-            .iter()
-            .filter(|(_, id)| id.is_none())
-            .map(|(key, _)| key)
-            .collect();
-        let (mut resources, mut records) = (HashMap::new(), HashMap::new());
-        for row in lookup::rows(&self.pool, &keys).await?.values() {
-            resources.insert(key_of(row)?, Row::read(row)?);
-        }
-        if !ids.is_empty() {
-            for row in sqlx::query("SELECT * FROM operations WHERE id = ANY($1)")
-                .bind(&ids)
-                .fetch_all(&self.pool)
-                .await?
-            {
-                records.insert(
-                    row.try_get::<Uuid, _>("id")?,
-                    Changed::Operation(history::operation(&row)?),
-                );
-            }
-            for row in sqlx::query("SELECT * FROM events WHERE id = ANY($1)")
-                .bind(&ids)
-                .fetch_all(&self.pool)
-                .await?
-            {
-                records.insert(row.try_get("id")?, Changed::Event(history::event(&row)?));
+    /// Each subject as it is now. An operation or an event that has expired is left out.
+    async fn current_state(&self, subjects: Vec<ChangeSubject>) -> Result<Vec<Changed>> {
+        let mut keys = Vec::new();
+        let mut ids = Vec::new();
+        for subject in &subjects {
+            match subject {
+                ChangeSubject::Resource(key) => keys.push(key),
+                ChangeSubject::History(id) => ids.push(*id),
             }
         }
-        let changed = |(key, id): (Key, Option<Uuid>)| match id {
-            Some(id) => records.remove(&id),
-            None => Some(Changed::Resource(key.clone(), resources.remove(&key))),
-        };
-        Ok(touched.into_iter().filter_map(changed).collect())
+        let mut resources = self.rows_by_key(&keys).await?;
+        let mut history = self.history_by_id(&ids).await?;
+
+        let mut changes = Vec::with_capacity(subjects.len());
+        for subject in subjects {
+            match subject {
+                ChangeSubject::Resource(key) => {
+                    let row = resources.remove(&key);
+                    changes.push(Changed::Resource(key, row));
+                }
+                ChangeSubject::History(id) => changes.extend(history.remove(&id)),
+            }
+        }
+        Ok(changes)
     }
 
-    /// Publishes this process's commits, and relays every process's. It never returns.
-    pub async fn run_feed(self) {
-        tokio::join!(self.publish(), self.relay());
+    async fn rows_by_key(&self, keys: &[&Key]) -> Result<HashMap<Key, Row<Box<RawValue>>>> {
+        let found = fetch_rows(&self.pool, keys).await?;
+        let mut by_key = HashMap::new();
+        for row in found.values() {
+            by_key.insert(read_key(row)?, Row::read(row)?);
+        }
+        Ok(by_key)
     }
 
-    /// NOTIFY makes a commit wait for an instance-wide lock, so it is sent apart from the writes, once for many.
-    async fn publish(&self) {
-        let mut pace = interval(Duration::from_millis(10));
-        pace.set_missed_tick_behavior(MissedTickBehavior::Delay);
-        loop {
-            pace.tick().await;
-            let sql = "SELECT publish_changes() WHERE EXISTS (SELECT FROM changes WHERE revision IS NULL)";
-            if let Ok(Err(error)) = timeout(RESCAN, sqlx::query(sql).execute(&self.pool)).await {
-                tracing::debug!(%error, "cannot publish changes");
-            }
-            timeout(RESCAN, self.committed.notified()).await.ok();
+    async fn history_by_id(&self, ids: &[Uuid]) -> Result<HashMap<Uuid, Changed>> {
+        let mut by_id = HashMap::new();
+        if ids.is_empty() {
+            return Ok(by_id);
         }
-    }
 
-    async fn relay(&self) {
-        let pool = PgPoolOptions::new()
-            .max_connections(1)
-            .acquire_timeout(RESCAN)
-            .connect_lazy_with((*self.options).clone());
-        let mut pace = interval(Duration::from_secs(1));
-        pace.set_missed_tick_behavior(MissedTickBehavior::Delay);
-        loop {
-            pace.tick().await;
-            if let Err(error) = self.listen(&pool).await {
-                tracing::warn!(%error, "cannot listen to Postgres");
-            }
-            self.published.send_if_modified(|end| end.take().is_some());
+        let operations = sqlx::query("SELECT * FROM operations WHERE id = ANY($1)").bind(ids);
+        for row in operations.fetch_all(&self.pool).await? {
+            let operation = read_operation(&row)?;
+            by_id.insert(operation.id, Changed::Operation(operation));
         }
-    }
 
-    /// Returns when the connection is lost.
-    async fn listen(&self, pool: &sqlx::PgPool) -> anyhow::Result<()> {
-        let mut listener = PgListener::connect_with(pool).await?;
-        listener.eager_reconnect(false);
-        timeout(RESCAN, listener.listen("tapestry")).await??;
-        self.committed.notify_one();
-        loop {
-            // This also shows a connection that a failover left half open.
-            let end = Some(timeout(RESCAN, end_of_feed(&mut listener)).await??);
-            self.published
-                .send_if_modified(|known| std::mem::replace(known, end) != end);
-            match timeout(RESCAN, listener.try_recv()).await {
-                Ok(Ok(None)) => return Ok(()),
-                Ok(Err(error)) => return Err(error.into()),
-                _ => while listener.next_buffered().is_some() {},
-            }
+        let events = sqlx::query("SELECT * FROM events WHERE id = ANY($1)").bind(ids);
+        for row in events.fetch_all(&self.pool).await? {
+            let event = read_event(&row)?;
+            by_id.insert(event.id, Changed::Event(event));
         }
+        Ok(by_id)
     }
 }
 
-async fn end_of_feed(database: impl sqlx::PgExecutor<'_>) -> Result<Cursor> {
-    let sql = "SELECT revision, nonce FROM changes WHERE revision IS NOT NULL ORDER BY revision DESC LIMIT 1";
-    sqlx::query_as(sql)
-        .fetch_one(database)
-        .await
-        .map(|(revision, nonce)| Cursor { revision, nonce })
+/// What the changes are about. Each subject comes once, in the place of its last change.
+fn distinct_subjects(changes: &[PgRow]) -> Result<Vec<ChangeSubject>> {
+    let mut seen = HashSet::new();
+    let mut subjects = Vec::new();
+    for change in changes.iter().rev() {
+        let subject = read_subject(change)?;
+        if seen.insert(subject.clone()) {
+            subjects.push(subject);
+        }
+    }
+    subjects.reverse();
+    Ok(subjects)
+}
+
+fn read_subject(change: &PgRow) -> Result<ChangeSubject> {
+    let key = read_key(change)?;
+    let source_id: Option<Uuid> = change.try_get("source_id")?;
+    Ok(match source_id {
+        Some(id) => ChangeSubject::History(id),
+        None => ChangeSubject::Resource(key),
+    })
 }

@@ -1,22 +1,40 @@
 //! Operations and events. Their IDs are ordered by time, so the newest come first by ID.
 
 use jiff_sqlx::ToSqlx;
-use sqlx::{Row as _, postgres::PgRow, types::Json};
+use sqlx::{AssertSqlSafe, Row as _, postgres::PgRow, types::Json};
 use uuid::Uuid;
 
-use super::{Result, Store, Visible, key_of, keyed, time_of};
+use super::{
+    error::Result,
+    handle::Store,
+    row::Visible,
+    sql::{query_with_key, read_key, read_time},
+};
 use crate::model::{
+    extensible::Extensible,
     kind::{Key, Kind},
-    operation::{Event, Operation, OperationState},
+    operation::{Event, Operation, OperationState, Target, Verb},
     status::Progress,
 };
+
+const OPEN_OPERATIONS: &str = "
+    SELECT *
+    FROM operations
+    WHERE (kind, namespace, name) = ($1, $2, $3) AND finished_at IS NULL";
+
+const INSERT_EVENT: &str = "
+    INSERT INTO events (kind, namespace, name, id, type, reason, message, created_at)
+    VALUES             ($1,   $2,        $3,   $4, $5,   $6,     $7,      $8)
+    ON CONFLICT DO NOTHING";
 
 #[derive(Default)]
 pub struct HistoryFilter {
     pub namespaces: Visible,
     pub kind: Option<Kind>,
     pub name: Option<String>,
+    /// Events have no state, so none matches a filter that names one.
     pub state: Option<OperationState>,
+    /// The ID at which the previous page ended.
     pub before: Option<Uuid>,
     pub limit: i64,
 }
@@ -24,151 +42,162 @@ pub struct HistoryFilter {
 /// An operation that has not ended, with what it waits for.
 #[derive(Clone, Debug)]
 pub struct OpenOperation {
-    pub verb: String,
+    pub verb: Extensible<Verb>,
+    /// The ID of the row that the request was made on.
     pub resource_id: String,
+    /// The generation that the request gave that row.
     pub generation: i64,
-    /// An action and its token.
-    pub request: Option<(String, String)>,
-    pub outcome: Outcome,
+    pub request: Option<RequestedAction>,
+    pub outcome: OperationOutcome,
+}
+
+/// An action that status must acknowledge, by its token, before an operation can end.
+#[derive(Clone, Debug)]
+pub struct RequestedAction {
+    pub action: String,
+    pub token: String,
 }
 
 /// How an operation stands.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Outcome {
+pub struct OperationOutcome {
     pub id: Uuid,
     pub state: OperationState,
     pub message: String,
     pub progress: Option<Progress>,
 }
 
-pub(super) fn operation(row: &PgRow) -> Result<Operation> {
-    Ok(Operation {
-        id: row.try_get("id")?,
-        verb: row.try_get("verb")?,
-        target: (&key_of(row)?).into(),
-        actor: row.try_get("actor")?,
-        state: OperationState::named(row.try_get("state")?).unwrap_or(OperationState::Running),
-        message: row.try_get("message")?,
-        progress: row
-            .try_get::<Option<Json<_>>, _>("progress")?
-            .map(|json| json.0),
-        created_at: time_of(row, "created_at")?.unwrap_or_default(),
-        updated_at: time_of(row, "updated_at")?.unwrap_or_default(),
-        finished_at: time_of(row, "finished_at")?,
-    })
+#[derive(Clone, Copy)]
+enum HistoryTable {
+    Operations,
+    Events,
 }
 
-pub(super) fn event(row: &PgRow) -> Result<Event> {
-    Ok(Event {
-        id: row.try_get("id")?,
-        target: (&key_of(row)?).into(),
-        r#type: row.try_get("type")?,
-        reason: row.try_get("reason")?,
-        message: row.try_get("message")?,
-        created_at: time_of(row, "created_at")?.unwrap_or_default(),
-    })
+impl HistoryTable {
+    /// The statement that reads one page, newest first.
+    fn page_sql(self) -> String {
+        let table = match self {
+            Self::Operations => "operations",
+            Self::Events => "events",
+        };
+        let matches_state = match self {
+            Self::Operations => "($6::text IS NULL OR state = $6)",
+            Self::Events => "$6::text IS NULL",
+        };
+        format!(
+            "SELECT * FROM {table} \
+             WHERE id < $1 \
+               AND ($2::text[] IS NULL OR namespace = ANY($2)) \
+               AND ($3::text IS NULL OR kind = $3) \
+               AND ($4::text IS NULL OR name = $4) \
+               AND {matches_state} \
+             ORDER BY id DESC \
+             LIMIT $5"
+        )
+    }
 }
 
 impl Store {
     pub async fn operation(&self, id: Uuid) -> Result<Option<Operation>> {
-        sqlx::query("SELECT * FROM operations WHERE id = $1")
-            .bind(id)
-            .fetch_optional(&self.pool)
-            .await?
-            .as_ref()
-            .map(operation)
-            .transpose()
+        let query = sqlx::query("SELECT * FROM operations WHERE id = $1").bind(id);
+        let found = query.fetch_optional(&self.pool).await?;
+        found.as_ref().map(read_operation).transpose()
     }
 
     pub async fn open_operations(&self, key: &Key) -> Result<Vec<OpenOperation>> {
-        let sql = "SELECT * FROM operations WHERE (kind, namespace, name) = ($1, $2, $3) AND finished_at IS NULL";
-        let read = |row: &PgRow| {
-            let Operation {
-                id,
-                verb,
-                state,
-                message,
-                progress,
-                ..
-            } = operation(row)?;
-            let request = row
-                .try_get::<Option<_>, _>("action")?
-                .zip(row.try_get::<Option<_>, _>("token")?);
-            let outcome = Outcome {
-                id,
-                state,
-                message,
-                progress,
-            };
-            Ok(OpenOperation {
-                verb,
-                resource_id: row.try_get("resource_id")?,
-                generation: row.try_get("generation")?,
-                request,
-                outcome,
-            })
-        };
-        keyed(sql, key)
-            .fetch_all(&self.pool)
-            .await?
-            .iter()
-            .map(read)
-            .collect()
+        let query = query_with_key(OPEN_OPERATIONS, key);
+        let rows = query.fetch_all(&self.pool).await?;
+        rows.iter().map(read_open_operation).collect()
     }
 
     pub async fn operations(&self, filter: &HistoryFilter) -> Result<Vec<Operation>> {
-        self.history("operations", "($6::text IS NULL OR state = $6)", filter)
-            .await?
-            .iter()
-            .map(operation)
-            .collect()
+        let rows = self.history_page(HistoryTable::Operations, filter).await?;
+        rows.iter().map(read_operation).collect()
     }
 
     pub async fn events(&self, filter: &HistoryFilter) -> Result<Vec<Event>> {
-        self.history("events", "$6::text IS NULL", filter)
-            .await?
-            .iter()
-            .map(event)
-            .collect()
+        let rows = self.history_page(HistoryTable::Events, filter).await?;
+        rows.iter().map(read_event).collect()
     }
 
-    async fn history(
+    async fn history_page(
         &self,
-        table: &'static str,
-        by_state: &'static str,
+        table: HistoryTable,
         filter: &HistoryFilter,
     ) -> Result<Vec<PgRow>> {
-        let sql = format!(
-            "SELECT * FROM {table}
-             WHERE id < $1 AND ($2::text[] IS NULL OR namespace = ANY($2)) AND ($3::text IS NULL OR kind = $3)
-               AND ($4::text IS NULL OR name = $4) AND {by_state}
-             ORDER BY id DESC LIMIT $5"
-        );
-        sqlx::query(sqlx::AssertSqlSafe(sql))
-            .bind(filter.before.unwrap_or(Uuid::max()))
-            .bind(&filter.namespaces)
-            .bind(filter.kind.map(Kind::name))
-            .bind(&filter.name)
-            .bind(filter.limit)
-            .bind(filter.state.map(OperationState::name))
-            // Planned for each filter, so that the best index is used.
-            .persistent(false)
-            .fetch_all(&self.pool)
-            .await
+        let query = sqlx::query(AssertSqlSafe(table.page_sql()))
+            .bind(filter.before.unwrap_or(Uuid::max())) // $1
+            .bind(&filter.namespaces) // $2
+            .bind(filter.kind.map(Kind::name)) // $3
+            .bind(&filter.name) // $4
+            .bind(filter.limit) // $5
+            .bind(filter.state.map(OperationState::name)); // $6
+
+        // The statement is planned anew for each filter, so that the best index is used.
+        let rows = query.persistent(false).fetch_all(&self.pool).await?;
+        Ok(rows)
     }
 
+    /// An event that has been recorded before is left as it is.
     pub async fn record_event(&self, key: &Key, event: &Event) -> Result<()> {
-        let sql = "INSERT INTO events (kind, namespace, name, id, type, reason, message, created_at) VALUES ($1, $2, $3, $4, $5, $6, $7, $8) ON CONFLICT DO NOTHING";
-        let insert = keyed(sql, key)
+        let insert = query_with_key(INSERT_EVENT, key)
             .bind(event.id)
             .bind(&event.r#type)
             .bind(&event.reason)
-            .bind(&event.message);
-        insert
-            .bind(event.created_at.to_sqlx())
-            .execute(&self.pool)
-            .await?;
+            .bind(&event.message)
+            .bind(event.created_at.to_sqlx());
+        insert.execute(&self.pool).await?;
         self.committed.notify_one();
         Ok(())
     }
+}
+
+pub(super) fn read_operation(row: &PgRow) -> Result<Operation> {
+    let state = OperationState::named(row.try_get("state")?);
+    let progress: Option<Json<Progress>> = row.try_get("progress")?;
+    Ok(Operation {
+        id: row.try_get("id")?,
+        verb: Extensible::parse(row.try_get("verb")?),
+        target: Target::from(&read_key(row)?),
+        actor: row.try_get("actor")?,
+        state: state.unwrap_or(OperationState::Running),
+        message: row.try_get("message")?,
+        progress: progress.map(|json| json.0),
+        created_at: read_time(row, "created_at")?.unwrap_or_default(),
+        updated_at: read_time(row, "updated_at")?.unwrap_or_default(),
+        finished_at: read_time(row, "finished_at")?,
+    })
+}
+
+fn read_open_operation(row: &PgRow) -> Result<OpenOperation> {
+    let operation = read_operation(row)?;
+    let action: Option<String> = row.try_get("action")?;
+    let token: Option<String> = row.try_get("token")?;
+    let request = match (action, token) {
+        (Some(action), Some(token)) => Some(RequestedAction { action, token }),
+        _ => None,
+    };
+    Ok(OpenOperation {
+        verb: operation.verb,
+        resource_id: row.try_get("resource_id")?,
+        generation: row.try_get("generation")?,
+        request,
+        outcome: OperationOutcome {
+            id: operation.id,
+            state: operation.state,
+            message: operation.message,
+            progress: operation.progress,
+        },
+    })
+}
+
+pub(super) fn read_event(row: &PgRow) -> Result<Event> {
+    Ok(Event {
+        id: row.try_get("id")?,
+        target: Target::from(&read_key(row)?),
+        r#type: row.try_get("type")?,
+        reason: row.try_get("reason")?,
+        message: row.try_get("message")?,
+        created_at: read_time(row, "created_at")?.unwrap_or_default(),
+    })
 }

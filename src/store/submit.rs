@@ -1,21 +1,37 @@
-//! Records a request. The row, its operation and its idempotency key commit in one statement.
+//! Records a request. The row, its operation and its idempotency key commit in one statement, so
+//! either all are recorded or none is.
 
 use jiff_sqlx::ToSqlx;
-use sqlx::types::Json;
+use sqlx::{Row as _, types::Json};
 use tokio::sync::broadcast;
 
-use super::{Error, Result, Row, Store, keyed};
-use crate::model::{kind::Key, operation::Operation};
+use super::{
+    error::Result,
+    handle::Store,
+    row::Row,
+    sql::{PgQuery, query_with_key},
+};
+use crate::model::{
+    kind::Key,
+    labels::Action,
+    operation::{Operation, Verb},
+};
 
 pub struct Submission<'a> {
     /// The row as it is to be. Its generation is one more than was read.
     pub row: &'a Row,
     pub operation: &'a Operation,
     /// The action, and its token, that must end before the operation can.
-    pub request: Option<(&'a str, &'a str)>,
-    /// The verbs of the open operations that this one makes pointless; `None` stands for all.
-    pub supersedes: Option<&'a [&'a str]>,
+    pub request: Option<(Action, &'a str)>,
+    pub supersedes: Supersedes,
     pub idempotency: Option<&'a Idempotency>,
+}
+
+/// Which open operations of the same resource a request makes pointless. An operation that waits
+/// for the same action as the request is always among them.
+pub enum Supersedes {
+    All,
+    Verbs(Vec<Verb>),
 }
 
 pub struct Idempotency {
@@ -24,83 +40,148 @@ pub struct Idempotency {
     pub digests: Vec<String>,
 }
 
+/// What is remembered of the first request under an idempotency key.
+pub struct FirstAnswer {
+    pub request_digest: String,
+    pub operation: Operation,
+}
+
+/// Generation 1 inserts the row. A later one updates it, if it is still at the generation before
+/// and is not being deleted. Nothing else is written unless one of the two was.
+///
+/// ```text
+/// The row             The row             The operation        The idempotency key
+/// $1  kind            $7  annotations     $12 created_at       $20 key
+/// $2  namespace       $8  spec            $13 id               $21 request_digest
+/// $3  name            $9  requests        $14 verb             $22 answer
+/// $4  id              $10 credential      $15 action
+/// $5  generation      $11 deleted_at      $16 token
+/// $6  labels                              $17 actor
+///                                         $18 message
+///                                         $19 the verbs that it supersedes; NULL for all
+/// ```
 const SUBMIT: &str = "
-WITH inserted AS (
-    INSERT INTO resources (kind, namespace, name, id, origin, generation, labels, annotations, spec, requests, credential, created_at)
-    SELECT $1, $2, $3, $4, 'api', 1, $6, $7, $8, $9, $10, $12 WHERE $5::bigint = 1
-    ON CONFLICT DO NOTHING RETURNING 1
-), updated AS (
-    UPDATE resources SET generation = $5, labels = $6, annotations = $7, spec = $8, requests = $9, credential = $10, deleted_at = $11
-    WHERE (kind, namespace, name, id, origin, generation) = ($1, $2, $3, $4, 'api', $5 - 1) AND deleted_at IS NULL RETURNING 1
-), written AS (
-    SELECT FROM inserted UNION ALL SELECT FROM updated
-), superseded AS (
-    UPDATE operations SET state = 'Superseded', message = 'a later request took its place: operation ' || $13::uuid, updated_at = $12, finished_at = $12
-    WHERE (kind, namespace, name) = ($1, $2, $3) AND finished_at IS NULL AND ($19::text[] IS NULL OR verb = ANY($19) OR action = $15) AND EXISTS (SELECT FROM updated)
-), remembered AS (
-    INSERT INTO idempotency_keys (actor, key, request_digest, answer) SELECT $17, $20, $21, $22 FROM written WHERE $20::text IS NOT NULL
-)
-INSERT INTO operations (id, kind, namespace, name, resource_id, generation, verb, action, token, actor, message, created_at, updated_at)
-SELECT $13, $1, $2, $3, $4, $5, $14, $15, $16, $17, $18, $12, $12 FROM written";
+    WITH inserted AS (
+        INSERT INTO resources (
+            kind, namespace, name, id, origin, generation,
+            labels, annotations, spec, requests, credential, created_at)
+        SELECT
+            $1, $2, $3, $4, 'api', 1,
+            $6, $7, $8, $9, $10, $12
+        WHERE $5::bigint = 1
+        ON CONFLICT DO NOTHING
+        RETURNING 1
+    ),
+    updated AS (
+        UPDATE resources
+        SET generation = $5, labels = $6, annotations = $7, spec = $8,
+            requests = $9, credential = $10, deleted_at = $11
+        WHERE (kind, namespace, name, id, origin, generation) = ($1, $2, $3, $4, 'api', $5 - 1)
+          AND deleted_at IS NULL
+        RETURNING 1
+    ),
+    written AS (
+        SELECT FROM inserted UNION ALL SELECT FROM updated
+    ),
+    superseded AS (
+        UPDATE operations
+        SET state = 'Superseded',
+            message = 'a later request took its place: operation ' || $13::uuid,
+            updated_at = $12,
+            finished_at = $12
+        WHERE (kind, namespace, name) = ($1, $2, $3)
+          AND finished_at IS NULL
+          AND ($19::text[] IS NULL OR verb = ANY($19) OR action = $15)
+          AND EXISTS (SELECT FROM updated)
+    ),
+    remembered AS (
+        INSERT INTO idempotency_keys (actor, key, request_digest, answer)
+        SELECT $17, $20, $21, $22
+        FROM written
+        WHERE $20::text IS NOT NULL
+    )
+    INSERT INTO operations (
+        id, kind, namespace, name, resource_id, generation,
+        verb, action, token, actor, message, created_at, updated_at)
+    SELECT
+        $13, $1, $2, $3, $4, $5,
+        $14, $15, $16, $17, $18, $12, $12
+    FROM written";
+
+const FIRST_ANSWER: &str = "
+    SELECT request_digest, answer
+    FROM idempotency_keys
+    WHERE (actor, key) = ($1, $2)";
 
 impl Store {
     /// False, with nothing written, if another request got there first.
     pub async fn submit(&self, submission: Submission<'_>) -> Result<bool> {
-        let Submission {
-            row,
-            operation,
-            request,
-            supersedes,
-            idempotency,
-        } = submission;
-        let written = keyed(SUBMIT, &row.key)
-            .bind(&row.id)
-            .bind(row.generation)
-            .bind(Json(&row.labels))
-            .bind(Json(&row.annotations))
-            .bind(&row.spec)
-            .bind(Json(&row.requests))
-            .bind(&row.credential)
-            .bind(row.deleted_at.map(ToSqlx::to_sqlx))
-            .bind(operation.created_at.to_sqlx())
-            .bind(operation.id)
-            .bind(&operation.verb)
-            .bind(request.map(|(action, _)| action))
-            .bind(request.map(|(_, token)| token))
-            .bind(&operation.actor)
-            .bind(&operation.message)
-            .bind(supersedes)
-            .bind(idempotency.map(|idempotency| &idempotency.key))
-            .bind(idempotency.and_then(|idempotency| idempotency.digests.first()))
-            .bind(idempotency.map(|_| Json(operation)))
-            .execute(&self.pool)
-            .await;
+        let result = submission.query().execute(&self.pool).await;
+        // The statement may have committed even if its answer was lost.
         self.committed.notify_one();
-        self.submitted.send(row.key.clone()).ok();
-        match written {
-            Err(Error::Database(error)) if error.is_unique_violation() => Ok(false),
-            written => Ok(written?.rows_affected() == 1),
+        self.submitted.send(submission.row.key.clone()).ok();
+
+        match result {
+            Ok(written) => Ok(written.rows_affected() == 1),
+            // Another request has taken the idempotency key.
+            Err(sqlx::Error::Database(error)) if error.is_unique_violation() => Ok(false),
+            Err(error) => Err(error.into()),
         }
     }
 
-    /// The keys of the requests that this process accepts. A reader that lags misses some, which the feed then brings.
+    /// The keys of the requests that this process accepts. A reader that lags misses some, which
+    /// the feed then brings.
     pub fn submissions(&self) -> broadcast::Receiver<Key> {
         self.submitted.subscribe()
     }
 
-    /// The digest of the first request under this key, and the answer that it got.
-    pub async fn first_answer(
-        &self,
-        actor: &str,
-        key: &str,
-    ) -> Result<Option<(String, Operation)>> {
-        let sql =
-            "SELECT request_digest, answer FROM idempotency_keys WHERE (actor, key) = ($1, $2)";
-        let found: Option<(String, Json<Operation>)> = sqlx::query_as(sql)
-            .bind(actor)
-            .bind(key)
-            .fetch_optional(&self.pool)
-            .await?;
-        Ok(found.map(|(digest, answer)| (digest, answer.0)))
+    pub async fn first_answer(&self, actor: &str, key: &str) -> Result<Option<FirstAnswer>> {
+        let query = sqlx::query(FIRST_ANSWER).bind(actor).bind(key);
+        let Some(row) = query.fetch_optional(&self.pool).await? else {
+            return Ok(None);
+        };
+        let answer: Json<Operation> = row.try_get("answer")?;
+        Ok(Some(FirstAnswer {
+            request_digest: row.try_get("request_digest")?,
+            operation: answer.0,
+        }))
+    }
+}
+
+impl Submission<'_> {
+    fn query(&self) -> PgQuery<'_> {
+        let row = self.row;
+        let operation = self.operation;
+        let action = self.request.map(|(action, _)| action.name());
+        let token = self.request.map(|(_, token)| token);
+        let superseded_verbs: Option<Vec<&str>> = match &self.supersedes {
+            Supersedes::All => None,
+            Supersedes::Verbs(verbs) => Some(verbs.iter().map(|verb| verb.name()).collect()),
+        };
+        let idempotency = self.idempotency;
+        let idempotency_key = idempotency.map(|idempotency| &idempotency.key);
+        let request_digest = idempotency.and_then(|idempotency| idempotency.digests.first());
+        let answer = idempotency.map(|_| Json(operation));
+
+        query_with_key(SUBMIT, &row.key) // $1 to $3
+            .bind(&row.id) // $4
+            .bind(row.generation) // $5
+            .bind(Json(&row.labels)) // $6
+            .bind(Json(&row.annotations)) // $7
+            .bind(&row.spec) // $8
+            .bind(Json(&row.requests)) // $9
+            .bind(&row.credential) // $10
+            .bind(row.deleted_at.map(ToSqlx::to_sqlx)) // $11
+            .bind(operation.created_at.to_sqlx()) // $12
+            .bind(operation.id) // $13
+            .bind(operation.verb.as_str()) // $14
+            .bind(action) // $15
+            .bind(token) // $16
+            .bind(&operation.actor) // $17
+            .bind(&operation.message) // $18
+            .bind(superseded_verbs) // $19
+            .bind(idempotency_key) // $20
+            .bind(request_digest) // $21
+            .bind(answer) // $22
     }
 }

@@ -6,20 +6,25 @@ use std::{
     time::{Duration, Instant},
 };
 
-use anyhow::{Context, ensure};
 use jsonwebtoken::{DecodingKey, Header, jwk::Jwk};
 use parking_lot::RwLock;
-use serde::Deserialize;
+use serde::{Deserialize, de::DeserializeOwned};
 use serde_json::Value;
 use tokio::sync::Mutex;
+use url::Url;
 
-use super::{Caller, Role, caller, refused, strings, validation, verify};
+use super::{
+    claims::{Claims, validation},
+    error::{Error, IssuerError},
+    roles::{Caller, Role},
+};
 use crate::api::problem::Problem;
 
 /// How soon a key that the issuer has withdrawn stops working.
-const REFRESH: Duration = Duration::from_secs(300);
+const REFRESH_INTERVAL: Duration = Duration::from_secs(300);
 /// Tokens with made-up key IDs must not flood the issuer.
 const LEAST_PAUSE: Duration = Duration::from_secs(2);
+const REQUEST_TIMEOUT: Duration = Duration::from_secs(3);
 
 #[derive(Clone)]
 pub struct OidcSettings {
@@ -28,42 +33,61 @@ pub struct OidcSettings {
     pub client_id: Option<String>,
     /// A dotted path into the claims.
     pub groups_claim: String,
+    /// Groups, each with a role that its members get.
     pub role_map: Vec<(String, Role)>,
 }
 
 #[derive(Clone)]
-pub struct Oidc(Arc<Inner>);
+pub struct Oidc(Arc<OidcState>);
 
-struct Inner {
+struct OidcState {
     settings: OidcSettings,
     http: reqwest::Client,
-    known: RwLock<Option<Arc<Known>>>,
-    /// When the issuer was last asked, and whether it answered.
-    last_fetch: Mutex<Option<(Instant, bool)>>,
+    /// `None` until the issuer has answered once.
+    cached: RwLock<Option<Arc<IssuerKeys>>>,
+    /// Locked during a fetch, so that there is one at a time.
+    last_fetch: Mutex<Option<KeyFetch>>,
 }
 
-struct Known {
-    discovery: Discovery,
-    keys: HashMap<Option<String>, DecodingKey>,
+#[derive(Clone, Copy)]
+struct KeyFetch {
+    ended: Instant,
+    succeeded: bool,
 }
 
+/// The issuer's OpenID configuration.
 #[derive(Clone, Deserialize)]
 pub struct Discovery {
     issuer: String,
     jwks_uri: String,
-    pub authorization_endpoint: Option<url::Url>,
-    pub token_endpoint: Option<url::Url>,
+    pub authorization_endpoint: Option<Url>,
+    pub token_endpoint: Option<Url>,
+}
+
+struct IssuerKeys {
+    discovery: Discovery,
+    by_id: HashMap<Option<String>, DecodingKey>,
+}
+
+impl IssuerKeys {
+    fn key_for(&self, header: &Header) -> Option<&DecodingKey> {
+        // A token need not name its key when the issuer has only one.
+        if header.kid.is_none() && self.by_id.len() == 1 {
+            return self.by_id.values().next();
+        }
+        self.by_id.get(&header.kid)
+    }
 }
 
 impl Oidc {
-    pub fn new(settings: OidcSettings) -> anyhow::Result<Self> {
+    pub fn new(settings: OidcSettings) -> Result<Self, Error> {
         let http = reqwest::Client::builder()
-            .timeout(Duration::from_secs(3))
+            .timeout(REQUEST_TIMEOUT)
             .build()?;
-        Ok(Self(Arc::new(Inner {
+        Ok(Self(Arc::new(OidcState {
             settings,
             http,
-            known: RwLock::default(),
+            cached: RwLock::default(),
             last_fetch: Mutex::default(),
         })))
     }
@@ -73,27 +97,23 @@ impl Oidc {
     }
 
     pub async fn discovery(&self) -> Option<Discovery> {
-        if self.known().is_none() {
+        if self.cached().is_none() {
             self.refresh().await;
         }
-        self.known().map(|known| known.discovery.clone())
+        self.cached().map(|keys| keys.discovery.clone())
     }
 
     /// Where the console exchanges its code for a token.
     pub fn token_origin(&self) -> Option<String> {
-        let discovered = self
-            .known()
-            .and_then(|known| known.discovery.token_endpoint.clone());
-        Some(
-            discovered
-                .or_else(|| self.settings().issuer.parse().ok())?
-                .origin()
-                .ascii_serialization(),
-        )
+        let cached = self.cached();
+        let discovered = cached.and_then(|keys| keys.discovery.token_endpoint.clone());
+        let url = discovered.or_else(|| Url::parse(&self.settings().issuer).ok())?;
+        Some(url.origin().ascii_serialization())
     }
 
+    /// Fetches the keys now, and again at every interval. It never returns.
     pub async fn keep_fresh(self) {
-        let mut ticks = tokio::time::interval(REFRESH);
+        let mut ticks = tokio::time::interval(REFRESH_INTERVAL);
         loop {
             ticks.tick().await;
             self.refresh().await;
@@ -101,100 +121,98 @@ impl Oidc {
     }
 
     pub(super) async fn caller(&self, token: &str, header: &Header) -> Result<Caller, Problem> {
-        let has_key = |known: &Arc<Known>| known.key(header).is_some();
-        if !self.known().as_ref().is_some_and(has_key) && !self.refresh().await {
-            return Err(Problem::unavailable(
-                "the token's key is new, and the identity provider",
-            ));
+        if !self.has_key_for(header) {
+            let is_refreshed = self.refresh().await;
+            if !is_refreshed {
+                return Err(Problem::unavailable(
+                    "the token's key is new, and the identity provider",
+                ));
+            }
         }
-        let known = self.known();
-        let key = known
-            .as_ref()
-            .and_then(|known| known.key(header))
-            .ok_or_else(|| {
-                refused("the token is signed with a key that the issuer does not list")
-            })?;
+
+        let cached = self.cached();
+        let Some(key) = cached.as_ref().and_then(|keys| keys.key_for(header)) else {
+            return Err(Problem::unauthenticated(
+                "the token is signed with a key that the issuer does not list",
+            ));
+        };
         let settings = self.settings();
-        let claims = verify(
-            token,
-            key,
-            &validation(header.alg, &settings.issuer, &settings.audience),
-        )?;
-        // A claim's own name may have dots, as a URL has.
-        let groups = claims.get(&settings.groups_claim).or_else(|| {
-            settings
-                .groups_claim
-                .split('.')
-                .try_fold(&claims, Value::get)
-        });
-        let mapped = settings
-            .role_map
-            .iter()
-            .filter(|(group, _)| strings(groups).any(|held| held == group));
-        caller(&claims, mapped.map(|(_, role)| role.clone()).collect())
+        let rules = validation(header.alg, &settings.issuer, &settings.audience);
+        let claims = Claims::verify(token, key, &rules)?;
+        claims.caller_with(self.roles_of(&claims))
     }
 
-    fn known(&self) -> Option<Arc<Known>> {
-        self.0.known.read().clone()
+    fn roles_of(&self, claims: &Claims) -> Vec<Role> {
+        let settings = self.settings();
+        let groups = claims.strings(&settings.groups_claim);
+        let mut roles = Vec::new();
+        for (group, role) in &settings.role_map {
+            if groups.contains(&group.as_str()) {
+                roles.push(role.clone());
+            }
+        }
+        roles
+    }
+
+    fn cached(&self) -> Option<Arc<IssuerKeys>> {
+        self.0.cached.read().clone()
+    }
+
+    fn has_key_for(&self, header: &Header) -> bool {
+        let cached = self.cached();
+        cached.is_some_and(|keys| keys.key_for(header).is_some())
     }
 
     /// Whether the issuer answered, now or a moment ago.
     async fn refresh(&self) -> bool {
         let mut last_fetch = self.0.last_fetch.lock().await;
-        if let Some((_, answered)) = last_fetch.filter(|(at, _)| at.elapsed() < LEAST_PAUSE) {
-            return answered;
+        if let Some(fetch) = *last_fetch
+            && fetch.ended.elapsed() < LEAST_PAUSE
+        {
+            return fetch.succeeded;
         }
-        let fetched = self
-            .fetch()
-            .await
-            .inspect_err(|error| tracing::warn!("cannot read the OIDC issuer's keys: {error:#}"));
-        *last_fetch = Some((Instant::now(), fetched.is_ok()));
-        fetched
-            .map(|known| *self.0.known.write() = Some(Arc::new(known)))
-            .is_ok()
+
+        let fetched = self.fetch_keys().await;
+        let succeeded = fetched.is_ok();
+        match fetched {
+            Ok(keys) => *self.0.cached.write() = Some(Arc::new(keys)),
+            Err(error) => tracing::warn!("cannot read the OIDC issuer's keys: {error}"),
+        }
+        *last_fetch = Some(KeyFetch {
+            ended: Instant::now(),
+            succeeded,
+        });
+        succeeded
     }
 
-    async fn fetch(&self) -> anyhow::Result<Known> {
+    async fn fetch_keys(&self) -> Result<IssuerKeys, IssuerError> {
         let issuer = &self.settings().issuer;
-        let get = async |url: &str| self.0.http.get(url).send().await?.error_for_status();
-        let discovery: Discovery = get(&format!(
-            "{}/.well-known/openid-configuration",
-            issuer.trim_end_matches('/')
-        ))
-        .await?
-        .json()
-        .await?;
-        ensure!(
-            discovery.issuer == *issuer,
-            "it calls itself {}, but TAPESTRY_OIDC_ISSUER is {issuer}",
-            discovery.issuer
-        );
-        let set: Value = get(&discovery.jwks_uri).await?.json().await?;
-        // A key of a kind that is not used here must not hide the others.
-        let usable = |key| {
-            Jwk::deserialize(key).ok().and_then(|jwk| {
-                Some((jwk.common.key_id.clone(), DecodingKey::from_jwk(&jwk).ok()?))
-            })
-        };
-        let keys = set
-            .get("keys")
-            .and_then(Value::as_array)
-            .context("its JWKS has no keys")?
-            .iter()
-            .filter_map(usable)
-            .collect();
-        Ok(Known { discovery, keys })
-    }
-}
+        let base = issuer.trim_end_matches('/');
+        let discovery_url = format!("{base}/.well-known/openid-configuration");
+        let discovery: Discovery = self.get_json(&discovery_url).await?;
+        if discovery.issuer != *issuer {
+            return Err(IssuerError::OtherIssuer {
+                stated: discovery.issuer,
+                configured: issuer.clone(),
+            });
+        }
 
-impl Known {
-    fn key(&self, header: &Header) -> Option<&DecodingKey> {
-        let only = || {
-            self.keys
-                .values()
-                .next()
-                .filter(|_| header.kid.is_none() && self.keys.len() == 1)
-        };
-        self.keys.get(&header.kid).or_else(only)
+        let key_set: Value = self.get_json(&discovery.jwks_uri).await?;
+        let listed = key_set["keys"].as_array().ok_or(IssuerError::NoKeys)?;
+        let mut by_id = HashMap::new();
+        for entry in listed {
+            // A key of a kind that is not used here must not hide the others.
+            if let Ok(jwk) = Jwk::deserialize(entry)
+                && let Ok(key) = DecodingKey::from_jwk(&jwk)
+            {
+                by_id.insert(jwk.common.key_id.clone(), key);
+            }
+        }
+        Ok(IssuerKeys { discovery, by_id })
+    }
+
+    async fn get_json<T: DeserializeOwned>(&self, url: &str) -> reqwest::Result<T> {
+        let response = self.0.http.get(url).send().await?;
+        response.error_for_status()?.json().await
     }
 }

@@ -17,28 +17,48 @@ pub struct Role {
     level: Level,
 }
 
+impl Role {
+    fn parse(role: &str) -> Option<Self> {
+        let Some((namespace, level)) = role.split_once(':') else {
+            let level = match role {
+                "admin" => Level::Editor,
+                "viewer" => Level::Viewer,
+                _ => return None,
+            };
+            return Some(Self {
+                namespace: None,
+                level,
+            });
+        };
+
+        if !text::NAMESPACE.fits(namespace) {
+            return None;
+        }
+        let level = match level {
+            "editor" => Level::Editor,
+            "viewer" => Level::Viewer,
+            _ => return None,
+        };
+        Some(Self {
+            namespace: Some(namespace.into()),
+            level,
+        })
+    }
+
+    fn applies_to(&self, namespace: &str) -> bool {
+        self.namespace.as_ref().is_none_or(|own| own == namespace)
+    }
+}
+
 impl FromStr for Role {
     type Err = String;
 
-    fn from_str(role: &str) -> Result<Self, String> {
-        let (namespace, level) = match (
-            role,
-            role.split_once(':')
-                .filter(|(namespace, _)| text::NAMESPACE.fits(namespace)),
-        ) {
-            ("admin", _) => (None, Level::Editor),
-            ("viewer", _) => (None, Level::Viewer),
-            (_, Some((namespace, "editor"))) => (Some(namespace), Level::Editor),
-            (_, Some((namespace, "viewer"))) => (Some(namespace), Level::Viewer),
-            _ => {
-                return Err(format!(
-                    "{role:?} is not a role; the roles are admin, viewer, NAMESPACE:editor and NAMESPACE:viewer"
-                ));
-            }
-        };
-        Ok(Self {
-            namespace: namespace.map(String::from),
-            level,
+    fn from_str(text: &str) -> Result<Self, String> {
+        Self::parse(text).ok_or_else(|| {
+            format!(
+                "{text:?} is not a role; the roles are admin, viewer, NAMESPACE:editor and \
+                 NAMESPACE:viewer"
+            )
         })
     }
 }
@@ -65,9 +85,18 @@ impl Caller {
     pub fn level(&self, namespace: &str) -> Option<Level> {
         self.roles
             .iter()
-            .filter(|role| role.namespace.as_ref().is_none_or(|own| own == namespace))
+            .filter(|role| role.applies_to(namespace))
             .map(|role| role.level)
             .max()
+    }
+
+    pub fn sees(&self, namespace: &str) -> bool {
+        self.level(namespace).is_some()
+    }
+
+    /// Whether the caller has the role `admin` or `viewer`. Any other caller is a tenant.
+    pub fn sees_everything(&self) -> bool {
+        self.sees("")
     }
 
     /// The namespaces that the caller's roles name.
@@ -79,6 +108,9 @@ impl Caller {
     }
 
     pub fn visible(&self) -> Visible {
-        self.level("").is_none().then(|| self.named_namespaces())
+        if self.sees_everything() {
+            return None;
+        }
+        Some(self.named_namespaces())
     }
 }

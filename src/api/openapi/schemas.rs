@@ -1,58 +1,46 @@
 //! The schemas of the OpenAPI document. Specs and statuses come from the same types as the CRDs.
 
 use serde_json::{Map, Value, json};
+use utoipa::openapi::Ref;
 
+use super::patch_schema;
 use crate::{
     api::{
-        cluster_reads::{Credentials, MirroredNode},
-        handlers::{
-            activity::change_field,
-            read::{Me, Namespace},
+        problem::Problem,
+        reply::resource::{Metadata, Secret},
+        routes::{
+            caller::{Me, Namespace},
+            changes::FeedItem,
+            credentials::Credentials,
+            nodes::MirroredNode,
             secrets::SecretValues,
         },
-        problem::Problem,
-        replies::{Metadata, Secret},
+        schema_name::{SchemaName, list_name, manifest_name, patch_name},
     },
     model::{
         admission::MetadataInput,
         kind::Kind,
-        operation::{Event, Operation},
+        operation::{Event, Operation, Target},
         schema,
     },
 };
 
-const ROOT: &str = "#/components/schemas/";
 type Schemas = Map<String, Value>;
 
-pub fn reference(name: &str) -> Value {
-    json!({"$ref": format!("{ROOT}{name}")})
-}
-
 pub fn all() -> Schemas {
-    let mut schemas = derived();
+    let mut schemas = derived_from_types();
     for kind in Kind::CUSTOM {
+        let manifest_name = manifest_name(kind);
         schemas.insert(kind.name().into(), resource(kind));
-        schemas.insert(format!("{kind}Manifest"), manifest(kind));
-        add_patch(
-            &mut schemas,
-            &format!("{kind}Manifest"),
-            &format!("{kind}Patch"),
-        );
+        schemas.insert(manifest_name.clone(), manifest(kind));
+        patch_schema::add(&mut schemas, &manifest_name, &patch_name(kind.name()));
     }
-    schemas.insert("Change".into(), change());
-    for item in Kind::ALL.map(Kind::name).into_iter().chain([
-        "Operation",
-        "Event",
-        "Change",
-        "MirroredNode",
-        "Namespace",
-    ]) {
-        schemas.insert(format!("{item}List"), list(item));
-    }
+    schemas.insert(FeedItem::name_in_document(), feed_item());
+    add_lists(&mut schemas);
     schemas
 }
 
-fn derived() -> Schemas {
+fn derived_from_types() -> Schemas {
     let mut generator = schema::settings()
         .with(|settings| settings.definitions_path = "/components/schemas".into())
         .into_generator();
@@ -72,60 +60,73 @@ fn derived() -> Schemas {
         MirroredNode,
         Credentials,
     )>();
+
     let mut schemas = generator.take_definitions(true);
-    for (name, schema) in &mut schemas {
-        schema::remove_keywords(
-            schema,
-            &["x-kubernetes-validations", "x-kubernetes-int-or-string"],
-        );
-        // A generated client sends every default that it knows. Some are the installation's to choose,
-        // so defaults are told in words.
-        for (field, property) in schema
-            .get_mut("properties")
-            .and_then(Value::as_object_mut)
-            .into_iter()
-            .flatten()
-        {
-            let default = property
-                .as_object_mut()
-                .and_then(|keywords| keywords.remove("default"));
-            let is_told = !name.ends_with("Status") && field != "version";
-            if let (Some(default), Some(Value::String(description))) = (
-                default.filter(|default| is_told && !default.is_object()),
-                property.get_mut("description"),
-            ) {
-                description.push_str(&format!(
-                    " The default is `{}`.",
-                    default.to_string().trim_matches('"')
-                ));
-            }
-        }
+    for (name, definition) in &mut schemas {
+        let kubernetes_only = ["x-kubernetes-validations", "x-kubernetes-int-or-string"];
+        schema::remove_keywords(definition, &kubernetes_only);
+        move_defaults_into_descriptions(name, definition);
+        // Through REST, an inline kubeconfig can take the place of `secretRef`.
         if name == "ClusterBindingSpec" {
-            schema["required"] = json!(["mountNamespace"]);
+            definition["required"] = json!(["mountNamespace"]);
         }
     }
     schemas
 }
 
-fn text(description: &str) -> Value {
+/// A generated client sends every default that it knows. Some are the installation's to choose, so
+/// defaults are given in words.
+fn move_defaults_into_descriptions(name: &str, definition: &mut Value) {
+    let Some(Value::Object(properties)) = definition.get_mut("properties") else {
+        return;
+    };
+    for (field, property) in properties {
+        let Some(keywords) = property.as_object_mut() else {
+            continue;
+        };
+        let Some(default) = keywords.remove("default") else {
+            continue;
+        };
+        // Nobody writes a status, the installation chooses the version, and an object's defaults
+        // are given on its own fields.
+        if name.ends_with("Status") || field == "version" || default.is_object() {
+            continue;
+        }
+
+        if let Some(Value::String(description)) = keywords.get_mut("description") {
+            let default = default.to_string();
+            let default = default.trim_matches('"');
+            description.push_str(&format!(" The default is `{default}`."));
+        }
+    }
+}
+
+fn reference(name: &str) -> Value {
+    json!(Ref::from_schema_name(name))
+}
+
+fn reference_to<T: SchemaName>() -> Value {
+    reference(&T::name_in_document())
+}
+
+fn string(description: &str) -> Value {
     json!({"type": "string", "description": description})
 }
 
 fn resource(kind: Kind) -> Value {
+    let mut required = vec!["apiVersion", "kind", "metadata"];
     // A tenant sees a binding's name only.
-    let required: &[_] = if kind.is_namespaced() {
-        &["apiVersion", "kind", "metadata", "spec"]
-    } else {
-        &["apiVersion", "kind", "metadata"]
-    };
+    if kind != Kind::ClusterBinding {
+        required.push("spec");
+    }
     json!({
         "type": "object",
         "description": format!("One {kind}. It has no status until a controller has seen it."),
         "required": required,
         "properties": {
-            "apiVersion": text(kind.api_version()),
-            "kind": text(kind.name()),
-            "metadata": reference("Metadata"),
+            "apiVersion": string(kind.api_version()),
+            "kind": string(kind.name()),
+            "metadata": reference_to::<Metadata>(),
             "spec": reference(&format!("{kind}Spec")),
             "status": reference(&format!("{kind}Status")),
         },
@@ -133,106 +134,129 @@ fn resource(kind: Kind) -> Value {
 }
 
 fn manifest(kind: Kind) -> Value {
-    let (name, spec) = match kind {
-        Kind::ClusterBinding => (
-            "edge",
-            json!({"secretRef": {"name": "edge-kubeconfig", "namespace": "tapestry-system"}, "mountNamespace": "tapestry"}),
-        ),
-        Kind::EtcdCluster => ("orders", json!({"size": 3, "storage": {"size": "10Gi"}})),
-        Kind::EtcdBackup => (
-            "orders-nightly",
-            json!({"clusterName": "orders", "storageType": "S3", "s3": {"bucket": "my-etcd-backups", "credentialsSecret": "s3-keys"}, "schedule": "0 2 * * *", "compression": true}),
-        ),
-        _ => (
-            "orders-copy",
-            json!({"clusterName": "orders-copy", "restoreType": "New", "backupName": "orders-nightly"}),
-        ),
-    };
     let mut properties = json!({
-        "apiVersion": text(&format!("If given, {}.", kind.api_version())),
-        "kind": text(&format!("If given, {kind}.")),
-        "metadata": reference("MetadataInput"),
+        "apiVersion": string(&format!("If given, {}.", kind.api_version())),
+        "kind": string(&format!("If given, {kind}.")),
+        "metadata": reference_to::<MetadataInput>(),
         "spec": reference(&format!("{kind}Spec")),
     });
     if kind == Kind::ClusterBinding {
-        properties["kubeconfig"] = json!({"type": "string", "writeOnly": true, "description": "The text of a kubeconfig, in place of `spec.secretRef`. It is never given back."});
+        properties["kubeconfig"] = json!({
+            "type": "string",
+            "writeOnly": true,
+            "description":
+                "The text of a kubeconfig, in place of `spec.secretRef`. It is never given back.",
+        });
     }
-    json!({
-        "type": "object",
-        "description": format!("The {kind} that is wanted. `status` and server-set metadata are ignored, so a reply can be sent back; any other unknown field is refused."),
-        "required": ["spec"],
-        "properties": properties,
-        "example": {"metadata": {"name": name}, "spec": spec},
-    })
-}
 
-/// Adds the schema of a merge patch of `of`: nothing is required, nothing has a default, and null removes.
-fn add_patch(schemas: &mut Schemas, of: &str, name: &str) {
-    let fields = schemas
-        .get(of)
-        .and_then(|schema| schema["properties"].as_object())
-        .cloned()
-        .unwrap_or_default();
-    let nullable = |schema: Value| {
-        let mut outer = if schema["anyOf"].is_array() {
-            schema
-        } else {
-            json!({"description": schema["description"], "anyOf": [schema]})
-        };
-        outer["anyOf"]
-            .as_array_mut()
-            .into_iter()
-            .for_each(|choices| choices.push(json!({"type": "null"})));
-        outer
-    };
-    let mut properties = Map::new();
-    for (field, mut schema) in fields {
-        schema::remove_keywords(&mut schema, &["default"]);
-        let target = schema["$ref"]
-            .as_str()
-            .and_then(|path| path.strip_prefix(ROOT))
-            .map(String::from);
-        if let Some(target) = target.filter(|target| {
-            schemas
-                .get(target)
-                .is_some_and(|schema| schema["type"] == "object")
-        }) {
-            add_patch(schemas, &target, &format!("{target}Patch"));
-            schema = reference(&format!("{target}Patch"));
-        } else if let Some(values) = schema.get_mut("additionalProperties") {
-            *values = nullable(values.take());
-        }
-        properties.insert(field, nullable(schema));
-    }
-    schemas.insert(name.into(), json!({"type": "object", "description": format!("Changes to one {of}."), "properties": properties}));
-}
-
-fn change() -> Value {
-    let mut properties = json!({
-        "type": text("Changed: the field named after the target's kind has the resource. Deleted: the resource is gone. Operation, Event: the field of that name has one. More may be added."),
-        "target": reference("Target"),
-        "operation": reference("Operation"),
-        "event": reference("Event"),
-    });
-    for kind in Kind::ALL {
-        properties[change_field(kind)] = reference(kind.name());
-    }
-    json!({"type": "object", "description": "Something that has changed, as it is now. It may be told more than once.", "required": ["type", "target"], "properties": properties})
-}
-
-fn list(item: &str) -> Value {
-    let (paged, followed) = (
-        !["Change", "Namespace"].contains(&item),
-        !["MirroredNode", "Namespace"].contains(&item),
+    let description = format!(
+        "The {kind} that is wanted. `status` and server-set metadata are ignored, so a reply can \
+         be sent back; any other unknown field is refused."
     );
     json!({
         "type": "object",
-        "description": format!("{item}s."),
-        "required": if followed { json!(["items", "cursor"]) } else { json!(["items"]) },
-        "properties": {
-            "items": {"type": "array", "items": reference(item)},
-            "nextPageToken": paged.then(|| text("Asks for the next page. The last page has none.")),
-            "cursor": followed.then(|| text("From here, the change feed has all that happened after this reply.")),
-        },
+        "description": description,
+        "required": ["spec"],
+        "properties": properties,
+        "example": example_manifest(kind),
     })
+}
+
+fn example_manifest(kind: Kind) -> Option<Value> {
+    let example = match kind {
+        Kind::ClusterBinding => json!({
+            "metadata": {"name": "edge"},
+            "spec": {
+                "secretRef": {"name": "edge-kubeconfig", "namespace": "tapestry-system"},
+                "mountNamespace": "tapestry",
+            },
+        }),
+        Kind::EtcdCluster => json!({
+            "metadata": {"name": "orders"},
+            "spec": {"size": 3, "storage": {"size": "10Gi"}},
+        }),
+        Kind::EtcdBackup => json!({
+            "metadata": {"name": "orders-nightly"},
+            "spec": {
+                "clusterName": "orders",
+                "storageType": "S3",
+                "s3": {"bucket": "my-etcd-backups", "credentialsSecret": "s3-keys"},
+                "schedule": "0 2 * * *",
+                "compression": true,
+            },
+        }),
+        Kind::EtcdRestore => json!({
+            "metadata": {"name": "orders-copy"},
+            "spec": {
+                "clusterName": "orders-copy",
+                "restoreType": "New",
+                "backupName": "orders-nightly",
+            },
+        }),
+        Kind::Secret => return None,
+    };
+    Some(example)
+}
+
+fn feed_item() -> Value {
+    let types = "Changed: the field named after the target's kind has the resource. \
+        Deleted: the resource is gone. Operation, Event: the field of that name has one. \
+        More may be added.";
+    let mut properties = json!({
+        "type": string(types),
+        "target": reference_to::<Target>(),
+        "operation": reference_to::<Operation>(),
+        "event": reference_to::<Event>(),
+    });
+    for kind in Kind::ALL {
+        properties[FeedItem::field_for(kind)] = reference(kind.name());
+    }
+    json!({
+        "type": "object",
+        "description": "Something that has changed, as it is now. It may be told more than once.",
+        "required": ["type", "target"],
+        "properties": properties,
+    })
+}
+
+/// The fields that a list has beside its items.
+#[derive(Clone, Copy, PartialEq)]
+enum ListField {
+    NextPageToken,
+    Cursor,
+}
+
+fn add_lists(schemas: &mut Schemas) {
+    use ListField::{Cursor, NextPageToken};
+
+    for kind in Kind::ALL {
+        add_list(schemas, kind.name(), &[NextPageToken, Cursor]);
+    }
+    for item in [Operation::name_in_document(), Event::name_in_document()] {
+        add_list(schemas, &item, &[NextPageToken, Cursor]);
+    }
+    add_list(schemas, &FeedItem::name_in_document(), &[Cursor]);
+    add_list(schemas, &MirroredNode::name_in_document(), &[NextPageToken]);
+    add_list(schemas, &Namespace::name_in_document(), &[]);
+}
+
+fn add_list(schemas: &mut Schemas, item: &str, fields: &[ListField]) {
+    let mut required = vec!["items"];
+    let mut properties = json!({"items": {"type": "array", "items": reference(item)}});
+    if fields.contains(&ListField::NextPageToken) {
+        properties["nextPageToken"] = string("Asks for the next page. The last page has none.");
+    }
+    if fields.contains(&ListField::Cursor) {
+        properties["cursor"] =
+            string("From here, the change feed has all that happened after this reply.");
+        required.push("cursor");
+    }
+
+    let list = json!({
+        "type": "object",
+        "description": format!("{item}s."),
+        "required": required,
+        "properties": properties,
+    });
+    schemas.insert(list_name(item), list);
 }

@@ -1,170 +1,134 @@
-//! Carries a plan out. The record is saved first, so a crash at any later point resumes from it.
+//! Carries a plan out, and decides nothing. The CAs and the record are saved first, each only over
+//! the version that was read, so a crash at any later point resumes from them.
 
 use k8s_openapi::api::core::v1::ConfigMap;
-use serde_json::json;
 
 use super::{
-    Pass,
-    furnish::Furnisher,
-    names,
-    objects::named,
-    plan::Action,
-    record::{self, Record},
-    render::shared::{self, WHOLE},
-    view::View,
+    apply_objects::apply_objects, cache::ObservationCache, connections::ActionOutcome,
+    error::Error, names, objects::named, pass::Pass, plan::MemberAction, record::Record, render,
 };
-use crate::{
-    k8s::events::{self, Tone},
-    model::object::to_json,
+use crate::k8s::{
+    self,
+    events::{self, EventType},
 };
 
+#[derive(Clone, Copy, PartialEq)]
 pub enum Applied {
+    /// All was as it should be.
     Nothing,
-    /// Only Kubernetes objects were written; their watches will tell.
-    Furnished,
+    /// Only Kubernetes objects were written; their watches will wake the cluster.
+    Objects,
     Step,
     /// etcd is not ready for the step.
     NotYet,
 }
 
-pub struct Failure {
-    pub error: anyhow::Error,
-    /// Whether the plan's record is the stored one.
-    pub saved: bool,
+/// Saves what was decided, and gives the record's ConfigMap as it is now stored.
+pub async fn save_decisions(pass: &Pass<'_>) -> Result<Option<ConfigMap>, Error> {
+    let plan = &pass.plan;
+    if plan.saves_authorities
+        && let Some(authorities) = &plan.trust.authorities
+    {
+        let secret = render::authorities_secret(&pass.host.owner, &pass.names, authorities);
+        let read = named(&pass.state.objects.host_secrets, &pass.names.authorities());
+        pass.host.compare_and_swap(&secret, read).await?;
+    }
+
+    let read = pass.state.stored.as_ref().map(|stored| &stored.config_map);
+    if !plan.saves_record {
+        return Ok(read.cloned());
+    }
+    Ok(Some(save_record(pass, &plan.step.record, read).await?))
 }
 
-impl Pass<'_> {
-    fn record_has_changed(&self) -> bool {
-        self.reading
-            .stored
-            .as_ref()
-            .is_none_or(|(_, stored)| *stored != self.plan.record)
-    }
+/// Does the rest, once [`save_decisions`] has given `saved_record`.
+pub async fn carry_out(
+    pass: &Pass<'_>,
+    cache: &ObservationCache,
+    saved_record: Option<&ConfigMap>,
+) -> Result<Applied, Error> {
+    let step = &pass.plan.step;
+    let Some(changes) = &pass.plan.objects else {
+        return Ok(what_was_applied(pass));
+    };
 
-    pub(super) fn has_work(&self) -> bool {
-        self.record_has_changed() || self.plan.action.is_some() || self.trust.0 != self.trust.1
+    // An object that cannot be written must not hold up a repair, so its error waits until the end.
+    let objects_result = apply_objects(pass, changes).await;
+    if let Some(action) = &step.action
+        && act(pass, cache, action).await? == ActionOutcome::TryAgain
+    {
+        objects_result?;
+        return Ok(Applied::NotYet);
     }
-
-    pub(super) async fn apply(&self) -> Result<Applied, Failure> {
-        let map = self.save_decisions().await.map_err(|error| Failure {
-            error,
-            saved: false,
-        })?;
-        self.carry_out(map)
-            .await
-            .map_err(|error| Failure { error, saved: true })
+    if let Some(record) = &step.record_after_action {
+        save_record(pass, record, saved_record).await?;
     }
+    publish_activity(pass, cache).await;
+    objects_result?;
+    Ok(what_was_applied(pass))
+}
 
-    async fn save(&self, record: &Record, read: Option<&ConfigMap>) -> anyhow::Result<ConfigMap> {
-        let map = self.host.owner.render::<ConfigMap>(
-            &self.names.record(),
-            json!({"data": {record::KEY: format!("{:#}", to_json(record))}}),
-        );
-        self.host.swap(&map, read).await
+fn what_was_applied(pass: &Pass) -> Applied {
+    if pass.plan.takes_a_step() {
+        Applied::Step
+    } else if pass.host.has_written() || pass.site.has_written() {
+        Applied::Objects
+    } else {
+        Applied::Nothing
     }
+}
 
-    async fn save_decisions(&self) -> anyhow::Result<Option<ConfigMap>> {
-        let (held, wanted) = &self.trust;
-        if let Some(authorities) = wanted
-            .authorities
-            .as_ref()
-            .filter(|_| held.authorities != wanted.authorities)
-        {
-            let name = self.names.authorities();
-            let secret = shared::secret(
-                &self.host.owner,
-                &name,
-                "Opaque",
-                [(WHOLE, &json!(authorities).to_string())],
-            );
-            self.host
-                .swap(&secret, named(&self.reading.objects.host_secrets, &name))
-                .await?;
-        }
-        let read = self.reading.stored.as_ref().map(|(map, _)| map);
-        Ok(if self.record_has_changed() {
-            Some(self.save(&self.plan.record, read).await?)
-        } else {
-            read.cloned()
-        })
-    }
+async fn save_record(
+    pass: &Pass<'_>,
+    record: &Record,
+    read: Option<&ConfigMap>,
+) -> kube::Result<ConfigMap> {
+    let config_map = render::record_config_map(&pass.host.owner, &pass.names, record);
+    pass.host.compare_and_swap(&config_map, read).await
+}
 
-    async fn carry_out(&self, map: Option<ConfigMap>) -> anyhow::Result<Applied> {
-        let (plan, key) = (&self.plan, self.cluster.key());
-        if plan.record.spec.paused || plan.halts() {
-            return Ok(if self.has_work() {
-                Applied::Step
-            } else {
-                Applied::Nothing
-            });
-        }
-        let furnisher = Furnisher {
-            host: &self.host,
-            site: &self.site,
-            names: &self.names,
-            objects: &self.reading.objects,
-            record: &plan.record,
-            world: &self.world,
-            trust: &self.trust.1,
-            agent_image: &self.etcd.agent_image,
-        };
-        // A Service that cannot be written must not hold up a repair.
-        let furnished = furnisher.furnish().await;
-        let is_done = match &plan.action {
-            Some(action) => self.act(action).await?,
-            None => true,
-        };
-        if let Some(then) = plan.then.as_ref().filter(|_| is_done) {
-            self.save(then, map.as_ref()).await?;
-        }
-        if let Some(news) = plan.activity.as_ref().filter(|activity| {
-            is_done
-                && activity.is_news
-                && self
-                    .etcd
-                    .wakers
-                    .memos
-                    .is_news(&key, &activity.cause.message)
-        }) {
-            events::publish(
-                &self.etcd.host,
-                self.cluster,
-                Tone::Normal,
-                news.cause.reason,
-                &news.cause.message,
-            )
-            .await;
-        }
-        furnished?;
-        Ok(match self.has_work() {
-            true if is_done => Applied::Step,
-            true => Applied::NotYet,
-            false if self.host.has_written() || self.site.has_written() => Applied::Furnished,
-            false => Applied::Nothing,
-        })
-    }
-
-    async fn act(&self, action: &Action) -> anyhow::Result<bool> {
-        if let Action::DeletePod(member) = action {
-            if let Some(pod) = named(&self.reading.objects.pods, &names::pod(member)) {
-                self.site.delete(pod).await?;
+async fn act(
+    pass: &Pass<'_>,
+    cache: &ObservationCache,
+    action: &MemberAction,
+) -> Result<ActionOutcome, Error> {
+    match action {
+        MemberAction::DeletePod { member } => {
+            if let Some(pod) = named(&pass.state.objects.pods, &names::pod(member)) {
+                pass.site.delete(pod).await?;
             }
-            return Ok(true);
+            Ok(ActionOutcome::Done)
         }
-        let view = View {
-            record: self.plan.record.clone(),
-            world: &self.world,
-        };
-        let leader = view
-            .voters()
-            .find(|member| view.is_leader(member))
-            .map(|leader| leader.name.as_str());
-        self.etcd.host.fence.check()?;
-        self.etcd
-            .wakers
-            .memos
-            .connections(&self.cluster.key())
-            .perform(action, &self.names, leader)
-            .await
+        MemberAction::Call(call) => {
+            // Kubernetes clients check the fence by themselves, but etcd's do not.
+            pass.context
+                .host
+                .fence
+                .check()
+                .map_err(k8s::error::Error::from)?;
+            let connections = cache.connections(&pass.cluster.key());
+            Ok(connections
+                .call(call, &pass.names, pass.view().leader())
+                .await?)
+        }
+    }
+}
+
+async fn publish_activity(pass: &Pass<'_>, cache: &ObservationCache) {
+    let Some(activity) = &pass.plan.step.activity else {
+        return;
+    };
+    let cause = &activity.cause;
+    if activity.is_event && cache.note_event(&pass.cluster.key(), &cause.message) {
+        let host = &pass.context.host;
+        let reason = cause.reason.as_ref();
+        events::publish(
+            host,
+            pass.cluster,
+            EventType::Normal,
+            reason,
+            &cause.message,
+        )
+        .await;
     }
 }

@@ -8,101 +8,79 @@ use k8s_openapi::api::{
 };
 use serde_json::json;
 
-use super::{Clusters, objects::RETAINED};
+use super::{
+    error::Error,
+    locations::{host_objects, site_objects},
+    names::RETAINED_LABEL,
+    objects::read_record,
+    plan::{SiteTeardown, site_teardown},
+};
 use crate::{
-    k8s::{
-        owned::{Owner, Shelf},
-        queue::{Requeue, after},
-    },
+    etcd::sites::Sites,
+    k8s::{controller::CleanUp, owned::OwnedObjects, queue::Requeue},
     model::{
         cluster::{DeletionPolicy, EtcdCluster},
-        cluster_status::{AVAILABLE, EtcdClusterStatus},
-        marks::{self, Marked},
-        status::{self, Cause, PROGRESSING, phase},
+        labels::{self, HasMetadata},
     },
 };
 
-impl Clusters {
-    pub(super) async fn remove(
-        &self,
-        cluster: &EtcdCluster,
-        status: &mut EtcdClusterStatus,
-    ) -> Requeue {
-        let cause = Cause::new(
-            "Deleting",
-            "waiting for the members' pods and volumes to go",
-        );
-        status
-            .common
-            .judge(cluster.generation(), status::now())
-            .unfinished(phase::DELETING, &cause)
-            .set(AVAILABLE, false, &cause)
-            .set(PROGRESSING, true, &cause);
-        let record = self
-            .stored(cluster)
-            .await
-            .ok()
-            .flatten()
-            .map(|(_, record)| record);
-        let was_never_placed = record.is_none()
-            && self
-                .0
-                .sites
-                .check_allowed(cluster.spec.binding(), cluster.namespace())
-                .is_err()
-            && status.members.is_empty();
-        let left: anyhow::Result<usize> = match self.shelves(cluster, record.as_ref()) {
-            _ if was_never_placed => Ok(0),
-            Ok((_, site)) => clear_site(&site, cluster).await.map_err(Into::into),
-            Err(unreachable) => {
-                let message = format!(
-                    "{}; if it is gone for good, annotate this EtcdCluster with {}=true",
-                    unreachable.message,
-                    marks::ABANDON
-                );
-                Err(Cause::new(unreachable.reason, message).into())
-            }
-        };
-        if cluster.annotation(marks::ABANDON).is_none() && left? > 0 {
-            return after(2);
+pub async fn clean_up(sites: &Sites, cluster: &EtcdCluster) -> Result<CleanUp, Error> {
+    let host = host_objects(sites, cluster);
+    let site_result = clean_up_site(sites, cluster, &host).await;
+    // An abandoned cluster goes after one try, whatever is left at its site.
+    if cluster.annotation(labels::ABANDON).is_none() {
+        let remaining = site_result?;
+        if remaining > 0 {
+            return Ok(CleanUp::Pending(Requeue::after_seconds(2)));
         }
-        let host = self
-            .0
-            .sites
-            .on_host(cluster.namespace(), Owner::of(cluster, cluster.name()));
-        host.clear::<Secret>().await?;
-        host.clear::<ConfigMap>().await?;
-        Ok(None)
     }
+    host.delete_all::<Secret>().await?;
+    host.delete_all::<ConfigMap>().await?;
+    Ok(CleanUp::Done)
 }
 
 /// Says how many objects are still to be waited for.
-async fn clear_site(site: &Shelf, cluster: &EtcdCluster) -> kube::Result<usize> {
-    let (sets, jobs, services, budgets) = tokio::try_join!(
-        site.clear::<StatefulSet>(),
-        site.clear::<Job>(),
-        site.clear::<Service>(),
-        site.clear::<PodDisruptionBudget>()
-    )?;
-    let pods = site.clear::<Pod>().await?;
-    let claims = match cluster.spec.deletion_policy {
-        DeletionPolicy::Delete => site.clear::<PersistentVolumeClaim>().await?,
-        DeletionPolicy::Retain => {
-            for claim in site
-                .list::<PersistentVolumeClaim>()
-                .await?
-                .iter()
-                .filter(|claim| claim.label(RETAINED).is_none())
-            {
-                site.patch(claim, json!({"metadata": {"labels": {RETAINED: "true"}}}))
-                    .await?;
-            }
-            0
-        }
+async fn clean_up_site(
+    sites: &Sites,
+    cluster: &EtcdCluster,
+    host: &OwnedObjects,
+) -> Result<usize, Error> {
+    // A record that cannot be read must not keep a cluster from being deleted.
+    let stored = read_record(host, cluster).await.ok().flatten();
+    let record = stored.as_ref().map(|stored| &stored.record);
+    let placement = sites.check_allowed(cluster.spec.binding(), cluster.namespace());
+    let Some(teardown) = site_teardown(cluster, record, placement.is_ok()) else {
+        return Ok(0);
     };
-    let left = sets + jobs + services + budgets + pods + claims;
-    if left == 0 && cluster.spec.placement.is_some() {
-        tokio::try_join!(site.clear::<Secret>(), site.clear::<ConfigMap>())?;
+    let site = site_objects(sites, cluster, record).map_err(Error::CannotCleanUp)?;
+    Ok(tear_down(&site, &teardown).await?)
+}
+
+async fn tear_down(site: &OwnedObjects, teardown: &SiteTeardown) -> kube::Result<usize> {
+    let (stateful_sets, jobs, services, budgets) = tokio::try_join!(
+        site.delete_all::<StatefulSet>(),
+        site.delete_all::<Job>(),
+        site.delete_all::<Service>(),
+        site.delete_all::<PodDisruptionBudget>(),
+    )?;
+    let mut remaining = stateful_sets + jobs + services + budgets;
+    remaining += site.delete_all::<Pod>().await?;
+    match teardown.claims {
+        DeletionPolicy::Delete => remaining += site.delete_all::<PersistentVolumeClaim>().await?,
+        DeletionPolicy::Retain => label_claims_retained(site).await?,
     }
-    Ok(left)
+    if remaining == 0 && teardown.deletes_secrets_and_config_maps {
+        tokio::try_join!(site.delete_all::<Secret>(), site.delete_all::<ConfigMap>())?;
+    }
+    Ok(remaining)
+}
+
+async fn label_claims_retained(site: &OwnedObjects) -> kube::Result<()> {
+    for claim in site.list::<PersistentVolumeClaim>().await? {
+        if claim.label(RETAINED_LABEL).is_none() {
+            let patch = json!({"metadata": {"labels": {RETAINED_LABEL: "true"}}});
+            site.patch(&claim, patch).await?;
+        }
+    }
+    Ok(())
 }

@@ -1,204 +1,220 @@
-//! What a record and a world say together: who is healthy, who leads, and what is lost.
+//! What a record and an observation say together: who is healthy, who leads, and what is lost.
+//! The planner and status both ask here, so they cannot disagree.
 
 use std::collections::BTreeSet;
 
 use super::{
-    record::{Config, Member, Record},
-    world::{Answer, Entry, Roster, World},
+    observed::{Alarm, EtcdStatus, ListedMember, MemberList, MemberObservation, Observed},
+    record::{Member, MemberConfig, Record},
 };
-use crate::model::status::Cause;
+use crate::model::reason::{Cause, Reason};
 
-#[derive(Clone)]
+#[derive(Clone, Copy)]
 pub struct View<'a> {
-    pub record: Record,
-    pub world: &'a World,
+    pub record: &'a Record,
+    pub observed: &'a Observed,
 }
 
-impl View<'_> {
+impl<'a> View<'a> {
+    pub fn observation(self, member: &Member) -> &'a MemberObservation {
+        self.observed.member(&member.name)
+    }
+
+    fn is_this_cluster(self, cluster_id: u64) -> bool {
+        self.record.cluster_id.is_none_or(|id| id == cluster_id)
+    }
+
     /// A member that answers as part of another cluster has not answered.
-    pub fn answer(&self, member: &str) -> Option<&Answer> {
-        self.world.of(member).answer.as_ref().filter(|answer| {
-            self.record
-                .cluster_id
-                .is_none_or(|id| id == answer.cluster_id)
-        })
+    pub fn status(self, member: &str) -> Option<&'a EtcdStatus> {
+        let status = self.observed.member(member).status.as_ref();
+        status.filter(|status| self.is_this_cluster(status.cluster_id))
     }
 
-    pub fn roster(&self) -> Option<&Roster> {
-        self.world.roster.as_ref().filter(|roster| {
-            self.record
-                .cluster_id
-                .is_none_or(|id| id == roster.cluster_id)
-        })
+    /// What every member that answers says.
+    pub fn statuses(self) -> impl Iterator<Item = &'a EtcdStatus> {
+        let members = self.record.members.iter();
+        members.filter_map(move |member| self.status(&member.name))
     }
 
-    pub fn entry(&self, member: &str) -> Option<&Entry> {
-        self.roster()?
-            .entries
-            .iter()
-            .find(|entry| entry.name.as_deref() == Some(member))
+    pub fn serves(self, member: &str) -> bool {
+        self.status(member).is_some_and(|status| status.serves)
     }
 
-    /// A learner serves no reads, so an answer is all that it can show.
-    pub fn is_healthy(&self, member: &Member) -> bool {
-        self.answer(&member.name)
-            .is_some_and(|answer| answer.serves || !member.voter)
-            && !self.world.of(&member.name).pod_is(|pod| pod.terminating)
+    pub fn member_list(self) -> Option<&'a MemberList> {
+        let list = self.observed.member_list.as_ref();
+        list.filter(|list| self.is_this_cluster(list.cluster_id))
     }
 
-    /// Healthy, and reached through the client Service.
-    pub fn is_ready(&self, member: &Member) -> bool {
-        member.voter
-            && self.is_healthy(member)
-            && self.world.of(&member.name).pod_is(|pod| pod.ready)
+    pub fn listed(self, member: &str) -> Option<&'a ListedMember> {
+        let mut listed = self.member_list()?.members.iter();
+        listed.find(|listed| listed.name.as_deref() == Some(member))
     }
 
-    pub fn has_quorum(&self) -> bool {
-        let Some(roster) = self.roster() else {
-            return false;
-        };
-        let voters = roster.entries.iter().filter(|entry| !entry.learner);
-        let is_up = |name: &String| {
-            self.record.member(name).is_some_and(|member| {
-                self.is_healthy(&Member {
-                    voter: true,
-                    ..member.clone()
-                })
-            })
-        };
-        voters
-            .clone()
-            .filter(|entry| entry.name.as_ref().is_some_and(is_up))
-            .count()
-            > voters.count() / 2
-    }
-
-    pub fn is_leader(&self, member: &Member) -> bool {
-        self.roster()
-            .is_some_and(|roster| member.id == Some(roster.leader))
-    }
-
-    pub fn voters(&self) -> impl DoubleEndedIterator<Item = &Member> + Clone {
+    pub fn voters(self) -> impl DoubleEndedIterator<Item = &'a Member> {
         self.record.members.iter().filter(|member| member.voter)
     }
 
-    pub fn runs_its_config(&self, member: &Member) -> bool {
-        self.world
-            .of(&member.name)
-            .pod_is(|pod| pod.revision == member.config.revision())
+    pub fn is_leader(self, member: &Member) -> bool {
+        let list = self.member_list();
+        list.is_some_and(|list| member.id == Some(list.leader))
     }
 
-    /// The epoch of the CAs that every member has been started with, if all are healthy on the same one.
-    pub fn settled_trust(&self) -> Option<&str> {
-        let epoch = self.record.members.first()?.config.trust.as_deref();
-        let is_on_it = |member: &Member| {
+    pub fn leader(self) -> Option<&'a Member> {
+        self.voters().find(|member| self.is_leader(member))
+    }
+
+    fn is_terminating(self, member: &str) -> bool {
+        self.observed.member(member).pod_is(|pod| pod.terminating)
+    }
+
+    /// A learner serves no reads, so an answer is all that it can show.
+    pub fn is_healthy(self, member: &Member) -> bool {
+        let responds = if member.voter {
+            self.serves(&member.name)
+        } else {
+            self.status(&member.name).is_some()
+        };
+        responds && !self.is_terminating(&member.name)
+    }
+
+    /// Healthy, and reached through the client Service.
+    pub fn is_ready(self, member: &Member) -> bool {
+        member.voter && self.is_healthy(member) && self.observation(member).pod_is(|pod| pod.ready)
+    }
+
+    /// Whether most of the voters that the leader lists are ours, and serve.
+    pub fn has_quorum(self) -> bool {
+        let Some(list) = self.member_list() else {
+            return false;
+        };
+        let voters = list.members.iter().filter(|listed| !listed.learner);
+        let serving = voters
+            .clone()
+            .filter_map(|listed| self.record.member(listed.name.as_ref()?))
+            .filter(|member| self.serves(&member.name) && !self.is_terminating(&member.name));
+        serving.count() > voters.count() / 2
+    }
+
+    pub fn runs_its_config(self, member: &Member) -> bool {
+        let observation = self.observation(member);
+        observation.pod_is(|pod| pod.config_hash == member.config.hash())
+    }
+
+    /// The epoch of the CAs that every member has been started with, if all are ready on the same.
+    pub fn settled_ca_epoch(self) -> Option<&'a str> {
+        if self.record.restoring.is_some() {
+            return None;
+        }
+        let epoch = self.record.members.first()?.config.ca_epoch.as_deref()?;
+        let is_settled = self.record.members.iter().all(|member| {
             self.is_ready(member)
                 && self.runs_its_config(member)
-                && member.config.trust.as_deref() == epoch
-        };
-        epoch
-            .filter(|_| self.record.restoring.is_none() && self.record.members.iter().all(is_on_it))
+                && member.config.ca_epoch.as_deref() == Some(epoch)
+        });
+        is_settled.then_some(epoch)
     }
 
     /// Whether some member is healthy with this config.
-    pub fn is_proven(&self, config: &Config) -> bool {
+    pub fn is_proven(self, config: &MemberConfig) -> bool {
         self.voters().any(|member| {
             self.is_healthy(member) && member.config == *config && self.runs_its_config(member)
         })
     }
 
     /// Whether a member that once had data no longer has.
-    pub fn has_lost_volume(&self, member: &Member) -> bool {
-        let seen = self.world.of(&member.name);
-        member.started
-            && seen.answer.is_none()
-            && (seen
-                .claim
-                .as_ref()
-                .is_none_or(|claim| claim.deleting && !seen.pod_is(|pod| pod.running))
-                || seen.pod_is(|pod| pod.wiped))
+    pub fn has_lost_volume(self, member: &Member) -> bool {
+        let observation = self.observation(member);
+        if !member.started || observation.status.is_some() {
+            return false;
+        }
+        let claim_is_gone = match &observation.claim {
+            Some(claim) => claim.terminating && !observation.pod_is(|pod| pod.running),
+            None => true,
+        };
+        claim_is_gone || observation.pod_is(|pod| pod.wiped)
     }
 
-    pub fn is_data_lost(&self) -> bool {
-        self.record.cluster_id.is_some()
-            && self
-                .record
-                .members
-                .iter()
-                .filter(|member| member.started)
-                .all(|member| self.has_lost_volume(member))
+    fn members_with_data(self) -> impl Iterator<Item = &'a Member> {
+        let members = self.record.members.iter();
+        members.filter(move |member| member.started && !self.has_lost_volume(member))
     }
 
-    pub fn alarms(&self) -> BTreeSet<String> {
-        self.record
-            .members
-            .iter()
-            .filter_map(|member| self.answer(&member.name))
-            .flat_map(|answer| answer.alarms.clone())
+    pub fn is_data_lost(self) -> bool {
+        self.record.is_formed() && self.members_with_data().next().is_none()
+    }
+
+    pub fn alarms(self) -> BTreeSet<Alarm> {
+        self.statuses()
+            .flat_map(|status| status.alarms.clone())
             .collect()
     }
 
     /// Of the members that still have their data, the one that is furthest ahead.
-    pub fn survivor(&self) -> Option<&Member> {
-        let survivors = self
-            .record
-            .members
-            .iter()
-            .filter(|member| member.started && !self.has_lost_volume(member));
-        survivors.max_by_key(|member| {
-            // A member that restarts without quorum answers nobody, but its node and volume are in order.
-            let seen = self.world.of(&member.name);
-            let runs = seen.trouble.is_none() && seen.pod_is(|pod| pod.running && !pod.terminating);
-            (
-                self.is_leader(member),
-                self.answer(&member.name).map(|answer| answer.raft_index),
-                member.voter,
-                runs,
-            )
+    pub fn survivor(self) -> Option<&'a Member> {
+        self.members_with_data().max_by_key(|member| {
+            let raft_index = self.status(&member.name).map(|status| status.raft_index);
+            // A member that restarts without quorum answers nobody, but its node and volume work.
+            let observation = self.observation(member);
+            let runs = observation.problem.is_none()
+                && observation.pod_is(|pod| pod.running && !pod.terminating);
+            (self.is_leader(member), raft_index, member.voter, runs)
         })
     }
 
-    pub fn why_down(&self, member: &Member) -> Cause {
-        let cause = match (
-            &self.world.of(&member.name).trouble,
-            self.answer(&member.name),
-        ) {
-            _ if self.has_lost_volume(member) => Cause::new("VolumeLost", "its volume is gone"),
-            _ if self.record.stopped.contains(&member.name) => {
-                Cause::new("Stopped", "a restore has stopped it")
-            }
-            (Some(trouble), _) => trouble.clone(),
-            (None, Some(_)) if !member.voter => {
-                Cause::new("CatchingUp", "it is catching up as a learner")
-            }
-            (None, Some(answer)) if !answer.serves => {
-                Cause::new("NoQuorum", "it runs, but is not in touch with a leader")
-            }
-            (None, _) => Cause::new("Starting", "it is starting"),
-        };
+    /// Why a member is not ready, in a message that names it.
+    pub fn why_down(self, member: &Member) -> Cause {
+        let cause = self.cause_of_outage(member);
         Cause::new(
             cause.reason,
             format!("member {}: {}", member.name, cause.message),
         )
     }
 
-    pub fn quorum_advice(&self) -> String {
+    fn cause_of_outage(self, member: &Member) -> Cause {
+        if self.has_lost_volume(member) {
+            return Cause::new(Reason::VolumeLost, "its volume is gone");
+        }
+        if self.record.stopped.contains(&member.name) {
+            return Cause::new(Reason::Stopped, "a restore has stopped it");
+        }
+        if let Some(problem) = &self.observation(member).problem {
+            return problem.clone();
+        }
+        let answers = self.status(&member.name).is_some();
+        if answers && !member.voter {
+            return Cause::new(Reason::CatchingUp, "it is catching up as a learner");
+        }
+        if answers && !self.serves(&member.name) {
+            return Cause::new(
+                Reason::NoQuorum,
+                "it runs, but is not in touch with a leader",
+            );
+        }
+        Cause::new(Reason::Starting, "it is starting")
+    }
+
+    /// Says who is missing from the quorum, and what to do if they never return.
+    pub fn quorum_advice(self) -> String {
         let silent: Vec<_> = self
             .voters()
-            .filter(|member| self.answer(&member.name).is_none())
+            .filter(|member| self.status(&member.name).is_none())
             .map(|member| self.why_down(member).message)
             .collect();
-        let way_out = self.survivor().map(|survivor| {
-            format!(". If they are gone for good, make an EtcdRestore of the type Replace with claimName {}; writes that never reached it are lost", survivor.name)
-        });
         let detail = if silent.is_empty() {
             "the members run, but have no leader".into()
         } else {
             silent.join("; ")
         };
-        format!(
-            "the cluster has no quorum, and recovers by itself when enough members return ({detail}){}",
-            way_out.unwrap_or_default()
-        )
+        let mut advice = format!(
+            "the cluster has no quorum, and recovers by itself when enough members return ({detail})"
+        );
+        if let Some(survivor) = self.survivor() {
+            advice += &format!(
+                ". If they are gone for good, make an EtcdRestore of the type Replace with \
+                 claimName {}; writes that never reached it are lost",
+                survivor.name
+            );
+        }
+        advice
     }
 }

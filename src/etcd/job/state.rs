@@ -1,15 +1,19 @@
-//! How a Job stands, and why.
+//! How a Job stands, and why. No I/O.
+//!
+//! The pod shows the end sooner than the Job does, and says why, so it is read first.
 
-use k8s_openapi::api::{batch::v1::Job, core::v1::Pod};
-use kube::api::LogParams;
+use k8s_openapi::api::{
+    batch::v1::Job,
+    core::v1::{ContainerStateTerminated, Pod},
+};
 
+use super::request::JobContainer;
 use crate::{
     agent::task::Report,
-    etcd::pod,
-    k8s::owned::Shelf,
+    etcd::pod::status::{containers, is_running, obstacle, summarize_log},
     model::{
-        marks::Marked,
-        status::{Cause, Progress},
+        labels::HasMetadata,
+        reason::{Cause, Reason},
     },
 };
 
@@ -17,142 +21,137 @@ use crate::{
 pub enum JobState {
     #[default]
     Absent,
-    /// With the name of its pod and of the container that runs, or with what keeps it from running.
-    Running(Result<(String, String), Cause>),
+    /// No container runs, for this cause.
+    Waiting(Cause),
+    Running {
+        pod: String,
+        container: String,
+    },
     Succeeded(Report),
-    /// `damaged` says that the snapshot is at fault.
     Failed {
         message: String,
+        /// The snapshot is at fault.
         damaged: bool,
     },
 }
 
-/// The pod tells of the end sooner than the Job does, and says why.
-pub fn state(name: &str, jobs: &[Job], pods: &[Pod]) -> JobState {
-    let Some(job) = jobs.iter().find(|job| job.name() == name) else {
-        return JobState::Absent;
-    };
-    let is_its = |pod: &&Pod| {
-        pod.metadata
-            .owner_references
-            .iter()
-            .flatten()
-            .any(|owner| owner.uid == job.uid())
-    };
-    let pod = pods.iter().find(is_its);
-    let ended = pod
-        .into_iter()
-        .flat_map(pod::containers)
-        .filter(|container| container.name != "replay");
-    let ended: Vec<_> = ended
-        .filter_map(|container| {
-            Some((
-                &container.name,
-                container.state.as_ref()?.terminated.as_ref()?,
-            ))
-        })
-        .collect();
-    let report = |message: &Option<String>| {
-        serde_json::from_str::<Report>(message.as_deref().unwrap_or_default()).ok()
-    };
-    if let Some((container, end)) = ended.iter().find(|(_, end)| end.exit_code != 0) {
-        let words = pod::last_words(end.message.as_deref().unwrap_or_default());
-        let died = format!(
-            "the step {container} ended with the code {} ({}) {words}",
-            end.exit_code,
-            end.reason.as_deref().unwrap_or_default()
-        );
-        return match report(&end.message) {
-            Some(Report {
-                error: Some(message),
-                damaged,
-                ..
-            }) => JobState::Failed { message, damaged },
-            // Only the agent can tell a bad snapshot from a full disk or a bad image.
-            _ => JobState::Failed {
-                message: died.trim().into(),
-                damaged: false,
-            },
+impl JobState {
+    pub fn of(name: &str, jobs: &[Job], pods: &[Pod]) -> Self {
+        let Some(job) = jobs.iter().find(|job| job.name() == name) else {
+            return Self::Absent;
         };
+        let pod = pods.iter().find(|pod| is_pod_of(pod, job));
+        pod.and_then(result_of)
+            .or_else(|| lost_result(job))
+            .or_else(|| pod.and_then(running_container))
+            .unwrap_or_else(|| waiting(name, pod))
     }
-    if let Some((_, end)) = ended
-        .iter()
-        .find(|(container, _)| ["snapshot", "prune", "restore"].contains(&container.as_str()))
-    {
-        return JobState::Succeeded(report(&end.message).unwrap_or_default());
-    }
-    let conditions = job
-        .status
-        .iter()
-        .flat_map(|status| status.conditions.iter().flatten());
-    if let Some(end) = conditions.into_iter().find(|condition| {
-        ["Failed", "Complete"].contains(&condition.type_.as_str()) && condition.status == "True"
-    }) {
-        let message = format!(
-            "the Job's pod was removed before its result was read: {}",
-            end.message.as_deref().unwrap_or_default()
-        );
-        return JobState::Failed {
-            message,
-            damaged: false,
+
+    /// What the Job is doing or waiting for, unless it is absent or has ended.
+    pub fn activity(&self) -> Option<Cause> {
+        let container = match self {
+            Self::Waiting(cause) => return Some(cause.clone()),
+            Self::Running { container, .. } => container,
+            Self::Absent | Self::Succeeded(_) | Self::Failed { .. } => return None,
         };
+        let (reason, message) = match container.parse() {
+            Ok(JobContainer::Snapshot) => {
+                (Reason::Uploading, "streaming the snapshot to the store")
+            }
+            Ok(JobContainer::Fetch) => (Reason::Fetching, "fetching and checking the snapshot"),
+            Ok(JobContainer::Prune) => (Reason::Pruning, "deleting the stored object"),
+            Ok(JobContainer::Restore) => {
+                (Reason::Writing, "writing a member's data from the snapshot")
+            }
+            _ => (Reason::Copying, "copying the claim and replaying its log"),
+        };
+        Some(Cause::new(reason, message))
     }
-    let running = |pod: &Pod| {
-        let container = pod::containers(pod)
-            .filter(|container| {
-                container
-                    .state
-                    .as_ref()
-                    .is_some_and(|state| state.running.is_some())
-            })
-            .last()?;
-        Some((pod.name().to_owned(), container.name.clone()))
-    };
-    let starting = || {
-        pod.and_then(pod::obstacle).unwrap_or(Cause::new(
-            "Starting",
-            format!("the Job {name} is starting"),
-        ))
-    };
-    JobState::Running(pod.and_then(running).ok_or_else(starting))
 }
 
-pub async fn observe(shelf: &Shelf, name: &str) -> kube::Result<JobState> {
-    let (jobs, pods) = tokio::try_join!(shelf.list(), shelf.list())?;
-    Ok(state(name, &jobs, &pods))
+fn is_pod_of(pod: &Pod, job: &Job) -> bool {
+    let mut owners = pod.metadata.owner_references.iter().flatten();
+    owners.any(|owner| owner.uid == job.uid())
 }
 
-/// What a running Job is doing, and how far it has come.
-pub async fn progress(
-    shelf: &Shelf,
-    running: &Result<(String, String), Cause>,
-) -> (Cause, Option<Progress>) {
-    let (pod, container) = match running {
-        Ok(running) => running,
-        Err(obstacle) => return (obstacle.clone(), None),
-    };
-    let stage = match container.as_str() {
-        "snapshot" => Cause::new("Uploading", "streaming the snapshot to the store"),
-        "fetch" => Cause::new("Fetching", "fetching and checking the snapshot"),
-        "prune" => Cause::new("Pruning", "deleting the stored object"),
-        "restore" => Cause::new("Writing", "writing a member's data from the snapshot"),
-        _ => Cause::new("Copying", "copying the claim and replaying its log"),
-    };
-    let last_line = LogParams {
-        container: Some(container.clone()),
-        tail_lines: Some(1),
-        ..Default::default()
-    };
-    let line = tokio::time::timeout(
-        std::time::Duration::from_secs(2),
-        shelf.api::<Pod>().logs(pod, &last_line),
-    )
-    .await;
-    (
-        stage,
-        line.ok()
-            .and_then(|line| serde_json::from_str(&line.ok()?).ok()),
-    )
+/// The Job's result, if its pod has one.
+fn result_of(pod: &Pod) -> Option<JobState> {
+    let mut success = None;
+    for container in containers(pod) {
+        let Some(end) = container
+            .state
+            .as_ref()
+            .and_then(|state| state.terminated.as_ref())
+        else {
+            continue;
+        };
+        let known = container.name.parse::<JobContainer>().ok();
+        // The sidecar is killed when the others have ended.
+        if known == Some(JobContainer::Replay) {
+            continue;
+        }
+        if end.exit_code != 0 {
+            return Some(failure(&container.name, end));
+        }
+        if known.is_some_and(JobContainer::is_last) {
+            success = Some(JobState::Succeeded(report_of(end)));
+        }
+    }
+    success
+}
+
+/// What the agent wrote as its termination message. Other programs leave an empty report.
+fn report_of(end: &ContainerStateTerminated) -> Report {
+    serde_json::from_str(end.message.as_deref().unwrap_or_default()).unwrap_or_default()
+}
+
+fn failure(container: &str, end: &ContainerStateTerminated) -> JobState {
+    let report = report_of(end);
+    if let Some(message) = report.error {
+        let damaged = report.damaged;
+        return JobState::Failed { message, damaged };
+    }
+    let message = format!(
+        "the step {container} ended with the code {} ({}) {}",
+        end.exit_code,
+        end.reason.as_deref().unwrap_or_default(),
+        summarize_log(end.message.as_deref().unwrap_or_default()),
+    );
+    JobState::Failed {
+        message: message.trim().into(),
+        // Only the agent can tell a bad snapshot from a full disk or a bad image.
+        damaged: false,
+    }
+}
+
+/// A Job that has ended, and has no pod to say how.
+fn lost_result(job: &Job) -> Option<JobState> {
+    let conditions = job.status.as_ref()?.conditions.as_ref()?;
+    let end = conditions.iter().find(|condition| {
+        matches!(condition.type_.as_str(), "Failed" | "Complete") && condition.status == "True"
+    })?;
+    let detail = end.message.as_deref().unwrap_or_default();
+    Some(JobState::Failed {
+        message: format!("the Job's pod was removed before its result was read: {detail}"),
+        damaged: false,
+    })
+}
+
+fn running_container(pod: &Pod) -> Option<JobState> {
+    let container = containers(pod)
+        .filter(|container| is_running(container))
+        .last()?;
+    Some(JobState::Running {
+        pod: pod.name().into(),
+        container: container.name.clone(),
+    })
+}
+
+fn waiting(job: &str, pod: Option<&Pod>) -> JobState {
+    JobState::Waiting(match pod.and_then(obstacle) {
+        Some(obstacle) => obstacle.cause,
+        None => Cause::new(Reason::Starting, format!("the Job {job} is starting")),
+    })
 }
 
 #[cfg(test)]
@@ -163,9 +162,12 @@ mod tests {
 
     fn is_damage(container: &str, code: i32, message: &str) -> bool {
         let job = json!({"metadata": {"name": "j", "uid": "1"}});
-        let end = json!({"name": container, "state": {"terminated": {"exitCode": code, "message": message}}});
-        let pod = json!({"metadata": {"ownerReferences": [{"uid": "1"}]}, "status": {"containerStatuses": [end]}});
-        match state(
+        let state = json!({"terminated": {"exitCode": code, "message": message}});
+        let pod = json!({
+            "metadata": {"ownerReferences": [{"uid": "1"}]},
+            "status": {"containerStatuses": [{"name": container, "state": state}]},
+        });
+        match JobState::of(
             "j",
             &[from_value(job).unwrap()],
             &[from_value(pod).unwrap()],
@@ -177,16 +179,10 @@ mod tests {
 
     #[test]
     fn only_the_agent_calls_a_snapshot_damaged() {
-        assert!(is_damage(
-            "fetch",
-            1,
-            r#"{"error": "the object is damaged", "damaged": true}"#
-        ));
-        assert!(!is_damage(
-            "fetch",
-            1,
-            r#"{"error": "the store cannot be reached"}"#
-        ));
+        let damaged = r#"{"error": "the object is damaged", "damaged": true}"#;
+        let unreachable = r#"{"error": "the store cannot be reached"}"#;
+        assert!(is_damage("fetch", 1, damaged));
+        assert!(!is_damage("fetch", 1, unreachable));
         assert!(!is_damage(
             "restore",
             1,

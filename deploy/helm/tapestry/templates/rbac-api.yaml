@@ -1,5 +1,5 @@
 {{- $name := print (include "tapestry.global" .) "-api" -}}
-# The API writes nothing to Kubernetes. Its reads are all in src/api/cluster_reads.rs.
+# The API writes nothing to Kubernetes. Its reads are all in src/api/routes: nodes.rs and credentials.rs.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:

@@ -1,65 +1,61 @@
 //! Forms a cluster, with all its members at once. Until its ID is pinned no client can reach it,
 //! so nobody has written, and its members can be rebuilt freely.
 
-use super::{Flow, GO_ON, Planner, announce, wait};
-use crate::{etcd::cluster::record::hex, model::status::phase};
+use super::planner::{CONTINUE, Flow, Planner, announce, wait, wait_for};
+use crate::{
+    etcd::cluster::record::hex,
+    model::{phase::Phase, reason::Reason},
+};
 
 impl Planner<'_> {
-    pub(super) fn form(&mut self) -> Flow {
-        let record = &self.view.record;
-        if record.cluster_id.is_some() {
-            return GO_ON;
+    pub fn form(&mut self) -> Flow {
+        if self.record.is_formed() {
+            return CONTINUE;
         }
-        if record.awaits_restore {
-            return wait(
-                phase::RESTORING,
-                "AwaitingRestore",
-                "the cluster waits for the restore that made it",
-            );
+        if self.record.awaits_restore {
+            let message = "the cluster waits for the restore that made it";
+            return wait(Phase::Restoring, Reason::AwaitingRestore, message);
         }
-        let size = record.spec.size;
-        let is_spoilt =
-            |member| self.view.has_lost_volume(member) || member.config != self.want.config;
-        if i32::try_from(record.members.len()) != Ok(size) || record.members.iter().any(is_spoilt) {
-            self.view.record.members = (0..size).map(|_| self.new_member(true)).collect();
-            self.view.record.token = self.want.nonce.clone();
-            return announce(
-                phase::CREATING,
-                "Creating",
-                format!(
-                    "starting {size} member(s) of etcd {}",
-                    self.want.config.version
-                ),
-            );
+        if !self.has_usable_members() {
+            return self.start_members();
         }
-        if let Some(id) = self
-            .view
-            .roster()
-            .filter(|_| self.view.has_quorum())
-            .map(|roster| roster.cluster_id)
+        if self.view().has_quorum()
+            && let Some(list) = self.view().member_list()
         {
-            self.view.record.cluster_id = Some(id);
-            return announce(
-                phase::CREATING,
-                "Formed",
-                format!("the cluster has formed, with the ID {}", hex(id)),
-            );
+            let id = list.cluster_id;
+            self.record.cluster_id = Some(id);
+            let message = format!("the cluster has formed, with the ID {}", hex(id));
+            return announce(Phase::Creating, Reason::Formed, message);
         }
-        let causes: Vec<_> = record
-            .members
-            .iter()
-            .map(|member| self.view.why_down(member))
-            .collect();
-        match causes
-            .into_iter()
-            .find(|cause| !["Starting", "NoQuorum"].contains(&cause.reason))
-        {
-            Some(cause) => wait(phase::CREATING, cause.reason, cause.message),
-            None => wait(
-                phase::CREATING,
-                "Creating",
-                "waiting for the members to start and elect a leader",
-            ),
+        self.wait_for_first_leader()
+    }
+
+    fn has_usable_members(&self) -> bool {
+        let members = &self.record.members;
+        let all_are_current = members.iter().all(|member| {
+            member.config == self.desired.config && !self.view().has_lost_volume(member)
+        });
+        all_are_current && i32::try_from(members.len()) == Ok(self.record.spec.size)
+    }
+
+    fn start_members(&mut self) -> Flow {
+        let size = self.record.spec.size;
+        self.record.members = (0..size).map(|_| self.new_voter()).collect();
+        self.record.token = self.desired.fresh_token.clone();
+        let version = &self.desired.config.version;
+        let message = format!("starting {size} member(s) of etcd {version}");
+        announce(Phase::Creating, Reason::Creating, message)
+    }
+
+    fn wait_for_first_leader(&self) -> Flow {
+        for member in &self.record.members {
+            let cause = self.view().why_down(member);
+            let is_normal = matches!(cause.reason, Reason::Starting | Reason::NoQuorum);
+            if !is_normal {
+                return wait_for(Phase::Creating, cause);
+            }
         }
+        let message = "waiting for the members to start and elect a leader";
+        wait(Phase::Creating, Reason::Creating, message)
     }
 }

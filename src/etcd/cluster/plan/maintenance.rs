@@ -3,168 +3,161 @@
 
 use jiff::SignedDuration;
 
-use super::{Action, Flow, GO_ON, Planner, wait};
+use super::{
+    planner::{CONTINUE, Flow, Planner, wait},
+    step::EtcdCall,
+};
 use crate::{
     etcd::cluster::{
-        record::Record,
-        world::{Answer, NOSPACE},
+        observed::{Alarm, EtcdStatus},
+        record::{Reclaimed, Record},
     },
-    model::{status::phase, units::mebibytes},
+    model::{phase::Phase, reason::Reason, units::mebibytes},
 };
 
 /// A file is worth defragmenting unasked from this size, or from half the quota if that is less.
-const SIZEABLE: i64 = 100 << 20;
+const WORTH_DEFRAGMENTING: i64 = 100 << 20;
 /// While the quota is full, how often keys that were deleted since are reclaimed.
 const RECLAIM_EVERY: SignedDuration = SignedDuration::from_secs(30);
 
 impl Planner<'_> {
-    fn answers(&self) -> Vec<(String, Answer)> {
-        self.view
-            .voters()
-            .filter_map(|member| {
-                Some((member.name.clone(), self.view.answer(&member.name)?.clone()))
-            })
+    pub fn maintain(&mut self) -> Flow {
+        self.list_fragmented_members();
+        self.defragment()?;
+        self.end_no_space_alarm()?;
+        self.wait_for_volumes()
+    }
+
+    /// The voters that answer and pass `test`.
+    fn voters_where(&self, test: impl Fn(&EtcdStatus) -> bool) -> Vec<String> {
+        let view = self.view();
+        view.voters()
+            .filter(|member| view.status(&member.name).is_some_and(&test))
+            .map(|member| member.name.clone())
             .collect()
     }
 
-    pub(super) fn maintain(&mut self) -> Flow {
-        let (answers, sizeable) = (self.answers(), SIZEABLE.min(self.want.config.quota / 2));
-        let record = &mut self.view.record;
-        if self.want.defragment.is_some() && self.want.defragment != record.defragment {
-            record.defragment = self.want.defragment.clone();
-            record
-                .fragmented
-                .extend(answers.iter().map(|(name, _)| name.clone()));
-        }
-        // A lone member serves nobody while it is defragmented, so that is done only when asked or needed.
-        let is_wasteful = |answer: &Answer| {
-            answers.len() > 1
-                && answer.db_size >= sizeable
-                && answer.db_size_in_use < answer.db_size / 2
-        };
-        record.fragmented.extend(
-            answers
-                .iter()
-                .filter(|(_, answer)| is_wasteful(answer))
-                .map(|(name, _)| name.clone()),
-        );
-        self.defragment()?;
-        self.reclaim(&answers)?;
-        self.await_volumes()
+    fn largest(&self, value: fn(&EtcdStatus) -> i64) -> i64 {
+        let view = self.view();
+        let statuses = view.voters().filter_map(|member| view.status(&member.name));
+        statuses.map(value).max().unwrap_or(0)
     }
 
+    fn list_fragmented_members(&mut self) {
+        let all = self.voters_where(|_| true);
+        // A lone member serves nobody while it is defragmented, so that is never done for waste.
+        if all.len() > 1 {
+            let least_size = WORTH_DEFRAGMENTING.min(self.desired.config.quota / 2);
+            let wasteful = self.voters_where(|status| {
+                status.db_size >= least_size && status.db_size_in_use < status.db_size / 2
+            });
+            self.record.fragmented.extend(wasteful);
+        }
+
+        let token = &self.desired.defragment_token;
+        if token.is_some() && *token != self.record.defragment_token {
+            self.record.defragment_token = token.clone();
+            self.record.fragmented.extend(all);
+        }
+    }
+
+    /// A member is defragmented once it neither leads nor is in the client Service.
     fn defragment(&mut self) -> Flow {
-        let view = &self.view;
-        let waiting = view
+        let view = self.view();
+        let next = view
             .voters()
-            .filter(|member| view.record.fragmented.contains(&member.name));
-        let Some(name) = waiting
-            .min_by_key(|member| view.is_leader(member))
-            .map(|member| member.name.clone())
-        else {
-            return GO_ON;
+            .filter(|member| self.record.fragmented.contains(&member.name))
+            .min_by_key(|member| view.is_leader(member));
+        let Some(member) = next.cloned() else {
+            return CONTINUE;
         };
         let is_alone = view.voters().count() == 1;
-        self.lead_elsewhere(&name, phase::RUNNING)?;
+        let is_in_service = view
+            .observation(&member)
+            .pod_is(|pod| pod.labels.voter.is_some());
+
+        self.move_leader_off(&member, Phase::Running)?;
+        let name = member.name;
         if !is_alone {
-            self.view.record.defragmenting = Some(name.clone());
-            if self.view.world.of(&name).pod_is(|pod| pod.in_service) {
-                return wait(
-                    phase::RUNNING,
-                    "Defragmenting",
-                    format!("taking member {name} out of the client Service"),
-                );
+            self.record.defragmenting = Some(name.clone());
+            if is_in_service {
+                let message = format!("taking member {name} out of the client Service");
+                return wait(Phase::Running, Reason::Defragmenting, message);
             }
         }
-        let mut done = Record {
-            defragmenting: None,
-            ..self.view.record.clone()
-        };
-        done.fragmented.remove(&name);
-        self.then = Some(done);
-        self.act(
-            Action::Defragment(name.clone()),
-            phase::RUNNING,
-            "Defragmenting",
-            format!("defragmenting member {name}"),
-        )
+
+        let mut afterwards = self.record.clone();
+        afterwards.defragmenting = None;
+        afterwards.fragmented.remove(&name);
+        self.record_after_action = Some(afterwards);
+        let message = format!("defragmenting member {name}");
+        let call = EtcdCall::Defragment { member: name };
+        self.call(call, Phase::Running, Reason::Defragmenting, message)
     }
 
-    fn reclaim(&mut self, answers: &[(String, Answer)]) -> Flow {
-        if !self.view.alarms().contains(NOSPACE) {
-            self.view.record.reclaimed = None;
-            return GO_ON;
+    /// Compacts, has every member defragmented, and disarms the alarm once there is room.
+    fn end_no_space_alarm(&mut self) -> Flow {
+        if !self.view().alarms().contains(&Alarm::NoSpace) {
+            self.record.reclaimed = None;
+            return CONTINUE;
         }
-        let most = |of: fn(&Answer) -> i64| {
-            answers
-                .iter()
-                .map(|(_, answer)| of(answer))
-                .max()
-                .unwrap_or(0)
-        };
-        let (size, revision, quota) = (
-            most(|answer| answer.db_size),
-            most(|answer| answer.revision),
-            self.want.config.quota,
-        );
-        let reclaimed = self.view.record.reclaimed;
-        if size < quota / 10 * 9 && (reclaimed.is_some() || size < quota / 2) {
-            return self.act(
-                Action::Disarm,
-                phase::RUNNING,
-                "AlarmDisarmed",
-                "there is room again; ending the NOSPACE alarm",
+        let size = self.largest(|status| status.db_size);
+        let quota = self.desired.config.quota;
+        let reclaimed = self.record.reclaimed;
+
+        let has_room = size < quota / 10 * 9;
+        let has_ample_room = size < quota / 2;
+        if has_room && (reclaimed.is_some() || has_ample_room) {
+            let message = "there is room again; ending the NOSPACE alarm".into();
+            return self.call(
+                EtcdCall::DisarmNoSpace,
+                Phase::Running,
+                Reason::AlarmDisarmed,
+                message,
             );
         }
-        if reclaimed.is_none_or(|(done, at)| done != revision && at + RECLAIM_EVERY <= self.now) {
-            let fragmented = answers.iter().map(|(name, _)| name.clone()).collect();
-            self.then = Some(Record {
-                reclaimed: Some((revision, self.now)),
-                fragmented,
-                ..self.view.record.clone()
-            });
-            return self.act(
-                Action::Compact(revision),
-                phase::RUNNING,
-                "Compacting",
-                "the quota is full (NOSPACE); discarding old revisions",
-            );
+
+        let revision = self.largest(|status| status.revision);
+        let may_reclaim_more = reclaimed
+            .is_none_or(|last| last.revision != revision && last.at + RECLAIM_EVERY <= self.now);
+        if may_reclaim_more {
+            return self.compact(revision);
         }
+
         let message = format!(
-            "live data ({}) fills the quota ({}), so etcd refuses writes; raise storage.quota or delete keys",
+            "live data ({}) fills the quota ({}), so etcd refuses writes; raise storage.quota or \
+             delete keys",
             mebibytes(size),
             mebibytes(quota)
         );
-        wait(phase::FAILED, "QuotaFull", message)
+        wait(Phase::Failed, Reason::QuotaFull, message)
     }
 
-    fn await_volumes(&self) -> Flow {
-        let size = &self.view.record.spec.storage.size;
-        let is_small = |name: &String| {
-            self.view
-                .world
-                .of(name)
-                .claim
-                .as_ref()
-                .and_then(|claim| claim.capacity)
-                .is_some_and(|capacity| capacity < size.bytes())
-        };
-        match self
-            .view
-            .record
-            .members
-            .iter()
-            .find(|member| is_small(&member.name))
-        {
-            Some(member) => wait(
-                phase::RUNNING,
-                super::RESIZING,
-                format!(
-                    "claim {} waits for its storage driver to grow it to {size}",
-                    member.name
-                ),
-            ),
-            None => GO_ON,
+    fn compact(&mut self, revision: i64) -> Flow {
+        self.record_after_action = Some(Record {
+            reclaimed: Some(Reclaimed {
+                revision,
+                at: self.now,
+            }),
+            fragmented: self.voters_where(|_| true).into_iter().collect(),
+            ..self.record.clone()
+        });
+        let message = "the quota is full (NOSPACE); discarding old revisions".into();
+        let call = EtcdCall::Compact { revision };
+        self.call(call, Phase::Running, Reason::Compacting, message)
+    }
+
+    fn wait_for_volumes(&self) -> Flow {
+        let size = &self.record.spec.storage.size;
+        for member in &self.record.members {
+            let capacity = self.view().observation(member).capacity_bytes();
+            if capacity.is_some_and(|capacity| capacity < size.bytes()) {
+                let name = &member.name;
+                let message =
+                    format!("claim {name} waits for its storage driver to grow it to {size}");
+                return wait(Phase::Running, Reason::ResizingVolumes, message);
+            }
         }
+        CONTINUE
     }
 }

@@ -1,293 +1,298 @@
-//! Restores a cluster. The new member is built beside the old ones, which a failure leaves untouched.
-//! Then, in this order: check the new member, empty the client Service, stop the old members, and
-//! record the switch in one write. Open connections do not follow a Service, so in any other order
-//! two clusters would take writes.
+//! Restores a cluster. A new member, the seed, is built beside the old ones, which a failure leaves
+//! untouched. Then, in this order: check the seed, empty the client Service, stop the old members,
+//! and record the switch in one write. Open connections do not follow a Service, so in any other
+//! order two clusters would take writes.
+//!
+//! After the switch the cluster has one member, and `scaling` adds the others.
 
 use jiff::SignedDuration;
 
-use super::{Flow, GO_ON, Planner, announce, wait};
+use super::{
+    desired::RestoreRequest,
+    planner::{CONTINUE, Flow, Planner, announce, wait},
+};
 use crate::{
     etcd::{
-        cluster::record::{Ended, Member, Restoring, Stage, hex},
+        cluster::{
+            observed::EtcdStatus,
+            record::{ActiveRestore, FinishedRestore, Member, RestoreStage, RetainedClaim, hex},
+        },
         job::JobState,
     },
-    model::{restore::RestoreSource, status::phase, units::duration},
+    model::{phase::Phase, reason::Reason, units::duration},
 };
 
+/// How long the claims of the replaced members are kept.
 const UNDO_FOR: SignedDuration = SignedDuration::from_hours(24);
 /// More revisions than the old cluster can have given out since its revision was last read.
-const HEADROOM: i64 = 1_000_000_000;
-const MOST_REMEMBERED: usize = 100;
-
-/// An EtcdRestore that is under way.
-#[derive(Clone, Debug)]
-pub struct Order {
-    pub id: String,
-    pub source: RestoreSource,
-    /// The ID of the etcd cluster that it is to replace; none if it is to form a new one.
-    pub replaces: Option<String>,
-    pub cancelled: bool,
-}
+const REVISION_HEADROOM: i64 = 1_000_000_000;
+const MOST_FINISHED_RESTORES: usize = 100;
 
 impl Planner<'_> {
-    pub(super) fn restore(&mut self) -> Flow {
-        let open: Vec<_> = self
-            .want
-            .restores
-            .iter()
-            .filter(|order| self.view.record.ended(&order.id).is_none())
+    pub fn restore(&mut self) -> Flow {
+        let requests = self.desired.restores.iter();
+        let open: Vec<_> = requests
+            .filter(|request| self.record.finished_restore(&request.id).is_none())
             .collect();
-        if let Some(cancelled) = open.iter().find(|order| order.cancelled) {
-            return self.end_restore(&cancelled.id, Err("the restore was cancelled".into()));
+        if let Some(cancelled) = open.iter().find(|request| request.cancelled) {
+            return self.fail_restore(&cancelled.id, "the restore was cancelled");
         }
-        self.lend_claims();
-        match (self.view.record.restoring.clone(), open.first()) {
-            (Some(restoring), _) => self.advance(restoring),
-            (None, Some(order)) => self.begin(order),
-            (None, None) => GO_ON,
+
+        self.stop_members_whose_claims_are_read();
+        if let Some(restore) = self.record.restoring.clone() {
+            return self.advance_restore(restore);
+        }
+        match open.first() {
+            Some(request) => self.begin_restore(request),
+            None => CONTINUE,
         }
     }
 
-    /// A restore may copy a member's claim only while the member is stopped, and stops one only where there is no quorum.
-    fn lend_claims(&mut self) {
-        let (has_quorum, is_switching) = (self.view.has_quorum(), self.view.record.is_switching());
-        let (record, borrowed) = (&mut self.view.record, &self.view.world.borrowed);
-        record
-            .stopped
-            .retain(|name| is_switching || borrowed.contains(name));
-        record.stopped.extend(
-            record
-                .members
-                .iter()
-                .map(|member| member.name.clone())
-                .filter(|name| !has_quorum && borrowed.contains(name)),
-        );
+    /// A restore may copy a member's claim only while the member is stopped. A member is stopped for
+    /// that only where there is no quorum, and starts again when no restore reads its claim.
+    fn stop_members_whose_claims_are_read(&mut self) {
+        let source_claims = &self.observed.source_claims;
+        if !self.record.is_switching() {
+            self.record
+                .stopped
+                .retain(|name| source_claims.contains(name));
+        }
+        if self.view().has_quorum() {
+            return;
+        }
+        for member in &self.record.members {
+            if source_claims.contains(&member.name) {
+                self.record.stopped.insert(member.name.clone());
+            }
+        }
     }
 
-    fn begin(&mut self, order: &Order) -> Flow {
-        let record = &self.view.record;
-        if order.replaces != record.cluster_id.map(hex)
-            || (order.replaces.is_none() && !record.awaits_restore)
-        {
-            return self.end_restore(
-                &order.id,
-                Err("the cluster is no longer the one that this restore was to replace".into()),
-            );
+    fn begin_restore(&mut self, request: &RestoreRequest) -> Flow {
+        let is_meant_cluster = request.replaces == self.record.cluster_id.map(hex);
+        let may_be_filled = request.replaces.is_some() || self.record.awaits_restore;
+        if !is_meant_cluster || !may_be_filled {
+            let error = "the cluster is no longer the one that this restore was to replace";
+            return self.fail_restore(&request.id, error);
         }
-        let live = record
-            .members
-            .iter()
-            .filter_map(|member| self.view.answer(&member.name))
-            .map(|answer| answer.revision);
-        let bump = live
-            .fold(self.want.revision, i64::max)
-            .saturating_add(HEADROOM);
-        let seed = self.new_member(true);
-        self.view.record.restoring = Some(Restoring {
-            id: order.id.clone(),
-            source: order.source.clone(),
-            seed,
-            bump,
-            stage: Stage::Fetching,
+
+        let revisions = self.view().statuses().map(|status| status.revision);
+        let highest_revision = revisions.fold(self.desired.known_revision, i64::max);
+        self.record.restoring = Some(ActiveRestore {
+            id: request.id.clone(),
+            source: request.source.clone(),
+            seed: self.new_voter(),
+            revision_bump: highest_revision.saturating_add(REVISION_HEADROOM),
+            stage: RestoreStage::Fetching,
         });
-        announce(
-            phase::RESTORING,
-            "RestoreStarted",
-            "building a new member from the snapshot",
-        )
+        let message = "building a new member from the snapshot";
+        announce(Phase::Restoring, Reason::RestoreStarted, message)
     }
 
-    fn advance(&mut self, restoring: Restoring) -> Flow {
-        let (view, seed) = (&self.view, &restoring.seed);
-        let serving = view
-            .world
-            .of(&seed.name)
-            .answer
-            .clone()
-            .filter(|answer| answer.serves);
-        let stage = match (&restoring.stage, &view.world.restore_job, serving) {
-            (Stage::Fetching, JobState::Succeeded(_), _) => Stage::Starting,
-            (Stage::Fetching, JobState::Failed { message, .. }, _) => {
-                return self.end_restore(&restoring.id, Err(message.clone()));
+    fn advance_restore(&mut self, restore: ActiveRestore) -> Flow {
+        // The seed is of another etcd cluster than the record's, so the view would not show it.
+        let seed_status = self.observed.member(&restore.seed.name).status.as_ref();
+        let serving_seed = seed_status.filter(|status| status.serves);
+        match (restore.stage.clone(), serving_seed) {
+            (RestoreStage::Fetching, _) => self.follow_restore_job(&restore),
+            (_, None) => self.wait_for_seed(restore),
+            (RestoreStage::Starting, Some(_)) => self.begin_switch(&restore),
+            (RestoreStage::Stopping { last }, Some(seed_status)) => {
+                let last = self.member_to_stop_last(last);
+                self.stop_old_members(last.as_ref())?;
+                self.switch_to_seed(restore, seed_status, last)
             }
-            (Stage::Fetching, ..)
-                if restoring.source.claim_name.as_ref().is_some_and(|claim| {
-                    view.record.member(claim).is_some() && !view.record.stopped.contains(claim)
-                }) =>
-            {
-                return self
-                    .end_restore(&restoring.id, Err("the claim is a member's, and its cluster has quorum; take a backup instead".into()));
-            }
-            (Stage::Fetching, ..) => {
-                return wait(
-                    phase::RESTORING,
-                    "Fetching",
-                    "writing the new member's data",
-                );
-            }
-            (_, _, None) => return self.await_seed(restoring),
-            (Stage::Starting, ..) if !view.world.of(&seed.name).pod_is(|pod| pod.ready) => {
-                return wait(
-                    phase::RESTORING,
-                    "Starting",
-                    "the restored member is starting",
-                );
-            }
-            (Stage::Starting, ..) => Stage::Stopping {
-                last: view.survivor().map(|member| member.name.clone()),
-            },
-            (Stage::Stopping { last }, _, Some(answer)) => {
-                let last = self.stop_old_members(last.clone(), &restoring)?;
-                let seed = Member {
-                    id: Some(answer.id),
-                    started: true,
-                    version: Some(answer.version),
-                    down_since: None,
-                    ..seed.clone()
-                };
-                return self.switch(&restoring, seed, answer.cluster_id, last);
-            }
-        };
-        let message = if stage == Stage::Starting {
-            "the snapshot is sound; starting a member on it"
-        } else {
-            "the restored member serves; switching to it"
-        };
-        self.view.record.restoring = Some(Restoring { stage, ..restoring });
-        announce(phase::RESTORING, "Restoring", message)
-    }
-
-    /// Once the client Service is empty nobody is served, so that wait has an end.
-    fn await_seed(&mut self, mut restoring: Restoring) -> Flow {
-        let (seen, cause) = (
-            self.view.world.of(&restoring.seed.name),
-            self.view.why_down(&restoring.seed),
-        );
-        if seen.claim.is_none() || seen.pod_is(|pod| pod.wiped) {
-            return self.end_restore(
-                &restoring.id,
-                Err("the restored member lost its volume".into()),
-            );
         }
-        if self.view.record.is_switching() {
-            let since = *restoring.seed.down_since.get_or_insert(self.now);
-            if since + duration(&self.view.record.spec.healing.replace_after) <= self.now {
-                return self.end_restore(
-                    &restoring.id,
-                    Err(format!(
-                        "the restored member went down before the switch ({})",
-                        cause.message
-                    )),
-                );
+    }
+
+    fn set_stage(&mut self, stage: RestoreStage) {
+        if let Some(restore) = &mut self.record.restoring {
+            restore.stage = stage;
+        }
+    }
+
+    fn follow_restore_job(&mut self, restore: &ActiveRestore) -> Flow {
+        match &self.observed.restore_job {
+            JobState::Succeeded(_) => {
+                self.set_stage(RestoreStage::Starting);
+                let message = "the snapshot is sound; starting a member on it";
+                announce(Phase::Restoring, Reason::Restoring, message)
             }
-            self.view.record.restoring = Some(restoring);
+            JobState::Failed { message, .. } => self.fail_restore(&restore.id, message),
+            JobState::Absent | JobState::Waiting(_) | JobState::Running { .. } => {
+                if let Some(claim) = &restore.source.claim_name
+                    && self.record.member(claim).is_some()
+                    && !self.record.stopped.contains(claim)
+                {
+                    let error = "the claim is a member's, and its cluster has quorum; take a backup instead";
+                    return self.fail_restore(&restore.id, error);
+                }
+                wait(
+                    Phase::Restoring,
+                    Reason::Fetching,
+                    "writing the new member's data",
+                )
+            }
+        }
+    }
+
+    fn wait_for_seed(&mut self, mut restore: ActiveRestore) -> Flow {
+        let observation = self.observed.member(&restore.seed.name);
+        if observation.claim.is_none() || observation.pod_is(|pod| pod.wiped) {
+            return self.fail_restore(&restore.id, "the restored member lost its volume");
+        }
+
+        let cause = self.view().why_down(&restore.seed);
+        // Once the client Service is empty nobody is served, so this wait has an end.
+        if self.record.is_switching() {
+            let down_since = *restore.seed.down_since.get_or_insert(self.now);
+            if down_since + duration(&self.record.spec.healing.replace_after) <= self.now {
+                let error = format!("the restored member went down before the switch ({cause})");
+                return self.fail_restore(&restore.id, &error);
+            }
+            self.record.restoring = Some(restore);
         }
         wait(
-            phase::RESTORING,
+            Phase::Restoring,
             cause.reason,
-            format!("starting the restored {}", cause.message),
+            format!("starting the restored {cause}"),
         )
     }
 
-    /// The leader stops last, when it can commit nothing more, so its claim has every acknowledged write.
-    fn stop_old_members(
-        &mut self,
-        last: Option<String>,
-        restoring: &Restoring,
-    ) -> std::ops::ControlFlow<super::Activity, Option<String>> {
-        let view = &self.view;
-        // A leader that is already stopping is passed over only for a member that hears all it commits.
-        let last_serves = last
-            .as_ref()
-            .and_then(|last| view.answer(last))
-            .is_some_and(|answer| answer.serves);
-        let leader = view.record.members.iter().find(|member| {
-            view.is_leader(member) && !(last_serves && view.record.stopped.contains(&member.name))
-        });
-        let last = leader.map(|leader| leader.name.clone()).or(last);
-        let is_up = |name: &String| {
-            view.world.of(name).answer.is_some()
-                || view.world.of(name).pod_is(|pod| !pod.overdue)
-                || !view.record.stopped.contains(name)
-        };
-        let (followers, leader): (Vec<_>, Vec<_>) = view
+    /// The stage `Stopping` empties the client Service.
+    fn begin_switch(&mut self, restore: &ActiveRestore) -> Flow {
+        if !self
+            .view()
+            .observation(&restore.seed)
+            .pod_is(|pod| pod.ready)
+        {
+            return wait(
+                Phase::Restoring,
+                Reason::Starting,
+                "the restored member is starting",
+            );
+        }
+        let last = self.view().survivor().map(|member| member.name.clone());
+        self.set_stage(RestoreStage::Stopping { last });
+        let message = "the restored member serves; switching to it";
+        announce(Phase::Restoring, Reason::Restoring, message)
+    }
+
+    /// The leader stops last, when it can commit nothing more, so its claim has every acknowledged
+    /// write. A leader that is already stopping is passed over only for a member that still serves,
+    /// and so hears all that it commits.
+    fn member_to_stop_last(&self, chosen: Option<String>) -> Option<String> {
+        let view = self.view();
+        let Some(leader) = self
             .record
             .members
             .iter()
-            .map(|member| member.name.clone())
-            .filter(is_up)
-            .partition(|name| Some(name) != last.as_ref());
-        let next = if followers.is_empty() {
-            leader
-        } else {
-            followers
+            .find(|member| view.is_leader(member))
+        else {
+            return chosen;
         };
-        if !next.is_empty() {
-            let message = format!("stopping the old members {}", next.join(", "));
-            self.view.record.stopped.extend(next);
-            self.view.record.restoring = Some(Restoring {
-                stage: Stage::Stopping { last: last.clone() },
-                ..restoring.clone()
-            });
-            wait(phase::RESTORING, "Switching", message)?;
+        let chosen_serves = chosen.as_ref().is_some_and(|chosen| view.serves(chosen));
+        if chosen_serves && self.record.stopped.contains(&leader.name) {
+            return chosen;
         }
-        std::ops::ControlFlow::Continue(last)
+        Some(leader.name.clone())
     }
 
-    fn switch(
+    /// Continues once no old member can take a write.
+    fn stop_old_members(&mut self, last: Option<&String>) -> Flow {
+        let members = self.record.members.iter();
+        let mut to_stop: Vec<_> = members
+            .filter(|member| !self.has_stopped(member))
+            .map(|member| member.name.clone())
+            .collect();
+        if to_stop.is_empty() {
+            return CONTINUE;
+        }
+        if to_stop.len() > 1 {
+            to_stop.retain(|name| Some(name) != last);
+        }
+
+        let message = format!("stopping the old members {}", to_stop.join(", "));
+        self.record.stopped.extend(to_stop);
+        self.set_stage(RestoreStage::Stopping {
+            last: last.cloned(),
+        });
+        wait(Phase::Restoring, Reason::Switching, message)
+    }
+
+    /// A pod on a node that is cut off never ends, so one that is overdue is not waited for.
+    fn has_stopped(&self, member: &Member) -> bool {
+        let observation = self.view().observation(member);
+        self.record.stopped.contains(&member.name)
+            && observation.status.is_none()
+            && !observation.pod_is(|pod| !pod.overdue)
+    }
+
+    fn switch_to_seed(
         &mut self,
-        restoring: &Restoring,
-        seed: Member,
-        cluster_id: u64,
+        restore: ActiveRestore,
+        seed_status: &EtcdStatus,
         undo_claim: Option<String>,
     ) -> Flow {
-        let record = &mut self.view.record;
-        let old = std::mem::replace(&mut record.members, vec![seed]);
-        record.retained.extend(
-            old.into_iter()
-                .map(|member| (member.name, self.now + UNDO_FOR)),
-        );
-        record.restored_from.extend(
-            record
-                .cluster_id
-                .replace(cluster_id)
-                .map(hex)
-                .into_iter()
-                .chain(restoring.source.cluster_id.clone()),
-        );
+        let seed = Member {
+            id: Some(seed_status.id),
+            started: true,
+            version: Some(seed_status.version.clone()),
+            down_since: None,
+            ..restore.seed
+        };
+        let record = &mut self.record;
+        for old in std::mem::replace(&mut record.members, vec![seed]) {
+            record.retained.push(RetainedClaim {
+                name: old.name,
+                until: self.now + UNDO_FOR,
+            });
+        }
+        record.restored_from.extend(record.cluster_id.map(hex));
+        record.restored_from.extend(restore.source.cluster_id);
         record.restored_from.dedup();
-        (record.awaits_restore, record.rolling, record.reclaimed) = (false, None, None);
-        self.end_restore(&restoring.id, Ok(undo_claim))
+        record.cluster_id = Some(seed_status.cluster_id);
+        record.awaits_restore = false;
+        record.rolling = None;
+        record.reclaimed = None;
+
+        self.finish_restore(FinishedRestore {
+            id: restore.id,
+            error: None,
+            undo_claim,
+        });
+        announce(
+            Phase::Restoring,
+            Reason::Restored,
+            "clients now reach the restored data",
+        )
     }
 
-    fn end_restore(&mut self, id: &str, result: Result<Option<String>, String>) -> Flow {
-        let record = &mut self.view.record;
+    fn fail_restore(&mut self, id: &str, error: &str) -> Flow {
+        self.finish_restore(FinishedRestore {
+            id: id.into(),
+            error: Some(error.into()),
+            undo_claim: None,
+        });
+        let message = format!("the restore ended, and the cluster's data is as it was: {error}");
+        announce(Phase::Restoring, Reason::RestoreFailed, message)
+    }
+
+    fn finish_restore(&mut self, finished: FinishedRestore) {
+        let record = &mut self.record;
+        // A restore that is cancelled in the queue must not disturb the one that runs.
         if record
             .restoring
-            .take_if(|restoring| restoring.id == id)
-            .is_some()
+            .as_ref()
+            .is_some_and(|active| active.id == finished.id)
         {
+            record.restoring = None;
             record.stopped.clear();
         }
-        record.restores.push(Ended {
-            id: id.into(),
-            error: result.clone().err(),
-            undo_claim: result.clone().unwrap_or_default(),
-        });
-        record
-            .restores
-            .drain(..record.restores.len().saturating_sub(MOST_REMEMBERED));
-        match result {
-            Ok(_) => announce(
-                phase::RESTORING,
-                "Restored",
-                "clients now reach the restored data",
-            ),
-            Err(error) => announce(
-                phase::RESTORING,
-                "RestoreFailed",
-                format!("the restore ended, and the cluster's data is as it was: {error}"),
-            ),
-        }
+        record.finished_restores.push(finished);
+        let surplus = record
+            .finished_restores
+            .len()
+            .saturating_sub(MOST_FINISHED_RESTORES);
+        record.finished_restores.drain(..surplus);
     }
 }

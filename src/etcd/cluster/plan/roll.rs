@@ -1,116 +1,132 @@
-//! Restarts members onto a new version or new settings: followers first, the leader last.
+//! Restarts members onto a new config: followers first, the leader last.
 //! A member that does not come back stops the roll, and putting the spec right resumes it.
 
-use super::{Action, Flow, GO_ON, Planner, wait};
-use crate::{etcd::cluster::record::Member, model::status::phase};
+use super::{
+    planner::{CONTINUE, Flow, Planner, announce, wait, wait_for},
+    step::MemberAction,
+};
+use crate::{
+    etcd::cluster::record::Member,
+    model::{phase::Phase, reason::Reason},
+};
 
 impl Planner<'_> {
-    fn is_outdated(&self, member: &Member) -> bool {
-        member.config != self.want.config
-            || self
-                .view
-                .world
-                .of(&member.name)
-                .pod_is(|pod| pod.revision != member.config.revision())
+    pub fn roll(&mut self) -> Flow {
+        let view = self.view();
+        let next = self.next_to_restart().cloned();
+        let is_rolling = next.is_some() || self.record.rolling.is_some();
+        let phase = if is_rolling {
+            Phase::Upgrading
+        } else {
+            Phase::Running
+        };
+        if let Some(unready) = view.voters().find(|member| !view.is_ready(member)) {
+            return wait_for(phase, view.why_down(unready));
+        }
+
+        let Some(member) = next else {
+            return CONTINUE;
+        };
+        self.move_leader_off(&member, phase)?;
+        self.record.rolling = Some(member.name.clone());
+        self.restart(&member)?;
+        let message = format!("member {} is next to restart", member.name);
+        wait(phase, Reason::Upgrading, message)
     }
 
-    /// A member that is down costs nothing to restart, and the new spec may be its cure. Without
-    /// quorum there is no telling who is down, so only pods that are not running are touched.
-    pub(super) fn revive(&mut self) -> Flow {
-        let has_quorum = self.view.has_quorum();
-        let is_idle = |member: &&Member| {
-            !self.view.is_healthy(member)
-                && (has_quorum || !self.view.world.of(&member.name).pod_is(|pod| pod.running))
-        };
-        let idle: Vec<_> = self
-            .view
-            .record
-            .members
-            .iter()
-            .filter(is_idle)
-            .filter(|member| self.is_outdated(member) && !self.is_spared(member))
+    /// A member that is down costs nothing to restart, and the new config may be its cure.
+    pub fn update_down_members(&mut self) -> Flow {
+        let members = self.record.members.iter();
+        let to_update: Vec<_> = members
+            .filter(|member| self.is_surely_down(member) && self.is_outdated(member))
+            .filter(|member| !self.must_keep_old_config(member))
             .cloned()
             .collect();
-        for member in idle {
-            if member.config != self.want.config
-                && self.view.record.rolling.as_ref() == Some(&member.name)
+
+        for member in to_update {
+            // A member that the last config took down gets its full time with the next one.
+            let is_rolling = self.record.rolling.as_ref() == Some(&member.name);
+            if is_rolling
+                && member.config != self.desired.config
+                && let Some(member) = self.member_mut(&member.name)
             {
-                self.edit(&member.name, |member| member.down_since = None);
+                member.down_since = None;
             }
             self.restart(&member)?;
         }
-        GO_ON
+        CONTINUE
     }
 
-    /// A new config that has yet to bring a member up may be the cause, so it is kept from the others:
-    /// always if it took a serving member down, and otherwise from those whose own is seen to work.
-    fn is_spared(&self, member: &Member) -> bool {
-        let (view, wanted) = (&self.view, &self.want.config);
-        let works = view.voters().any(|other| {
+    fn is_outdated(&self, member: &Member) -> bool {
+        let observation = self.view().observation(member);
+        let has_old_pod = observation.pod_is(|pod| pod.config_hash != member.config.hash());
+        member.config != self.desired.config || has_old_pod
+    }
+
+    /// A restart that has begun is finished first, and the leader comes last.
+    fn next_to_restart(&self) -> Option<&Member> {
+        let view = self.view();
+        let outdated = view.voters().filter(|member| self.is_outdated(member));
+        outdated.min_by_key(|member| {
+            let has_not_begun = member.config != self.desired.config;
+            (has_not_begun, view.is_leader(member))
+        })
+    }
+
+    /// Without quorum nobody is healthy, so only a pod that is not running counts as down.
+    fn is_surely_down(&self, member: &Member) -> bool {
+        let view = self.view();
+        if view.is_healthy(member) {
+            return false;
+        }
+        view.has_quorum() || !view.observation(member).pod_is(|pod| pod.running)
+    }
+
+    /// A new config that has yet to bring a member up may be the cause of an outage. It is kept from
+    /// all other voters if it took a serving member down, and otherwise from those whose own config
+    /// is seen to work.
+    fn must_keep_old_config(&self, member: &Member) -> bool {
+        let view = self.view();
+        let new_config = &self.desired.config;
+        if !member.voter || member.config == *new_config || view.is_proven(new_config) {
+            return false;
+        }
+
+        let old_config_works = view.voters().any(|other| {
             other.config == member.config
                 && view.runs_its_config(other)
-                && view.answer(&other.name).is_some()
+                && view.status(&other.name).is_some()
         });
-        let is_warning = |tried: &Member| {
-            let has_failed = tried.config == *wanted
-                && !view.is_healthy(tried)
-                && !view.world.of(&tried.name).pod_is(|pod| pod.overdue);
-            has_failed && (works || view.record.rolling.as_ref() == Some(&tried.name))
-        };
-        member.voter
-            && member.config != *wanted
-            && !view.is_proven(wanted)
-            && view.record.members.iter().any(is_warning)
+        let mut failed_with_new_config = self.record.members.iter().filter(|other| {
+            let is_on_dead_node = view.observation(other).pod_is(|pod| pod.overdue);
+            other.config == *new_config && !view.is_healthy(other) && !is_on_dead_node
+        });
+        failed_with_new_config
+            .any(|other| old_config_works || self.record.rolling.as_ref() == Some(&other.name))
     }
 
-    /// First the StatefulSet's template changes; once that shows, the pod goes.
+    /// First the record and the StatefulSet's template change; once that shows, the pod is deleted.
     fn restart(&mut self, member: &Member) -> Flow {
-        let (config, seen) = (self.want.config.clone(), self.view.world.of(&member.name));
-        if member.config != config {
-            self.edit(&member.name, |member| member.config = config);
-        } else if seen.template == Some(member.config.revision())
-            && seen.pod_is(|pod| !pod.terminating)
-        {
-            let message = format!(
-                "restarting member {} with etcd {}",
-                member.name, config.version
-            );
-            return self.act(
-                Action::DeletePod(member.name.clone()),
-                phase::UPGRADING,
-                "RestartingMember",
-                message,
-            );
+        let config = &self.desired.config;
+        if member.config != *config {
+            if let Some(member) = self.member_mut(&member.name) {
+                member.config = config.clone();
+            }
+            return CONTINUE;
         }
-        GO_ON
-    }
 
-    pub(super) fn roll(&mut self) -> Flow {
-        let view = &self.view;
-        let outdated = view.voters().filter(|member| self.is_outdated(member));
-        let next = outdated
-            .min_by_key(|member| (member.config != self.want.config, view.is_leader(member)))
-            .cloned();
-        let phase = if next.is_some() || view.record.rolling.is_some() {
-            phase::UPGRADING
-        } else {
-            phase::RUNNING
-        };
-        if let Some(cause) = view
-            .voters()
-            .find(|member| !view.is_ready(member))
-            .map(|member| view.why_down(member))
-        {
-            return wait(phase, cause.reason, cause.message);
+        let observation = self.view().observation(member);
+        let has_new_template = observation.template_hash == Some(config.hash());
+        if !has_new_template || !observation.pod_is(|pod| !pod.terminating) {
+            return CONTINUE;
         }
-        let Some(member) = next else { return GO_ON };
-        self.lead_elsewhere(&member.name, phase)?;
-        self.view.record.rolling = Some(member.name.clone());
-        self.restart(&member)?;
-        wait(
-            phase,
-            "Upgrading",
-            format!("member {} is next to restart", member.name),
-        )
+        self.action = Some(MemberAction::DeletePod {
+            member: member.name.clone(),
+        });
+        let message = format!(
+            "restarting member {} with etcd {}",
+            member.name, config.version
+        );
+        announce(Phase::Upgrading, Reason::RestartingMember, message)
     }
 }

@@ -1,22 +1,29 @@
-//! etcd's command line, which differs by version.
+//! etcd's command line and probe, which differ by version.
 
-use super::TLS_FOLDER;
 use crate::{
-    etcd::{
-        cluster::{
-            names::{Names, PEER_PORT},
-            record::Config,
-        },
-        dial::CLIENT_PORT,
-        pod::DATA_DIR,
+    agent::task::DATA_DIR,
+    dial::CLIENT_PORT,
+    etcd::cluster::{
+        names::{METRICS_PORT, Names, PEER_PORT},
+        record::MemberConfig,
     },
-    model::{cluster::CompactionMode, units::duration, version::Version},
+    model::{
+        cluster::{Compaction, CompactionMode, Tuning},
+        units::duration,
+        version::Version,
+    },
 };
 
-pub const METRICS_PORT: u16 = 2381;
+pub const TLS_FOLDER: &str = "/etc/etcd/tls";
+/// The ports that a member listens on, by name.
+pub const PORTS: [(&str, u16); 3] = [
+    ("client", CLIENT_PORT),
+    ("peer", PEER_PORT),
+    ("metrics", METRICS_PORT),
+];
 
-pub fn command(names: &Names, member: &str, config: &Config) -> Vec<String> {
-    let addresses = [
+pub fn command(names: &Names, member: &str, config: &MemberConfig) -> Vec<String> {
+    let mut command = vec![
         "/usr/local/bin/etcd".into(),
         format!("--name={member}"),
         format!("--data-dir={DATA_DIR}"),
@@ -26,68 +33,82 @@ pub fn command(names: &Names, member: &str, config: &Config) -> Vec<String> {
         format!("--advertise-client-urls={}", names.client_url(member)),
         format!("--initial-advertise-peer-urls={}", names.peer_url(member)),
     ];
-    addresses.into_iter().chain(settings(config)).collect()
-}
-
-fn settings(config: &Config) -> Vec<String> {
-    let version: Version = config.version.parse().unwrap_or_default();
-    let mut flags = vec![format!("--quota-backend-bytes={}", config.quota)];
-    if version.minor < 5 {
-        flags.extend(["--pre-vote".into(), "--logger=zap".into()]);
-    }
-    let retention = &config.compaction.retention;
-    let compaction = match config.compaction.mode {
-        CompactionMode::Periodic => {
-            Some(("periodic", format!("{}s", duration(retention).as_secs())))
-        }
-        CompactionMode::Revision => Some(("revision", retention.clone())),
-        CompactionMode::Off => None,
-    };
-    flags.extend(compaction.into_iter().flat_map(|(mode, kept)| {
-        [
-            format!("--auto-compaction-mode={mode}"),
-            format!("--auto-compaction-retention={kept}"),
-        ]
-    }));
-    let tuning = [
-        ("heartbeat-interval", config.tuning.heartbeat_interval),
-        ("election-timeout", config.tuning.election_timeout),
-        ("snapshot-count", config.tuning.snapshot_count),
-        ("max-request-bytes", config.tuning.max_request_bytes),
-        ("max-txn-ops", config.tuning.max_txn_ops),
-    ];
-    flags.extend(
-        tuning
-            .into_iter()
-            .filter_map(|(flag, value)| Some(format!("--{flag}={}", value?))),
-    );
-    if config.trust.is_some() {
-        for (side, leaf, ca) in [("", "server", "client-ca"), ("peer-", "peer", "peer-ca")] {
-            flags.push(format!("--{side}client-cert-auth"));
-            flags.push(format!("--{side}cert-file={TLS_FOLDER}/{leaf}.crt"));
-            flags.push(format!("--{side}key-file={TLS_FOLDER}/{leaf}.key"));
-            flags.push(format!("--{side}trusted-ca-file={TLS_FOLDER}/{ca}.crt"));
-        }
-        // Peers would look a joining member's address up before DNS has it. The peer CA signs nothing else, so this is safe.
-        flags.push(format!(
-            "--{}peer-skip-client-san-verification",
-            if version.minor < 6 {
-                "experimental-"
-            } else {
-                ""
-            }
-        ));
-    }
-    flags
+    command.extend(config_flags(config));
+    command
 }
 
 /// Under a NOSPACE alarm a member still serves reads and deletes, so it stays ready.
-pub fn readiness_path(config: &Config) -> &'static str {
+pub fn readiness_path(config: &MemberConfig) -> &'static str {
     if config.version.parse().is_ok_and(Version::has_readyz) {
         "/readyz"
     } else {
         "/health?serializable=true&exclude=NOSPACE"
     }
+}
+
+fn config_flags(config: &MemberConfig) -> Vec<String> {
+    let version: Version = config.version.parse().unwrap_or_default();
+    let mut flags = vec![format!("--quota-backend-bytes={}", config.quota)];
+    // These are the defaults from 3.5 on.
+    if version.minor < 5 {
+        flags.push("--pre-vote".into());
+        flags.push("--logger=zap".into());
+    }
+    flags.extend(compaction_flags(&config.compaction));
+    flags.extend(tuning_flags(&config.tuning));
+    if config.ca_epoch.is_some() {
+        flags.extend(tls_flags(version));
+    }
+    flags
+}
+
+fn compaction_flags(compaction: &Compaction) -> Vec<String> {
+    let (mode, retention) = match compaction.mode {
+        CompactionMode::Periodic => {
+            let seconds = duration(&compaction.retention).as_secs();
+            ("periodic", format!("{seconds}s"))
+        }
+        CompactionMode::Revision => ("revision", compaction.retention.clone()),
+        CompactionMode::Off => return Vec::new(),
+    };
+    vec![
+        format!("--auto-compaction-mode={mode}"),
+        format!("--auto-compaction-retention={retention}"),
+    ]
+}
+
+fn tuning_flags(tuning: &Tuning) -> impl Iterator<Item = String> {
+    let settings = [
+        ("heartbeat-interval", tuning.heartbeat_interval),
+        ("election-timeout", tuning.election_timeout),
+        ("snapshot-count", tuning.snapshot_count),
+        ("max-request-bytes", tuning.max_request_bytes),
+        ("max-txn-ops", tuning.max_txn_ops),
+    ];
+    settings
+        .into_iter()
+        .filter_map(|(flag, value)| Some(format!("--{flag}={}", value?)))
+}
+
+fn tls_flags(version: Version) -> Vec<String> {
+    // Peers would look a joining member's address up before DNS has it. The peer CA signs nothing
+    // else, so skipping that check is safe.
+    let skip_address_check = if version.minor < 6 {
+        "--experimental-peer-skip-client-san-verification"
+    } else {
+        "--peer-skip-client-san-verification"
+    };
+    vec![
+        "--client-cert-auth".into(),
+        format!("--cert-file={TLS_FOLDER}/server.crt"),
+        format!("--key-file={TLS_FOLDER}/server.key"),
+        format!("--trusted-ca-file={TLS_FOLDER}/client-ca.crt"),
+        "--peer-client-cert-auth".into(),
+        format!("--peer-cert-file={TLS_FOLDER}/peer.crt"),
+        format!("--peer-key-file={TLS_FOLDER}/peer.key"),
+        format!("--peer-trusted-ca-file={TLS_FOLDER}/peer-ca.crt"),
+        skip_address_check.into(),
+    ]
 }
 
 #[cfg(test)]
@@ -105,25 +126,19 @@ mod tests {
             ("3.7.0", false, false, "/readyz"),
         ];
         for (version, pre_vote, experimental, probe) in table {
-            let config = Config {
+            let config = MemberConfig {
                 version: version.into(),
-                trust: Some("epoch".into()),
-                ..Config::default()
+                ca_epoch: Some("epoch".into()),
+                ..MemberConfig::default()
             };
-            let line = settings(&config).join(" ");
-            assert_eq!(
-                (
-                    line.contains("--pre-vote"),
-                    line.contains("--experimental-")
-                ),
-                (pre_vote, experimental),
-                "{version}"
-            );
+            let line = config_flags(&config).join(" ");
+            assert_eq!(line.contains("--pre-vote"), pre_vote, "{version}");
+            assert_eq!(line.contains("--experimental-"), experimental, "{version}");
             assert!(
-                line.contains("peer-skip-client-san-verification")
-                    && !line.contains("force-new-cluster"),
+                line.contains("peer-skip-client-san-verification"),
                 "{version}"
             );
+            assert!(!line.contains("force-new-cluster"), "{version}");
             assert!(readiness_path(&config).starts_with(probe), "{version}");
         }
     }

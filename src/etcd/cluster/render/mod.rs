@@ -1,19 +1,33 @@
-//! The Kubernetes objects of a cluster, as functions of its record. No I/O.
+//! The Kubernetes objects of a cluster, as functions of its record: one to a file, with no I/O.
+//!
+//! A change to a pod template restarts nobody by itself. Only a change of the config hash does.
 
-pub mod flags;
-pub mod member;
-pub mod shared;
+mod authorities_secret;
+mod bootstrap_config_map;
+mod claim;
+mod client_service;
+mod client_tls_secret;
+mod disruption_budget;
+mod flags;
+mod member_tls_secret;
+mod peer_service;
+mod pull_secret;
+mod record_config_map;
+mod restore_job;
+mod selectors;
+#[cfg(test)]
+mod snapshot_tests;
+mod stateful_set;
 
-/// On a voting member's pod, once the cluster has formed: etcd's ID of the cluster. The client Service
-/// and the disruption budget select on it, because a learner passes the probes too.
-pub const VOTER: &str = "tapestry.io/voter";
-/// On a member's pod: the revision of its config.
-pub const REVISION: &str = "tapestry.io/revision";
-/// Tells members' pods from those of Jobs.
-pub const APP: (&str, &str) = ("app.kubernetes.io/name", "etcd");
-pub const TLS_FOLDER: &str = "/etc/etcd/tls";
-const PORTS: [(&str, u16); 3] = [
-    ("client", crate::etcd::dial::CLIENT_PORT),
-    ("peer", super::names::PEER_PORT),
-    ("metrics", flags::METRICS_PORT),
-];
+pub use authorities_secret::authorities_secret;
+pub use bootstrap_config_map::bootstrap_config_map;
+pub use claim::claim;
+pub use client_service::client_service;
+pub use client_tls_secret::client_tls_secret;
+pub use disruption_budget::disruption_budget;
+pub use member_tls_secret::member_tls_secret;
+pub use peer_service::peer_service;
+pub use pull_secret::{DOCKER_CONFIG_KEY, pull_secret};
+pub use record_config_map::record_config_map;
+pub use restore_job::restore_job;
+pub use stateful_set::stateful_set;

@@ -1,0 +1,100 @@
+//! The `tapestry agent` command: reads the task, performs one step and writes the report.
+//!
+//! A step that fails leaves a report too, which is how the controller learns the cause.
+
+use std::{
+    fs, io,
+    path::{Path, PathBuf},
+};
+
+use tokio::runtime::{Builder, Runtime};
+
+use super::{
+    claim,
+    error::Error,
+    fetch::fetch,
+    storage::ObjectStorage,
+    task::{self, Report, Task},
+    upload::upload,
+};
+
+const WORKER_THREADS: usize = 2;
+/// Kubernetes cuts a termination message at 4 KiB, and a cut report could not be parsed.
+const MAX_ERROR_CHARACTERS: usize = 900;
+
+#[derive(clap::Args)]
+pub struct Command {
+    step: AgentStep,
+    /// The task, in JSON
+    #[arg(long, default_value = task::FILE)]
+    task: PathBuf,
+    /// Where the result is written
+    #[arg(long, default_value = "/dev/termination-log")]
+    report: PathBuf,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum AgentStep {
+    /// Stream a member's snapshot to the store
+    Snapshot,
+    /// Download, decode and check a stored snapshot
+    Fetch,
+    /// Delete a stored snapshot
+    Prune,
+    /// Copy a stopped member's data
+    Copy,
+    /// Take a snapshot of the etcd that replays that copy
+    Recover,
+}
+
+pub fn run(command: Command) -> Result<(), Error> {
+    let result = runtime()?.block_on(perform(&command));
+
+    match result {
+        Ok(report) => write_report(&command.report, &report),
+        Err(error) => {
+            write_report(&command.report, &failure_report(&error))?;
+            Err(error)
+        }
+    }
+}
+
+fn runtime() -> io::Result<Runtime> {
+    Builder::new_multi_thread()
+        .worker_threads(WORKER_THREADS)
+        .enable_all()
+        .build()
+}
+
+async fn perform(command: &Command) -> Result<Report, Error> {
+    let task = read_task(&command.task)?;
+
+    match command.step {
+        AgentStep::Snapshot => return upload(&task).await,
+        AgentStep::Fetch => fetch(task).await?,
+        AgentStep::Prune => ObjectStorage::open(&task)?.delete().await?,
+        AgentStep::Copy => claim::copy()?,
+        AgentStep::Recover => claim::recover().await?,
+    }
+    Ok(Report::default())
+}
+
+fn read_task(path: &Path) -> Result<Task, Error> {
+    let json = fs::read(path).map_err(Error::ReadTask)?;
+    // Serde's error is left out, because it could quote a credential.
+    serde_json::from_slice(&json).map_err(|_| Error::UnknownTask)
+}
+
+fn failure_report(error: &Error) -> Report {
+    let message = error.to_string();
+    Report {
+        error: Some(message.chars().take(MAX_ERROR_CHARACTERS).collect()),
+        damaged: matches!(error, Error::Damaged(_)),
+        ..Report::default()
+    }
+}
+
+fn write_report(path: &Path, report: &Report) -> Result<(), Error> {
+    let json = serde_json::to_vec(report).map_err(io::Error::from)?;
+    fs::write(path, json).map_err(Error::WriteReport)
+}

@@ -1,0 +1,140 @@
+//! What can go wrong in a step.
+//!
+//! An error's `Display` is the whole message, with its sources, as a user reads it in status. No
+//! message quotes a credential.
+
+use std::{io, num::TryFromIntError, path::PathBuf};
+
+use tokio::{task::JoinError, time::error::Elapsed};
+
+use super::storage_failure::StorageFailure;
+use crate::dial::{CallError, ConnectError};
+
+const CUT_SHORT: &str = "the snapshot stream was cut short";
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    // The task and the report.
+    #[error("cannot read the task: {}", with_sources(.0))]
+    ReadTask(io::Error),
+    #[error("the task is not one that this agent knows")]
+    UnknownTask,
+    #[error("the task names no object")]
+    NoLocation,
+    #[error("the task names no member")]
+    NoMember,
+    #[error("cannot write the report: {}", with_sources(.0))]
+    WriteReport(io::Error),
+
+    // Object storage.
+    #[error("the store has no credentials")]
+    NoCredentials,
+    #[error("the store has no credentials: the service account gives this pod no AWS identity")]
+    NoAwsIdentity,
+    #[error("AWS_ACCESS_KEY_ID or AWS_SESSION_TOKEN has a character that no key has")]
+    InvalidAwsKey,
+    #[error("credentials.json is not a service account's key")]
+    InvalidServiceAccountKey,
+    #[error("caSecret holds no PEM certificate: {}", with_sources(.0))]
+    InvalidCa(object_store::Error),
+    #[error("{}", with_sources(.0))]
+    InvalidObjectKey(object_store::path::Error),
+    #[error("{}", with_sources(.0))]
+    OpenStorage(object_store::Error),
+    #[error("{url}: {failure}")]
+    Storage {
+        url: String,
+        failure: StorageFailure,
+    },
+
+    // Reading a snapshot from etcd.
+    #[error("{}", with_sources(.0))]
+    Connect(ConnectError),
+    #[error("no member has been healthy for a minute; {last_failure}")]
+    NoHealthyMember { last_failure: String },
+    #[error("the member's answer has no header")]
+    NoResponseHeader,
+    #[error("{0}")]
+    InvalidDatabaseSize(TryFromIntError),
+    #[error("{CUT_SHORT}: {0}")]
+    SnapshotTimedOut(Elapsed),
+    #[error("{CUT_SHORT}: {0}")]
+    SnapshotCall(CallError),
+    #[error("{CUT_SHORT}: its checksum does not match")]
+    SnapshotChecksum,
+
+    // Encoding and decoding.
+    #[error("the recipient is not an age public key: {0}")]
+    InvalidRecipient(&'static str),
+    #[error("{}", with_sources(.0))]
+    Encrypt(age::EncryptError),
+    #[error("the object is encrypted; set identitySecret to a Secret with its age key")]
+    NoIdentity,
+    #[error("the identity is not an age key; it is what `age-keygen` writes")]
+    InvalidIdentity,
+    #[error("the age key is not the one that the object was encrypted to")]
+    WrongIdentity,
+    /// The stored object itself is at fault. The report says so in a field of its own.
+    #[error("the object is damaged: {0}")]
+    Damaged(Damage),
+
+    // Files.
+    #[error("cannot write the snapshot: {}", with_sources(.0))]
+    WriteSnapshot(io::Error),
+    #[error("cannot clear the new member's folder: {}", with_sources(.0))]
+    ClearDataDir(io::Error),
+    #[error("the claim holds no etcd data")]
+    EmptyClaim,
+    #[error("cannot copy {}: {}", .path.display(), with_sources(.error))]
+    CopyFile { path: PathBuf, error: io::Error },
+    #[error("etcd cannot start on a copy of the claim: {0}")]
+    ReplayTimedOut(Elapsed),
+    #[error("{}", with_sources(.0))]
+    Io(io::Error),
+
+    // A thread of the pipeline panicked.
+    #[error("{}", with_sources(.0))]
+    Join(JoinError),
+    #[error("the decoder stopped")]
+    DecoderStopped,
+    #[error("channel closed")]
+    ChecksumThreadStopped,
+}
+
+/// How a stored object is damaged.
+#[derive(Debug, thiserror::Error)]
+pub enum Damage {
+    #[error("its SHA-256 is not the one that was recorded")]
+    Changed,
+    #[error("it does not end with its checksum; is it a whole file from `etcdctl snapshot save`?")]
+    NoChecksum,
+    #[error("{0}")]
+    Unreadable(io::Error),
+    #[error("{0}")]
+    Undecryptable(age::DecryptError),
+}
+
+impl From<io::Error> for Error {
+    fn from(error: io::Error) -> Self {
+        Self::Io(error)
+    }
+}
+
+impl From<JoinError> for Error {
+    fn from(error: JoinError) -> Self {
+        Self::Join(error)
+    }
+}
+
+impl From<Damage> for Error {
+    fn from(damage: Damage) -> Self {
+        Self::Damaged(damage)
+    }
+}
+
+/// An error followed by each of its sources, with colons between them.
+fn with_sources(error: &(dyn std::error::Error + 'static)) -> String {
+    let chain = std::iter::successors(Some(error), |error| error.source());
+    let messages: Vec<String> = chain.map(|error| error.to_string()).collect();
+    messages.join(": ")
+}

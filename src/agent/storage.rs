@@ -1,0 +1,167 @@
+//! Opens the bucket or volume that holds a task's object.
+//!
+//! A client with no keys would ask a cloud's metadata address for some, so one is built only when
+//! the task asks for a workload identity.
+
+use std::{env, sync::Arc, time::Duration};
+
+use object_store::{
+    Certificate, ClientOptions, ObjectStore, ObjectStoreExt, aws::AmazonS3Builder,
+    gcp::GoogleCloudStorageBuilder, local::LocalFileSystem, path::Path,
+};
+
+use super::{
+    error::Error,
+    retry::{self, RetryingConnector},
+    storage_failure::StorageFailure,
+    task::{Keys, LOCAL_STORE, Task},
+};
+use crate::model::storage::{Destination, GcsStorage, S3Storage};
+
+const READ_TIMEOUT: Duration = Duration::from_secs(120);
+const DEFAULT_S3_REGION: &str = "us-east-1";
+/// One of these is set in a pod whose service account has an AWS identity.
+const AWS_IDENTITY_VARIABLES: [&str; 2] = [
+    "AWS_WEB_IDENTITY_TOKEN_FILE",
+    "AWS_CONTAINER_CREDENTIALS_FULL_URI",
+];
+
+/// A client, with the paths of one stored snapshot and of its manifest.
+pub struct ObjectStorage {
+    pub client: Arc<dyn ObjectStore>,
+    pub object: Path,
+    pub manifest: Path,
+    url: String,
+}
+
+impl ObjectStorage {
+    pub fn open(task: &Task) -> Result<Self, Error> {
+        let location = task.location.as_ref().ok_or(Error::NoLocation)?;
+        let client = client(&location.destination, &task.keys)?;
+
+        let key = location.key();
+        Ok(Self {
+            client,
+            object: Path::parse(&key).map_err(Error::InvalidObjectKey)?,
+            manifest: Path::parse(format!("{key}.json")).map_err(Error::InvalidObjectKey)?,
+            url: location.url(),
+        })
+    }
+
+    /// Deletes the object and its manifest. Either may be gone already.
+    pub async fn delete(&self) -> Result<(), Error> {
+        for path in [&self.object, &self.manifest] {
+            match self.client.delete(path).await {
+                Ok(()) | Err(object_store::Error::NotFound { .. }) => {}
+                Err(error) => return Err(self.explain(&error)),
+            }
+        }
+        Ok(())
+    }
+
+    /// Turns an error of the client into one that names the object and is safe to show.
+    pub fn explain(&self, error: &object_store::Error) -> Error {
+        Error::Storage {
+            url: self.url.clone(),
+            failure: StorageFailure::classify(error),
+        }
+    }
+}
+
+fn client(destination: &Destination, keys: &Keys) -> Result<Arc<dyn ObjectStore>, Error> {
+    if let Some(storage) = &destination.s3 {
+        return s3_client(storage, keys);
+    }
+    if let Some(storage) = &destination.gcs {
+        return gcs_client(storage, keys);
+    }
+    let volume = LocalFileSystem::new_with_prefix(LOCAL_STORE).map_err(Error::OpenStorage)?;
+    Ok(Arc::new(volume.with_fsync(true)))
+}
+
+fn s3_client(storage: &S3Storage, keys: &Keys) -> Result<Arc<dyn ObjectStore>, Error> {
+    let mut builder = s3_builder_with_credentials(keys)?;
+    if let Some(token) = &keys.session_token {
+        builder = builder.with_token(token);
+    }
+    if let Some(endpoint) = &storage.endpoint {
+        builder = builder.with_endpoint(endpoint.trim_end_matches('/'));
+    }
+
+    let client = builder
+        .with_bucket_name(&storage.bucket)
+        .with_region(storage.region.as_deref().unwrap_or(DEFAULT_S3_REGION))
+        .with_disable_bulk_delete(true)
+        .with_client_options(client_options(keys)?)
+        .with_retry(retry::for_a_minute())
+        .with_http_connector(RetryingConnector)
+        .build()
+        .map_err(Error::OpenStorage)?;
+    Ok(Arc::new(client))
+}
+
+fn s3_builder_with_credentials(keys: &Keys) -> Result<AmazonS3Builder, Error> {
+    if let Some((id, secret)) = &keys.access_key {
+        let token = keys.session_token.as_deref().unwrap_or_default();
+        if !fits_in_header(id) || !fits_in_header(token) {
+            return Err(Error::InvalidAwsKey);
+        }
+        let builder = AmazonS3Builder::new()
+            .with_access_key_id(id)
+            .with_secret_access_key(secret);
+        return Ok(builder);
+    }
+
+    if !keys.workload_identity {
+        return Err(Error::NoCredentials);
+    }
+    let has_identity = AWS_IDENTITY_VARIABLES
+        .iter()
+        .any(|name| env::var_os(name).is_some());
+    if !has_identity {
+        return Err(Error::NoAwsIdentity);
+    }
+    Ok(AmazonS3Builder::from_env())
+}
+
+fn fits_in_header(text: &str) -> bool {
+    text.bytes().all(|byte| byte.is_ascii_graphic())
+}
+
+fn gcs_client(storage: &GcsStorage, keys: &Keys) -> Result<Arc<dyn ObjectStore>, Error> {
+    let mut builder = GoogleCloudStorageBuilder::new();
+    if let Some(key) = &keys.service_account_key {
+        builder = builder.with_service_account_key(key);
+    } else if !keys.workload_identity {
+        return Err(Error::NoCredentials);
+    }
+    if let Some(endpoint) = &storage.endpoint {
+        builder = builder.with_base_url(endpoint.trim_end_matches('/'));
+    }
+
+    // The builder's error is left out, because it could quote the key.
+    let client = builder
+        .with_bucket_name(&storage.bucket)
+        .with_client_options(client_options(keys)?)
+        .with_retry(retry::for_a_minute())
+        .with_http_connector(RetryingConnector)
+        .build()
+        .map_err(|_| Error::InvalidServiceAccountKey)?;
+    Ok(Arc::new(client))
+}
+
+fn client_options(keys: &Keys) -> Result<ClientOptions, Error> {
+    // The client's default timeout covers a whole body, and a large download would exceed it.
+    let mut options = ClientOptions::new()
+        .with_allow_http(true)
+        .with_timeout_disabled()
+        .with_read_timeout(READ_TIMEOUT);
+
+    if let Some(pem) = &keys.ca {
+        let roots = Certificate::from_pem_bundle(pem.as_bytes()).map_err(Error::InvalidCa)?;
+        for root in roots {
+            options = options.with_root_certificate(root);
+        }
+    }
+    Ok(options)
+}

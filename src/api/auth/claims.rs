@@ -1,0 +1,70 @@
+//! Verifies a token and reads its claims. The checks are the same whoever signed it.
+
+use jsonwebtoken::{Algorithm, DecodingKey, Validation, errors::ErrorKind};
+use serde_json::Value;
+
+use super::roles::{Caller, Role};
+use crate::api::problem::Problem;
+
+/// How far the signer's clock may differ from ours.
+const LEEWAY_SECONDS: u64 = 5;
+const LONGEST_SUBJECT: usize = 255;
+
+pub fn validation(algorithm: Algorithm, issuer: &str, audience: &str) -> Validation {
+    let mut validation = Validation::new(algorithm);
+    validation.set_required_spec_claims(&["exp", "iss", "aud", "sub"]);
+    validation.set_issuer(&[issuer]);
+    validation.set_audience(&[audience]);
+    validation.validate_nbf = true;
+    validation.leeway = LEEWAY_SECONDS;
+    validation
+}
+
+/// The claims of a token that has been verified.
+pub struct Claims(Value);
+
+impl Claims {
+    pub fn verify(token: &str, key: &DecodingKey, rules: &Validation) -> Result<Self, Problem> {
+        match jsonwebtoken::decode::<Value>(token, key, rules) {
+            Ok(data) => Ok(Self(data.claims)),
+            Err(error) => Err(Problem::unauthenticated(refusal(error.kind()))),
+        }
+    }
+
+    /// The values of a claim that is a list of strings, or one string. `path` is the claim's name,
+    /// or a dotted path to it.
+    pub fn strings(&self, path: &str) -> Vec<&str> {
+        // A claim's own name may have dots, as a URL has, so that is tried first.
+        let named = self.0.get(path);
+        let claim = named.or_else(|| path.split('.').try_fold(&self.0, Value::get));
+        match claim {
+            Some(Value::Array(items)) => items.iter().filter_map(Value::as_str).collect(),
+            Some(Value::String(only)) => vec![only.as_str()],
+            _ => Vec::new(),
+        }
+    }
+
+    pub fn caller_with(&self, roles: Vec<Role>) -> Result<Caller, Problem> {
+        let subject = self.0["sub"].as_str().unwrap_or_default();
+        if subject.is_empty() || subject.len() > LONGEST_SUBJECT || subject.contains('\0') {
+            return Err(Problem::unauthenticated(
+                "the token's subject must be 1 to 255 bytes of text",
+            ));
+        }
+        Ok(Caller {
+            subject: subject.into(),
+            roles,
+        })
+    }
+}
+
+fn refusal(error: &ErrorKind) -> String {
+    match error {
+        ErrorKind::ExpiredSignature => "the token has expired".into(),
+        ErrorKind::ImmatureSignature => "the token is not valid yet".into(),
+        ErrorKind::InvalidIssuer => "the token is from another issuer".into(),
+        ErrorKind::InvalidAudience => "the token is for another audience".into(),
+        ErrorKind::MissingRequiredClaim(claim) => format!("the token lacks the claim {claim}"),
+        _ => "the token's signature is wrong".into(),
+    }
+}

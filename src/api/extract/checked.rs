@@ -1,0 +1,78 @@
+//! What the gate learned of a request, and the extractors that hand it to a handler. They all fail
+//! on a request that has not passed the gate.
+
+use axum::extract::FromRequestParts;
+use bytes::Bytes;
+use http::request::Parts;
+use serde::de::DeserializeOwned;
+use tokio::time::Instant;
+
+use super::query::{ListQuery, QueryValues};
+use crate::api::{auth::Caller, problem::Problem};
+
+/// The request extension that the gate adds. It is one value because each extension is boxed.
+#[derive(Clone)]
+pub struct CheckedRequest {
+    /// `None` once an extractor has taken it, which saves a copy.
+    pub caller: Option<Caller>,
+    pub query: QueryValues,
+    pub body: Bytes,
+    pub wait_until: Instant,
+}
+
+impl CheckedRequest {
+    pub fn of(parts: &mut Parts) -> Result<&mut Self, Problem> {
+        let checked = parts.extensions.get_mut::<Self>();
+        checked.ok_or_else(|| Problem::internal("the route is not behind the gate"))
+    }
+
+    pub fn take_caller(&mut self) -> Result<Caller, Problem> {
+        let caller = self.caller.take();
+        caller.ok_or_else(|| Problem::internal("the handler extracts its caller twice"))
+    }
+}
+
+impl<S: Sync> FromRequestParts<S> for Caller {
+    type Rejection = Problem;
+
+    async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self, Problem> {
+        CheckedRequest::of(parts)?.take_caller()
+    }
+}
+
+/// A group of query parameters. Unlike axum's `Query`, it does not parse the query again.
+pub struct CheckedQuery<T>(pub T);
+
+impl<S: Sync, T: DeserializeOwned> FromRequestParts<S> for CheckedQuery<T> {
+    type Rejection = Problem;
+
+    async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self, Problem> {
+        CheckedRequest::of(parts)?.query.read().map(Self)
+    }
+}
+
+impl<S: Sync> FromRequestParts<S> for ListQuery {
+    type Rejection = Problem;
+
+    async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self, Problem> {
+        let query = &CheckedRequest::of(parts)?.query;
+        Ok(Self {
+            page_size: query.read()?,
+            page_token: query.read()?,
+            selector: query.read()?,
+            cluster: query.read()?,
+        })
+    }
+}
+
+/// Until when the reply may be held, by the parameter `wait`.
+#[derive(Clone, Copy)]
+pub struct WaitUntil(pub Instant);
+
+impl<S: Sync> FromRequestParts<S> for WaitUntil {
+    type Rejection = Problem;
+
+    async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self, Problem> {
+        Ok(Self(CheckedRequest::of(parts)?.wait_until))
+    }
+}

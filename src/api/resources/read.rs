@@ -1,0 +1,137 @@
+//! Reads and lists resources. A tenant sees only its own namespaces, and of the bindings only the
+//! names of those that it may use.
+
+use axum::response::{IntoResponse, Response};
+use http::header;
+use serde::{Deserialize, de::DeserializeOwned};
+
+use crate::{
+    api::{
+        auth::Caller,
+        extract::query::ListQuery,
+        problem::Problem,
+        reply::{
+            page::{Page, fetch_limit, truncate_to_page},
+            resource::{ResourceView, RowView, etag},
+            success::verbatim,
+        },
+    },
+    model::{
+        binding::ClusterBindingSpec,
+        kind::{Key, Kind},
+    },
+    store::{ListFilter, Row, RowPage, Store},
+};
+
+/// A resource's row, or a 404.
+pub async fn existing_row<J: DeserializeOwned>(
+    store: &Store,
+    key: &Key,
+) -> Result<Row<J>, Problem> {
+    let row = store.get(key).await?;
+    row.ok_or_else(|| Problem::not_found(key))
+}
+
+/// Reads one custom resource.
+pub async fn get(store: &Store, caller: &Caller, key: &Key) -> Result<Response, Problem> {
+    let row: Row = existing_row(store, key).await?;
+
+    if let Some(namespaces) = binding_restriction(caller, key.kind) {
+        if !is_usable_by(&row, &namespaces) {
+            return Err(Problem::not_found(key));
+        }
+        return verbatim(&ResourceView::name_only(&row));
+    }
+
+    let body = verbatim(&ResourceView::of(&row))?;
+    Ok(([(header::ETAG, etag(&row))], body).into_response())
+}
+
+/// Lists a collection. If its namespace is empty, the list covers all that the caller may see.
+pub async fn list(
+    store: &Store,
+    caller: &Caller,
+    collection: Key,
+    query: ListQuery,
+) -> Result<Response, Problem> {
+    let kind = collection.kind;
+    let size = query.page_size.size()?;
+    let filter = list_filter(caller, collection, query, size)?;
+
+    let RowPage { mut rows, cursor } = store.list(kind, &filter).await?;
+    let next_page_token = truncate_to_page(&mut rows, size, |row| {
+        format!("{}/{}", row.key.namespace, row.key.name)
+    });
+
+    let names_only = filter.usable_by.is_some();
+    let views = rows.iter().map(|row| {
+        if names_only {
+            RowView::Resource(ResourceView::name_only(row))
+        } else {
+            RowView::of(row)
+        }
+    });
+    verbatim(&Page {
+        items: views.collect(),
+        next_page_token,
+        cursor: Some(cursor.to_string()),
+    })
+}
+
+fn list_filter(
+    caller: &Caller,
+    collection: Key,
+    query: ListQuery,
+    size: i64,
+) -> Result<ListFilter, Problem> {
+    let usable_by = binding_restriction(caller, collection.kind);
+    let selector = query.selector.terms()?;
+    if usable_by.is_some() && !selector.is_empty() {
+        return Err(Problem::bad_parameter(
+            "labelSelector",
+            "needs the role admin or viewer here: a tenant does not see the labels of bindings",
+        ));
+    }
+
+    let namespaces = if !collection.namespace.is_empty() {
+        Some(vec![collection.namespace])
+    } else if usable_by.is_some() {
+        // Bindings are in no namespace, and `usable_by` already limits them.
+        None
+    } else {
+        caller.visible()
+    };
+    let after = query.page_token.start(|last| {
+        let (namespace, name) = last.split_once('/')?;
+        Some((namespace.to_owned(), name.to_owned()))
+    })?;
+
+    Ok(ListFilter {
+        namespaces,
+        selector,
+        cluster_name: query.cluster.cluster_name,
+        usable_by,
+        after: after.unwrap_or_default(),
+        limit: fetch_limit(size),
+    })
+}
+
+/// For a tenant on a binding route: the entries of `allowedNamespaces` that let it see a binding's
+/// name. `None` for any other caller or kind.
+fn binding_restriction(caller: &Caller, kind: Kind) -> Option<Vec<String>> {
+    if kind != Kind::ClusterBinding {
+        return None;
+    }
+    let mut namespaces = caller.visible()?;
+    if !namespaces.is_empty() {
+        namespaces.push("*".into());
+    }
+    Some(namespaces)
+}
+
+fn is_usable_by(binding: &Row, namespaces: &[String]) -> bool {
+    let Ok(spec) = ClusterBindingSpec::deserialize(&binding.spec) else {
+        return false;
+    };
+    namespaces.iter().any(|namespace| spec.allows(namespace))
+}

@@ -1,0 +1,188 @@
+//! The rules that need more than the manifest: what is running, and what other resources say.
+//! The controllers hold kubectl's resources to the same rules.
+
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+use super::edit::Edit;
+use crate::{
+    api::problem::{Problem, ProblemCode},
+    model::{
+        backup::EtcdBackupSpec,
+        binding::{ClusterBindingSpec, PINNED_ID},
+        cluster::EtcdClusterSpec,
+        cluster_status::EtcdClusterStatus,
+        fault::Faults,
+        kind::{Key, Kind},
+        operation::Verb,
+        restore::{EtcdRestoreSpec, RestoreType},
+    },
+    store::{Row, Store},
+};
+
+pub async fn check(store: &Store, edit: &Edit, old: Option<&Row>) -> Result<(), Problem> {
+    let row = &edit.row;
+    if row.key.kind == Kind::ClusterBinding && edit.verb == Verb::Delete {
+        return check_hosts_nothing(store, &row.key).await;
+    }
+    if old.is_some_and(|old| old.spec == row.spec) {
+        return Ok(());
+    }
+
+    let mut faults = Faults::default();
+    match row.key.kind {
+        Kind::ClusterBinding => check_binding(store, row, old, &mut faults).await?,
+        Kind::EtcdCluster => check_cluster(store, row, old, &mut faults).await?,
+        Kind::EtcdBackup => check_backup(store, row, &mut faults).await?,
+        Kind::EtcdRestore => check_restore(store, row, &mut faults).await?,
+        Kind::Secret => {}
+    }
+    Ok(faults.into_result()?)
+}
+
+async fn check_binding(
+    store: &Store,
+    row: &Row,
+    old: Option<&Row>,
+    faults: &mut Faults,
+) -> Result<(), Problem> {
+    // A new binding hosts nothing, and has no status to pin its cluster's ID.
+    let Some(old) = old else {
+        return Ok(());
+    };
+    if old.spec.get("mountNamespace") != row.spec.get("mountNamespace") {
+        check_hosts_nothing(store, &row.key).await?;
+    }
+
+    let desired_id = row.spec.get("clusterID");
+    if desired_id != old.spec.get("clusterID")
+        && let Some(desired_id) = desired_id
+        && let Some(status) = &row.status
+        && let Some(pinned_id) = status.get("clusterID")
+    {
+        faults.require(desired_id == pinned_id, "/spec/clusterID", PINNED_ID);
+    }
+    Ok(())
+}
+
+async fn check_hosts_nothing(store: &Store, binding: &Key) -> Result<(), Problem> {
+    let clusters = store.placed_on(&binding.name).await?;
+    if clusters.is_empty() {
+        return Ok(());
+    }
+
+    let names: Vec<_> = clusters
+        .iter()
+        .map(|cluster| format!("{}/{}", cluster.namespace, cluster.name))
+        .collect();
+    let names = names.join(", ");
+    let detail = format!("{binding} still hosts etcd; first delete {names}");
+    Err(Problem::new(ProblemCode::InUse, detail))
+}
+
+async fn check_cluster(
+    store: &Store,
+    row: &Row,
+    old: Option<&Row>,
+    faults: &mut Faults,
+) -> Result<(), Problem> {
+    let spec: EtcdClusterSpec = parse(&row.spec)?;
+    let status: EtcdClusterStatus = match &row.status {
+        Some(status) => parse(status)?,
+        None => EtcdClusterStatus::default(),
+    };
+
+    if let Some(refusal) = spec.etcd_version().refusal_after(status.running_versions()) {
+        faults.add("/spec/version", refusal);
+    }
+    if old.is_none() {
+        check_placement(store, &row.key.namespace, &spec, "/spec", faults).await?;
+    }
+    Ok(())
+}
+
+async fn check_backup(store: &Store, row: &Row, faults: &mut Faults) -> Result<(), Problem> {
+    let spec: EtcdBackupSpec = parse(&row.spec)?;
+    let cluster = cluster_spec(store, &row.key.namespace, &spec.cluster_name).await?;
+    if cluster.is_some_and(|cluster| cluster.placement.is_some()) {
+        spec.destination.check_on_bound_cluster("/spec", faults);
+    }
+    Ok(())
+}
+
+async fn check_restore(store: &Store, row: &Row, faults: &mut Faults) -> Result<(), Problem> {
+    let spec: EtcdRestoreSpec = parse(&row.spec)?;
+    let namespace = &row.key.namespace;
+    let existing = cluster_spec(store, namespace, &spec.cluster_name).await?;
+
+    match (spec.restore_type, &existing) {
+        (RestoreType::New, None) => {}
+        (RestoreType::New, Some(_)) => faults.add(
+            "/spec/clusterName",
+            "names a cluster that exists; choose another name, or the restoreType Replace",
+        ),
+        (RestoreType::Replace, None) => faults.add(
+            "/spec/clusterName",
+            "names no cluster; to make one, use the restoreType New",
+        ),
+        (RestoreType::Replace, Some(cluster)) => {
+            if let Some(refusal) = spec.rollback_refusal(cluster) {
+                faults.add("/spec/allowRevisionRollback", refusal);
+            }
+        }
+    }
+
+    if let Some(template) = &spec.cluster_template {
+        check_placement(store, namespace, template, "/spec/clusterTemplate", faults).await?;
+    }
+
+    let target = spec.cluster_template.as_ref().or(existing.as_ref());
+    let is_on_bound_cluster = target.is_some_and(|cluster| cluster.placement.is_some());
+    if is_on_bound_cluster && let Some(location) = &spec.location {
+        let destination = &location.destination;
+        destination.check_on_bound_cluster("/spec/location", faults);
+    }
+    Ok(())
+}
+
+/// `pointer` is where `spec` is in the body.
+async fn check_placement(
+    store: &Store,
+    namespace: &str,
+    spec: &EtcdClusterSpec,
+    pointer: &str,
+    faults: &mut Faults,
+) -> Result<(), Problem> {
+    let Some(name) = spec.binding() else {
+        return Ok(());
+    };
+    let binding: Option<Row> = store.get(&Kind::ClusterBinding.key("", name)).await?;
+    faults.require(
+        binding.is_some_and(|binding| is_open_to(&binding, namespace)),
+        &format!("{pointer}/placement/clusterBinding"),
+        "is not a ClusterBinding whose allowedNamespaces has this namespace",
+    );
+    Ok(())
+}
+
+fn is_open_to(binding: &Row, namespace: &str) -> bool {
+    if binding.deleted_at.is_some() {
+        return false;
+    }
+    parse::<ClusterBindingSpec>(&binding.spec).is_ok_and(|spec| spec.allows(namespace))
+}
+
+/// `None` if there is no such cluster, or its spec cannot be read.
+async fn cluster_spec(
+    store: &Store,
+    namespace: &str,
+    name: &str,
+) -> Result<Option<EtcdClusterSpec>, Problem> {
+    let row: Option<Row> = store.get(&Kind::EtcdCluster.key(namespace, name)).await?;
+    Ok(row.and_then(|row| serde_json::from_value(row.spec).ok()))
+}
+
+/// Reads JSON that has already been admitted, so a failure is the server's fault.
+fn parse<T: DeserializeOwned>(json: &Value) -> Result<T, Problem> {
+    T::deserialize(json).map_err(Problem::internal)
+}

@@ -1,0 +1,179 @@
+//! The one path by which every write is accepted: read the row, decide, and commit if the row is
+//! still the same. A 202 is sent only after the commit.
+
+use axum::{
+    Json,
+    response::{IntoResponse, Response},
+};
+use jiff::{Timestamp, Unit};
+use uuid::Uuid;
+
+use super::{
+    edit::Edit,
+    idempotency::{identify, replay},
+    references,
+};
+use crate::{
+    api::{
+        extract::write::WriteRequest,
+        problem::{Problem, ProblemCode},
+        reply::{
+            resource::{ResourceView, etag},
+            success::Accepted,
+        },
+    },
+    model::{
+        fault::Faults,
+        kind::Key,
+        labels::Origin,
+        operation::{Operation, OperationState, Target, Verb},
+    },
+    store::{Idempotency, Row, Submission, Supersedes},
+};
+
+/// Each lost race is another's success, so this bounds the writers of one resource at one moment.
+const MOST_ATTEMPTS: usize = 64;
+
+/// `decide` is given the present row, if there is one. It is called again after each lost race.
+pub async fn submit(
+    request: &WriteRequest,
+    key: &Key,
+    decide: impl Fn(Option<&Row>) -> Result<Edit, Problem> + Sync,
+) -> Result<Response, Problem> {
+    let app = &request.app;
+    if key.kind.is_namespaced()
+        && let Some(refusal) = app.admission.policy.tenant_refusal(&key.namespace)
+    {
+        return Err(Faults::one("/metadata/namespace", refusal).into());
+    }
+
+    let validate_only = request.validate_only.is_set()?;
+    let mut idempotency = identify(request, &key.namespace)?;
+    if validate_only {
+        idempotency = None;
+    }
+
+    for _ in 0..MOST_ATTEMPTS {
+        // The row is read before the idempotency key. The row that a concurrent repeat wrote is
+        // then never seen without its answer.
+        let old: Option<Row> = app.store.get(key).await?;
+        let old = old.as_ref();
+        if let Some(idempotency) = &idempotency
+            && let Some(operation) = replay(request, idempotency).await?
+        {
+            return Ok(Accepted(operation).into_response());
+        }
+
+        check_if_match(request, old)?;
+        if let Some(old) = old {
+            check_writable(old)?;
+        }
+        let mut edit = decide(old)?;
+        references::check(&app.store, &edit, old).await?;
+        edit.row.generation += 1;
+
+        if validate_only {
+            return Ok(Json(ResourceView::of(&edit.row)).into_response());
+        }
+        if let Some(operation) = commit(request, edit, old, idempotency.as_ref()).await? {
+            return Ok(Accepted(operation).into_response());
+        }
+    }
+
+    let detail = format!("too many requests are changing {key} at once; try again");
+    Err(Problem::new(ProblemCode::Contended, detail))
+}
+
+fn check_if_match(request: &WriteRequest, old: Option<&Row>) -> Result<(), Problem> {
+    let Some(if_match) = request.headers.if_match()? else {
+        return Ok(());
+    };
+    if old.is_some_and(|old| lists_etag(if_match, &etag(old))) {
+        return Ok(());
+    }
+    Err(Problem::new(
+        ProblemCode::PreconditionFailed,
+        "the resource has changed since that ETag; read it again",
+    ))
+}
+
+/// A tag also matches when it is marked as weak, or has lost its quotes.
+fn lists_etag(if_match: &str, current: &str) -> bool {
+    let current = current.trim_matches('"');
+    let mut tags = if_match.split(',').map(str::trim);
+    tags.any(|tag| tag == "*" || tag.trim_start_matches("W/").trim_matches('"') == current)
+}
+
+fn check_writable(row: &Row) -> Result<(), Problem> {
+    let key = &row.key;
+    if row.origin == Origin::Kubernetes {
+        let detail = format!("{key} was made with kubectl, so it can be changed only with kubectl");
+        return Err(Problem::new(ProblemCode::OwnedByKubernetes, detail));
+    }
+    if row.deleted_at.is_some() {
+        let detail = format!("{key} is being deleted; its name is free when that has finished");
+        return Err(Problem::new(ProblemCode::Deleting, detail));
+    }
+    Ok(())
+}
+
+/// `None`, with nothing written, if another request changed the row first.
+async fn commit(
+    request: &WriteRequest,
+    mut edit: Edit,
+    old: Option<&Row>,
+    idempotency: Option<&Idempotency>,
+) -> Result<Option<Operation>, Problem> {
+    let operation = pending_operation(&edit, &request.caller.subject)?;
+    if let Some(requested) = &edit.action {
+        let name = requested.action.name().to_owned();
+        edit.row.requests.insert(name, requested.token.clone());
+    }
+
+    let action = edit.action.as_ref();
+    let submission = Submission {
+        row: &edit.row,
+        operation: &operation,
+        request: action.map(|requested| (requested.action, requested.token.as_str())),
+        supersedes: superseded_by(&edit, old),
+        idempotency,
+    };
+    let is_written = request.app.store.submit(submission).await?;
+    Ok(if is_written { Some(operation) } else { None })
+}
+
+fn pending_operation(edit: &Edit, actor: &str) -> Result<Operation, Problem> {
+    // Postgres keeps microseconds, and the reply must show the time that a later read will.
+    let now = Timestamp::now().round(Unit::Microsecond);
+    let now = now.map_err(Problem::internal)?;
+    Ok(Operation {
+        id: Uuid::now_v7(),
+        verb: edit.verb.into(),
+        target: Target::from(&edit.row.key),
+        actor: actor.into(),
+        state: OperationState::Pending,
+        message: "recorded, and waiting to be applied to Kubernetes".into(),
+        progress: None,
+        created_at: now,
+        updated_at: now,
+        finished_at: None,
+    })
+}
+
+/// The open operations that this edit makes pointless.
+fn superseded_by(edit: &Edit, old: Option<&Row>) -> Supersedes {
+    if edit.verb == Verb::Delete {
+        return Supersedes::All;
+    }
+
+    let mut verbs = Vec::new();
+    if let Some(requested) = &edit.action {
+        verbs.push(Verb::from(requested.action));
+    }
+    if let Some(old) = old
+        && (old.spec != edit.row.spec || old.credential != edit.row.credential)
+    {
+        verbs.extend([Verb::Create, Verb::Update]);
+    }
+    Supersedes::Verbs(verbs)
+}

@@ -1,0 +1,238 @@
+//! The routes that ask a controller to do something once.
+
+use std::sync::Arc;
+
+use axum::{extract::Path, response::Response};
+use serde::Deserialize;
+use serde_json::Value;
+use utoipa_axum::{router::UtoipaMethodRouter, routes};
+
+use crate::{
+    api::{
+        access::AccessRule,
+        app::App,
+        extract::{
+            path::ResourcePath,
+            write::{WriteHeaders, WriteRequest},
+        },
+        problem::{Problem, ProblemCode},
+        reply::success::Accepted,
+        resources::{
+            edit::{ActionRequest, Edit},
+            submit::submit,
+        },
+    },
+    model::{
+        kind::{Key, Kind},
+        labels::Action,
+        operation::Verb,
+    },
+    store::Row,
+};
+
+pub fn all() -> Vec<UtoipaMethodRouter<Arc<App>>> {
+    vec![
+        routes!(retry_binding),
+        routes!(defragment_cluster),
+        routes!(restart_cluster),
+        routes!(rotate_cluster_ca),
+        routes!(replace_member),
+        routes!(run_backup),
+    ]
+}
+
+/// Probe a bound cluster now
+///
+/// The count of retries starts again.
+#[utoipa::path(
+    post,
+    path = "/api/v1/clusterbindings/{name}/retry",
+    operation_id = "retryClusterBinding",
+    tag = "clusterbindings",
+    extensions(("x-role" = json!(AccessRule::Admin))),
+    params(WriteHeaders),
+    responses(Accepted),
+)]
+async fn retry_binding(
+    Path(path): Path<ResourcePath>,
+    request: WriteRequest,
+) -> Result<Response, Problem> {
+    let key = path.into_key(Kind::ClusterBinding);
+    submit_action(&request, &key, |_| {
+        Ok(ActionRequest::with_new_token(Action::Retry))
+    })
+    .await
+}
+
+/// Defragment every member
+///
+/// One at a time, each taken out of the client Service, and never while it leads.
+#[utoipa::path(
+    post,
+    path = "/api/v1/namespaces/{namespace}/etcdclusters/{name}/defragment",
+    operation_id = "defragmentEtcdCluster",
+    tag = "etcdclusters",
+    extensions(("x-role" = json!(AccessRule::Editor))),
+    params(WriteHeaders),
+    responses(Accepted),
+)]
+async fn defragment_cluster(
+    Path(path): Path<ResourcePath>,
+    request: WriteRequest,
+) -> Result<Response, Problem> {
+    let key = path.into_key(Kind::EtcdCluster);
+    submit_action(&request, &key, |_| {
+        Ok(ActionRequest::with_new_token(Action::Defragment))
+    })
+    .await
+}
+
+/// Restart every member
+///
+/// One at a time, the leader last.
+#[utoipa::path(
+    post,
+    path = "/api/v1/namespaces/{namespace}/etcdclusters/{name}/restart",
+    operation_id = "restartEtcdCluster",
+    tag = "etcdclusters",
+    extensions(("x-role" = json!(AccessRule::Editor))),
+    params(WriteHeaders),
+    responses(Accepted),
+)]
+async fn restart_cluster(
+    Path(path): Path<ResourcePath>,
+    request: WriteRequest,
+) -> Result<Response, Problem> {
+    let key = path.into_key(Kind::EtcdCluster);
+    submit_action(&request, &key, |_| {
+        Ok(ActionRequest::with_new_token(Action::Restart))
+    })
+    .await
+}
+
+/// Replace the cluster's CAs
+///
+/// Afterwards the old client certificate is refused, so clients must read the credentials again.
+#[utoipa::path(
+    post,
+    path = "/api/v1/namespaces/{namespace}/etcdclusters/{name}/rotate-ca",
+    operation_id = "rotateEtcdClusterCa",
+    tag = "etcdclusters",
+    extensions(("x-role" = json!(AccessRule::Editor))),
+    params(WriteHeaders),
+    responses(Accepted),
+)]
+async fn rotate_cluster_ca(
+    Path(path): Path<ResourcePath>,
+    request: WriteRequest,
+) -> Result<Response, Problem> {
+    let key = path.into_key(Kind::EtcdCluster);
+    submit_action(&request, &key, |cluster| {
+        if cluster.spec.pointer("/security/tls/enabled") == Some(&Value::Bool(false)) {
+            let detail = format!("{key} does not use TLS, so it has no CA");
+            return Err(Problem::new(ProblemCode::NotApplicable, detail));
+        }
+        Ok(ActionRequest::with_new_token(Action::RotateCa))
+    })
+    .await
+}
+
+#[derive(Deserialize)]
+struct MemberPath {
+    namespace: String,
+    name: String,
+    member: String,
+}
+
+/// Replace one member
+///
+/// The member and its volume make way for new ones.
+#[utoipa::path(
+    post,
+    path = "/api/v1/namespaces/{namespace}/etcdclusters/{name}/members/{member}/replace",
+    operation_id = "replaceEtcdMember",
+    tag = "etcdclusters",
+    extensions(("x-role" = json!(AccessRule::Editor))),
+    params(WriteHeaders),
+    responses(Accepted),
+)]
+async fn replace_member(
+    Path(path): Path<MemberPath>,
+    request: WriteRequest,
+) -> Result<Response, Problem> {
+    let key = Kind::EtcdCluster.key(&path.namespace, &path.name);
+    submit_action(&request, &key, |cluster| {
+        check_replaceable(cluster, &path.member)?;
+        Ok(ActionRequest {
+            action: Action::Replace,
+            token: path.member.clone(),
+        })
+    })
+    .await
+}
+
+fn check_replaceable(cluster: &Row, member: &str) -> Result<(), Problem> {
+    if !has_member(cluster, member) {
+        let what = format!("the member {member} of {}", cluster.key);
+        return Err(Problem::not_found(what));
+    }
+    if let Some(other) = cluster.requests.get(Action::Replace.name())
+        && other != member
+    {
+        let detail = format!("the member {other} is still being replaced");
+        return Err(Problem::new(ProblemCode::Busy, detail));
+    }
+    Ok(())
+}
+
+fn has_member(cluster: &Row, name: &str) -> bool {
+    let status = cluster.status.as_ref();
+    let members = status.and_then(|status| status.get("members")?.as_array());
+    members.is_some_and(|members| members.iter().any(|member| member["name"] == name))
+}
+
+/// Run a schedule now
+///
+/// The operation ends with the backup that it starts.
+#[utoipa::path(
+    post,
+    path = "/api/v1/namespaces/{namespace}/etcdbackups/{name}/run",
+    operation_id = "runEtcdBackup",
+    tag = "etcdbackups",
+    extensions(("x-role" = json!(AccessRule::Editor))),
+    params(WriteHeaders),
+    responses(Accepted),
+)]
+async fn run_backup(
+    Path(path): Path<ResourcePath>,
+    request: WriteRequest,
+) -> Result<Response, Problem> {
+    let key = path.into_key(Kind::EtcdBackup);
+    submit_action(&request, &key, |backup| {
+        if backup.spec.get("schedule").is_none() {
+            let detail =
+                format!("{key} has no schedule, so it runs only once; make another backup");
+            return Err(Problem::new(ProblemCode::NotApplicable, detail));
+        }
+        Ok(ActionRequest::with_new_token(Action::Run))
+    })
+    .await
+}
+
+/// Records an action on an existing resource. `decide` may refuse it, given the resource's row.
+async fn submit_action(
+    request: &WriteRequest,
+    key: &Key,
+    decide: impl Fn(&Row) -> Result<ActionRequest, Problem> + Sync,
+) -> Result<Response, Problem> {
+    submit(request, key, |old| {
+        let row = old.ok_or_else(|| Problem::not_found(key))?;
+        let requested = decide(row)?;
+        Ok(Edit {
+            row: row.clone(),
+            verb: Verb::from(requested.action),
+            action: Some(requested),
+        })
+    })
+    .await
+}

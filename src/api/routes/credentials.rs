@@ -1,0 +1,127 @@
+//! Gives out an etcd cluster's client credentials. They are not recorded, so they are read from
+//! the host cluster. No other reply holds a credential.
+
+use std::{collections::BTreeMap, sync::Arc};
+
+use axum::extract::{Path, State};
+use jiff::Timestamp;
+use k8s_openapi::{ByteString, api::core::v1::Secret};
+use kube::Api;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use utoipa_axum::{router::UtoipaMethodRouter, routes};
+
+use crate::{
+    api::{
+        access::AccessRule,
+        app::App,
+        extract::path::ResourcePath,
+        problem::{Problem, ProblemCode},
+        reply::{error::MayFail, success::Reply},
+        resources::read::existing_row,
+    },
+    model::{
+        cluster_status::{EtcdClusterStatus, client_secret_name},
+        kind::{Key, Kind},
+        kubeconfig::certificate_end,
+        labels::{self, HasMetadata},
+    },
+    store::Row,
+};
+
+type SecretData = BTreeMap<String, ByteString>;
+
+/// What a client needs to connect. Without TLS there are only endpoints.
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Credentials {
+    /// URLs for clients in the same Kubernetes cluster.
+    endpoints: Vec<String>,
+    /// URLs for clients outside it.
+    external_endpoints: Vec<String>,
+    /// The CA certificates to trust, in PEM.
+    ca: Option<String>,
+    /// The client's certificate, in PEM.
+    certificate: Option<String>,
+    /// The client's private key, in PEM.
+    key: Option<String>,
+    /// When the certificate ends.
+    not_after: Option<Timestamp>,
+}
+
+pub fn all() -> Vec<UtoipaMethodRouter<Arc<App>>> {
+    vec![routes!(get_credentials)]
+}
+
+/// Read what a client needs to connect
+///
+/// The certificate is renewed at two thirds of its life; read it again before `notAfter`.
+#[utoipa::path(
+    get,
+    path = "/api/v1/namespaces/{namespace}/etcdclusters/{name}/credentials",
+    operation_id = "getEtcdClusterCredentials",
+    tag = "etcdclusters",
+    extensions(("x-role" = json!(AccessRule::Editor))),
+    responses(Reply<Credentials>, MayFail<409>),
+)]
+async fn get_credentials(
+    State(app): State<Arc<App>>,
+    Path(path): Path<ResourcePath>,
+) -> Result<Reply<Credentials>, Problem> {
+    let key = path.into_key(Kind::EtcdCluster);
+    let cluster: Row = existing_row(&app.store, &key).await?;
+    let status = status_with_endpoints(&cluster).ok_or_else(|| not_ready(&key))?;
+
+    let uses_tls = cluster.spec.pointer("/security/tls/enabled") != Some(&Value::Bool(false));
+    let data = if uses_tls {
+        client_secret_data(&app.kubernetes, &key).await?
+    } else {
+        SecretData::new()
+    };
+
+    let certificate = pem(&data, "tls.crt");
+    let not_after = certificate
+        .as_ref()
+        .and_then(|certificate| certificate_end(certificate.as_bytes()));
+    Ok(Reply(Credentials {
+        endpoints: status.client_endpoints,
+        external_endpoints: status.external_endpoints,
+        ca: pem(&data, "ca.crt"),
+        certificate,
+        key: pem(&data, "tls.key"),
+        not_after,
+    }))
+}
+
+fn status_with_endpoints(cluster: &Row) -> Option<EtcdClusterStatus> {
+    let status = EtcdClusterStatus::deserialize(cluster.status.as_ref()?).ok()?;
+    if status.client_endpoints.is_empty() {
+        return None;
+    }
+    Some(status)
+}
+
+async fn client_secret_data(client: &kube::Client, cluster: &Key) -> Result<SecretData, Problem> {
+    let secrets = Api::<Secret>::namespaced(client.clone(), &cluster.namespace);
+    let found = secrets.get_opt(&client_secret_name(&cluster.name)).await;
+    let Some(secret) = found.map_err(Problem::host_unreachable)? else {
+        return Err(not_ready(cluster));
+    };
+
+    // Someone else's Secret may have the same name, and must not be given out.
+    if secret.annotation(labels::OWNER) != Some(cluster.path().as_str()) {
+        return Err(not_ready(cluster));
+    }
+    secret.data.ok_or_else(|| not_ready(cluster))
+}
+
+fn pem(data: &SecretData, key: &str) -> Option<String> {
+    let bytes = data.get(key)?;
+    Some(String::from_utf8_lossy(&bytes.0).into_owned())
+}
+
+fn not_ready(cluster: &Key) -> Problem {
+    let detail = format!("{cluster} has no credentials yet; its status says why");
+    Problem::new(ProblemCode::NotReady, detail)
+}

@@ -1,0 +1,165 @@
+//! The routes for operations and events. A caller sees only those in its own namespaces.
+
+use std::sync::Arc;
+
+use axum::extract::{Path, State};
+use utoipa_axum::{router::UtoipaMethodRouter, routes};
+use uuid::Uuid;
+
+use super::long_poll::LongPoll;
+use crate::{
+    api::{
+        access::AccessRule,
+        app::App,
+        auth::Caller,
+        extract::{
+            checked::{CheckedQuery, WaitUntil},
+            query::{PageSizeQuery, PageTokenQuery, StateQuery, TargetQuery, WaitQuery},
+        },
+        problem::Problem,
+        reply::{
+            page::{Page, fetch_limit, truncate_to_page},
+            success::Reply,
+        },
+    },
+    model::operation::{Event, Operation},
+    store::{HistoryFilter, Visible},
+};
+
+pub fn all() -> Vec<UtoipaMethodRouter<Arc<App>>> {
+    vec![
+        routes!(list_operations),
+        routes!(get_operation),
+        routes!(list_events),
+    ]
+}
+
+/// List operations, newest first
+///
+/// They are the audit trail, and are kept for 90 days.
+#[utoipa::path(
+    get,
+    path = "/api/v1/operations",
+    operation_id = "listOperations",
+    tag = "activity",
+    extensions(("x-role" = json!(AccessRule::Any))),
+    params(PageSizeQuery, PageTokenQuery, TargetQuery, StateQuery),
+    responses(Reply<Page<Operation>>),
+)]
+async fn list_operations(
+    State(app): State<Arc<App>>,
+    caller: Caller,
+    CheckedQuery(page_size): CheckedQuery<PageSizeQuery>,
+    CheckedQuery(page_token): CheckedQuery<PageTokenQuery>,
+    CheckedQuery(target): CheckedQuery<TargetQuery>,
+    CheckedQuery(state): CheckedQuery<StateQuery>,
+) -> Result<Reply<Page<Operation>>, Problem> {
+    let mut filter = target_filter(&caller, target)?;
+    filter.state = state.state()?;
+    filter.before = page_token.start(parse_id)?;
+    let size = page_size.size()?;
+    filter.limit = fetch_limit(size);
+
+    let cursor = app.store.cursor().await?;
+    let mut items = app.store.operations(&filter).await?;
+    let next_page_token = truncate_to_page(&mut items, size, |last| last.id.to_string());
+    Ok(Reply(Page {
+        items,
+        next_page_token,
+        cursor: Some(cursor.to_string()),
+    }))
+}
+
+/// Read one operation
+///
+/// With `wait`, the reply is held until the operation ends or the time is up.
+#[utoipa::path(
+    get,
+    path = "/api/v1/operations/{id}",
+    operation_id = "getOperation",
+    tag = "activity",
+    extensions(("x-role" = json!(AccessRule::Any))),
+    params(WaitQuery),
+    responses(Reply<Operation>),
+)]
+async fn get_operation(
+    State(app): State<Arc<App>>,
+    caller: Caller,
+    Path(id): Path<String>,
+    wait_until: WaitUntil,
+) -> Result<Reply<Operation>, Problem> {
+    let not_found = || Problem::not_found("the operation");
+    let id = parse_id(&id).ok_or_else(not_found)?;
+
+    let mut poll = LongPoll::start(&app, wait_until);
+    loop {
+        let operation = app.store.operation(id).await?.ok_or_else(not_found)?;
+        let namespace = operation.target.namespace.as_deref().unwrap_or_default();
+        if !caller.sees(namespace) {
+            return Err(not_found());
+        }
+        if operation.state.is_final() || !poll.wait_for_change().await {
+            return Ok(Reply(operation));
+        }
+    }
+}
+
+/// List events, newest first
+///
+/// What the controllers did and saw, automatic repairs included. They are kept for 30 days.
+#[utoipa::path(
+    get,
+    path = "/api/v1/events",
+    operation_id = "listEvents",
+    tag = "activity",
+    extensions(("x-role" = json!(AccessRule::Any))),
+    params(PageSizeQuery, PageTokenQuery, TargetQuery),
+    responses(Reply<Page<Event>>),
+)]
+async fn list_events(
+    State(app): State<Arc<App>>,
+    caller: Caller,
+    CheckedQuery(page_size): CheckedQuery<PageSizeQuery>,
+    CheckedQuery(page_token): CheckedQuery<PageTokenQuery>,
+    CheckedQuery(target): CheckedQuery<TargetQuery>,
+) -> Result<Reply<Page<Event>>, Problem> {
+    let mut filter = target_filter(&caller, target)?;
+    filter.before = page_token.start(parse_id)?;
+    let size = page_size.size()?;
+    filter.limit = fetch_limit(size);
+
+    let cursor = app.store.cursor().await?;
+    let mut items = app.store.events(&filter).await?;
+    let next_page_token = truncate_to_page(&mut items, size, |last| last.id.to_string());
+    Ok(Reply(Page {
+        items,
+        next_page_token,
+        cursor: Some(cursor.to_string()),
+    }))
+}
+
+fn parse_id(text: &str) -> Option<Uuid> {
+    text.parse().ok()
+}
+
+fn target_filter(caller: &Caller, target: TargetQuery) -> Result<HistoryFilter, Problem> {
+    let kind = target.kind()?;
+    Ok(HistoryFilter {
+        namespaces: namespaces_to_search(caller, target.namespace),
+        kind,
+        name: target.name,
+        ..HistoryFilter::default()
+    })
+}
+
+/// Asking for another tenant's namespace finds nothing, as if it were empty.
+fn namespaces_to_search(caller: &Caller, asked: Option<String>) -> Visible {
+    let Some(namespace) = asked else {
+        return caller.visible();
+    };
+    if caller.sees(&namespace) {
+        Some(vec![namespace])
+    } else {
+        Some(Vec::new())
+    }
+}

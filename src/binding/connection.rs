@@ -1,0 +1,78 @@
+//! Builds a client from a binding's Secret. Only a vetted kubeconfig is used, and the client is
+//! fenced as the host's is. Nothing here calls the cluster.
+
+use jiff::Timestamp;
+use k8s_openapi::api::core::v1::Secret;
+use kube::{
+    Client, Config,
+    config::{KubeConfigOptions, Kubeconfig},
+};
+
+use super::error::ProbeError;
+use crate::{
+    k8s::{
+        client::{self, Fence},
+        host::Host,
+    },
+    model::{
+        binding::{ClusterBindingSpec, KUBECONFIG_KEY, SecretRef},
+        kubeconfig,
+    },
+};
+
+#[derive(Clone)]
+pub struct ClusterConnection {
+    pub client: Client,
+    pub credential_expires_at: Option<Timestamp>,
+    /// Names the spec and the version of the Secret that the client was built from.
+    pub inputs: String,
+}
+
+impl ClusterConnection {
+    pub async fn new(
+        host: &Host,
+        spec: &ClusterBindingSpec,
+        kubeconfig: &[u8],
+        inputs: &str,
+    ) -> Result<Self, ProbeError> {
+        let allow_insecure = host.policy.allow_insecure_kubeconfigs;
+        let vetted = kubeconfig::vet(kubeconfig, spec.context.as_deref(), allow_insecure)?;
+
+        let Some(client) = build_client(&vetted.text, host.fence.clone()).await else {
+            return Err(ProbeError::UnusableKubeconfig);
+        };
+        Ok(Self {
+            client,
+            credential_expires_at: vetted.expires_at,
+            inputs: inputs.into(),
+        })
+    }
+}
+
+/// The libraries' errors are dropped, because they could quote the credential.
+async fn build_client(vetted_json: &str, fence: Fence) -> Option<Client> {
+    let kubeconfig: Kubeconfig = serde_json::from_str(vetted_json).ok()?;
+    let options = KubeConfigOptions::default();
+    let config = Config::from_custom_kubeconfig(kubeconfig, &options).await;
+    client::connect(config.ok()?, Some(fence)).ok()
+}
+
+/// The kubeconfig in the Secret that `reference` names. `found` is that Secret, if it exists.
+pub fn read_kubeconfig<'a>(
+    reference: &SecretRef,
+    found: Option<&'a Secret>,
+) -> Result<&'a [u8], ProbeError> {
+    let secret = format!("{}/{}", reference.namespace, reference.name);
+    let Some(found) = found else {
+        return Err(ProbeError::SecretNotFound { secret });
+    };
+
+    let data = found.data.as_ref();
+    let Some(value) = data.and_then(|data| data.get(KUBECONFIG_KEY)) else {
+        return Err(ProbeError::SecretKeyMissing { secret });
+    };
+    if value.0.trim_ascii().is_empty() {
+        return Err(ProbeError::SecretKeyEmpty { secret });
+    }
+    Ok(&value.0)
+}

@@ -1,0 +1,90 @@
+//! Carries out the part of a step that is in Kubernetes. An update carries the resource version
+//! that was read, so a late writer cannot put an older spec back.
+
+use kube::api::{DynamicObject, PostParams};
+
+use super::{
+    decide::{Comparison, SyncStep},
+    error::Error,
+    kubeconfig, render,
+};
+use crate::{
+    k8s::{
+        self,
+        error::{NOT_FOUND, has_code},
+        host::Host,
+        namespace::ensure_namespace,
+        resource::DeleteReason,
+    },
+    model::{
+        kind::{Key, Kind},
+        labels::HasMetadata,
+    },
+    store::{Row, cipher::Cipher},
+};
+
+/// After a create or an update, `comparison.resource` is the resource as it was written.
+pub async fn apply(
+    host: &Host,
+    cipher: &Cipher,
+    comparison: &mut Comparison<'_>,
+) -> Result<(), Error> {
+    let Some(row) = comparison.row else {
+        return Ok(());
+    };
+    let key = &row.key;
+    let step = comparison.step;
+    let observed = comparison.resource.as_deref();
+
+    // The Secret comes before the binding that refers to it.
+    if key.kind == Kind::ClusterBinding {
+        kubeconfig::sync_secret(host, cipher, step, row, observed).await?;
+    }
+
+    let written = match (step, observed) {
+        (SyncStep::Create, _) => {
+            let desired = render::resource(row, None, cipher)?;
+            create(host, key, &desired).await?
+        }
+        (SyncStep::Update, Some(observed)) => {
+            let desired = render::resource(row, Some(observed), cipher)?;
+            replace(host, key, &desired).await?
+        }
+        (SyncStep::Delete, Some(observed)) if !observed.is_deleted() => {
+            delete(host, row, observed).await?;
+            return Ok(());
+        }
+        _ => return Ok(()),
+    };
+    comparison.resource = Some(host.cache(key.kind).remember(written));
+    Ok(())
+}
+
+/// Makes the namespace too, if it is missing.
+async fn create(host: &Host, key: &Key, desired: &DynamicObject) -> kube::Result<DynamicObject> {
+    let api = host.api(key.kind, &key.namespace);
+    let params = PostParams::default();
+    match api.create(&params, desired).await {
+        Err(error) if has_code(&error, NOT_FOUND) && key.kind.is_namespaced() => {
+            ensure_namespace(&host.client, &key.namespace).await?;
+            api.create(&params, desired).await
+        }
+        result => result,
+    }
+}
+
+async fn replace(host: &Host, key: &Key, desired: &DynamicObject) -> kube::Result<DynamicObject> {
+    let api = host.api(key.kind, &key.namespace);
+    let params = PostParams::default();
+    api.replace(&key.name, &params, desired).await
+}
+
+/// A delete can overtake the update before it. What that update says about deleting must still
+/// count, so it is written first. The rest is left out, since Kubernetes may be refusing it.
+async fn delete(host: &Host, row: &Row, observed: &DynamicObject) -> kube::Result<()> {
+    let mut resource = render::with_deletion_settings(row, observed);
+    if resource.data != observed.data {
+        resource = replace(host, &row.key, &resource).await?;
+    }
+    k8s::resource::delete(host, &row.key, &resource, DeleteReason::Requested).await
+}

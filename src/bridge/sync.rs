@@ -1,0 +1,141 @@
+//! One sync of one name: compare, apply the step in Kubernetes, and record the result in Postgres.
+//!
+//! Nothing is imported or forgotten on the word of a cache, which lags, so no stale event revives
+//! what was deleted.
+
+use std::sync::Arc;
+
+use kube::api::DynamicObject;
+
+use super::{
+    apply::apply,
+    decide::{self, Comparison, SyncStep},
+    error::Error,
+    record::record,
+    render,
+};
+use crate::{
+    k8s::{error::ReconcileError, host::Host, queue::Requeue},
+    model::{
+        kind::{Key, Kind},
+        labels::{HasMetadata, Origin},
+    },
+    store::{Row, Store, cipher::Cipher},
+};
+
+pub async fn sync(host: &Host, store: &Store, key: &Key) -> Result<Requeue, Error> {
+    let row: Option<Row> = store.get(key).await?;
+    let mut comparison = compare(host, &store.cipher, key, row.as_ref()).await?;
+
+    match apply(host, &store.cipher, &mut comparison).await {
+        Ok(()) => record(host, store, &comparison, None).await,
+        Err(error) => handle_failed_step(host, store, &comparison, error).await,
+    }
+}
+
+/// Finds the resource of a name, and the step that brings it and the row together.
+async fn compare<'a>(
+    host: &Host,
+    cipher: &Cipher,
+    key: &'a Key,
+    row: Option<&'a Row>,
+) -> Result<Comparison<'a>, Error> {
+    let mut resource = host.cache(key.kind).get(&key.namespace, &key.name);
+    let mut step = decide::step(key.kind, row, resource.as_deref());
+    if matches!(step, SyncStep::Import | SyncStep::Forget) {
+        resource = host.fetch(key).await?.map(Arc::new);
+        step = decide::step(key.kind, row, resource.as_deref());
+    }
+
+    if step == SyncStep::Reflect
+        && let Some(row) = row
+        && let Some(resource) = &resource
+        && is_edited_secret(row, resource, cipher)
+    {
+        step = SyncStep::Update;
+    }
+
+    // A fresh read can find a resource that is not this installation's. It must not get a row.
+    if row.is_none()
+        && let Some(found) = &resource
+        && !host.covers(key.kind, found)
+    {
+        resource = None;
+    }
+
+    Ok(Comparison {
+        key,
+        row,
+        resource,
+        step,
+    })
+}
+
+/// Whether a Secret's values are no longer its row's. Only decrypting the row can tell.
+fn is_edited_secret(row: &Row, observed: &DynamicObject, cipher: &Cipher) -> bool {
+    if row.key.kind != Kind::Secret || row.origin != Origin::Api {
+        return false;
+    }
+    let Ok(desired) = render::resource(row, Some(observed), cipher) else {
+        return false;
+    };
+    // Kubernetes leaves out the `data` of an empty Secret.
+    let values =
+        |secret: &DynamicObject| secret.data["data"].as_object().cloned().unwrap_or_default();
+    values(&desired) != values(observed)
+}
+
+/// Shows the error in the operations that wait for the step, and has the queue try again.
+async fn handle_failed_step(
+    host: &Host,
+    store: &Store,
+    comparison: &Comparison<'_>,
+    error: Error,
+) -> Result<Requeue, Error> {
+    if error.is_conflict()
+        && let Some(row) = comparison.row
+    {
+        return handle_conflict(host, store, row, error).await;
+    }
+    // Recording this step deletes the row, which is all that remembers what is still to be removed.
+    if comparison.step == SyncStep::Forget {
+        return Err(error);
+    }
+
+    let refusal = error.to_string();
+    record(host, store, comparison, Some(&refusal)).await?;
+    Err(error)
+}
+
+/// A conflict usually means that the cache lags, and a retry will do. But the cache never catches
+/// up if the name is held by a resource that it does not watch, so that one is dealt with here.
+async fn handle_conflict(
+    host: &Host,
+    store: &Store,
+    row: &Row,
+    conflict: Error,
+) -> Result<Requeue, Error> {
+    let key = &row.key;
+    let Some(holder) = host.fetch(key).await? else {
+        return Err(conflict);
+    };
+    if host.covers(key.kind, &holder) {
+        return Err(conflict);
+    }
+
+    // An edit by hand can take the row's own resource out of the cache's sight.
+    let is_own_resource = row.origin == Origin::Api && row.uid.as_deref() == Some(holder.uid());
+    let step = if is_own_resource {
+        decide::step(key.kind, Some(row), Some(&holder))
+    } else {
+        SyncStep::Forget
+    };
+    let mut comparison = Comparison {
+        key,
+        row: Some(row),
+        resource: Some(Arc::new(holder)),
+        step,
+    };
+    apply(host, &store.cipher, &mut comparison).await?;
+    record(host, store, &comparison, None).await
+}

@@ -1,0 +1,71 @@
+//! Parses the values of flags. An error is the advice that clap prints after the flag's name and
+//! the value, so nothing that holds a secret is parsed here.
+
+use http::HeaderValue;
+use url::Url;
+
+use crate::{
+    api::auth::Role,
+    model::{
+        text::{Form, NAMESPACE, REPOSITORY},
+        version::Version,
+    },
+};
+
+/// One `GROUP=ROLE` entry.
+pub fn role_mapping(entry: &str) -> Result<(String, Role), String> {
+    let Some((group, role)) = entry.rsplit_once('=') else {
+        return Err("TAPESTRY_ROLE_MAP takes GROUP=ROLE entries".into());
+    };
+    let role = role.trim().parse::<Role>();
+    let role = role.map_err(|error| error.to_string())?;
+    Ok((group.trim().into(), role))
+}
+
+/// A URL's origin, as a browser sends it.
+pub fn origin(text: &str) -> Result<HeaderValue, &'static str> {
+    const ADVICE: &str = "TAPESTRY_CORS_ORIGINS takes origins such as https://portal.example.com";
+
+    let url = Url::parse(text.trim()).map_err(|_| ADVICE)?;
+    let origin = url.origin();
+    let has_host = origin.is_tuple();
+    if !has_host {
+        return Err(ADVICE);
+    }
+    origin.ascii_serialization().parse().map_err(|_| ADVICE)
+}
+
+pub fn namespace(text: &str) -> Result<String, String> {
+    in_form(&NAMESPACE, text)
+}
+
+/// A namespace, or the beginning of one followed by `*`.
+pub fn namespace_pattern(text: &str) -> Result<String, String> {
+    let pattern = text.trim();
+    let Some(prefix) = pattern.strip_suffix('*') else {
+        return namespace(pattern);
+    };
+    // A pattern is good if some namespace can match it.
+    namespace(&format!("{prefix}a"))?;
+    Ok(pattern.into())
+}
+
+pub fn repository(text: &str) -> Result<String, String> {
+    in_form(&REPOSITORY, text)
+}
+
+pub fn etcd_version(text: &str) -> Result<Version, String> {
+    let version = text.parse::<Version>().map_err(|error| error.to_string())?;
+    match version.refusal() {
+        Some(refusal) => Err(refusal),
+        None => Ok(version),
+    }
+}
+
+fn in_form(form: &Form, text: &str) -> Result<String, String> {
+    let value = text.trim();
+    if !form.fits(value) {
+        return Err(format!("a good value is {}", form.example));
+    }
+    Ok(value.into())
+}

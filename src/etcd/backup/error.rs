@@ -1,0 +1,44 @@
+//! Why a reconcile of a backup failed. Each of these is shown as the condition `Blocked`.
+
+use super::plan::RemovalError;
+use crate::{
+    etcd::sites::SiteError,
+    k8s::{self, error::ReconcileError},
+    model::{reason::Reason, schedule::ScheduleError},
+};
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error(transparent)]
+    Kubernetes(#[from] k8s::error::Error),
+    #[error(transparent)]
+    Site(#[from] SiteError),
+    #[error(transparent)]
+    Schedule(#[from] ScheduleError),
+    #[error(transparent)]
+    Removal(#[from] RemovalError),
+    #[error("the cluster's Secret {secret} is missing")]
+    NoCertificates { secret: String },
+}
+
+impl From<kube::Error> for Error {
+    fn from(error: kube::Error) -> Self {
+        Self::Kubernetes(error.into())
+    }
+}
+
+impl ReconcileError for Error {
+    fn is_conflict(&self) -> bool {
+        matches!(self, Self::Kubernetes(error) if error.is_conflict())
+    }
+
+    fn reason(&self) -> Reason {
+        match self {
+            Self::Kubernetes(error) => error.reason(),
+            Self::Site(error) => error.reason(),
+            Self::Removal(RemovalError::InUse) => Reason::InUse,
+            Self::Removal(RemovalError::PruneFailed(_)) => Reason::PruneFailed,
+            Self::Schedule(_) | Self::NoCertificates { .. } => Reason::ReconcileError,
+        }
+    }
+}

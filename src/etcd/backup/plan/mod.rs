@@ -1,0 +1,16 @@
+//! The planners of backups: for one that is taken once, for a schedule, and for a delete. No I/O.
+//!
+//! A stored object is deleted only if a plan says so, and never while a restore reads it.
+
+mod draft;
+mod job;
+pub mod removal;
+mod retention;
+pub mod schedule;
+pub mod single;
+#[cfg(test)]
+mod tests;
+
+pub use draft::{BackupPlan, BackupStep, JobObservation};
+pub use job::BackupJob;
+pub use removal::RemovalError;

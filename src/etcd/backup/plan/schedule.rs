@@ -1,0 +1,256 @@
+//! Plans a schedule: the run to start, the runs to delete, and its status.
+//!
+//! There are never two runs at once, and all the times that were missed make one run. A run's name
+//! follows from its cause, so a crash cannot start it twice.
+
+use jiff::Timestamp;
+
+use super::retention::{expired, failure, is_being_restored, newest_first};
+use crate::{
+    k8s::queue::Requeue,
+    model::{
+        backup::{EtcdBackup, EtcdBackupSpec, EtcdBackupStatus},
+        condition::ConditionType::{Degraded, Progressing, Ready, Verified},
+        labels::{self, Action, HasMetadata, Labels},
+        phase::Phase,
+        policy::Policy,
+        reason::{Cause, Reason},
+        restore::EtcdRestore,
+        schedule::{Schedule, ScheduleError},
+        text,
+    },
+};
+
+const UPCOMING_RUNS_SHOWN: usize = 5;
+/// So much of a schedule's name is in each of its runs' names.
+const RUN_PREFIX_LENGTH: usize = 40;
+
+#[derive(Default)]
+pub struct ScheduleObservation {
+    /// Why the store's credentials cannot be read, if they cannot.
+    pub missing_keys: Option<Cause>,
+    pub runs: Vec<EtcdBackup>,
+    /// The IDs of the clusters whose data the schedule's cluster carries on.
+    pub restored_from: Vec<String>,
+    /// The restores in the schedule's namespace.
+    pub restores: Vec<EtcdRestore>,
+}
+
+pub struct SchedulePlan<'a> {
+    pub status: EtcdBackupStatus,
+    pub start: Option<NewRun>,
+    /// The runs to delete, with their stored objects.
+    pub prune: Vec<&'a EtcdBackup>,
+    /// Set if the schedule is not in force, so that its next run does not decide the requeue.
+    requeue: Option<Requeue>,
+}
+
+pub struct NewRun {
+    pub name: String,
+    pub labels: Labels,
+    pub spec: EtcdBackupSpec,
+}
+
+impl SchedulePlan<'_> {
+    pub fn requeue(&self, now: Timestamp) -> Requeue {
+        if let Some(requeue) = self.requeue {
+            return requeue;
+        }
+        let Some(next_run) = self.status.next_run_time else {
+            return Requeue::after_seconds(600);
+        };
+        // A timer does not follow the wall clock, so it is never set far ahead.
+        let seconds = now.duration_until(next_run).as_secs() + 1;
+        Requeue::after_seconds(seconds.clamp(1, 60).unsigned_abs())
+    }
+}
+
+/// What the names of a schedule's runs begin with. A long name is cut to make room for the rest.
+pub fn run_prefix(schedule: &str) -> String {
+    if schedule.len() <= RUN_PREFIX_LENGTH {
+        return format!("{schedule}-");
+    }
+    let head: String = schedule.chars().take(RUN_PREFIX_LENGTH).collect();
+    head.trim_end_matches(['.', '-']).into()
+}
+
+pub fn plan<'a>(
+    backup: &EtcdBackup,
+    observed: &'a ScheduleObservation,
+    policy: &Policy,
+    now: Timestamp,
+) -> Result<SchedulePlan<'a>, ScheduleError> {
+    let mut plan = SchedulePlan {
+        status: backup.status.clone(),
+        start: None,
+        prune: Vec::new(),
+        requeue: None,
+    };
+    let mut update = plan.status.common.update(backup.generation(), now);
+    if let Some(refusal) = backup.refusal(policy) {
+        update.failed(&Cause::new(Reason::InvalidSpec, refusal));
+        plan.requeue = Some(Requeue::Never);
+        return Ok(plan);
+    }
+    if let Some(cause) = &observed.missing_keys {
+        update.unfinished(Phase::Pending, cause);
+        plan.requeue = Some(Requeue::after_seconds(5));
+        return Ok(plan);
+    }
+
+    let line = backup.spec.schedule.as_deref().unwrap_or_default();
+    let schedule = Schedule::new(line, backup.spec.time_zone.as_deref())?;
+    let runs = &observed.runs;
+    let start = next_run(backup, &schedule, runs, &mut plan.status, now);
+    plan.start = start.map(|name| new_run(backup, name));
+    plan.prune = expired(backup, runs, &observed.restored_from);
+    plan.prune
+        .retain(|run| !is_being_restored(run, &observed.restores));
+
+    list_upcoming_runs(backup, &schedule, &mut plan.status, now);
+    report_runs(backup, runs, &mut plan.status, now);
+    Ok(plan)
+}
+
+/// The name of the run to start now, if any. A run that was asked for comes before one that is due.
+fn next_run(
+    backup: &EtcdBackup,
+    schedule: &Schedule,
+    runs: &[EtcdBackup],
+    status: &mut EtcdBackupStatus,
+    now: Timestamp,
+) -> Option<String> {
+    let is_idle = runs
+        .iter()
+        .all(|run| run.status.common.is_finished() || run.is_terminating());
+    let mut start = None;
+    if let Some(requested) = follow_request(backup, runs, status)
+        && is_idle
+    {
+        start = Some(requested);
+    }
+
+    // A new cron line, or the end of a suspension, does not reach into the past.
+    let observed_generation = status.common.observed_generation;
+    if observed_generation.is_some_and(|observed| observed != backup.generation()) {
+        status.last_schedule_time = None;
+    }
+    let since = *status.last_schedule_time.get_or_insert(now);
+    let Some(due) = schedule.next_after(since) else {
+        return start;
+    };
+    if now < due || backup.spec.suspend {
+        return start;
+    }
+
+    let name = run_name(backup, &due.strftime("%Y%m%d-%H%M").to_string());
+    if runs.iter().any(|run| run.name() == name) {
+        status.last_schedule_time = Some(now);
+    } else if is_idle && start.is_none() {
+        status.last_schedule_time = Some(now);
+        start = Some(name);
+    }
+    start
+}
+
+/// Acknowledges a request whose run has ended. Gives the run's name if it does not exist yet.
+fn follow_request(
+    backup: &EtcdBackup,
+    runs: &[EtcdBackup],
+    status: &mut EtcdBackupStatus,
+) -> Option<String> {
+    let token = status.common.open_request(backup, Action::Run)?;
+    let name = run_name(backup, &format!("run-{}", text::digest(token, 8)));
+    let Some(run) = runs.iter().find(|run| run.name() == name) else {
+        return Some(name);
+    };
+    if run.status.common.is_finished() {
+        status.common.acknowledge(Action::Run, token, failure(run));
+    }
+    None
+}
+
+fn run_name(backup: &EtcdBackup, cause: &str) -> String {
+    let instance = text::digest(backup.instance(), 4);
+    text::suffixed(backup.name(), &format!("{cause}-{instance}"))
+}
+
+fn new_run(backup: &EtcdBackup, name: String) -> NewRun {
+    NewRun {
+        name,
+        labels: labels::from_pairs([
+            (labels::SCHEDULE, backup.name()),
+            (labels::SCHEDULE_ID, &backup.instance()),
+        ]),
+        spec: EtcdBackupSpec {
+            schedule: None,
+            time_zone: None,
+            suspend: false,
+            retention_policy: None,
+            ..backup.spec.clone()
+        },
+    }
+}
+
+fn list_upcoming_runs(
+    backup: &EtcdBackup,
+    schedule: &Schedule,
+    status: &mut EtcdBackupStatus,
+    now: Timestamp,
+) {
+    status.upcoming_runs.clear();
+    if !backup.spec.suspend {
+        let times =
+            std::iter::successors(schedule.next_after(now), |last| schedule.next_after(*last));
+        status.upcoming_runs.extend(times.take(UPCOMING_RUNS_SHOWN));
+    }
+    status.next_run_time = status.upcoming_runs.first().copied();
+}
+
+fn report_runs(
+    backup: &EtcdBackup,
+    runs: &[EtcdBackup],
+    status: &mut EtcdBackupStatus,
+    now: Timestamp,
+) {
+    let good = newest_first(runs.iter().filter(|run| run.is_good()));
+    if let Some(newest) = good.first() {
+        status.last_successful_backup = Some(newest.name().into());
+        status.last_success_time = newest.status.completion_time;
+    }
+
+    let finished = newest_first(runs.iter().filter(|run| run.status.common.is_finished()));
+    let degraded = finished.first().and_then(|last| problem_of(last));
+    let active = runs.iter().find(|run| !run.status.common.is_finished());
+    let progressing = active.and_then(activity_of);
+    let cause = if backup.spec.suspend {
+        Cause::new(Reason::Suspended, "the schedule is suspended")
+    } else {
+        Cause::new(Reason::Scheduled, "the schedule is in force")
+    };
+    status
+        .common
+        .update(backup.generation(), now)
+        .succeeded(Phase::Scheduled, &cause)
+        .set_or_remove(Degraded, degraded.as_ref())
+        .set_or_remove(Progressing, progressing.as_ref());
+    status.common.progress = active.and_then(|run| run.status.common.progress.clone());
+}
+
+fn problem_of(run: &EtcdBackup) -> Option<Cause> {
+    if let Some(message) = failure(run) {
+        return Some(Cause::new(Reason::LastRunFailed, message));
+    }
+    let verified = run.status.common.condition(Verified)?;
+    if verified.is_true() {
+        return None;
+    }
+    let message = format!("the run {}: {}", run.name(), verified.message);
+    Some(Cause::new(Reason::LastRunNotVerified, message))
+}
+
+fn activity_of(run: &EtcdBackup) -> Option<Cause> {
+    let ready = run.status.common.condition(Ready)?;
+    let message = format!("the run {}: {}", run.name(), ready.message);
+    Some(Cause::new(Reason::Running, message))
+}

@@ -1,0 +1,205 @@
+//! Plans a backup that is taken once: choose its object, stream a snapshot there, and verify it.
+//!
+//! Each stage is in status before its Job starts, and its result before the Job is deleted.
+
+use jiff::Timestamp;
+
+use super::draft::{BackupPlan, BackupStep, Draft, JobObservation};
+use crate::{
+    agent::task::SnapshotSource,
+    etcd::job::JobState,
+    k8s::queue::Requeue,
+    model::{
+        backup::EtcdBackup,
+        cluster::EtcdCluster,
+        cluster_status::MemberRole,
+        condition::ConditionType::{Available, Verified},
+        fault::Faults,
+        labels::{self, HasMetadata},
+        phase::Phase,
+        policy::Policy,
+        reason::{Cause, Reason},
+        storage::Location,
+    },
+};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum BackupStage {
+    Pending,
+    Snapshot,
+    Verify,
+    Finished,
+}
+
+impl BackupStage {
+    /// Status stores each stage's result, so the stage is the first whose result is missing.
+    pub fn of(backup: &EtcdBackup) -> Self {
+        let status = &backup.status;
+        // A verification that failed is tried again when the spec changes.
+        let has_verdict = status.common.condition(Verified).is_some_and(|verified| {
+            verified.is_true() || verified.observed_generation == Some(backup.generation())
+        });
+        if status.common.phase == Phase::Failed {
+            Self::Finished
+        } else if status.location.is_none() {
+            Self::Pending
+        } else if status.sha256.is_none() {
+            Self::Snapshot
+        } else if backup.spec.verify && !has_verdict {
+            Self::Verify
+        } else {
+            Self::Finished
+        }
+    }
+}
+
+/// `missing_keys` is why the store's credentials cannot be read, if they cannot.
+pub fn begin(
+    backup: &EtcdBackup,
+    cluster: Option<&EtcdCluster>,
+    missing_keys: Option<Cause>,
+    policy: &Policy,
+    now: Timestamp,
+) -> BackupPlan {
+    let mut draft = Draft::new(backup, now);
+    if let Some(refusal) = refusal(backup, cluster, policy) {
+        draft.fail(&Cause::new(Reason::InvalidSpec, refusal));
+        return draft.plan(Requeue::Never);
+    }
+    if let Some(cause) = missing_keys {
+        // While a run waited, its schedule could start no other, even with a corrected spec.
+        if backup.label(labels::SCHEDULE).is_some() {
+            draft.fail(&cause);
+            return draft.plan(Requeue::Never);
+        }
+        return draft.pending(&cause);
+    }
+
+    let name = &backup.spec.cluster_name;
+    let Some(cluster) = cluster else {
+        let message = format!("waiting for the EtcdCluster {name} to exist");
+        return draft.pending(&Cause::new(Reason::ClusterNotFound, message));
+    };
+    if !cluster.status.common.is_true(Available) {
+        let message = format!("waiting for the cluster {name} to have quorum");
+        return draft.pending(&Cause::new(Reason::ClusterUnavailable, message));
+    }
+
+    draft.status.location = Some(location(backup));
+    draft.status.start_time = Some(now);
+    draft.status.cluster_binding = cluster.spec.binding().map(String::from);
+    let starting = Cause::new(Reason::Starting, "the backup is starting");
+    draft.update().unfinished(Phase::Running, &starting);
+    draft.plan(Requeue::Now)
+}
+
+pub fn snapshot(
+    backup: &EtcdBackup,
+    cluster: Option<&EtcdCluster>,
+    job: JobObservation,
+    now: Timestamp,
+) -> BackupPlan {
+    let mut draft = Draft::new(backup, now);
+    match job.state {
+        JobState::Absent => match cluster.and_then(members_to_ask) {
+            Some(source) => return draft.start_job(BackupStep::StartSnapshot(source)),
+            None => draft.fail(&Cause::new(Reason::BackupFailed, "the cluster is gone")),
+        },
+        JobState::Waiting(_) | JobState::Running { .. } => return draft.follow_job(job),
+        JobState::Failed { message, .. } => draft.fail(&Cause::new(Reason::BackupFailed, message)),
+        JobState::Succeeded(report) => draft.take_report(report),
+    }
+    draft.plan(Requeue::Now)
+}
+
+pub fn snapshot_refused(backup: &EtcdBackup, cause: &Cause, now: Timestamp) -> BackupPlan {
+    let mut draft = Draft::new(backup, now);
+    draft.fail(cause);
+    draft.plan(Requeue::Now)
+}
+
+pub fn verify(backup: &EtcdBackup, job: JobObservation, now: Timestamp) -> BackupPlan {
+    let mut draft = Draft::new(backup, now);
+    match job.state {
+        JobState::Absent => return draft.start_job(BackupStep::StartVerify),
+        JobState::Waiting(_) | JobState::Running { .. } => return draft.follow_job(job),
+        JobState::Succeeded(_) => draft.verified(),
+        JobState::Failed {
+            message,
+            damaged: true,
+        } => draft.damaged(&message),
+        JobState::Failed {
+            message,
+            damaged: false,
+        } => draft.not_verified(&message),
+    }
+    draft.plan(Requeue::Now)
+}
+
+pub fn verify_refused(backup: &EtcdBackup, cause: &Cause, now: Timestamp) -> BackupPlan {
+    let mut draft = Draft::new(backup, now);
+    draft.not_verified(&cause.message);
+    draft.plan(Requeue::Now)
+}
+
+pub fn finish(backup: &EtcdBackup, now: Timestamp) -> BackupPlan {
+    let stored = &backup.status;
+    let mut draft = Draft::new(backup, now);
+    if stored.common.phase == Phase::Failed {
+        draft.status.common.carry_over_to(backup.generation());
+    } else if stored.common.observed_generation != Some(backup.generation()) {
+        draft.complete();
+    }
+
+    let mut plan = draft.plan(Requeue::Never);
+    // The Jobs go only once their result has been stored.
+    if stored.common.is_finished() && stored.start_time.is_some() {
+        plan.step = Some(BackupStep::DeleteJobs);
+    }
+    plan
+}
+
+fn refusal(backup: &EtcdBackup, cluster: Option<&EtcdCluster>, policy: &Policy) -> Option<String> {
+    if let Some(refusal) = backup.refusal(policy) {
+        return Some(refusal);
+    }
+    let mut faults = Faults::default();
+    if cluster.is_some_and(|cluster| cluster.spec.placement.is_some()) {
+        backup
+            .spec
+            .destination
+            .check_on_bound_cluster("/spec", &mut faults);
+    }
+    faults.into_result().err().map(|faults| faults.to_string())
+}
+
+fn location(backup: &EtcdBackup) -> Location {
+    let spec = &backup.spec;
+    let folder = format!("{}/{}", backup.namespace(), spec.cluster_name);
+    let mut object = format!("{folder}/{}-{}.db", backup.name(), backup.instance());
+    if spec.compression {
+        object += ".zst";
+    }
+    if spec.encryption.is_some() {
+        object += ".age";
+    }
+    Location {
+        destination: spec.destination.clone(),
+        object,
+    }
+}
+
+/// A ready follower comes first, so that the leader is spared.
+fn members_to_ask(cluster: &EtcdCluster) -> Option<SnapshotSource> {
+    let mut members: Vec<_> = cluster.status.members.iter().collect();
+    members.sort_by_key(|member| (!member.ready, member.role == MemberRole::Leader));
+    let mut hosts = members.iter().filter_map(|member| {
+        let url = url::Url::parse(&member.client_url).ok()?;
+        url.host_str().map(String::from)
+    });
+    Some(SnapshotSource {
+        host: hosts.next()?,
+        others: hosts.collect(),
+        tls: None,
+    })
+}

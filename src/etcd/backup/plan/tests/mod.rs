@@ -1,0 +1,7 @@
+//! Table tests of the backup planners.
+
+mod removal;
+mod retention;
+mod schedule;
+mod single;
+mod snapshots;

@@ -1,0 +1,45 @@
+//! Every object that a backup or a schedule makes.
+
+use serde_json::json;
+
+use crate::{
+    etcd::{
+        backup::plan::{
+            job::BackupJob,
+            schedule::{ScheduleObservation, plan},
+        },
+        test_resources::{NOW, job_objects},
+    },
+    k8s::{owner::Owner, resource::child},
+    model::{backup::EtcdBackup, policy::Policy},
+    snapshots::{check, resource},
+};
+
+#[test]
+fn a_backup_makes_the_job_in_its_snapshot() {
+    check("backup-jobs", |given| {
+        let backup: EtcdBackup = resource(&given["backup"]);
+        let cluster = given["cluster"]
+            .is_object()
+            .then(|| resource(&given["cluster"]));
+        let job = match given["job"].as_str().unwrap() {
+            "snapshot" => BackupJob::Snapshot,
+            "verify" => BackupJob::Verify,
+            _ => BackupJob::Prune,
+        };
+        let request = job.request(&backup, cluster.as_ref(), "tapestry:1");
+        let owner = Owner::of(&backup, &backup.spec.cluster_name);
+        job_objects(&owner, request, &given["readByController"])
+    });
+}
+
+#[test]
+fn a_schedule_makes_the_run_in_its_snapshot() {
+    check("runs", |given| {
+        let schedule: EtcdBackup = resource(&given["schedule"]);
+        let observed = ScheduleObservation::default();
+        let plan = plan(&schedule, &observed, &Policy::default(), NOW).unwrap();
+        let run = plan.start.unwrap();
+        vec![json!(child(&schedule, &run.name, run.labels, &run.spec))]
+    });
+}

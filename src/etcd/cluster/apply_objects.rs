@@ -1,0 +1,209 @@
+//! Writes and deletes the Kubernetes objects that a plan names. One that cannot be written does not
+//! keep the others from it.
+
+use futures::future::{join_all, try_join_all};
+use k8s_openapi::api::core::v1::Pod;
+use serde_json::json;
+
+use super::{
+    error::Error,
+    names::{self, CERTIFICATES_ANNOTATION, VOTER_LABEL},
+    objects::named,
+    observed::PodLabels,
+    pass::Pass,
+    plan::{Deletion, MemberChanges, ObjectChanges},
+    record::ActiveRestore,
+    render,
+};
+use crate::{
+    etcd::job::{self, credentials},
+    k8s::{owned::OwnedObjects, owner::Namespaced, secret::UserSecret},
+    model::labels::HasMetadata,
+};
+
+pub async fn apply_objects(pass: &Pass<'_>, changes: &ObjectChanges) -> Result<(), Error> {
+    let Pass { site, names, .. } = pass;
+    let existing = &pass.state.objects;
+    let record = &pass.plan.step.record;
+
+    // A pod must not start before what it reads is there.
+    let bootstrap = render::bootstrap_config_map(&site.owner, names, record);
+    tokio::try_join!(
+        apply_certificates(pass),
+        apply(site, bootstrap, &existing.config_maps)
+    )?;
+
+    let peer_service = render::peer_service(&site.owner, names);
+    let client_service = render::client_service(&site.owner, names, record);
+    let budget = render::disruption_budget(&site.owner, names, record);
+    let (peer_service, client_service, budget, pull_secrets, members, restore_job) = tokio::join!(
+        apply(site, peer_service, &existing.services),
+        apply(site, client_service, &existing.services),
+        apply(site, budget, &existing.budgets),
+        copy_pull_secrets(pass, &changes.copy_pull_secrets),
+        join_all(
+            changes
+                .members
+                .iter()
+                .map(|member| apply_member(pass, member))
+        ),
+        start_restore_job(pass, changes.start_restore_job.as_ref()),
+    );
+
+    if client_service.is_ok() || !changes.deletions_need_client_service {
+        try_join_all(
+            changes
+                .deletions
+                .iter()
+                .map(|deletion| delete(pass, deletion)),
+        )
+        .await?;
+    }
+
+    let results = [
+        peer_service,
+        client_service,
+        budget,
+        pull_secrets,
+        restore_job,
+    ];
+    results.into_iter().chain(members).collect()
+}
+
+async fn apply<K: Namespaced>(
+    place: &OwnedObjects,
+    desired: K,
+    existing: &[K],
+) -> Result<(), Error> {
+    Ok(place
+        .apply(&desired, named(existing, desired.name()))
+        .await?)
+}
+
+async fn apply_certificates(pass: &Pass<'_>) -> Result<(), Error> {
+    let Some(certificates) = &pass.plan.trust.certificates else {
+        return Ok(());
+    };
+    let existing = &pass.state.objects;
+    let for_members = render::member_tls_secret(&pass.site.owner, &pass.names, certificates);
+    let for_clients = render::client_tls_secret(&pass.host.owner, certificates);
+    tokio::try_join!(
+        apply(&pass.site, for_members, &existing.secrets),
+        apply(&pass.host, for_clients, &existing.host_secrets),
+    )?;
+    Ok(())
+}
+
+async fn copy_pull_secrets(pass: &Pass<'_>, originals: &[String]) -> Result<(), Error> {
+    for name in originals {
+        let original = UserSecret::read(&pass.host.client, &pass.host.namespace, name).await?;
+        let config = original
+            .value(render::DOCKER_CONFIG_KEY)
+            .map_err(Error::PullSecret)?;
+        let copy = render::pull_secret(&pass.site.owner, &pass.names, name, &config);
+        apply(&pass.site, copy, &pass.state.objects.secrets).await?;
+    }
+    Ok(())
+}
+
+async fn apply_member(pass: &Pass<'_>, changes: &MemberChanges) -> Result<(), Error> {
+    let site = &pass.site;
+    let record = &pass.plan.step.record;
+    let member = &changes.member;
+
+    if changes.create_claim {
+        let claim = render::claim(&site.owner, &member.name, &record.spec.storage);
+        site.apply(&claim, None).await?;
+    }
+    if changes.apply_stateful_set {
+        let stateful_set = render::stateful_set(&site.owner, &pass.names, record, member);
+        apply(site, stateful_set, &pass.state.objects.stateful_sets).await?;
+    }
+    if let Some(labels) = &changes.relabel_pod {
+        relabel_pod(pass, &member.name, labels).await?;
+    }
+    if changes.grow_claim {
+        grow_claim(pass, &member.name).await?;
+    }
+    Ok(())
+}
+
+async fn relabel_pod(pass: &Pass<'_>, member: &str, labels: &PodLabels) -> kube::Result<()> {
+    let Some(pod) = named(&pass.state.objects.pods, &names::pod(member)) else {
+        return Ok(());
+    };
+    // In a merge patch, null removes a key.
+    let patch = json!({"metadata": {
+        "labels": {VOTER_LABEL: labels.voter},
+        "annotations": {CERTIFICATES_ANNOTATION: labels.certificates_hash},
+    }});
+    pass.site.patch(pod, patch).await
+}
+
+async fn grow_claim(pass: &Pass<'_>, name: &str) -> Result<(), Error> {
+    let Some(claim) = named(&pass.state.objects.claims, name) else {
+        return Ok(());
+    };
+    let size = pass.plan.step.record.spec.storage.size.to_string();
+    let patch = json!({"spec": {"resources": {"requests": {"storage": size}}}});
+    let result = pass.site.patch(claim, patch).await;
+    result.map_err(|refusal| Error::ResizeRefused {
+        claim: name.into(),
+        refusal: Box::new(refusal),
+    })
+}
+
+async fn start_restore_job(pass: &Pass<'_>, restore: Option<&ActiveRestore>) -> Result<(), Error> {
+    let Some(restore) = restore else {
+        return Ok(());
+    };
+    let source = &restore.source;
+    // The claim may be another cluster's, so its pod is not among those that were observed.
+    if let Some(claim) = &source.claim_name
+        && pass
+            .site
+            .api::<Pod>()
+            .get_opt(&names::pod(claim))
+            .await?
+            .is_some()
+    {
+        let claim = claim.clone();
+        return Err(Error::SourceInUse { claim });
+    }
+
+    let mut request = render::restore_job(&pass.names, restore, &pass.context.agent_image);
+    if let Some(location) = &source.location {
+        let OwnedObjects {
+            client, namespace, ..
+        } = &pass.host;
+        let identity_secret = source.identity_secret.as_deref();
+        request.task.keys =
+            credentials::store_keys(client, namespace, &location.destination).await?;
+        request.task.identity =
+            credentials::age_identity(client, namespace, identity_secret).await?;
+    }
+    Ok(job::client::start(&pass.site, &request).await?)
+}
+
+/// Nothing waits for a deleted object to go: on a node that is cut off, it never does.
+async fn delete(pass: &Pass<'_>, deletion: &Deletion) -> kube::Result<()> {
+    let site = &pass.site;
+    let existing = &pass.state.objects;
+    match deletion {
+        Deletion::StatefulSet(name) => delete_named(site, &existing.stateful_sets, name).await,
+        Deletion::Claim(name) => delete_named(site, &existing.claims, name).await,
+        Deletion::Job(name) => delete_named(site, &existing.jobs, name).await,
+        Deletion::Secret(name) => delete_named(site, &existing.secrets, name).await,
+    }
+}
+
+async fn delete_named<K: Namespaced>(
+    site: &OwnedObjects,
+    existing: &[K],
+    name: &str,
+) -> kube::Result<()> {
+    match named(existing, name) {
+        Some(object) => site.delete(object).await,
+        None => Ok(()),
+    }
+}

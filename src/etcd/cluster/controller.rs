@@ -1,0 +1,278 @@
+//! One reconcile of a cluster: read, observe, plan, apply, report.
+//!
+//! A cluster at rest is planned from cached objects. If that plan would change anything, it is
+//! dropped and made again from a fresh read.
+
+use std::{sync::Arc, time::Duration};
+
+use kube::api::DynamicObject;
+
+use super::{
+    apply::{Applied, carry_out, save_decisions},
+    cache::ObservationCache,
+    clean_up::clean_up,
+    connections::Dialer,
+    error::Error,
+    locations::{host_objects, site_objects},
+    names::Names,
+    objects::{KubernetesState, Objects, read_record, read_user_ca},
+    observe::observe,
+    pass::Pass,
+    plan::{self, Inputs, Trust},
+    status::{self as cluster_status, Findings},
+};
+use crate::{
+    etcd::{
+        context::Context,
+        job::{self, JobState},
+        pki::Certificates,
+    },
+    k8s::{
+        controller::{CleanUp, Controller},
+        error::ReconcileError,
+        queue::Requeue,
+    },
+    model::{
+        backup::EtcdBackupSpec,
+        cluster::{EtcdCluster, EtcdClusterSpec},
+        cluster_status::EtcdClusterStatus,
+        kind::{Key, Kind},
+        labels::HasMetadata,
+        phase::Phase,
+        reason::{Cause, Reason},
+        status::now,
+    },
+};
+
+// etcd reports no change by itself, so it is polled: the more often, the sooner a change is likely.
+const POLL_IN_MID_STEP: Duration = Duration::from_millis(150);
+const POLL_WHEN_REFUSED: Duration = Duration::from_millis(500);
+const POLL_WHILE_WAITING: Duration = Duration::from_secs(2);
+const POLL_AT_REST: Duration = Duration::from_secs(5);
+/// A cluster counts as in mid-step for this long after one of its objects has changed.
+const MID_STEP: Duration = Duration::from_secs(15);
+
+pub struct ClusterController {
+    context: Arc<Context>,
+    cache: Arc<ObservationCache>,
+}
+
+impl ClusterController {
+    pub fn new(context: Arc<Context>, cache: Arc<ObservationCache>) -> Self {
+        Self { context, cache }
+    }
+
+    async fn run_pass(
+        &self,
+        cluster: &EtcdCluster,
+        status: &mut EtcdClusterStatus,
+    ) -> Result<Requeue, Error> {
+        let key = cluster.key();
+        let change_count = self.cache.change_count(&key);
+        let cached = self.cache.state(&key);
+        let is_cached = cached.is_some();
+        let state = match cached {
+            Some(state) => state,
+            None => Arc::new(self.read(cluster).await?),
+        };
+
+        let is_new = state.stored.is_none() && status.cluster_id.is_none();
+        if is_new && let Some(refusal) = cluster.refusal(&self.context.host.policy) {
+            let cause = Cause::new(Reason::InvalidSpec, refusal);
+            status
+                .common
+                .update(cluster.generation(), now())
+                .failed(&cause);
+            return Ok(Requeue::Never);
+        }
+
+        let pass = self.observe_and_plan(cluster, &state).await?;
+        if is_cached && pass.plan.takes_a_step() {
+            self.cache.invalidate(&key);
+            return Ok(Requeue::Now);
+        }
+
+        let applied = if is_cached {
+            Ok(Applied::Nothing)
+        } else {
+            // A record that cannot be saved is not reported: status would remember a cluster that
+            // never formed.
+            let saved_record = save_decisions(&pass).await?;
+            carry_out(&pass, &self.cache, saved_record.as_ref()).await
+        };
+        let wrote_nothing = matches!(applied, Ok(Applied::Nothing));
+        if wrote_nothing && !is_cached {
+            self.cache.keep_state(&key, change_count, state.clone());
+        }
+        self.report(&pass, wrote_nothing, status).await;
+        Ok(self.next_poll(&pass, applied?))
+    }
+
+    async fn read(&self, cluster: &EtcdCluster) -> Result<KubernetesState, Error> {
+        let sites = &self.context.sites;
+        let host = host_objects(sites, cluster);
+        let stored = read_record(&host, cluster).await?;
+        // A cluster that is already on a bound cluster runs on if its namespace loses the right.
+        if stored.is_none() {
+            sites.check_allowed(cluster.spec.binding(), cluster.namespace())?;
+        }
+
+        let site = site_objects(sites, cluster, stored.as_ref().map(|stored| &stored.record))?;
+        let objects = Objects::read(cluster, &host, &site).await?;
+        let user_ca = match &cluster.spec.security.tls.ca_secret {
+            Some(name) => Some(read_user_ca(&host, name).await),
+            None => None,
+        };
+        Ok(KubernetesState {
+            stored,
+            objects,
+            user_ca,
+        })
+    }
+
+    async fn observe_and_plan<'a>(
+        &'a self,
+        cluster: &'a EtcdCluster,
+        state: &'a KubernetesState,
+    ) -> Result<Pass<'a>, Error> {
+        let context = &*self.context;
+        let now = now();
+        let site = site_objects(&context.sites, cluster, state.record())?;
+        let names = Names::of(cluster, &site.namespace);
+        let restores = context.host.list(cluster.namespace());
+        let record = match state.record() {
+            Some(record) => record.clone(),
+            None => plan::initial_record(cluster, &state.objects, &site.namespace, now),
+        };
+
+        let mut observed = observe(&state.objects, &record, &restores, now);
+        let certificates = Trust::stored_in(&state.objects, &names).certificates;
+        let dialer = Dialer {
+            site: &site,
+            names: &names,
+            pods: &state.objects.pods,
+            uses_port_forward: context.sites.uses_port_forward(cluster.spec.binding()),
+            tls: certificates.as_ref().map(Certificates::client_tls),
+        };
+        let mut connections = self.cache.connections(&cluster.key());
+        connections.observe(&dialer, &record, &mut observed).await;
+        self.cache.keep_connections(&cluster.key(), connections);
+
+        let plan = plan::plan(Inputs {
+            cluster,
+            names: &names,
+            policy: &context.host.policy,
+            record: &record,
+            state,
+            observed: &observed,
+            restores: &restores,
+            now,
+        })?;
+        Ok(Pass {
+            context,
+            cluster,
+            host: host_objects(&context.sites, cluster),
+            site,
+            names,
+            state,
+            observed,
+            plan,
+        })
+    }
+
+    async fn report(&self, pass: &Pass<'_>, wrote_nothing: bool, status: &mut EtcdClusterStatus) {
+        let cluster = pass.cluster;
+        let mut activity = pass.plan.step.activity.clone();
+        // While a restore's Job runs, it knows better than the plan what is being done.
+        let restore_job = &pass.observed.restore_job;
+        let mut job_progress = None;
+        if let Some(activity) = &mut activity
+            && activity.phase == Phase::Restoring
+            && let Some(cause) = restore_job.activity()
+        {
+            activity.cause = cause;
+            job_progress = job::client::progress(&pass.site, restore_job).await;
+        }
+
+        let findings = Findings {
+            cluster,
+            view: pass.view(),
+            names: &pass.names,
+            objects: &pass.state.objects,
+            plan: &pass.plan,
+            activity: activity.as_ref(),
+            wrote_nothing,
+            now: now(),
+        };
+        cluster_status::write(&findings, status);
+        if job_progress.is_some() {
+            status.common.progress = job_progress;
+        }
+        if wrote_nothing {
+            let is_of_cluster =
+                |raw: &DynamicObject| raw.data["spec"]["clusterName"] == cluster.name();
+            let host = &self.context.host;
+            let backups = host.select::<EtcdBackupSpec>(cluster.namespace(), "", is_of_cluster);
+            cluster_status::write_last_backup_time(&backups, status);
+        }
+    }
+
+    fn next_poll(&self, pass: &Pass, applied: Applied) -> Requeue {
+        match applied {
+            Applied::Step => return Requeue::Now,
+            Applied::NotYet => return Requeue::After(POLL_WHEN_REFUSED),
+            Applied::Nothing | Applied::Objects => {}
+        }
+        if pass.plan.step.activity.is_none() {
+            return Requeue::After(POLL_AT_REST);
+        }
+        let has_just_changed = self.cache.unchanged_for(&pass.cluster.key()) < MID_STEP;
+        // A Job's end comes through a watch, so it needs no polling.
+        if has_just_changed && pass.observed.restore_job == JobState::Absent {
+            return Requeue::After(POLL_IN_MID_STEP);
+        }
+        Requeue::After(POLL_WHILE_WAITING)
+    }
+}
+
+impl Controller for ClusterController {
+    type Spec = EtcdClusterSpec;
+    type Error = Error;
+
+    async fn reconcile(
+        &self,
+        cluster: &EtcdCluster,
+        status: &mut EtcdClusterStatus,
+    ) -> Result<Requeue, Error> {
+        match self.run_pass(cluster, status).await {
+            Err(Error::Site(error)) if error.is_reconnecting() => Ok(Requeue::after_seconds(1)),
+            Err(Error::Site(error)) if error.is_unreachable() => {
+                cluster_status::write_unreachable(cluster, &error.to_cause(), status, now());
+                Ok(Requeue::after_seconds(2))
+            }
+            outcome => outcome,
+        }
+    }
+
+    async fn clean_up(
+        &self,
+        cluster: &EtcdCluster,
+        status: &mut EtcdClusterStatus,
+    ) -> Result<CleanUp, Error> {
+        if cluster.is_protected() {
+            self.reconcile(cluster, status).await?;
+            return Err(Error::DeletionProtected);
+        }
+        cluster_status::write_deleting(cluster, status, now());
+        clean_up(&self.context.sites, cluster).await
+    }
+
+    fn forget(&self, key: &Key) {
+        self.cache.forget(key);
+    }
+
+    fn is_at_rest(&self, cached: &DynamicObject) -> bool {
+        let key = Kind::EtcdCluster.key(cached.namespace(), cached.name());
+        !cached.is_terminating() && self.cache.state(&key).is_some()
+    }
+}

@@ -1,0 +1,76 @@
+//! Why a reconcile of a cluster failed. Each of these is shown as the condition `Blocked`.
+
+use super::{connections::ActionError, objects::RecordError, plan::TrustError};
+use crate::{
+    etcd::{job, sites::SiteError},
+    k8s::{
+        self,
+        error::{ReconcileError, explain},
+    },
+    model::{
+        labels::ABANDON,
+        reason::{Cause, Reason},
+    },
+};
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error(transparent)]
+    Kubernetes(#[from] k8s::error::Error),
+    #[error(transparent)]
+    Site(#[from] SiteError),
+    #[error(transparent)]
+    Record(#[from] RecordError),
+    #[error(transparent)]
+    Trust(#[from] TrustError),
+    #[error(transparent)]
+    Action(#[from] ActionError),
+    #[error(transparent)]
+    RestoreJob(#[from] job::Error),
+    #[error(transparent)]
+    PullSecret(Cause),
+    #[error("claim {claim} cannot grow: {}", explain(.refusal))]
+    ResizeRefused {
+        claim: String,
+        refusal: Box<kube::Error>,
+    },
+    #[error("waiting for the member that uses the claim {claim} to stop")]
+    SourceInUse { claim: String },
+    #[error(
+        "the cluster has deletionProtection, so it runs on; set that to false to let the delete \
+         finish"
+    )]
+    DeletionProtected,
+    #[error("{0}; if it is gone for good, annotate this EtcdCluster with {ABANDON}=true")]
+    CannotCleanUp(SiteError),
+}
+
+impl From<kube::Error> for Error {
+    fn from(error: kube::Error) -> Self {
+        Self::Kubernetes(error.into())
+    }
+}
+
+impl ReconcileError for Error {
+    fn is_conflict(&self) -> bool {
+        match self {
+            Self::Kubernetes(error) => error.is_conflict(),
+            Self::RestoreJob(error) => error.is_conflict(),
+            _ => false,
+        }
+    }
+
+    fn reason(&self) -> Reason {
+        match self {
+            Self::Kubernetes(error) => error.reason(),
+            Self::Site(error) | Self::CannotCleanUp(error) => error.reason(),
+            Self::RestoreJob(error) => error.reason(),
+            Self::PullSecret(cause) | Self::Trust(TrustError::UserCa(cause)) => cause.reason,
+            Self::Action(ActionError::Refused(_)) => Reason::EtcdRefused,
+            Self::ResizeRefused { .. } => Reason::ResizeRefused,
+            Self::SourceInUse { .. } => Reason::SourceInUse,
+            Self::DeletionProtected => Reason::DeletionProtected,
+            Self::Record(_) | Self::Trust(_) | Self::Action(_) => Reason::ReconcileError,
+        }
+    }
+}

@@ -1,0 +1,129 @@
+//! What was observed of a cluster, in the planner's terms. It holds facts, and no decisions.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use strum::AsRefStr;
+
+use crate::{etcd::job::JobState, model::reason::Cause};
+
+#[derive(Clone, Debug, Default)]
+pub struct Observed {
+    /// By the name of a member, or of a claim that one left.
+    pub members: BTreeMap<String, MemberObservation>,
+    /// From a leader that has just shown that it has quorum. A follower's list can be stale.
+    pub member_list: Option<MemberList>,
+    /// The claims that running restores read.
+    pub source_claims: BTreeSet<String>,
+    pub restore_job: JobState,
+    /// The names of the cluster's objects of these kinds, where its members run.
+    pub stateful_sets: Vec<String>,
+    pub jobs: Vec<String>,
+    pub secrets: Vec<String>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct MemberObservation {
+    pub claim: Option<ClaimObservation>,
+    /// The config hash that the StatefulSet would give a new pod.
+    pub template_hash: Option<String>,
+    pub pod: Option<PodObservation>,
+    /// `None` if the member does not answer.
+    pub status: Option<EtcdStatus>,
+    /// Why the member is not running, or does not answer.
+    pub problem: Option<Cause>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct ClaimObservation {
+    pub terminating: bool,
+    /// It is labelled as having outlived its cluster.
+    pub retained: bool,
+    pub requested_bytes: Option<i64>,
+    pub capacity_bytes: Option<i64>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct PodObservation {
+    pub config_hash: String,
+    pub labels: PodLabels,
+    pub running: bool,
+    pub ready: bool,
+    pub terminating: bool,
+    /// It should have ended long ago, so its node is cut off.
+    pub overdue: bool,
+    /// etcd found its volume empty, or behind what the leader knows it had.
+    pub wiped: bool,
+}
+
+/// The metadata of a pod that changes without a restart.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct PodLabels {
+    /// The pod is in the client Service while it has this.
+    pub voter: Option<String>,
+    pub certificates_hash: Option<String>,
+}
+
+/// What a member says of itself.
+#[derive(Clone, Debug, Default)]
+pub struct EtcdStatus {
+    pub id: u64,
+    pub cluster_id: u64,
+    /// Zero while it knows of none.
+    pub leader: u64,
+    pub version: String,
+    /// A linearizable read went through.
+    pub serves: bool,
+    pub revision: i64,
+    pub raft_index: u64,
+    pub applied_index: u64,
+    pub db_size: i64,
+    pub db_size_in_use: i64,
+    pub alarms: BTreeSet<Alarm>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, AsRefStr)]
+#[strum(serialize_all = "UPPERCASE")]
+pub enum Alarm {
+    Corrupt,
+    NoSpace,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct MemberList {
+    pub cluster_id: u64,
+    pub leader: u64,
+    pub members: Vec<ListedMember>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct ListedMember {
+    pub id: u64,
+    /// `None` for a member that Tapestry did not add.
+    pub name: Option<String>,
+    pub learner: bool,
+}
+
+static NOTHING_OBSERVED: MemberObservation = MemberObservation {
+    claim: None,
+    template_hash: None,
+    pod: None,
+    status: None,
+    problem: None,
+};
+
+impl Observed {
+    pub fn member(&self, name: &str) -> &MemberObservation {
+        self.members.get(name).unwrap_or(&NOTHING_OBSERVED)
+    }
+}
+
+impl MemberObservation {
+    /// False if there is no pod.
+    pub fn pod_is(&self, test: impl Fn(&PodObservation) -> bool) -> bool {
+        self.pod.as_ref().is_some_and(test)
+    }
+
+    pub fn capacity_bytes(&self) -> Option<i64> {
+        self.claim.as_ref()?.capacity_bytes
+    }
+}

@@ -1,0 +1,25 @@
+//! One pass over a cluster: what was read and observed, and what was planned from that.
+
+use super::{names::Names, objects::KubernetesState, observed::Observed, plan::Plan, view::View};
+use crate::{etcd::context::Context, k8s::owned::OwnedObjects, model::cluster::EtcdCluster};
+
+pub struct Pass<'a> {
+    pub context: &'a Context,
+    pub cluster: &'a EtcdCluster,
+    pub host: OwnedObjects,
+    pub site: OwnedObjects,
+    pub names: Names,
+    pub state: &'a KubernetesState,
+    pub observed: Observed,
+    pub plan: Plan,
+}
+
+impl Pass<'_> {
+    /// The cluster with its planned record.
+    pub fn view(&self) -> View<'_> {
+        View {
+            record: &self.plan.step.record,
+            observed: &self.observed,
+        }
+    }
+}

@@ -1,0 +1,50 @@
+//! Takes a resource's spec into its record. A refused spec leaves the last accepted one in force, so
+//! the cluster still heals.
+
+use crate::{
+    etcd::cluster::record::Record,
+    model::{
+        cluster::{EtcdCluster, EtcdClusterSpec},
+        fault::Faults,
+        labels::Action,
+        object::Spec,
+        policy::Policy,
+        reason::{Cause, Reason},
+    },
+};
+
+/// Says why the spec is refused, if it is. A pause and a restart are taken up even then.
+pub fn accept_spec(cluster: &EtcdCluster, record: &mut Record, policy: &Policy) -> Option<Cause> {
+    let refusal = match check_change(&cluster.spec, record, policy) {
+        Ok(()) => {
+            record.spec = cluster.spec.clone();
+            None
+        }
+        Err(faults) => Some(Cause::new(Reason::InvalidSpec, faults.to_string())),
+    };
+    record.spec.paused = cluster.spec.paused;
+    if let Some(token) = cluster.status.common.open_request(cluster, Action::Restart) {
+        record.restart_token = Some(token.into());
+    }
+    refusal
+}
+
+fn check_change(spec: &EtcdClusterSpec, record: &Record, policy: &Policy) -> Result<(), Faults> {
+    if *spec == record.spec {
+        return Ok(());
+    }
+    let mut faults = Faults::default();
+    if !record.is_formed() {
+        spec.check(None, policy, &mut faults);
+        return faults.into_result();
+    }
+
+    spec.check(Some(&record.spec), policy, &mut faults);
+    // The version is checked against those that run, not the last spec, so a typo can be taken back.
+    let members = record.members.iter();
+    let running = members.filter_map(|member| member.version.as_ref()?.parse().ok());
+    if let Some(refusal) = spec.etcd_version().refusal_after(running) {
+        faults.add("/spec/version", refusal);
+    }
+    faults.into_result()
+}

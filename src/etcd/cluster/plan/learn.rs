@@ -1,0 +1,53 @@
+//! Writes into the record what was observed, and will be needed when it no longer can be.
+
+use jiff::Timestamp;
+
+use crate::etcd::cluster::{
+    record::{Record, RetainedClaim},
+    view::View,
+};
+
+pub fn learn(view: View, now: Timestamp) -> Record {
+    let mut record = view.record.clone();
+    let has_quorum = view.has_quorum();
+
+    for member in &mut record.members {
+        if let Some(status) = view.status(&member.name) {
+            member.started = true;
+            member.version = Some(status.version.clone());
+        }
+        if let Some(listed) = view.listed(&member.name) {
+            member.id = Some(listed.id);
+            member.voter = !listed.learner;
+        }
+        // Time without quorum does not count: all get a fresh start when it returns.
+        if has_quorum && !view.is_healthy(member) {
+            member.down_since.get_or_insert(now);
+        } else {
+            member.down_since = None;
+        }
+    }
+
+    record.rolling.take_if(|name| is_back_or_gone(view, name));
+    record
+        .fragmented
+        .retain(|name| view.record.member(name).is_some());
+    record
+        .retained
+        .retain(|claim| is_still_kept(view, claim, now));
+    // Cleared on every pass. maintain() sets it again, unless a repair takes priority.
+    record.defragmenting = None;
+    record
+}
+
+fn is_back_or_gone(view: View, name: &str) -> bool {
+    let member = view.record.member(name);
+    member.is_none_or(|member| view.is_healthy(member) && view.runs_its_config(member))
+}
+
+/// A claim whose time is up stays for as long as a restore reads it.
+fn is_still_kept(view: View, claim: &RetainedClaim, now: Timestamp) -> bool {
+    let exists = view.observed.member(&claim.name).claim.is_some();
+    let is_being_read = view.observed.source_claims.contains(&claim.name);
+    exists && (now < claim.until || is_being_read)
+}

@@ -1,0 +1,90 @@
+//! The order in which the stages get their turn.
+//!
+//! There is one disruptive step at a time. Removing a dead member needs only quorum; disturbing a
+//! live one needs all the others healthy. Repair comes before scaling, and scaling before restarts.
+
+use jiff::Timestamp;
+
+use super::{
+    desired::Desired,
+    learn::learn,
+    planner::{CONTINUE, Flow, Planner, wait},
+    step::{Activity, Step},
+};
+use crate::{
+    etcd::cluster::{
+        observed::{Alarm, Observed},
+        record::Record,
+        view::View,
+    },
+    model::{phase::Phase, reason::Reason},
+};
+
+pub fn next_step(desired: &Desired, record: &Record, observed: &Observed, now: Timestamp) -> Step {
+    let mut planner = Planner {
+        desired,
+        observed,
+        now,
+        record: learn(View { record, observed }, now),
+        action: None,
+        record_after_action: None,
+    };
+    let activity = decide(&mut planner);
+    Step {
+        record: planner.record,
+        action: planner.action,
+        record_after_action: planner.record_after_action,
+        activity,
+    }
+}
+
+fn decide(planner: &mut Planner) -> Option<Activity> {
+    let Some(restore) = planner.restore().break_value() else {
+        return converge(planner).break_value();
+    };
+    // While a restore only waits, the cluster that still serves is repaired and scaled as usual.
+    let still_serves = planner.view().has_quorum() && !planner.record.is_switching();
+    if still_serves
+        && !restore.is_event
+        && let Some(other) = converge(planner).break_value()
+        && other.is_event
+    {
+        return Some(other);
+    }
+    Some(restore)
+}
+
+fn converge(planner: &mut Planner) -> Flow {
+    planner.form()?;
+    check_data(planner.view())?;
+    if !planner.view().has_quorum() {
+        planner.update_down_members()?;
+        return wait(
+            Phase::Failed,
+            Reason::QuorumLost,
+            planner.view().quorum_advice(),
+        );
+    }
+    planner.forget_removed_members()?;
+    planner.remove_unknown_members()?;
+    planner.remove_dead_members()?;
+    planner.update_down_members()?;
+    planner.finish_joining()?;
+    planner.scale()?;
+    planner.roll()?;
+    planner.maintain()
+}
+
+fn check_data(view: View) -> Flow {
+    if view.is_data_lost() {
+        let message = "the volumes of all members are gone, and the cluster will not be started \
+                       empty; bring it back with an EtcdRestore of the type Replace, or delete it";
+        return wait(Phase::Failed, Reason::DataLost, message);
+    }
+    if view.alarms().contains(&Alarm::Corrupt) {
+        let message = "etcd reports that its members' data differs (CORRUPT), so nothing is \
+                       changed; restore a backup with the type Replace";
+        return wait(Phase::Failed, Reason::Corrupt, message);
+    }
+    CONTINUE
+}

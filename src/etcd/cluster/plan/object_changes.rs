@@ -1,0 +1,148 @@
+//! Which Kubernetes objects to make, change and delete, so that they match the record.
+//!
+//! A claim that has held data is never made again, and a claim is deleted only when neither the
+//! record nor a running restore has a use for it.
+
+use crate::{
+    etcd::{
+        cluster::{
+            names,
+            observed::PodLabels,
+            record::{ActiveRestore, Member},
+            view::View,
+        },
+        pki::Certificates,
+    },
+    model::text,
+};
+
+/// The Services, the disruption budget, the bootstrap ConfigMap and the certificates are always
+/// applied, so they are not listed.
+#[derive(Debug, PartialEq)]
+pub struct ObjectChanges {
+    pub members: Vec<MemberChanges>,
+    /// The tenant's pull secrets that are copied to a bound cluster.
+    pub copy_pull_secrets: Vec<String>,
+    pub start_restore_job: Option<ActiveRestore>,
+    pub deletions: Vec<Deletion>,
+    /// A restore must have emptied the client Service before it stops the old members. So if that
+    /// Service cannot be written, nothing is deleted.
+    pub deletions_need_client_service: bool,
+}
+
+#[derive(Debug, PartialEq)]
+pub struct MemberChanges {
+    pub member: Member,
+    pub create_claim: bool,
+    pub apply_stateful_set: bool,
+    pub relabel_pod: Option<PodLabels>,
+    pub grow_claim: bool,
+}
+
+/// An object to delete, by name.
+#[derive(Debug, PartialEq)]
+pub enum Deletion {
+    StatefulSet(String),
+    Claim(String),
+    Job(String),
+    Secret(String),
+}
+
+impl ObjectChanges {
+    pub fn of(view: View, prefix: &str, certificates: Option<&Certificates>) -> Self {
+        let record = view.record;
+        let members = record.members_and_seed();
+        let members = members.filter_map(|member| member_changes(view, member, certificates));
+
+        let mut copy_pull_secrets = Vec::new();
+        if record.spec.placement.is_some() {
+            let secrets = record.spec.pod.image_pull_secrets.iter();
+            copy_pull_secrets.extend(secrets.map(|secret| secret.name.clone()));
+        }
+        let without_job = record.fetching_restore().filter(|restore| {
+            let job = names::restore_job(&restore.seed.name);
+            !view.observed.jobs.contains(&job)
+        });
+        Self {
+            members: members.collect(),
+            copy_pull_secrets,
+            start_restore_job: without_job.cloned(),
+            deletions: deletions(view, prefix),
+            deletions_need_client_service: record.restoring.is_some(),
+        }
+    }
+}
+
+/// `None` for a member that has no claim and must get none.
+fn member_changes(
+    view: View,
+    member: &Member,
+    certificates: Option<&Certificates>,
+) -> Option<MemberChanges> {
+    let record = view.record;
+    let observation = view.observation(member);
+    let had_data = member.started || record.written_seed() == Some(member);
+    // A learner that is given up before etcd lists it must leave no claim behind.
+    if observation.claim.is_none() && (had_data || !member.is_expected()) {
+        return None;
+    }
+
+    let labels = pod_labels(view, member, certificates);
+    let has_other_labels = observation.pod_is(|pod| !pod.terminating && pod.labels != labels);
+    let size = record.spec.storage.size.bytes();
+    let is_too_small = observation.claim.as_ref().is_some_and(|claim| {
+        !claim.terminating && claim.requested_bytes.is_some_and(|bytes| bytes < size)
+    });
+    Some(MemberChanges {
+        member: member.clone(),
+        create_claim: observation.claim.is_none(),
+        apply_stateful_set: record.should_run(&member.name),
+        relabel_pod: has_other_labels.then_some(labels),
+        grow_claim: is_too_small,
+    })
+}
+
+fn pod_labels(view: View, member: &Member, certificates: Option<&Certificates>) -> PodLabels {
+    let mut labels = PodLabels::default();
+    let is_defragmenting = view.record.defragmenting.as_ref() == Some(&member.name);
+    if !is_defragmenting {
+        labels.voter = view.record.voter_label(member);
+    }
+    if member.started
+        && let Some(certificates) = certificates
+    {
+        labels.certificates_hash = Some(text::digest(&certificates.server.certificate, 12));
+    }
+    labels
+}
+
+fn deletions(view: View, prefix: &str) -> Vec<Deletion> {
+    let View { record, observed } = view;
+    let mut deletions = Vec::new();
+
+    for name in &observed.stateful_sets {
+        if !record.should_run(name) {
+            deletions.push(Deletion::StatefulSet(name.clone()));
+        }
+    }
+
+    for (name, observation) in &observed.members {
+        let Some(claim) = &observation.claim else {
+            continue;
+        };
+        let has_use = record.keeps_claim(name) || observed.source_claims.contains(name);
+        if !has_use && !claim.retained {
+            deletions.push(Deletion::Claim(name.clone()));
+        }
+    }
+
+    let fetching = record.fetching_restore();
+    let needed_job = fetching.map(|restore| names::restore_job(&restore.seed.name));
+    let is_left_over =
+        |name: &&String| names::is_restore_job(name, prefix) && Some(*name) != needed_job.as_ref();
+    let jobs = observed.jobs.iter().filter(is_left_over);
+    deletions.extend(jobs.cloned().map(Deletion::Job));
+    let secrets = observed.secrets.iter().filter(is_left_over);
+    deletions.extend(secrets.cloned().map(Deletion::Secret));
+    deletions
+}

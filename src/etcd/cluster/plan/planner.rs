@@ -1,0 +1,149 @@
+//! The state that the stages of one step share, and the moves that several of them make.
+//!
+//! A stage returns a [`Flow`]. With `?`, the first stage that waits or acts ends the step.
+
+use std::ops::ControlFlow;
+
+use jiff::Timestamp;
+
+use super::{
+    desired::Desired,
+    step::{Activity, EtcdCall, MemberAction},
+};
+use crate::{
+    etcd::cluster::{
+        observed::Observed,
+        record::{Member, Record},
+        view::View,
+    },
+    model::{
+        phase::Phase,
+        reason::{Cause, Reason},
+    },
+};
+
+/// A stage either lets the next one look, or has decided.
+pub type Flow = ControlFlow<Activity>;
+pub const CONTINUE: Flow = ControlFlow::Continue(());
+
+/// Ends the step with something to wait for.
+pub fn wait(phase: Phase, reason: Reason, message: impl Into<String>) -> Flow {
+    wait_for(phase, Cause::new(reason, message))
+}
+
+pub fn wait_for(phase: Phase, cause: Cause) -> Flow {
+    ControlFlow::Break(Activity {
+        phase,
+        cause,
+        is_event: false,
+    })
+}
+
+/// Ends the step with a change that is published as an event.
+pub fn announce(phase: Phase, reason: Reason, message: impl Into<String>) -> Flow {
+    let cause = Cause::new(reason, message);
+    ControlFlow::Break(Activity {
+        phase,
+        cause,
+        is_event: true,
+    })
+}
+
+pub struct Planner<'a> {
+    pub desired: &'a Desired,
+    pub observed: &'a Observed,
+    pub now: Timestamp,
+    /// The record as it is to be saved.
+    pub record: Record,
+    pub action: Option<MemberAction>,
+    pub record_after_action: Option<Record>,
+}
+
+impl Planner<'_> {
+    pub fn view(&self) -> View<'_> {
+        View {
+            record: &self.record,
+            observed: self.observed,
+        }
+    }
+
+    /// Ends the step with a call to etcd.
+    pub fn call(&mut self, call: EtcdCall, phase: Phase, reason: Reason, message: String) -> Flow {
+        self.action = Some(call.into());
+        announce(phase, reason, message)
+    }
+
+    pub fn remove_from_etcd(&mut self, id: u64, message: String) -> Flow {
+        let call = EtcdCall::Remove { id };
+        self.call(call, Phase::Scaling, Reason::RemovingMember, message)
+    }
+
+    /// A member with a name that has never been used. It is not in the record yet.
+    pub fn new_learner(&mut self) -> Member {
+        let number = self.record.next_member;
+        self.record.next_member += 1;
+        Member {
+            name: format!("{}-{number}", self.desired.prefix),
+            config: self.desired.config.clone(),
+            ..Member::default()
+        }
+    }
+
+    pub fn new_voter(&mut self) -> Member {
+        Member {
+            voter: true,
+            ..self.new_learner()
+        }
+    }
+
+    pub fn member_mut(&mut self, name: &str) -> Option<&mut Member> {
+        self.record
+            .members
+            .iter_mut()
+            .find(|member| member.name == name)
+    }
+
+    /// How many voters the spec asks for.
+    pub fn size(&self) -> usize {
+        self.record.spec.size.try_into().unwrap_or(1)
+    }
+
+    /// Whether a member must go although it may still serve.
+    pub fn must_be_replaced(&self, member: &Member) -> bool {
+        let claim = self.view().observation(member).claim.as_ref();
+        self.desired.replace_member.as_ref() == Some(&member.name)
+            || claim.is_some_and(|claim| claim.terminating)
+    }
+
+    /// Moves leadership off a member that is about to be disturbed, to one that will not be next.
+    pub fn move_leader_off(&mut self, member: &Member, phase: Phase) -> Flow {
+        let view = self.view();
+        if !view.is_leader(member) {
+            return CONTINUE;
+        }
+        // Of equals, `max_by_key` takes the last, which after `rev` is the oldest.
+        let successor = view
+            .voters()
+            .rev()
+            .filter(|other| other.name != member.name && view.is_healthy(other))
+            .max_by_key(|other| {
+                let stays = !self.must_be_replaced(other);
+                let is_up_to_date = other.config == self.desired.config;
+                let is_defragmented = !self.record.fragmented.contains(&other.name);
+                (stays, is_up_to_date, is_defragmented)
+            });
+        let Some(Member {
+            id: Some(to), name, ..
+        }) = successor
+        else {
+            return CONTINUE;
+        };
+        let message = format!("moving leadership from member {} to {name}", member.name);
+        self.call(
+            EtcdCall::MoveLeader { to: *to },
+            phase,
+            Reason::MovingLeader,
+            message,
+        )
+    }
+}

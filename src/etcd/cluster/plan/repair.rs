@@ -1,0 +1,109 @@
+//! Removes members from a cluster that has quorum; `scaling` then adds their successors.
+//!
+//! A member leaves the record only after it has left the leader's list, and its pod and claim go
+//! only after that.
+
+use jiff::SignedDuration;
+
+use super::planner::{CONTINUE, Flow, Planner, announce, wait};
+use crate::{
+    etcd::cluster::{observed::ListedMember, record::Member},
+    model::{phase::Phase, reason::Reason, units::duration},
+};
+
+/// A new member may need a volume, a node and an image first, however short `replaceAfter` is.
+const FIRST_START: SignedDuration = SignedDuration::from_mins(5);
+
+impl Planner<'_> {
+    /// Takes out of the record a member that etcd no longer lists.
+    pub fn forget_removed_members(&mut self) -> Flow {
+        let view = self.view();
+        let removed = self.record.members.iter().find(|member| {
+            // A member that serves is still in the cluster, so a list without it is stale.
+            member.is_expected()
+                && view.listed(&member.name).is_none()
+                && !view.serves(&member.name)
+        });
+        let Some(name) = removed.map(|member| member.name.clone()) else {
+            return CONTINUE;
+        };
+        self.record.members.retain(|member| member.name != name);
+        let message = format!("member {name} has left the cluster; deleting its pod and claim");
+        announce(Phase::Scaling, Reason::MemberRemoved, message)
+    }
+
+    /// Deals with a member that etcd lists and the record does not.
+    pub fn remove_unknown_members(&mut self) -> Flow {
+        let is_unknown = |listed: &&ListedMember| match &listed.name {
+            Some(name) => self.record.member(name).is_none(),
+            None => true,
+        };
+        let list = self.view().member_list();
+        let Some(unknown) = list.and_then(|list| list.members.iter().find(is_unknown)) else {
+            return CONTINUE;
+        };
+        // A learner with one of our names is one whose addition went through after it was given up.
+        if unknown.learner && unknown.name.is_some() {
+            let message = "removing a learner that is no longer wanted".into();
+            return self.remove_from_etcd(unknown.id, message);
+        }
+        let message = format!(
+            "etcd has a member that Tapestry did not add; remove it with `etcdctl member remove {:x}`",
+            unknown.id
+        );
+        wait(Phase::Running, Reason::ForeignMember, message)
+    }
+
+    pub fn remove_dead_members(&mut self) -> Flow {
+        for member in &self.record.members {
+            if !self.view().is_healthy(member)
+                && let Some(id) = member.id
+                && let Some(why) = self.why_remove(member)
+            {
+                let message = format!("removing member {}: {why}", member.name);
+                return self.remove_from_etcd(id, message);
+            }
+        }
+        CONTINUE
+    }
+
+    /// Why a member that is down should be removed now, if it should.
+    fn why_remove(&self, member: &Member) -> Option<String> {
+        if self.view().has_lost_volume(member) {
+            return Some("its volume is gone".into());
+        }
+        if self.must_be_replaced(member) {
+            return Some("it is to be replaced".into());
+        }
+        if member.voter && self.view().voters().count() > self.size() {
+            return Some("the cluster shrinks, and it is down".into());
+        }
+        if self.would_successor_fail_too(member) {
+            return None;
+        }
+
+        let replace_after = &self.record.spec.healing.replace_after;
+        let mut limit = duration(replace_after);
+        if !member.started {
+            limit = limit.max(FIRST_START);
+        }
+        if self.now < member.down_since? + limit {
+            return None;
+        }
+        Some(format!("it has been down for more than {replace_after}"))
+    }
+
+    /// A successor would run the same image and config, so it cannot help if those are the cause.
+    fn would_successor_fail_too(&self, member: &Member) -> bool {
+        let view = self.view();
+        if view.why_down(member).reason == Reason::ImageUnavailable {
+            return true;
+        }
+        // The old pod of a member on a dead node never ends, so its new config has had no chance.
+        let has_old_pod = view
+            .observation(member)
+            .pod_is(|pod| pod.overdue || pod.config_hash != member.config.hash());
+        let went_down_in_roll = self.record.rolling.as_ref() == Some(&member.name);
+        went_down_in_roll && !has_old_pod && !view.is_proven(&member.config)
+    }
+}

@@ -1,0 +1,49 @@
+//! The request for the Job that writes the seed's claim. The caller adds the keys to its task.
+
+use crate::{
+    agent::task::Task,
+    etcd::{
+        cluster::{
+            names::{self, Names},
+            record::ActiveRestore,
+        },
+        job::{JobRequest, RestoreWork, Work},
+    },
+    model::{text, version::Version},
+};
+
+pub fn restore_job(names: &Names, restore: &ActiveRestore, agent_image: &str) -> JobRequest {
+    let ActiveRestore { seed, source, .. } = restore;
+    let version: Version = seed.config.version.parse().unwrap_or_default();
+    let peer_url = names.peer_url(&seed.name);
+
+    let mut flags = vec![
+        format!("--name={}", seed.name),
+        format!("--initial-cluster={}={peer_url}", seed.name),
+        format!("--initial-advertise-peer-urls={peer_url}"),
+        // A token of its own gives the restored cluster an ID of its own.
+        format!("--initial-cluster-token={}", text::digest(&restore.id, 16)),
+    ];
+    if version.can_bump_revision() {
+        flags.push(format!("--bump-revision={}", restore.revision_bump));
+        flags.push("--mark-compacted".into());
+    }
+
+    JobRequest {
+        name: names::restore_job(&seed.name),
+        agent_image: agent_image.into(),
+        pod: names.pod_settings(&seed.config.pod),
+        task: Task {
+            location: source.location.clone(),
+            sha256: source.sha256.clone(),
+            ..Task::default()
+        },
+        work: Work::Restore(RestoreWork {
+            etcd_image: seed.config.image.clone(),
+            etcd_version: version,
+            from_claim: source.claim_name.clone(),
+            to_claim: Some(seed.name.clone()),
+            flags,
+        }),
+    }
+}

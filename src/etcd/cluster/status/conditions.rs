@@ -1,0 +1,232 @@
+//! A cluster's phase, conditions and progress, and the end of its requests.
+//!
+//! A generation or a request counts as carried out only in a pass that had nothing left to write.
+
+use jiff::Timestamp;
+
+use super::findings::Findings;
+use crate::model::{
+    cluster::EtcdCluster,
+    cluster_status::EtcdClusterStatus,
+    condition::ConditionType::{Available, Degraded, Progressing, Ready, Stalled, VersionAdvisory},
+    labels::{Action, HasMetadata},
+    phase::Phase,
+    reason::{Cause, Reason},
+    status::Progress,
+};
+
+/// The other fields of `status` must be up to date.
+pub fn write_conditions(findings: &Findings, status: &mut EtcdClusterStatus) {
+    let spec = &findings.view.record.spec;
+    let is_busy = findings.is_busy();
+    let is_settled = !is_busy && findings.wrote_nothing;
+    if is_settled && !spec.paused {
+        findings.acknowledge_requests(status);
+    }
+
+    let phase = findings.phase(status.common.phase.known());
+    let is_ready = findings.is_ready(status);
+    let degraded = findings.why_degraded(status);
+    let versions = status.running_versions().chain([spec.etcd_version()]);
+    let advisory = versions.min().and_then(|oldest| oldest.advisory());
+    let serving = format!("{} of {} members serve", status.ready_replicas, spec.size);
+    let healthy = Cause::new(Reason::Healthy, serving);
+    let cause = findings
+        .activity
+        .map_or(&healthy, |activity| &activity.cause);
+    status.common.progress = (is_busy && phase != Phase::Failed).then(|| findings.progress());
+
+    let mut update = status
+        .common
+        .update(findings.cluster.generation(), findings.now);
+    update.phase(phase);
+    update.set(Ready, is_ready, if is_ready { &healthy } else { cause });
+
+    if findings.is_available() {
+        update.set(
+            Available,
+            true,
+            &Cause::new(Reason::QuorumHeld, "the cluster has quorum"),
+        );
+    } else {
+        update.set(Available, false, cause);
+    }
+
+    if spec.paused {
+        let paused = Cause::new(
+            Reason::Paused,
+            "the cluster is paused, so nothing is changed",
+        );
+        update.set(Progressing, false, &paused);
+    } else {
+        update.set(
+            Progressing,
+            findings.activity.is_some() && phase != Phase::Failed,
+            cause,
+        );
+    }
+
+    let no_fault = Cause::new(Reason::NoFault, "no member is down, and there is no alarm");
+    update.set(Degraded, degraded.is_some(), &degraded.unwrap_or(no_fault));
+
+    let flaw = advisory.map(|flaw| Cause::new(Reason::KnownFlaw, flaw));
+    let no_flaw = Cause::new(Reason::NoKnownFlaw, "the version has no known flaw");
+    update.set(VersionAdvisory, flaw.is_some(), &flaw.unwrap_or(no_flaw));
+
+    let refusal = findings.plan.refusal.as_ref();
+    let data_loss = (cause.reason == Reason::DataLost).then_some(cause);
+    update.set_or_remove(Stalled, refusal.or(data_loss));
+
+    let is_at_rest = is_settled && findings.activity.is_none();
+    if refusal.is_none() && (spec.paused || is_at_rest) {
+        update.carried_out();
+    }
+}
+
+/// The status of a cluster whose bound cluster does not answer.
+pub fn write_unreachable(
+    cluster: &EtcdCluster,
+    cause: &Cause,
+    status: &mut EtcdClusterStatus,
+    now: Timestamp,
+) {
+    let is_formed = status.cluster_id.is_some();
+    status
+        .common
+        .update(cluster.generation(), now)
+        .phase(if is_formed {
+            Phase::Failed
+        } else {
+            Phase::Creating
+        })
+        .set(Ready, false, cause)
+        .set(Available, false, cause)
+        .set(Progressing, false, cause);
+}
+
+pub fn write_deleting(cluster: &EtcdCluster, status: &mut EtcdClusterStatus, now: Timestamp) {
+    let cause = Cause::new(
+        Reason::Deleting,
+        "waiting for the members' pods and volumes to go",
+    );
+    status
+        .common
+        .update(cluster.generation(), now)
+        .unfinished(Phase::Deleting, &cause)
+        .set(Available, false, &cause)
+        .set(Progressing, true, &cause);
+}
+
+impl Findings<'_> {
+    fn is_available(&self) -> bool {
+        let record = self.view.record;
+        record.is_formed() && self.view.has_quorum() && !record.is_switching()
+    }
+
+    fn is_ready(&self, status: &EtcdClusterStatus) -> bool {
+        let has_learner = self.view.record.members.iter().any(|member| !member.voter);
+        self.is_available()
+            && status.ready_replicas == self.view.record.spec.size
+            && !has_learner
+            && status.alarms.is_empty()
+    }
+
+    /// Whether Tapestry itself has work left. A storage driver that grows a volume is not that.
+    fn is_busy(&self) -> bool {
+        let activity = self.activity;
+        activity.is_some_and(|activity| activity.cause.reason != Reason::ResizingVolumes)
+            || self.plan.trust.is_rotating()
+    }
+
+    fn phase(&self, before: Option<Phase>) -> Phase {
+        let planned = self
+            .activity
+            .map_or(Phase::Running, |activity| activity.phase);
+        // Members that start late, or that join after a restore, are still part of that.
+        if matches!(planned, Phase::Running | Phase::Scaling)
+            && self.is_busy()
+            && let Some(before @ (Phase::Creating | Phase::Restoring)) = before
+        {
+            return before;
+        }
+        let is_change = matches!(
+            planned,
+            Phase::Scaling | Phase::Upgrading | Phase::Restoring
+        );
+        if is_change && self.view.record.spec.paused && self.is_available() {
+            return Phase::Running;
+        }
+        planned
+    }
+
+    fn why_degraded(&self, status: &EtcdClusterStatus) -> Option<Cause> {
+        let view = self.view;
+        let record = view.record;
+        // A member that a roll or a restore has stopped is down on purpose.
+        let down = view.voters().find(|member| {
+            let is_rolling = record.rolling.as_ref() == Some(&member.name);
+            member.started && !view.is_healthy(member) && !is_rolling
+        });
+        if let Some(member) = down
+            && record.is_formed()
+            && !record.is_switching()
+        {
+            return Some(view.why_down(member));
+        }
+        if let Some(alarm) = status.alarms.first() {
+            let message = format!("etcd has raised the alarm {alarm}");
+            return Some(Cause::new(Reason::Alarm, message));
+        }
+        self.plan.trust_warning.clone()
+    }
+
+    fn progress(&self) -> Progress {
+        let record = self.view.record;
+        let finished = record.members.iter().filter(|member| {
+            self.view.is_ready(member)
+                && member.config.version == record.spec.version
+                && member.config.restart_token == record.restart_token
+                && !record.fragmented.contains(&member.name)
+        });
+        let finished = finished.count() as i64;
+        let total = i64::from(record.spec.size);
+        // While a cluster shrinks, each surplus member is a step that is still to come.
+        let remaining = (total - finished).abs();
+        Progress {
+            done: (total - remaining).max(0),
+            total,
+            unit: "members".into(),
+        }
+    }
+
+    /// A request has ended when it has been taken up and the cluster is at rest again.
+    fn acknowledge_requests(&self, status: &mut EtcdClusterStatus) {
+        for action in [
+            Action::Restart,
+            Action::Defragment,
+            Action::RotateCa,
+            Action::Replace,
+        ] {
+            if let Some(token) = status.common.open_request(self.cluster, action)
+                && self.has_taken_up(action, token)
+            {
+                status.common.acknowledge(action, token, None);
+            }
+        }
+    }
+
+    fn has_taken_up(&self, action: Action, token: &str) -> bool {
+        let record = self.view.record;
+        match action {
+            Action::Restart => record.restart_token.as_deref() == Some(token),
+            Action::Defragment => record.defragment_token.as_deref() == Some(token),
+            Action::RotateCa => {
+                let authorities = self.plan.trust.authorities.as_ref();
+                let answered = authorities.and_then(|authorities| authorities.request.as_deref());
+                !record.spec.security.tls.enabled || answered == Some(token)
+            }
+            Action::Replace => record.member(token).is_none(),
+            Action::Retry | Action::Run => false,
+        }
+    }
+}

@@ -1,0 +1,27 @@
+//! All that status is worked out from.
+
+use jiff::Timestamp;
+
+use crate::{
+    etcd::cluster::{
+        names::Names,
+        objects::Objects,
+        plan::{Activity, Plan},
+        view::View,
+    },
+    model::cluster::EtcdCluster,
+};
+
+pub struct Findings<'a> {
+    pub cluster: &'a EtcdCluster,
+    /// With the planned record.
+    pub view: View<'a>,
+    pub names: &'a Names,
+    pub objects: &'a Objects,
+    pub plan: &'a Plan,
+    /// The plan's activity, or that of a restore's Job.
+    pub activity: Option<&'a Activity>,
+    /// This pass found nothing to write.
+    pub wrote_nothing: bool,
+    pub now: Timestamp,
+}

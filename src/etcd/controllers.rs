@@ -1,0 +1,115 @@
+//! Runs the three etcd controllers, and wakes each resource that a change may concern.
+
+use std::{sync::Arc, time::Duration};
+
+use kube::api::DynamicObject;
+
+use super::{
+    backup::BackupController,
+    cluster::{ClusterController, ObservationCache},
+    context::Context,
+    gauges,
+    restore::RestoreController,
+    sites::Sites,
+};
+use crate::{
+    binding::Bindings,
+    dial::Dial,
+    k8s::{controller, host::Host, queue::Queue},
+    model::{
+        kind::{Key, Kind},
+        labels::{self, HasMetadata},
+        phase::Phase,
+    },
+};
+
+/// The longest reconcile: enough to defragment a member of the largest size.
+const DEADLINE: Duration = Duration::from_secs(20 * 60);
+
+pub struct Etcd {
+    context: Arc<Context>,
+    queues: Queues,
+}
+
+#[derive(Clone, Default)]
+struct Queues {
+    clusters: Queue<Key>,
+    backups: Queue<Key>,
+    restores: Queue<Key>,
+    observations: Arc<ObservationCache>,
+}
+
+impl Queues {
+    fn wake(&self, key: Key) {
+        match key.kind {
+            Kind::EtcdCluster => {
+                self.observations.invalidate(&key);
+                self.clusters.wake(key);
+            }
+            Kind::EtcdBackup => self.backups.wake(key),
+            Kind::EtcdRestore => self.restores.wake(key),
+            Kind::ClusterBinding | Kind::Secret => {}
+        }
+    }
+}
+
+impl Etcd {
+    pub fn new(
+        host: Arc<Host>,
+        bindings: Arc<Bindings>,
+        agent_image: &str,
+        dial: Dial,
+    ) -> Arc<Self> {
+        let queues = Queues::default();
+        let wake_owner = {
+            let queues = queues.clone();
+            Arc::new(move |owner| queues.wake(owner))
+        };
+        let context = Context {
+            sites: Sites::new(host.clone(), bindings, dial, wake_owner),
+            host,
+            agent_image: agent_image.into(),
+        };
+        Arc::new(Self {
+            context: Arc::new(context),
+            queues,
+        })
+    }
+
+    /// Wakes a resource that has changed, and those that may be waiting for it.
+    pub fn on_resource_change(&self, key: &Key, resource: &DynamicObject) {
+        let wake = |kind: Kind, name: &str| self.queues.wake(kind.key(&key.namespace, name));
+
+        self.queues.wake(key.clone());
+        if let Some(cluster) = resource.data["spec"]["clusterName"].as_str() {
+            wake(Kind::EtcdCluster, cluster);
+        }
+        if let Some(schedule) = resource.label(labels::SCHEDULE) {
+            wake(Kind::EtcdBackup, schedule);
+        }
+        if key.kind == Kind::EtcdCluster {
+            let restores = self.context.host.cache(Kind::EtcdRestore);
+            for restore in restores.within(&key.namespace, "") {
+                if !Phase::of(&restore).is_some_and(Phase::is_finished) {
+                    wake(Kind::EtcdRestore, restore.name());
+                }
+            }
+        }
+    }
+
+    /// Never returns.
+    pub async fn run(self: Arc<Self>) {
+        let host = &self.context.host;
+        let queues = self.queues.clone();
+        let clusters = ClusterController::new(self.context.clone(), queues.observations);
+        let backups = BackupController::new(self.context.clone());
+        let restores = RestoreController::new(self.context.clone());
+        tokio::join!(
+            self.context.sites.run(),
+            gauges::keep_current(host),
+            controller::run(host.clone(), Arc::new(clusters), queues.clusters, DEADLINE),
+            controller::run(host.clone(), Arc::new(backups), queues.backups, DEADLINE),
+            controller::run(host.clone(), Arc::new(restores), queues.restores, DEADLINE),
+        );
+    }
+}

@@ -1,0 +1,224 @@
+//! The Job that takes, prunes or restores a snapshot. It runs once: Kubernetes never retries it.
+
+use k8s_openapi::{
+    api::{
+        batch::v1::{Job, JobSpec},
+        core::v1::{
+            Container, EmptyDirVolumeSource, PersistentVolumeClaimVolumeSource, PodSpec,
+            PodTemplateSpec, ResourceRequirements, SecretVolumeSource, Volume,
+        },
+    },
+    apimachinery::pkg::{api::resource::Quantity, apis::meta::v1::ObjectMeta},
+};
+
+use crate::{
+    agent::task,
+    etcd::{
+        job::request::{JobContainer, JobRequest, RestoreWork, Work},
+        pod::spec::{mount, restricted_container, restricted_pod},
+    },
+    k8s::owner::Owner,
+    model::storage::Destination,
+};
+
+const DEADLINE_SECONDS: i64 = 6 * 3600;
+const GRACE_SECONDS: i64 = 5;
+
+pub fn job(owner: &Owner, request: &JobRequest) -> Job {
+    let pod_metadata = ObjectMeta {
+        name: None,
+        ..owner.annotated_metadata(&request.name, request.pod.annotations.clone())
+    };
+    Job {
+        metadata: owner.metadata(&request.name),
+        spec: Some(JobSpec {
+            backoff_limit: Some(0),
+            active_deadline_seconds: Some(DEADLINE_SECONDS),
+            template: PodTemplateSpec {
+                metadata: Some(pod_metadata),
+                spec: Some(pod_spec(request)),
+            },
+            ..JobSpec::default()
+        }),
+        status: None,
+    }
+}
+
+fn pod_spec(request: &JobRequest) -> PodSpec {
+    let location = request.task.location.as_ref();
+    let destination = location.map(|location| &location.destination);
+    let service_account = destination.and_then(Destination::service_account);
+    let volumes = volumes(request, destination);
+
+    let containers = Containers {
+        agent_image: &request.agent_image,
+        volumes: &volumes,
+    };
+    let (init_containers, last_container) = match &request.work {
+        Work::Snapshot => (Vec::new(), containers.agent(JobContainer::Snapshot)),
+        Work::Prune => (Vec::new(), containers.agent(JobContainer::Prune)),
+        Work::Restore(work) => (containers.get_snapshot(work), containers.restore(work)),
+    };
+    PodSpec {
+        restart_policy: Some("Never".into()),
+        termination_grace_period_seconds: Some(GRACE_SECONDS),
+        service_account_name: service_account.map(String::from),
+        init_containers: Some(init_containers),
+        containers: vec![last_container],
+        volumes: Some(volumes.into_iter().map(|mounted| mounted.volume).collect()),
+        ..restricted_pod(&request.pod)
+    }
+}
+
+/// A volume, and where every container mounts it.
+struct MountedVolume {
+    path: &'static str,
+    volume: Volume,
+}
+
+fn volumes(request: &JobRequest, destination: Option<&Destination>) -> Vec<MountedVolume> {
+    let mut volumes = Vec::new();
+    let mut add = |path, volume| volumes.push(MountedVolume { path, volume });
+
+    add(task::FOLDER, secret_volume("task", &request.name));
+    if let Some(local) = destination.and_then(|destination| destination.local.as_ref()) {
+        let store = claim_volume("store", &local.claim_name, Access::ReadWrite);
+        add(task::LOCAL_STORE, store);
+    }
+    if let Work::Restore(work) = &request.work {
+        add(task::SCRATCH, empty_volume("scratch"));
+        let data = match &work.to_claim {
+            Some(claim) => claim_volume("data", claim, Access::ReadWrite),
+            None => empty_volume("data"),
+        };
+        add(task::DATA_VOLUME, data);
+        if let Some(claim) = &work.from_claim {
+            add(
+                task::SOURCE,
+                claim_volume("source", claim, Access::ReadOnly),
+            );
+        }
+    }
+    volumes
+}
+
+#[derive(PartialEq)]
+enum Access {
+    ReadOnly,
+    ReadWrite,
+}
+
+fn claim_volume(name: &str, claim: &str, access: Access) -> Volume {
+    Volume {
+        name: name.into(),
+        persistent_volume_claim: Some(PersistentVolumeClaimVolumeSource {
+            claim_name: claim.into(),
+            read_only: Some(access == Access::ReadOnly),
+        }),
+        ..Volume::default()
+    }
+}
+
+fn secret_volume(name: &str, secret: &str) -> Volume {
+    Volume {
+        name: name.into(),
+        secret: Some(SecretVolumeSource {
+            secret_name: Some(secret.into()),
+            ..SecretVolumeSource::default()
+        }),
+        ..Volume::default()
+    }
+}
+
+fn empty_volume(name: &str) -> Volume {
+    Volume {
+        name: name.into(),
+        empty_dir: Some(EmptyDirVolumeSource::default()),
+        ..Volume::default()
+    }
+}
+
+struct Containers<'a> {
+    agent_image: &'a str,
+    volumes: &'a [MountedVolume],
+}
+
+impl Containers<'_> {
+    /// The containers that leave a checked snapshot in the scratch volume.
+    fn get_snapshot(&self, work: &RestoreWork) -> Vec<Container> {
+        if work.from_claim.is_none() {
+            return vec![self.agent(JobContainer::Fetch)];
+        }
+        // A member's database file can lag its log, so the log is replayed on a copy, and that copy
+        // is snapshotted.
+        vec![
+            self.agent(JobContainer::Copy),
+            self.replay(work),
+            self.agent(JobContainer::Recover),
+        ]
+    }
+
+    fn agent(&self, name: JobContainer) -> Container {
+        Container {
+            args: Some(vec!["agent".into(), name.as_ref().into()]),
+            ..self.base(name, self.agent_image)
+        }
+    }
+
+    fn replay(&self, work: &RestoreWork) -> Container {
+        let command = [
+            "/usr/local/bin/etcd",
+            "--force-new-cluster",
+            "--logger=zap",
+            "--data-dir",
+            task::COPY,
+        ];
+        Container {
+            command: Some(command.map(String::from).into()),
+            // This makes an init container a sidecar.
+            restart_policy: Some("Always".into()),
+            ..self.base(JobContainer::Replay, &work.etcd_image)
+        }
+    }
+
+    fn restore(&self, work: &RestoreWork) -> Container {
+        let program = if work.etcd_version.minor < 5 {
+            "/usr/local/bin/etcdctl"
+        } else {
+            "/usr/local/bin/etcdutl"
+        };
+        let fixed = [
+            program,
+            "snapshot",
+            "restore",
+            task::SNAPSHOT,
+            // The agent has checked the hash as it wrote the file.
+            "--skip-hash-check",
+            "--data-dir",
+            task::DATA_DIR,
+        ];
+        let mut command = Vec::from(fixed.map(String::from));
+        command.extend(work.flags.clone());
+        Container {
+            command: Some(command),
+            ..self.base(JobContainer::Restore, &work.etcd_image)
+        }
+    }
+
+    fn base(&self, name: JobContainer, image: &str) -> Container {
+        let mounts = self.volumes.iter();
+        let mounts = mounts.map(|mounted| mount(&mounted.volume.name, mounted.path));
+        let requests = [
+            ("cpu".into(), Quantity("100m".into())),
+            ("memory".into(), Quantity("64Mi".into())),
+        ];
+        Container {
+            volume_mounts: Some(mounts.collect()),
+            resources: Some(ResourceRequirements {
+                requests: Some(requests.into()),
+                ..ResourceRequirements::default()
+            }),
+            ..restricted_container(name.as_ref(), image)
+        }
+    }
+}

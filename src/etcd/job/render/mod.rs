@@ -1,0 +1,7 @@
+//! The two objects of a Job, as functions of its request. No I/O.
+
+mod job;
+mod task_secret;
+
+pub use job::job;
+pub use task_secret::task_secret;

@@ -1,0 +1,91 @@
+//! Reads why a pod is not running. The kubelet's and the scheduler's words are interpreted here and
+//! nowhere else.
+
+use k8s_openapi::api::core::v1::{ContainerStatus, Pod};
+use serde_json::Value;
+
+use crate::model::reason::{Cause, Reason};
+
+const LONGEST_LOG_SUMMARY: usize = 400;
+/// How etcd's logger, Go's runtime and etcd's tools mark a fatal line.
+const FATAL_MARKERS: [&str; 4] = ["\"fatal\"", "\"panic\"", "panic: ", "Error: "];
+
+/// What keeps a pod from starting.
+pub struct Obstacle {
+    pub cause: Cause,
+    /// The pod is unschedulable because of a claim, as a fresh one is until its claim is bound.
+    pub is_about_claim: bool,
+}
+
+/// The statuses of a pod's containers, in the order in which they start.
+pub fn containers(pod: &Pod) -> impl Iterator<Item = &ContainerStatus> {
+    pod.status.iter().flat_map(|status| {
+        let init = status.init_container_statuses.iter().flatten();
+        init.chain(status.container_statuses.iter().flatten())
+    })
+}
+
+pub fn is_running(container: &ContainerStatus) -> bool {
+    let state = container.state.as_ref();
+    state.is_some_and(|state| state.running.is_some())
+}
+
+pub fn obstacle(pod: &Pod) -> Option<Obstacle> {
+    if let Some(obstacle) = scheduling_obstacle(pod) {
+        return Some(obstacle);
+    }
+    Some(Obstacle {
+        cause: containers(pod).find_map(container_obstacle)?,
+        is_about_claim: false,
+    })
+}
+
+fn scheduling_obstacle(pod: &Pod) -> Option<Obstacle> {
+    let conditions = pod.status.as_ref()?.conditions.as_ref()?;
+    let unscheduled = conditions
+        .iter()
+        .find(|condition| condition.type_ == "PodScheduled" && condition.status == "False")?;
+    let detail = unscheduled.message.as_deref().unwrap_or_default();
+    let message = format!("its pod cannot be scheduled: {detail}");
+    Some(Obstacle {
+        cause: Cause::new(Reason::Unschedulable, message),
+        // The scheduler gives one reason for every cause.
+        is_about_claim: detail.contains("PersistentVolumeClaim"),
+    })
+}
+
+fn container_obstacle(container: &ContainerStatus) -> Option<Cause> {
+    let waiting = container.state.as_ref()?.waiting.as_ref()?;
+    match waiting.reason.as_deref()? {
+        "ErrImagePull" | "ImagePullBackOff" | "InvalidImageName" | "ErrImageNeverPull" => {
+            let message = format!("image {} cannot be pulled", container.image);
+            Some(Cause::new(Reason::ImageUnavailable, message))
+        }
+        "CreateContainerConfigError" | "CreateContainerError" | "RunContainerError" => {
+            let detail = waiting.message.as_deref().unwrap_or_default();
+            let message = format!("its container cannot start: {detail}");
+            Some(Cause::new(Reason::ContainerError, message))
+        }
+        _ => None,
+    }
+}
+
+/// The gist of what a program logged before it died: its last fatal line, or else its last.
+pub fn summarize_log(log: &str) -> String {
+    let is_fatal = |line: &&str| FATAL_MARKERS.iter().any(|marker| line.contains(marker));
+    let last_fatal = log.lines().rfind(is_fatal);
+    let last = log.lines().rfind(|line| !line.trim().is_empty());
+    let line = last_fatal.or(last).unwrap_or_default();
+
+    let text = match serde_json::from_str::<Value>(line) {
+        Ok(entry) => {
+            let fields = [entry["msg"].as_str(), entry["error"].as_str()];
+            Vec::from_iter(fields.into_iter().flatten()).join(": ")
+        }
+        Err(_) => line.into(),
+    };
+    text.chars()
+        .filter(|character| !character.is_control())
+        .take(LONGEST_LOG_SUMMARY)
+        .collect()
+}

@@ -1,0 +1,211 @@
+//! Reconciles a restore: observes what its stage needs, and does what is planned.
+
+use std::sync::Arc;
+
+use super::{
+    error::Error,
+    plan::{self, Cancellation, Halt, RestorePlan, RestoreState, SourceObservation, Target},
+};
+use crate::{
+    etcd::{
+        cluster::{locations::host_objects, objects::read_record, record::Record},
+        context::Context,
+        job::{self, credentials},
+    },
+    k8s::{
+        controller::{CleanUp, Controller},
+        error::ReconcileError,
+        owner::Owner,
+        queue::Requeue,
+        resource::{DeleteReason, create_child, delete_child},
+    },
+    model::{
+        cluster::EtcdCluster,
+        kind::Kind,
+        labels::{self, HasMetadata},
+        restore::{EtcdRestore, EtcdRestoreSpec, EtcdRestoreStatus, RestoreSource},
+        status::now,
+    },
+};
+
+pub struct RestoreController {
+    context: Arc<Context>,
+}
+
+impl Controller for RestoreController {
+    type Spec = EtcdRestoreSpec;
+    type Error = Error;
+
+    async fn reconcile(
+        &self,
+        restore: &EtcdRestore,
+        status: &mut EtcdRestoreStatus,
+    ) -> Result<Requeue, Error> {
+        let plan = match RestoreState::of(restore) {
+            RestoreState::Pending => self.begin(restore).await?,
+            RestoreState::Running => self.follow(restore).await?,
+            RestoreState::Finished => {
+                self.discard_unformed_cluster(restore).await?;
+                plan::finished(restore)
+            }
+        };
+        if let Some(cluster) = plan.create_cluster {
+            let name = &restore.spec.cluster_name;
+            create_child(
+                &self.context.host,
+                restore,
+                name,
+                cluster.labels,
+                &cluster.spec,
+            )
+            .await?;
+        }
+        *status = plan.status;
+        Ok(plan.requeue)
+    }
+
+    /// The cluster controller sees the delete, and cancels the restore unless it has switched.
+    async fn clean_up(
+        &self,
+        restore: &EtcdRestore,
+        _: &mut EtcdRestoreStatus,
+    ) -> Result<CleanUp, Error> {
+        if RestoreState::of(restore) == RestoreState::Running
+            && let Some(cluster) = self.fetch_cluster(restore).await?
+            && plan::can_cancel(&cluster)
+        {
+            let record = self.read_record(&cluster).await?;
+            match plan::cancellation(restore, &cluster, record.as_ref()) {
+                Cancellation::Pending => return Ok(CleanUp::Pending(Requeue::after_seconds(1))),
+                Cancellation::ClusterPaused => return Err(Error::ClusterPaused),
+                Cancellation::Done => {}
+            }
+        }
+        self.discard_unformed_cluster(restore).await?;
+        Ok(CleanUp::Done)
+    }
+}
+
+impl RestoreController {
+    pub fn new(context: Arc<Context>) -> Self {
+        Self { context }
+    }
+
+    /// Each decision says what must be read for the next: the target, its source, the source's keys.
+    async fn begin(&self, restore: &EtcdRestore) -> Result<RestorePlan, Error> {
+        let host = &self.context.host;
+        let halted = |halt| Ok(plan::halted(restore, halt, now()));
+
+        let others = host.list(restore.namespace());
+        let cluster = self.fetch_cluster(restore).await?;
+        let target = match plan::target(restore, &others, cluster.as_ref(), &host.policy) {
+            Ok(target) => target,
+            Err(halt) => return halted(halt),
+        };
+
+        let observed = self.observe_source(restore, &target).await?;
+        let source = match plan::source(restore, &target, &observed) {
+            Ok(source) => source,
+            Err(halt) => return halted(halt),
+        };
+
+        let keys = self.check_keys(restore, &source).await;
+        if let Some(missing) = job::Error::refusal(keys)? {
+            return halted(Halt::Wait(missing));
+        }
+        Ok(plan::start(restore, target, source, now()))
+    }
+
+    async fn follow(&self, restore: &EtcdRestore) -> Result<RestorePlan, Error> {
+        let cluster = self.fetch_cluster(restore).await?;
+        let record = match &cluster {
+            Some(cluster) if plan::is_live_target(restore, cluster) => {
+                self.read_record(cluster).await?
+            }
+            _ => None,
+        };
+        let policy = &self.context.host.policy;
+        Ok(plan::follow(
+            restore,
+            cluster.as_ref(),
+            record.as_ref(),
+            policy,
+            now(),
+        ))
+    }
+
+    async fn discard_unformed_cluster(&self, restore: &EtcdRestore) -> Result<(), Error> {
+        let host = &self.context.host;
+        let cluster = host.get(restore.namespace(), &restore.spec.cluster_name);
+        let Some(cluster) = cluster.filter(|cluster| plan::looks_unformed(restore, cluster)) else {
+            return Ok(());
+        };
+        let record = self.read_record(&cluster).await?;
+        if plan::discards_cluster(restore, &cluster, record.as_ref()) {
+            delete_child(host, &cluster, DeleteReason::Requested).await?;
+        }
+        Ok(())
+    }
+
+    async fn observe_source(
+        &self,
+        restore: &EtcdRestore,
+        target: &Target,
+    ) -> kube::Result<SourceObservation> {
+        let Context { host, sites, .. } = &*self.context;
+        let namespace = restore.namespace();
+        let placement = sites.check_allowed(target.spec.binding(), namespace);
+        let mut observed = SourceObservation {
+            placement_refusal: placement.err().map(|error| error.to_cause()),
+            ..SourceObservation::default()
+        };
+
+        if let Some(name) = &restore.spec.backup_name {
+            observed.backup = host.get(namespace, name);
+            observed.runs = host.select(namespace, "", |run| {
+                run.label(labels::SCHEDULE) == Some(name)
+            });
+        }
+        if let Some(name) = &restore.spec.claim_name
+            && plan::may_use_site(target, &observed)
+        {
+            observed.clusters = host.list(namespace);
+            let owner = Owner::of(restore, &restore.spec.cluster_name);
+            match sites.at(target.spec.binding(), namespace, owner) {
+                Ok(site) => observed.claim = site.api().get_opt(name).await?,
+                Err(error) => observed.site_outage = Some(error.to_cause()),
+            }
+        }
+        Ok(observed)
+    }
+
+    async fn check_keys(
+        &self,
+        restore: &EtcdRestore,
+        source: &RestoreSource,
+    ) -> Result<(), job::Error> {
+        let Some(location) = &source.location else {
+            return Ok(());
+        };
+        let client = &self.context.host.client;
+        let namespace = restore.namespace();
+        credentials::store_keys(client, namespace, &location.destination).await?;
+        credentials::age_identity(client, namespace, source.identity_secret.as_deref()).await?;
+        Ok(())
+    }
+
+    /// The cluster as it is this moment. The cache may not yet have one that was just made.
+    async fn fetch_cluster(&self, restore: &EtcdRestore) -> Result<Option<EtcdCluster>, Error> {
+        let key = Kind::EtcdCluster.key(restore.namespace(), &restore.spec.cluster_name);
+        let raw = self.context.host.fetch(&key).await?;
+        raw.as_ref()
+            .map(EtcdCluster::read)
+            .transpose()
+            .map_err(Error::MalformedCluster)
+    }
+
+    async fn read_record(&self, cluster: &EtcdCluster) -> Result<Option<Record>, Error> {
+        let stored = read_record(&host_objects(&self.context.sites, cluster), cluster).await?;
+        Ok(stored.map(|stored| stored.record))
+    }
+}

@@ -1,0 +1,141 @@
+//! Starts a restore, and follows the cluster controller's work on it.
+//!
+//! The cluster's record says whether the switch has happened. The restore is complete once the
+//! restored cluster is also Ready, with all its members.
+
+use jiff::Timestamp;
+
+use super::{
+    outcome::{Halt, NewCluster, RestorePlan, conclude},
+    target::{Target, is_made_by, new_cluster_spec},
+};
+use crate::{
+    etcd::cluster::record::{Record, hex},
+    model::{
+        cluster::EtcdCluster,
+        condition::ConditionType::{Blocked, Progressing, Ready},
+        labels::{self, HasMetadata},
+        phase::Phase,
+        policy::Policy,
+        reason::Reason,
+        restore::{EtcdRestore, EtcdRestoreStatus, RestoreSource, RestoreType},
+    },
+};
+
+/// Makes the restore Running, which is what the cluster controller acts on.
+pub fn start(
+    restore: &EtcdRestore,
+    target: Target,
+    source: RestoreSource,
+    now: Timestamp,
+) -> RestorePlan {
+    let status = EtcdRestoreStatus {
+        source: Some(source),
+        replaced_cluster_id: target.replaces,
+        start_time: Some(now),
+        ..restore.status.clone()
+    };
+    let starting = Halt::wait(Reason::Starting, "the restore is starting");
+    conclude(restore, status, Err(starting), now)
+}
+
+/// Whether the restore can go on in this cluster. Only then is its record needed.
+pub fn is_live_target(restore: &EtcdRestore, cluster: &EtcdCluster) -> bool {
+    !has_taken_name(restore, cluster) && (!cluster.is_deleted() || cluster.is_protected())
+}
+
+pub fn follow(
+    restore: &EtcdRestore,
+    cluster: Option<&EtcdCluster>,
+    record: Option<&Record>,
+    policy: &Policy,
+    now: Timestamp,
+) -> RestorePlan {
+    let name = &restore.spec.cluster_name;
+    let mut status = restore.status.clone();
+    let has_switched = status.restored_cluster.is_some();
+    let mut create_cluster = None;
+
+    let result = match cluster {
+        Some(cluster) if is_live_target(restore, cluster) => {
+            follow_cluster(restore, cluster, record, &mut status)
+        }
+        Some(cluster) if has_taken_name(restore, cluster) => {
+            let message = format!("another EtcdCluster {name} was made meanwhile");
+            Err(Halt::fail(Reason::ClusterExists, message))
+        }
+        // The restored cluster has been deleted since. It is not made a second time.
+        Some(_) | None if has_switched => Ok(()),
+        Some(_) => {
+            let message = format!("the EtcdCluster {name} was deleted");
+            Err(Halt::fail(Reason::ClusterDeleted, message))
+        }
+        None if restore.spec.restore_type == RestoreType::New => {
+            create_cluster = Some(NewCluster {
+                labels: labels::from_pairs([(labels::RESTORED_BY, &restore.instance())]),
+                spec: new_cluster_spec(restore, policy),
+            });
+            Err(Halt::wait(
+                Reason::Starting,
+                format!("making the EtcdCluster {name}"),
+            ))
+        }
+        None => {
+            let message = format!(
+                "the EtcdCluster {name} is gone; if it does not return, delete this restore"
+            );
+            Err(Halt::wait(Reason::ClusterNotFound, message))
+        }
+    };
+    RestorePlan {
+        create_cluster,
+        ..conclude(restore, status, result, now)
+    }
+}
+
+/// Whether someone else made a cluster under the name that this restore was to use.
+fn has_taken_name(restore: &EtcdRestore, cluster: &EtcdCluster) -> bool {
+    restore.spec.restore_type == RestoreType::New && !is_made_by(cluster, restore)
+}
+
+fn follow_cluster(
+    restore: &EtcdRestore,
+    cluster: &EtcdCluster,
+    record: Option<&Record>,
+    status: &mut EtcdRestoreStatus,
+) -> Result<(), Halt> {
+    if let Some(record) = record
+        && let Some(finished) = record.finished_restore(restore.id())
+    {
+        if let Some(error) = &finished.error {
+            return Err(Halt::fail(Reason::RestoreFailed, error));
+        }
+        status.restored_cluster = Some(restore.spec.cluster_name.clone());
+        status.undo_claim = finished.undo_claim.clone();
+        if is_ready_with(cluster, record) {
+            return Ok(());
+        }
+    }
+    status.common.progress = cluster.status.common.progress.clone();
+    Err(Halt::wait(Reason::Restoring, activity_of(cluster)))
+}
+
+/// The cluster's status may still be about the etcd cluster that was replaced.
+fn is_ready_with(cluster: &EtcdCluster, record: &Record) -> bool {
+    let status = &cluster.status;
+    status.cluster_id == record.cluster_id.map(hex)
+        && status.common.is_true(Ready)
+        && status.common.phase == Phase::Running
+}
+
+fn activity_of(cluster: &EtcdCluster) -> &str {
+    let status = &cluster.status.common;
+    for (r#type, telling_status) in [(Blocked, true), (Progressing, true), (Ready, false)] {
+        if let Some(condition) = status.condition(r#type)
+            && condition.is_true() == telling_status
+        {
+            return &condition.message;
+        }
+    }
+    "waiting for the cluster"
+}

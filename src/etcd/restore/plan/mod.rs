@@ -1,0 +1,19 @@
+//! The planner of a restore. No I/O.
+//!
+//! A pending restore gets its `target` and its `source`, which are then in status and never change.
+//! A running one is followed. The only thing that a restore deletes is a cluster that it made itself
+//! and never filled.
+
+mod ending;
+mod follow;
+mod outcome;
+mod source;
+mod target;
+#[cfg(test)]
+mod tests;
+
+pub use ending::{Cancellation, can_cancel, cancellation, discards_cluster, looks_unformed};
+pub use follow::{follow, is_live_target, start};
+pub use outcome::{Halt, RestorePlan, RestoreState, finished, halted};
+pub use source::{SourceObservation, may_use_site, source};
+pub use target::{Target, target};

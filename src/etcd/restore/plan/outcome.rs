@@ -1,0 +1,120 @@
+//! What a plan of a restore consists of, and the status that each kind of outcome gives.
+
+use jiff::Timestamp;
+
+use crate::{
+    k8s::queue::Requeue,
+    model::{
+        cluster::EtcdClusterSpec,
+        labels::{HasMetadata, Labels},
+        phase::Phase,
+        reason::{Cause, Reason},
+        restore::{EtcdRestore, EtcdRestoreStatus},
+    },
+};
+
+const POLL: Requeue = Requeue::after_seconds(2);
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum RestoreState {
+    /// Its source has not been resolved.
+    Pending,
+    /// The cluster controller is to carry it out.
+    Running,
+    Finished,
+}
+
+impl RestoreState {
+    pub fn of(restore: &EtcdRestore) -> Self {
+        if restore.status.common.is_finished() {
+            Self::Finished
+        } else if restore.status.source.is_some() {
+            Self::Running
+        } else {
+            Self::Pending
+        }
+    }
+}
+
+pub struct RestorePlan {
+    /// It is written only once the cluster, if any, has been made.
+    pub status: EtcdRestoreStatus,
+    pub create_cluster: Option<NewCluster>,
+    pub requeue: Requeue,
+}
+
+pub struct NewCluster {
+    pub labels: Labels,
+    pub spec: EtcdClusterSpec,
+}
+
+/// Why a restore does not go on.
+#[derive(Debug, PartialEq)]
+pub enum Halt {
+    /// It may pass, or the user can put it right.
+    Wait(Cause),
+    Fail(Cause),
+}
+
+impl Halt {
+    pub fn wait(reason: Reason, message: impl Into<String>) -> Self {
+        Self::Wait(Cause::new(reason, message))
+    }
+
+    pub fn fail(reason: Reason, message: impl Into<String>) -> Self {
+        Self::Fail(Cause::new(reason, message))
+    }
+}
+
+pub fn halted(restore: &EtcdRestore, halt: Halt, now: Timestamp) -> RestorePlan {
+    conclude(restore, restore.status.clone(), Err(halt), now)
+}
+
+pub fn finished(restore: &EtcdRestore) -> RestorePlan {
+    let mut status = restore.status.clone();
+    status.common.carry_over_to(restore.generation());
+    RestorePlan {
+        status,
+        create_cluster: None,
+        requeue: Requeue::Never,
+    }
+}
+
+/// Writes a result into `status`. `Ok` says that the restore is complete.
+pub fn conclude(
+    restore: &EtcdRestore,
+    mut status: EtcdRestoreStatus,
+    result: Result<(), Halt>,
+    now: Timestamp,
+) -> RestorePlan {
+    let has_started = status.source.is_some();
+    let mut update = status.common.update(restore.generation(), now);
+    match &result {
+        Ok(()) => update.succeeded(Phase::Completed, &completed(restore)),
+        Err(Halt::Fail(cause)) => update.failed(cause),
+        Err(Halt::Wait(cause)) if has_started => update.unfinished(Phase::Running, cause),
+        Err(Halt::Wait(cause)) => update.unfinished(Phase::Pending, cause),
+    };
+
+    let mut requeue = POLL;
+    if status.common.is_finished() {
+        status.completion_time = Some(now);
+        requeue = Requeue::Now;
+    }
+    RestorePlan {
+        status,
+        create_cluster: None,
+        requeue,
+    }
+}
+
+fn completed(restore: &EtcdRestore) -> Cause {
+    let mut message = format!(
+        "the cluster {} serves the restored data",
+        restore.spec.cluster_name
+    );
+    if restore.spec.claim_name.is_some() {
+        message += "; writes that never reached that claim's member are not in it";
+    }
+    Cause::new(Reason::Completed, message)
+}

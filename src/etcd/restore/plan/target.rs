@@ -1,0 +1,112 @@
+//! Decides which cluster a pending restore goes into, and whether it is its turn.
+
+use super::outcome::Halt;
+use crate::model::{
+    cluster::{EtcdCluster, EtcdClusterSpec},
+    condition::ConditionType,
+    labels::{self, HasMetadata},
+    phase::Phase,
+    policy::Policy,
+    reason::Reason,
+    restore::{EtcdRestore, RestoreType},
+};
+
+#[derive(Debug, PartialEq)]
+pub struct Target {
+    pub spec: EtcdClusterSpec,
+    /// etcd's ID of the cluster to replace; none for a new one.
+    pub replaces: Option<String>,
+}
+
+/// `others` are the restores in the namespace, and `cluster` is the one with the target's name.
+pub fn target(
+    restore: &EtcdRestore,
+    others: &[EtcdRestore],
+    cluster: Option<&EtcdCluster>,
+    policy: &Policy,
+) -> Result<Target, Halt> {
+    if let Some(refusal) = restore.refusal(policy) {
+        return Err(Halt::fail(Reason::InvalidSpec, refusal));
+    }
+    if let Some(other) = others.iter().find(|other| goes_first(other, restore)) {
+        let message = format!(
+            "waiting for the restore {} of the same cluster to end",
+            other.name()
+        );
+        return Err(Halt::wait(Reason::Queued, message));
+    }
+    match restore.spec.restore_type {
+        RestoreType::New => new_target(restore, cluster, policy),
+        RestoreType::Replace => replaced_target(restore, cluster),
+    }
+}
+
+/// Restores of one cluster run one after the other, the oldest first. One that waits for anything
+/// but its turn holds nobody up. Should two begin at once, the cluster's record admits only one.
+fn goes_first(other: &EtcdRestore, restore: &EtcdRestore) -> bool {
+    if other.spec.cluster_name != restore.spec.cluster_name || other.name() == restore.name() {
+        return false;
+    }
+    let status = &other.status.common;
+    let ready = status.condition(ConditionType::Ready);
+    let is_in_line = ready.is_none_or(|ready| ready.reason == Reason::Queued);
+    let is_older = (&other.metadata.creation_timestamp, other.name())
+        < (&restore.metadata.creation_timestamp, restore.name());
+    status.phase == Phase::Running || (is_in_line && is_older)
+}
+
+fn new_target(
+    restore: &EtcdRestore,
+    existing: Option<&EtcdCluster>,
+    policy: &Policy,
+) -> Result<Target, Halt> {
+    if existing.is_some_and(|cluster| !is_made_by(cluster, restore)) {
+        let message = format!(
+            "the EtcdCluster {} exists; choose another name, or the restoreType Replace",
+            restore.spec.cluster_name
+        );
+        return Err(Halt::fail(Reason::ClusterExists, message));
+    }
+    Ok(Target {
+        spec: new_cluster_spec(restore, policy),
+        replaces: None,
+    })
+}
+
+fn replaced_target(restore: &EtcdRestore, cluster: Option<&EtcdCluster>) -> Result<Target, Halt> {
+    let name = &restore.spec.cluster_name;
+    let Some(cluster) = cluster else {
+        let message =
+            format!("there is no EtcdCluster {name}; to make one, use the restoreType New");
+        return Err(Halt::fail(Reason::ClusterNotFound, message));
+    };
+    if let Some(refusal) = restore.spec.rollback_refusal(&cluster.spec) {
+        return Err(Halt::fail(Reason::RevisionRollback, refusal));
+    }
+    if cluster.spec.paused {
+        let message = format!("waiting for the cluster {name} to be unpaused");
+        return Err(Halt::wait(Reason::ClusterPaused, message));
+    }
+    if cluster.status.cluster_id.is_none() {
+        let message = format!("waiting for the cluster {name} to form");
+        return Err(Halt::wait(Reason::ClusterNotFormed, message));
+    }
+    Ok(Target {
+        spec: cluster.spec.clone(),
+        replaces: cluster.status.cluster_id.clone(),
+    })
+}
+
+pub fn new_cluster_spec(restore: &EtcdRestore, policy: &Policy) -> EtcdClusterSpec {
+    match &restore.spec.cluster_template {
+        Some(template) => template.clone(),
+        None => EtcdClusterSpec {
+            version: policy.default_version.clone(),
+            ..EtcdClusterSpec::default()
+        },
+    }
+}
+
+pub fn is_made_by(cluster: &EtcdCluster, restore: &EtcdRestore) -> bool {
+    cluster.label(labels::RESTORED_BY) == Some(&restore.instance())
+}

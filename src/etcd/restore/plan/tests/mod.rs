@@ -1,0 +1,4 @@
+//! Table tests of the restore planner.
+
+mod begin;
+mod follow;

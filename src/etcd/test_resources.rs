@@ -1,0 +1,88 @@
+//! Resources for the planners' tests: a plain one of each kind, with a merge patch applied.
+
+use jiff::Timestamp;
+use serde_json::{Value, json};
+
+use crate::{
+    agent::task::Task,
+    etcd::job::{JobRequest, render},
+    k8s::owner::Owner,
+    model::{
+        backup::EtcdBackup,
+        cluster::EtcdCluster,
+        condition::ConditionType,
+        object::{Object, Spec},
+        phase::Phase,
+        reason::Reason,
+        restore::EtcdRestore,
+        status::CommonStatus,
+    },
+    snapshots::{as_sent, parse},
+};
+
+pub const NOW: Timestamp = Timestamp::constant(1_800_000_000, 0);
+
+fn resource<S: Spec>(name: &str, spec: Value, patch: Value) -> Object<S> {
+    let metadata = json!({"name": name, "namespace": "team", "uid": name, "generation": 1});
+    let mut raw = json!({"metadata": metadata, "spec": spec});
+    json_patch::merge(&mut raw, &patch);
+    Object::read(&serde_json::from_value(raw).unwrap()).unwrap()
+}
+
+/// The cluster `orders`, formed and Ready.
+pub fn cluster(patch: Value) -> EtcdCluster {
+    let conditions = [
+        condition("Ready", "True", "Healthy"),
+        condition("Available", "True", ""),
+    ];
+    let mut base =
+        json!({"status": {"phase": "Running", "clusterID": "a1", "conditions": conditions}});
+    json_patch::merge(&mut base, &patch);
+    resource("orders", json!({"version": "3.5.30"}), base)
+}
+
+pub fn backup(name: &str, patch: Value) -> EtcdBackup {
+    let spec =
+        json!({"clusterName": "orders", "storageType": "Local", "local": {"claimName": "v"}});
+    resource(name, spec, patch)
+}
+
+/// The `location` of a [`backup`].
+pub fn location() -> Value {
+    json!({"storageType": "Local", "local": {"claimName": "v"}, "object": "b.db"})
+}
+
+/// It replaces `orders` by the backup `nightly`.
+pub fn restore(name: &str, patch: Value) -> EtcdRestore {
+    let spec = json!({"clusterName": "orders", "restoreType": "Replace", "backupName": "nightly"});
+    resource(name, spec, patch)
+}
+
+pub fn condition(r#type: &str, status: &str, reason: &str) -> Value {
+    json!({
+        "type": r#type,
+        "status": status,
+        "reason": reason,
+        "message": format!("because {reason}"),
+        "lastTransitionTime": NOW,
+        "observedGeneration": 1,
+    })
+}
+
+/// The phase, and the reason of the condition Ready.
+pub fn summary(status: &CommonStatus) -> (Phase, Reason) {
+    let ready = status.condition(ConditionType::Ready).unwrap();
+    (status.phase.known().unwrap(), ready.reason.known().unwrap())
+}
+
+/// A Job and its Secret. `read` has the parts of the task that a controller reads from Secrets.
+pub fn job_objects(owner: &Owner, mut request: JobRequest, read: &Value) -> Vec<Value> {
+    let read: Task = parse(read);
+    request.task.keys = read.keys;
+    request.task.identity = read.identity;
+    request.task.member = read.member;
+    vec![
+        as_sent(render::job(owner, &request)),
+        as_sent(render::task_secret(owner, &request)),
+    ]
+}

@@ -1,0 +1,190 @@
+//! The life cycle that the four kinds share: identity, finalizer, and status that is written only
+//! when it differs, and on error paths too.
+//!
+//! kube-runtime's `finalizer` is not used because it cleans up after every delete. Here a resource
+//! that Postgres owns is released untouched unless its delete was meant, an `abandon` annotation
+//! ends a clean-up that fails, and a resource that cannot be parsed must still be able to go.
+
+use std::{sync::Arc, time::Duration};
+
+use kube::api::DynamicObject;
+use serde_json::json;
+
+use super::{
+    error::{Error, NOT_FOUND, ReconcileError, none_if},
+    host::Host,
+    queue::{Limits, Queue, Requeue},
+    resource::patch_metadata,
+    status::{report_malformed, save_status, set_blocked},
+};
+use crate::model::{
+    kind::Key,
+    labels::{self, HasMetadata},
+    object::{Object, Spec},
+};
+
+type StatusOf<C> = <<C as Controller>::Spec as Spec>::Status;
+
+/// How far the clean-up of a deleted resource has come.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum CleanUp {
+    /// Nothing is left, so the finalizer can go.
+    Done,
+    Pending(Requeue),
+}
+
+pub trait Controller: Send + Sync + 'static {
+    type Spec: Spec;
+    type Error: ReconcileError + From<Error>;
+
+    /// Moves the resource toward its spec. What it leaves in `status` is written, even if it fails.
+    fn reconcile(
+        &self,
+        resource: &Object<Self::Spec>,
+        status: &mut StatusOf<Self>,
+    ) -> impl Future<Output = Result<Requeue, Self::Error>> + Send;
+
+    /// Removes what a deleted resource owns.
+    fn clean_up(
+        &self,
+        resource: &Object<Self::Spec>,
+        status: &mut StatusOf<Self>,
+    ) -> impl Future<Output = Result<CleanUp, Self::Error>> + Send;
+
+    /// Drops what is held in memory for a resource that is gone.
+    fn forget(&self, _key: &Key) {}
+
+    /// Whether a resource may be read from the cache this time, since no write can follow from that.
+    fn is_at_rest(&self, _cached: &DynamicObject) -> bool {
+        false
+    }
+}
+
+/// Never returns.
+pub async fn run<C: Controller>(
+    host: Arc<Host>,
+    controller: Arc<C>,
+    queue: Queue<Key>,
+    deadline: Duration,
+) {
+    host.wait_for_caches().await;
+    let limits = Limits {
+        name: C::Spec::KIND.plural(),
+        concurrency: 128,
+        deadline,
+        longest_backoff: Duration::from_secs(10),
+    };
+    let work = |key| {
+        let host = host.clone();
+        let controller = controller.clone();
+        async move { process(&host, &*controller, &key).await }
+    };
+    queue.run(limits, work).await;
+}
+
+async fn process<C: Controller>(
+    host: &Host,
+    controller: &C,
+    key: &Key,
+) -> Result<Requeue, C::Error> {
+    let Some(raw) = read(host, controller, key).await? else {
+        controller.forget(key);
+        return Ok(Requeue::Never);
+    };
+    let Some(raw) = settle_finalizer(host, key, raw).await? else {
+        return Ok(Requeue::Never);
+    };
+    let is_abandoned = raw.is_terminating() && raw.annotation(labels::ABANDON).is_some();
+
+    let resource = match Object::<C::Spec>::read(&raw) {
+        Ok(resource) => resource,
+        Err(_) if is_abandoned => {
+            remove_finalizer(host, key, &raw).await?;
+            return Ok(Requeue::Never);
+        }
+        Err(error) => {
+            report_malformed(host, key, raw, &error).await?;
+            return Ok(Requeue::Never);
+        }
+    };
+
+    let mut status = resource.status.clone();
+    let outcome = if raw.is_terminating() {
+        match controller.clean_up(&resource, &mut status).await {
+            Ok(CleanUp::Pending(requeue)) if !is_abandoned => Ok(requeue),
+            Err(error) if !is_abandoned => Err(error),
+            _ => {
+                controller.forget(key);
+                remove_finalizer(host, key, &raw).await?;
+                return Ok(Requeue::Never);
+            }
+        }
+    } else {
+        controller.reconcile(&resource, &mut status).await
+    };
+
+    // The controller has nothing to say yet, so a Blocked condition is left for the next pass.
+    if status == resource.status && matches!(outcome, Ok(Requeue::Now)) {
+        return outcome;
+    }
+    let blocked = match &outcome {
+        Err(error) if !error.is_conflict() => Some(error.to_cause()),
+        _ => None,
+    };
+    set_blocked::<C::Spec>(&mut status, raw.generation(), blocked.as_ref());
+    if status != resource.status || raw.data.get("status").is_none() {
+        save_status(host, &resource, status).await?;
+    }
+    outcome
+}
+
+/// The resource as it is this moment, unless its controller is content with the cached one.
+async fn read<C: Controller>(
+    host: &Host,
+    controller: &C,
+    key: &Key,
+) -> Result<Option<DynamicObject>, Error> {
+    match host.cache(key.kind).get(&key.namespace, &key.name) {
+        Some(cached) if controller.is_at_rest(&cached) => Ok(Some((*cached).clone())),
+        Some(_) => Ok(host.fetch(key).await?),
+        None => Ok(None),
+    }
+}
+
+/// Gives a new resource its finalizer and ID. `None` if the controller has nothing more to do.
+async fn settle_finalizer(
+    host: &Host,
+    key: &Key,
+    raw: DynamicObject,
+) -> Result<Option<DynamicObject>, Error> {
+    // kubectl deleted what Postgres owns. The bridge makes it again, so nothing is cleaned up.
+    if raw.is_terminating() && !raw.is_deleted() {
+        remove_finalizer(host, key, &raw).await?;
+        return Ok(None);
+    }
+
+    let finalizer = key.kind.finalizer().unwrap_or_default();
+    let mut finalizers = raw.metadata.finalizers.clone().unwrap_or_default();
+    if finalizers.iter().any(|present| present == finalizer) {
+        return Ok(Some(raw));
+    }
+    if raw.is_terminating() {
+        return Ok(None);
+    }
+    finalizers.push(finalizer.into());
+    let patch = json!({"finalizers": finalizers, "annotations": {labels::ID: raw.id()}});
+    Ok(Some(patch_metadata(host, key, &raw, patch).await?))
+}
+
+async fn remove_finalizer(host: &Host, key: &Key, raw: &DynamicObject) -> Result<(), Error> {
+    let all = raw.metadata.finalizers.as_deref().unwrap_or_default();
+    let others: Vec<_> = all
+        .iter()
+        .filter(|finalizer| Some(finalizer.as_str()) != key.kind.finalizer())
+        .collect();
+    if others.len() < all.len() {
+        let patch = json!({"finalizers": others});
+        none_if(NOT_FOUND, patch_metadata(host, key, raw, patch).await)?;
+    }
+    Ok(())
+}

@@ -1,0 +1,38 @@
+//! EtcdCluster: an etcd cluster that Tapestry runs. This joins its spec, its status and its rules.
+
+mod rules;
+mod spec;
+
+pub use spec::{
+    Compaction, CompactionMode, DeletionPolicy, EtcdClusterSpec, ServiceType, Storage, Tls, Tuning,
+};
+
+use super::{
+    cluster_status::EtcdClusterStatus,
+    fault::Faults,
+    kind::Kind,
+    labels::{self, HasMetadata},
+    object::{Object, Spec},
+    policy::Policy,
+};
+
+pub type EtcdCluster = Object<EtcdClusterSpec>;
+
+impl Spec for EtcdClusterSpec {
+    const KIND: Kind = Kind::EtcdCluster;
+    type Status = EtcdClusterStatus;
+
+    fn check(&self, old: Option<&Self>, policy: &Policy, faults: &mut Faults) {
+        rules::check(self, old, policy, faults);
+    }
+}
+
+impl EtcdCluster {
+    /// Whether the cluster goes on running when its resource is deleted. A cluster that a restore
+    /// made and never filled has no data to protect.
+    pub fn is_protected(&self) -> bool {
+        let has_formed = self.status.cluster_id.is_some();
+        let awaits_restore = !has_formed && self.label(labels::RESTORED_BY).is_some();
+        self.spec.deletion_protection && !awaits_restore
+    }
+}

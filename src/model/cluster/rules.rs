@@ -1,0 +1,285 @@
+//! The rules of an EtcdCluster's spec that its schema cannot express: the twins of its CEL rules,
+//! and those that only Rust checks. Every rule is checked, so all faults are reported at once.
+
+use std::{net::IpAddr, ops::RangeInclusive};
+
+use super::spec::{
+    ClientService, Compaction, CompactionMode, EtcdClusterSpec, Healing, ServiceType, Storage, Tls,
+    Tuning,
+};
+use crate::model::{
+    cel,
+    fault::Faults,
+    labels,
+    pod::{PodSettings, Resources, Toleration},
+    policy::Policy,
+    text,
+    units::duration,
+    version::Version,
+};
+
+const MIN_REPLACE_AFTER_SECONDS: i64 = 10;
+const MIN_VOLUME_BYTES: i64 = 64 << 20;
+const MIN_QUOTA_BYTES: i64 = 1 << 20;
+const VALIDITY_SECONDS: RangeInclusive<i64> = 30..=3650 * 86_400;
+/// Each member's copy of the pod settings is kept in one ConfigMap, which has to hold them all.
+const MAX_POD_METADATA_BYTES: usize = 16 << 10;
+
+// etcd's defaults, and the ratio that it demands of the two.
+const DEFAULT_HEARTBEAT_MILLIS: i32 = 100;
+const DEFAULT_ELECTION_MILLIS: i32 = 1000;
+const MIN_HEARTBEATS_PER_ELECTION: i32 = 5;
+
+/// `old` is the spec that `spec` replaces.
+pub fn check(
+    spec: &EtcdClusterSpec,
+    old: Option<&EtcdClusterSpec>,
+    policy: &Policy,
+    faults: &mut Faults,
+) {
+    faults.require(spec.size % 2 == 1, "/spec/size", cel::SIZE_IS_ODD.message);
+    check_version(&spec.version, faults);
+    check_repository(&spec.repository, policy, faults);
+    check_healing(&spec.healing, faults);
+    check_storage(&spec.storage, old.map(|old| &old.storage), faults);
+    check_tls(&spec.security.tls, old.map(|old| &old.security.tls), faults);
+    check_pod(&spec.pod, faults);
+    if let Some(service) = &spec.service {
+        check_service(service, faults);
+    }
+    check_compaction(&spec.compaction, faults);
+    if let Some(tuning) = &spec.tuning {
+        check_tuning(tuning, faults);
+    }
+    if let Some(resources) = &spec.resources {
+        check_resources(resources, faults);
+    }
+    if let Some(old) = old {
+        faults.fixed(&spec.placement, &old.placement, "/spec/placement");
+    }
+}
+
+fn check_version(version: &str, faults: &mut Faults) {
+    let refusal = match version.parse::<Version>() {
+        Ok(version) => version.refusal(),
+        Err(error) => Some(error.to_string()),
+    };
+    if let Some(refusal) = refusal {
+        faults.add("/spec/version", refusal);
+    }
+}
+
+fn check_repository(repository: &str, policy: &Policy, faults: &mut Faults) {
+    let is_allowed = policy.repositories.iter().any(|known| known == repository);
+    if !is_allowed {
+        let allowed = policy.repositories.join(", ");
+        faults.add(
+            "/spec/repository",
+            format!("is not allowed here; use one of {allowed}"),
+        );
+    }
+}
+
+fn check_healing(healing: &Healing, faults: &mut Faults) {
+    faults.require(
+        duration(&healing.replace_after).as_secs() >= MIN_REPLACE_AFTER_SECONDS,
+        "/spec/healing/replaceAfter",
+        "must be at least 10s",
+    );
+}
+
+fn check_storage(storage: &Storage, old: Option<&Storage>, faults: &mut Faults) {
+    let size = storage.size.bytes();
+    faults.require(
+        size >= MIN_VOLUME_BYTES,
+        "/spec/storage/size",
+        cel::VOLUME_IS_LARGE_ENOUGH.message,
+    );
+    if let Some(quota) = &storage.quota {
+        faults.require(
+            (MIN_QUOTA_BYTES..size).contains(&quota.bytes()),
+            "/spec/storage/quota",
+            cel::QUOTA_FITS_VOLUME.message,
+        );
+    }
+
+    let Some(old) = old else { return };
+    faults.require(
+        size >= old.size.bytes(),
+        "/spec/storage/size",
+        cel::VOLUME_ONLY_GROWS.message,
+    );
+    if old.storage_class_name.is_some() {
+        faults.fixed(
+            &storage.storage_class_name,
+            &old.storage_class_name,
+            "/spec/storage/storageClassName",
+        );
+    }
+}
+
+fn check_tls(tls: &Tls, old: Option<&Tls>, faults: &mut Faults) {
+    let needs_ca = tls.enabled && !tls.auto_tls;
+    faults.require(
+        tls.ca_secret.is_some() == needs_ca,
+        "/spec/security/tls/caSecret",
+        cel::CA_SECRET_MATCHES_MODE.message,
+    );
+    faults.require(
+        VALIDITY_SECONDS.contains(&duration(&tls.validity).as_secs()),
+        "/spec/security/tls/validity",
+        "must be between 30s and 3650d",
+    );
+    for (index, name) in tls.extra_sans.iter().enumerate() {
+        faults.require(
+            is_host(name),
+            &format!("/spec/security/tls/extraSANs/{index}"),
+            "must be a host name or an IP address, with no port",
+        );
+    }
+
+    if let Some(old) = old {
+        faults.fixed(tls.enabled, old.enabled, "/spec/security/tls/enabled");
+        faults.fixed(tls.auto_tls, old.auto_tls, "/spec/security/tls/autoTLS");
+    }
+}
+
+/// Whether `name` is an IP address or a host name, which may begin with a wildcard.
+fn is_host(name: &str) -> bool {
+    if name.parse::<IpAddr>().is_ok() {
+        return true;
+    }
+    let domain = name.trim_start_matches("*.").to_lowercase();
+    text::OBJECT_NAME.fits(&domain)
+}
+
+fn check_pod(pod: &PodSettings, faults: &mut Faults) {
+    if let Some(class) = &pod.priority_class_name {
+        faults.require(
+            !class.starts_with("system-"),
+            "/spec/pod/priorityClassName",
+            cel::NO_SYSTEM_PRIORITY.message,
+        );
+    }
+
+    labels::check_keys(&pod.node_selector, "/spec/pod/nodeSelector", faults);
+    labels::check_keys(&pod.annotations, "/spec/pod/annotations", faults);
+    let bytes = labels::total_bytes(&pod.annotations) + labels::total_bytes(&pod.node_selector);
+    faults.require(
+        bytes <= MAX_POD_METADATA_BYTES,
+        "/spec/pod",
+        "annotations and nodeSelector may hold 16 KiB together",
+    );
+
+    for (index, toleration) in pod.tolerations.iter().enumerate() {
+        let pointer = format!("/spec/pod/tolerations/{index}");
+        check_toleration(toleration, &pointer, faults);
+    }
+}
+
+fn check_toleration(toleration: &Toleration, pointer: &str, faults: &mut Faults) {
+    if toleration.operator.as_deref() == Some("Exists") {
+        faults.require(
+            toleration.value.as_ref().is_none_or(String::is_empty),
+            pointer,
+            "the operator Exists takes no value",
+        );
+    } else {
+        faults.require(
+            toleration.key.is_some(),
+            pointer,
+            "needs a key, or the operator Exists",
+        );
+    }
+
+    if toleration.toleration_seconds.is_some() {
+        faults.require(
+            toleration.effect.as_deref() == Some("NoExecute"),
+            pointer,
+            "tolerationSeconds needs the effect NoExecute",
+        );
+    }
+}
+
+fn check_service(service: &ClientService, faults: &mut Faults) {
+    let ranges = &service.load_balancer_source_ranges;
+    let pointer = "/spec/service/loadBalancerSourceRanges";
+    faults.require(
+        ranges.is_empty() || service.r#type == ServiceType::LoadBalancer,
+        pointer,
+        cel::SOURCE_RANGES_NEED_LOAD_BALANCER.message,
+    );
+    faults.require(
+        ranges.iter().all(|range| is_network(range)),
+        pointer,
+        "must be networks such as 10.0.0.0/8",
+    );
+    labels::check_keys(&service.annotations, "/spec/service/annotations", faults);
+}
+
+fn is_network(cidr: &str) -> bool {
+    let Some((address, prefix_length)) = cidr.split_once('/') else {
+        return false;
+    };
+    let address_bits = match address.parse::<IpAddr>() {
+        Ok(IpAddr::V4(_)) => 32,
+        Ok(IpAddr::V6(_)) => 128,
+        Err(_) => return false,
+    };
+    let prefix_length = prefix_length.parse::<u8>();
+    prefix_length.is_ok_and(|bits| bits <= address_bits)
+}
+
+fn check_compaction(compaction: &Compaction, faults: &mut Faults) {
+    let retention = &compaction.retention;
+    let pointer = "/spec/compaction/retention";
+    match compaction.mode {
+        CompactionMode::Periodic => faults.require(
+            text::DURATION.fits(retention) && duration(retention).is_positive(),
+            pointer,
+            "must be a duration such as 1h when the mode is Periodic",
+        ),
+        CompactionMode::Revision => faults.require(
+            retention.parse::<i32>().is_ok_and(i32::is_positive),
+            pointer,
+            "must be a number such as \"10000\" when the mode is Revision",
+        ),
+        CompactionMode::Off => {}
+    }
+}
+
+fn check_tuning(tuning: &Tuning, faults: &mut Faults) {
+    let election = tuning.election_timeout.unwrap_or(DEFAULT_ELECTION_MILLIS);
+    let heartbeat = tuning
+        .heartbeat_interval
+        .unwrap_or(DEFAULT_HEARTBEAT_MILLIS);
+    faults.require(
+        election >= heartbeat.saturating_mul(MIN_HEARTBEATS_PER_ELECTION),
+        "/spec/tuning/electionTimeout",
+        cel::ELECTION_OUTLASTS_HEARTBEATS.message,
+    );
+}
+
+fn check_resources(resources: &Resources, faults: &mut Faults) {
+    let (Some(requests), Some(limits)) = (&resources.requests, &resources.limits) else {
+        return;
+    };
+    let amounts = [
+        ("cpu", &requests.cpu, &limits.cpu),
+        ("memory", &requests.memory, &limits.memory),
+        (
+            "ephemeral-storage",
+            &requests.ephemeral_storage,
+            &limits.ephemeral_storage,
+        ),
+    ];
+    for (name, request, limit) in amounts {
+        if let (Some(request), Some(limit)) = (request, limit) {
+            faults.require(
+                request.millis() <= limit.millis(),
+                &format!("/spec/resources/requests/{name}"),
+                "must not exceed the limit",
+            );
+        }
+    }
+}

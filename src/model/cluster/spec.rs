@@ -1,0 +1,228 @@
+//! The spec of an EtcdCluster: its fields and their defaults. The doc comments on these types are
+//! the descriptions in the CRD and the OpenAPI document.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use smart_default::SmartDefault;
+
+use crate::model::{
+    cel,
+    labels::Labels,
+    pod::{PodSettings, Resources},
+    policy::{DEFAULT_ETCD_VERSION, OFFICIAL_REPOSITORIES},
+    text,
+    units::Quantity,
+    version::Version,
+};
+
+/// The largest database that etcd recommends.
+const MAX_DEFAULT_QUOTA_BYTES: i64 = 8 << 30;
+
+/// The etcd cluster that is wanted.
+#[derive(Clone, Debug, PartialEq, SmartDefault, Serialize, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase")]
+#[schemars(extend("x-kubernetes-validations" = [
+    cel::SIZE_IS_ODD,
+    cel::PLACEMENT_IS_FIXED,
+]))]
+pub struct EtcdClusterSpec {
+    /// The number of voting members: 1, 3, 5, 7 or 9.
+    #[default(3)]
+    #[schemars(range(min = 1, max = 9))]
+    pub size: i32,
+    /// The etcd version. The image is `REPOSITORY:vVERSION`.
+    #[default(DEFAULT_ETCD_VERSION.into())]
+    #[schemars(transform = text::version)]
+    pub version: String,
+    /// The image repository. It must be one that the installation allows.
+    #[default(OFFICIAL_REPOSITORIES[0].into())]
+    #[schemars(transform = text::repository)]
+    pub repository: String,
+    pub storage: Storage,
+    pub security: Security,
+    pub service: Option<ClientService>,
+    pub compaction: Compaction,
+    pub tuning: Option<Tuning>,
+    pub resources: Option<Resources>,
+    pub pod: PodSettings,
+    pub placement: Option<Placement>,
+    pub healing: Healing,
+    /// Whether the volumes are deleted or kept when the cluster is deleted.
+    #[default(DeletionPolicy::Delete)]
+    pub deletion_policy: DeletionPolicy,
+    /// Refuse to delete the cluster.
+    pub deletion_protection: bool,
+    /// Change nothing, but go on reporting.
+    pub paused: bool,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub enum DeletionPolicy {
+    Delete,
+    #[default]
+    Retain,
+}
+
+/// Each member's volume.
+#[derive(Clone, Debug, PartialEq, SmartDefault, Serialize, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase")]
+#[schemars(extend("x-kubernetes-validations" = [
+    cel::VOLUME_IS_LARGE_ENOUGH,
+    cel::VOLUME_ONLY_GROWS,
+    cel::QUOTA_FITS_VOLUME,
+    cel::STORAGE_CLASS_IS_FIXED,
+]))]
+pub struct Storage {
+    /// The size of the volume. It can only grow.
+    #[default("10Gi".into())]
+    pub size: Quantity,
+    /// Fixed once set. The default is the Kubernetes cluster's.
+    #[schemars(transform = text::object_name)]
+    pub storage_class_name: Option<String>,
+    /// The database size at which etcd refuses writes. The default is 40% of `size`, at most 8Gi.
+    pub quota: Option<Quantity>,
+}
+
+/// How connections are protected.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct Security {
+    pub tls: Tls,
+}
+
+/// Mutual TLS between members, and with clients.
+#[derive(Clone, Debug, PartialEq, SmartDefault, Serialize, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase")]
+#[schemars(extend("x-kubernetes-validations" = [
+    cel::TLS_ENABLED_IS_FIXED,
+    cel::AUTO_TLS_IS_FIXED,
+    cel::CA_SECRET_MATCHES_MODE,
+]))]
+pub struct Tls {
+    /// Fixed once set.
+    #[default(true)]
+    pub enabled: bool,
+    /// Issue certificates from CAs that Tapestry makes. Fixed once set.
+    #[default(true)]
+    #[serde(rename = "autoTLS")]
+    pub auto_tls: bool,
+    /// With `autoTLS` false: a Secret whose `tls.crt` and `tls.key` are the CA to issue server and client certificates from.
+    #[schemars(transform = text::object_name)]
+    pub ca_secret: Option<String>,
+    /// More names and addresses for the server certificate.
+    #[serde(rename = "extraSANs")]
+    #[schemars(transform = text::host, length(max = 64))]
+    pub extra_sans: Vec<String>,
+    /// How long a certificate lasts. It is renewed at two thirds of that.
+    #[default("365d".into())]
+    #[schemars(transform = text::duration)]
+    pub validity: String,
+}
+
+/// The client Service, for clients outside the Kubernetes cluster.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase")]
+#[schemars(extend("x-kubernetes-validations" = [cel::SOURCE_RANGES_NEED_LOAD_BALANCER]))]
+pub struct ClientService {
+    /// The type of the Service.
+    pub r#type: ServiceType,
+    /// Annotations of the Service.
+    pub annotations: Labels,
+    /// The networks that a load balancer lets in.
+    #[schemars(transform = text::cidr, length(max = 64))]
+    pub load_balancer_source_ranges: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub enum ServiceType {
+    #[default]
+    ClusterIP,
+    NodePort,
+    LoadBalancer,
+}
+
+/// How etcd discards old revisions.
+#[derive(Clone, Debug, PartialEq, SmartDefault, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct Compaction {
+    /// Keep a span of time (Periodic), a number of revisions (Revision), or everything (Off).
+    pub mode: CompactionMode,
+    /// A duration such as `1h` for Periodic; a number such as `"10000"` for Revision, which needs it set.
+    #[default("1h".into())]
+    #[schemars(length(max = 30))]
+    pub retention: String,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub enum CompactionMode {
+    #[default]
+    Periodic,
+    Revision,
+    Off,
+}
+
+/// etcd's own settings. What is not set keeps etcd's default.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+#[schemars(extend("x-kubernetes-validations" = [cel::ELECTION_OUTLASTS_HEARTBEATS]))]
+pub struct Tuning {
+    /// Milliseconds between the leader's heartbeats.
+    #[schemars(range(min = 10, max = 10_000))]
+    pub heartbeat_interval: Option<i32>,
+    /// Milliseconds of silence after which a follower calls an election.
+    #[schemars(range(min = 50, max = 50_000))]
+    pub election_timeout: Option<i32>,
+    /// Writes between two of etcd's internal snapshots.
+    #[schemars(range(min = 1, max = 10_000_000))]
+    pub snapshot_count: Option<i32>,
+    /// The largest request that is accepted.
+    #[schemars(range(min = 1024, max = 104_857_600))]
+    pub max_request_bytes: Option<i32>,
+    /// The most operations in one transaction.
+    #[schemars(range(min = 1, max = 1_000_000))]
+    pub max_txn_ops: Option<i32>,
+}
+
+/// Runs the cluster on a bound Kubernetes cluster instead of the host. Fixed once set.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Placement {
+    /// A ClusterBinding whose `allowedNamespaces` has this namespace.
+    #[schemars(transform = text::resource_name)]
+    pub cluster_binding: String,
+}
+
+/// How failed members are repaired.
+#[derive(Clone, Debug, PartialEq, SmartDefault, Serialize, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Healing {
+    /// How long a member may be down before it is replaced.
+    #[default("5m".into())]
+    #[schemars(transform = text::duration)]
+    pub replace_after: String,
+}
+
+impl EtcdClusterSpec {
+    pub fn etcd_version(&self) -> Version {
+        self.version.parse().unwrap_or_default()
+    }
+
+    pub fn image(&self) -> String {
+        format!("{}:v{}", self.repository, self.version)
+    }
+
+    /// The ClusterBinding that the cluster is placed on, unless it runs on the host.
+    pub fn binding(&self) -> Option<&str> {
+        let placement = self.placement.as_ref()?;
+        Some(&placement.cluster_binding)
+    }
+
+    pub fn quota_bytes(&self) -> i64 {
+        if let Some(quota) = &self.storage.quota {
+            return quota.bytes();
+        }
+        // The default leaves room for the log, and for the copy that defragmentation makes.
+        let two_fifths = self.storage.size.bytes() / 5 * 2;
+        two_fifths.min(MAX_DEFAULT_QUOTA_BYTES)
+    }
+}

@@ -1,0 +1,183 @@
+//! The labels and annotations through which Tapestry's parts communicate. They are stored on
+//! live objects and users select on them, so none may be renamed.
+
+use std::collections::BTreeMap;
+
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{
+    fault::{Faults, child},
+    text::LABEL_KEY,
+};
+
+pub type Labels = BTreeMap<String, String>;
+
+pub const MANAGED_BY: &str = "tapestry.io/managed-by";
+pub const TAPESTRY: &str = "tapestry";
+/// On an object that Tapestry made: the resource it was made for, as `KIND/NAMESPACE/NAME`.
+pub const OWNER: &str = "tapestry.io/owner";
+/// On an object that Tapestry made: a hash of its owner's namespace, name and ID.
+pub const INSTANCE: &str = "tapestry.io/instance";
+/// A resource's identity, which outlives its UID.
+pub const ID: &str = "tapestry.io/id";
+pub const ORIGIN: &str = "tapestry.io/origin";
+/// The generation of the row from which the resource was last written.
+pub const GENERATION: &str = "tapestry.io/generation";
+/// Says that a delete was meant, so that the finalizer may clean up.
+pub const DELETE: &str = "tapestry.io/delete";
+/// Lets a deleted resource go although what it owns cannot be reached.
+pub const ABANDON: &str = "tapestry.io/abandon";
+/// On a resource that was made again: the status that its row remembered.
+pub const REMEMBERED_STATUS: &str = "tapestry.io/remembered-status";
+/// On a Secret that was put through REST.
+pub const API_SECRET: &str = "tapestry.io/api-secret";
+/// On a run of a schedule: the schedule's name, and its ID.
+pub const SCHEDULE: &str = "tapestry.io/schedule";
+pub const SCHEDULE_ID: &str = "tapestry.io/schedule-id";
+/// On a cluster that a restore made: the restore's ID.
+pub const RESTORED_BY: &str = "tapestry.io/restored-by";
+
+/// Whether a label or annotation is set by a server rather than by the user.
+pub fn is_reserved(key: &str) -> bool {
+    key.starts_with("tapestry.io/") || key == "kubectl.kubernetes.io/last-applied-configuration"
+}
+
+pub fn from_pairs<const N: usize>(pairs: [(&str, &str); N]) -> Labels {
+    pairs
+        .into_iter()
+        .map(|(key, value)| (key.to_owned(), value.to_owned()))
+        .collect()
+}
+
+/// The size of all keys and values together.
+pub fn total_bytes(map: &Labels) -> usize {
+    map.iter().map(|(key, value)| key.len() + value.len()).sum()
+}
+
+/// Adds a fault for each key that Kubernetes would refuse. A CRD's schema cannot constrain keys.
+pub fn check_keys(map: &Labels, pointer: &str, faults: &mut Faults) {
+    for key in map.keys() {
+        if !LABEL_KEY.fits(key) {
+            let detail = format!("is not a valid key; a good one is {}", LABEL_KEY.example);
+            faults.add(&child(pointer, key), detail);
+        }
+    }
+}
+
+/// Who owns a resource's spec: Postgres (`api`), or whoever applied it with kubectl (`kubernetes`).
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Origin {
+    Api,
+    Kubernetes,
+}
+
+impl Origin {
+    pub const fn name(self) -> &'static str {
+        match self {
+            Self::Api => "api",
+            Self::Kubernetes => "kubernetes",
+        }
+    }
+
+    pub fn named(name: &str) -> Self {
+        if name == Self::Api.name() {
+            Self::Api
+        } else {
+            Self::Kubernetes
+        }
+    }
+}
+
+/// Something to do once. A request for it is an annotation whose value is a token, and the request
+/// has ended when status acknowledges that token.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Action {
+    Retry,
+    Defragment,
+    Restart,
+    RotateCa,
+    /// The token is the member's name.
+    Replace,
+    Run,
+}
+
+impl Action {
+    pub const fn name(self) -> &'static str {
+        match self {
+            Self::Retry => "retry",
+            Self::Defragment => "defragment",
+            Self::Restart => "restart",
+            Self::RotateCa => "rotate-ca",
+            Self::Replace => "replace",
+            Self::Run => "run",
+        }
+    }
+}
+
+pub fn request_annotation(action: &str) -> String {
+    format!("tapestry.io/request-{action}")
+}
+
+/// Reads the metadata of any object, with Tapestry's labels and annotations.
+pub trait HasMetadata {
+    fn metadata(&self) -> &ObjectMeta;
+
+    fn name(&self) -> &str {
+        self.metadata().name.as_deref().unwrap_or_default()
+    }
+
+    fn namespace(&self) -> &str {
+        self.metadata().namespace.as_deref().unwrap_or_default()
+    }
+
+    fn uid(&self) -> &str {
+        self.metadata().uid.as_deref().unwrap_or_default()
+    }
+
+    fn generation(&self) -> i64 {
+        self.metadata().generation.unwrap_or_default()
+    }
+
+    fn label(&self, key: &str) -> Option<&str> {
+        let labels = self.metadata().labels.as_ref()?;
+        labels.get(key).map(String::as_str)
+    }
+
+    fn annotation(&self, key: &str) -> Option<&str> {
+        let annotations = self.metadata().annotations.as_ref()?;
+        annotations.get(key).map(String::as_str)
+    }
+
+    fn id(&self) -> &str {
+        self.annotation(ID).unwrap_or(self.uid())
+    }
+
+    fn origin(&self) -> Origin {
+        Origin::named(self.annotation(ORIGIN).unwrap_or_default())
+    }
+
+    /// The token of the newest request for `action`, whether or not it has ended.
+    fn request(&self, action: Action) -> Option<&str> {
+        self.annotation(&request_annotation(action.name()))
+    }
+
+    fn is_terminating(&self) -> bool {
+        self.metadata().deletion_timestamp.is_some()
+    }
+
+    /// Whether the resource's owner deleted it. A resource that Postgres owns and kubectl deleted
+    /// is only terminating: it is about to be made again.
+    fn is_deleted(&self) -> bool {
+        let is_meant = self.origin() == Origin::Kubernetes || self.annotation(DELETE).is_some();
+        self.is_terminating() && is_meant
+    }
+}
+
+impl<K: kube::Resource> HasMetadata for K {
+    fn metadata(&self) -> &ObjectMeta {
+        self.meta()
+    }
+}

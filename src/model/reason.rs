@@ -1,0 +1,158 @@
+//! Every reason that a condition or an event can give. Users' programs match on these words, so
+//! none may be renamed.
+
+use strum::{AsRefStr, EnumString};
+
+/// Why something is so: a word for programs and a sentence for people.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[error("{message}")]
+pub struct Cause {
+    pub reason: Reason,
+    pub message: String,
+}
+
+impl Cause {
+    pub fn new(reason: Reason, message: impl Into<String>) -> Self {
+        Self {
+            reason,
+            message: message.into(),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, AsRefStr, EnumString)]
+pub enum Reason {
+    // Any kind.
+    Deleting,
+    InUse,
+    InvalidSpec,
+    Malformed,
+    NameTaken,
+    ReconcileError,
+    SecretKeyMissing,
+    SecretNotFound,
+    Starting,
+
+    // A binding's connection.
+    AlreadyBound,
+    ClusterChanged,
+    ConnectivityPassed,
+    Forbidden,
+    InvalidKubeconfig,
+    NetworkError,
+    RetriesExhausted,
+    ServerError,
+    #[strum(serialize = "TLSError")]
+    TlsError,
+    Unauthorized,
+    ValidationPassed,
+
+    // A binding's mirror.
+    Mirrored,
+    MirrorFailed,
+    MissingRights,
+    NotConnected,
+    Syncing,
+
+    // Where a cluster runs.
+    ClusterUnreachable,
+    PlacementNotAllowed,
+    Reconnecting,
+
+    // A cluster's state.
+    Alarm,
+    AwaitingRestore,
+    #[strum(serialize = "CALost")]
+    CaLost,
+    Corrupt,
+    DataLost,
+    DeletionProtected,
+    EtcdRefused,
+    ForeignMember,
+    Healthy,
+    #[strum(serialize = "InvalidCA")]
+    InvalidCa,
+    KnownFlaw,
+    NoFault,
+    NoKnownFlaw,
+    Paused,
+    QuorumHeld,
+    QuorumLost,
+    QuotaFull,
+    ResizeRefused,
+
+    // A cluster's steps.
+    AddingMember,
+    AlarmDisarmed,
+    Compacting,
+    Creating,
+    Defragmenting,
+    Formed,
+    MemberRemoved,
+    MovingLeader,
+    PromotingMember,
+    RemovingMember,
+    ResizingVolumes,
+    RestartingMember,
+    Scaling,
+    Upgrading,
+
+    // Why a member or a pod is down.
+    CatchingUp,
+    ClaimPending,
+    ContainerError,
+    Crashed,
+    ImageUnavailable,
+    NoPod,
+    NoQuorum,
+    OutOfMemory,
+    Stopped,
+    Unreachable,
+    Unschedulable,
+    VolumeLost,
+
+    // What a Job is doing.
+    Copying,
+    Fetching,
+    Pruning,
+    Uploading,
+    Writing,
+
+    // A backup.
+    BackupFailed,
+    ClaimNotFound,
+    ClusterNotFound,
+    ClusterUnavailable,
+    Completed,
+    Damaged,
+    NoCredentials,
+    NotVerified,
+    PruneFailed,
+    Restorable,
+
+    // A schedule.
+    LastRunFailed,
+    LastRunNotVerified,
+    Running,
+    Scheduled,
+    Suspended,
+
+    // A restore.
+    BackupDeleted,
+    BackupNotFound,
+    BackupUnfinished,
+    ClusterDeleted,
+    ClusterExists,
+    ClusterNotFormed,
+    ClusterPaused,
+    MemberInUse,
+    NoGoodRun,
+    Queued,
+    Restored,
+    RestoreFailed,
+    RestoreStarted,
+    Restoring,
+    RevisionRollback,
+    SourceInUse,
+    Switching,
+}

@@ -1,0 +1,78 @@
+//! What can go wrong in a call to Postgres, and whether trying again may help. That is told from
+//! the error's type and its SQLSTATE, never from its message.
+
+use sqlx::migrate::MigrateError;
+use tokio::time::error::Elapsed;
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Prefixes of the SQLSTATE codes that mean an outage.
+const OUTAGE_CODES: [&str; 5] = [
+    "08",    // connection exception
+    "40",    // transaction rollback
+    "53",    // insufficient resources
+    "57",    // operator intervention
+    "25006", // read-only transaction, as on a standby
+];
+
+/// Prefixes of the SQLSTATE codes that mean that the schema is not there.
+const MISSING_SCHEMA_CODES: [&str; 2] = [
+    "3D",    // no such database
+    "42P01", // no such table
+];
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    /// Connecting failed, or a statement did.
+    #[error(transparent)]
+    Sql(#[from] sqlx::Error),
+    /// Postgres was reached, but the migrations failed. This never counts as an outage.
+    #[error(transparent)]
+    Migration(#[from] MigrateError),
+    /// The connection that listens for changes stopped answering.
+    #[error(transparent)]
+    ListenerTimedOut(Elapsed),
+    /// A query that several reads shared met an outage or a restore. sqlx's errors cannot be
+    /// cloned, so each read gets the text.
+    #[error("error communicating with database: {0}")]
+    LookupUnavailable(String),
+    /// A query that several reads shared failed in any other way.
+    #[error("error occurred while decoding: {0}")]
+    LookupFailed(String),
+    #[error("error occurred while decoding: a row has a kind that this release does not know")]
+    UnknownKind,
+}
+
+impl Error {
+    /// Whether Postgres is away, overloaded, shutting down, or a standby, so that trying again may
+    /// help.
+    pub fn is_outage(&self) -> bool {
+        match self {
+            Self::Sql(error) => is_connection_failure(error) || has_code(error, &OUTAGE_CODES),
+            Self::ListenerTimedOut(_) | Self::LookupUnavailable(_) => true,
+            Self::Migration(_) | Self::LookupFailed(_) | Self::UnknownKind => false,
+        }
+    }
+
+    /// Whether the database or its tables are missing, as they are in the middle of a restore.
+    pub fn is_being_restored(&self) -> bool {
+        matches!(self, Self::Sql(error) if has_code(error, &MISSING_SCHEMA_CODES))
+    }
+}
+
+fn is_connection_failure(error: &sqlx::Error) -> bool {
+    matches!(
+        error,
+        sqlx::Error::Io(_)
+            | sqlx::Error::Protocol(_)
+            | sqlx::Error::PoolTimedOut
+            | sqlx::Error::PoolClosed
+    )
+}
+
+fn has_code(error: &sqlx::Error, prefixes: &[&str]) -> bool {
+    let Some(code) = error.as_database_error().and_then(|error| error.code()) else {
+        return false;
+    };
+    prefixes.iter().any(|prefix| code.starts_with(prefix))
+}

@@ -1,0 +1,82 @@
+//! The handle on the database. Its clones share one pool and one view of the change feed.
+
+use std::{sync::Arc, time::Duration};
+
+use sqlx::{
+    ConnectOptions as _, Connection as _, PgConnection, PgPool,
+    postgres::{PgConnectOptions, PgPoolOptions},
+};
+use tokio::sync::{Mutex, Notify, broadcast, watch};
+
+use super::{change::CachedBatch, cipher::Cipher, cursor::Cursor, error::Result, lookup::Lookups};
+use crate::model::kind::Key;
+
+const ACQUIRE_TIMEOUT: Duration = Duration::from_secs(2);
+/// A ping would double the cost of a read, so only a connection that has been idle gets one.
+const PING_AFTER_IDLE: Duration = Duration::from_millis(200);
+/// How many submitted keys a subscriber may fall behind before it misses some.
+const SUBMISSION_BUFFER: usize = 1024;
+
+#[derive(Clone)]
+pub struct Store {
+    pub cipher: Arc<Cipher>,
+    pub(super) pool: PgPool,
+    /// For the connections that are made outside the pool.
+    pub(super) options: Arc<PgConnectOptions>,
+    pub(super) lookups: Lookups,
+    /// Notified after a commit, so that its changes are published.
+    pub(super) committed: Arc<Notify>,
+    /// What this process has just accepted, so that its own bridge need not wait for the feed.
+    pub(super) submitted: broadcast::Sender<Key>,
+    /// The end of the feed, while this process is listening.
+    pub(super) feed_end: watch::Sender<Option<Cursor>>,
+    pub(super) last_batch: Arc<Mutex<Option<CachedBatch>>>,
+}
+
+impl Store {
+    /// Connects on first use, so that a process can start while Postgres is down.
+    pub fn new(options: PgConnectOptions, connections: u32, cipher: Cipher) -> Self {
+        let pool = PgPoolOptions::new()
+            .max_connections(connections)
+            .acquire_timeout(ACQUIRE_TIMEOUT)
+            .test_before_acquire(false)
+            .before_acquire(|connection, metadata| {
+                Box::pin(async move { Ok(is_usable(connection, metadata.idle_for).await) })
+            })
+            .connect_lazy_with(options.clone());
+        let lookups = Lookups::start(pool.clone());
+
+        Self {
+            cipher: Arc::new(cipher),
+            pool,
+            options: Arc::new(options),
+            lookups,
+            committed: Arc::default(),
+            submitted: broadcast::Sender::new(SUBMISSION_BUFFER),
+            feed_end: watch::Sender::new(None),
+            last_batch: Arc::default(),
+        }
+    }
+
+    /// Brings the schema up to date. Only a failure to connect can count as an outage.
+    pub async fn migrate(&self) -> Result<()> {
+        let mut connection = self.options.connect().await?;
+        // During a rolling upgrade, the older release restarts beside a newer schema.
+        sqlx::migrate!()
+            .set_ignore_missing(true)
+            .run_direct(None, &mut connection, false)
+            .await?;
+        Ok(())
+    }
+
+    /// Checks that Postgres answers, and has the schema.
+    pub async fn ping(&self) -> Result<()> {
+        let query = sqlx::query("SELECT FROM changes LIMIT 1");
+        query.execute(&self.pool).await?;
+        Ok(())
+    }
+}
+
+async fn is_usable(connection: &mut PgConnection, idle_for: Duration) -> bool {
+    idle_for < PING_AFTER_IDLE || connection.ping().await.is_ok()
+}

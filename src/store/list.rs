@@ -1,0 +1,107 @@
+//! Lists the rows of one kind, a page at a time, by namespace and name. A page comes with a cursor
+//! from which the feed has every later change.
+
+use serde_json::value::RawValue;
+use sqlx::{Postgres, QueryBuilder, types::Json};
+
+use super::{
+    cursor::Cursor,
+    error::Result,
+    handle::Store,
+    row::{COLUMNS, Row, Visible},
+};
+use crate::model::{kind::Kind, selector::Term};
+
+#[derive(Default)]
+pub struct ListFilter {
+    pub namespaces: Visible,
+    pub selector: Vec<Term>,
+    pub cluster_name: Option<String>,
+    /// Only the bindings that one of these namespaces may use.
+    pub usable_by: Option<Vec<String>>,
+    /// The namespace and name after which the page begins.
+    pub after: (String, String),
+    pub limit: i64,
+}
+
+pub struct RowPage {
+    pub rows: Vec<Row<Box<RawValue>>>,
+    /// From here on, the feed has every change that the rows do not show.
+    pub cursor: Cursor,
+}
+
+impl Store {
+    pub async fn list(&self, kind: Kind, filter: &ListFilter) -> Result<RowPage> {
+        // A cursor that lags only repeats some changes, and saves a query.
+        let known_end = *self.feed_end.borrow();
+        let cursor = match known_end {
+            Some(cursor) => cursor,
+            None => self.cursor().await?,
+        };
+
+        let mut query = filter.query(kind);
+        let found = query.build().fetch_all(&self.pool).await?;
+        let rows = found.iter().map(Row::read).collect::<Result<_>>()?;
+        Ok(RowPage { rows, cursor })
+    }
+}
+
+impl ListFilter {
+    /// The scan is bounded by the first and the last visible namespace. The index can use those
+    /// bounds, so a tenant's page costs no more than its own rows.
+    fn query(&self, kind: Kind) -> QueryBuilder<Postgres> {
+        let mut query = QueryBuilder::new(format!("SELECT {COLUMNS} FROM resources"));
+        query.push(" WHERE kind = ").push_bind(kind.name());
+
+        let (namespace, name) = self.lower_bound();
+        query.push(" AND (namespace, name) > (");
+        query.push_bind(namespace).push(", ").push_bind(name);
+        query.push(")");
+
+        if let Some(namespaces) = &self.namespaces {
+            let last = namespaces.iter().max();
+            query.push(" AND namespace <= ").push_bind(last);
+            query.push(" AND namespace = ANY(");
+            query.push_bind(namespaces).push(")");
+        }
+        if let Some(cluster) = &self.cluster_name {
+            query.push(" AND spec->>'clusterName' = ");
+            query.push_bind(cluster);
+        }
+        if let Some(namespaces) = &self.usable_by {
+            query.push(" AND spec->'allowedNamespaces' ?| ");
+            query.push_bind(namespaces);
+        }
+        if !self.selector.is_empty() {
+            push_selector(&mut query, &self.selector);
+        }
+
+        query.push(" ORDER BY namespace, name LIMIT ");
+        query.push_bind(self.limit);
+        query
+    }
+
+    /// The namespace and name after which the scan begins.
+    fn lower_bound(&self) -> (&str, &str) {
+        let (namespace, name) = &self.after;
+        let previous_page_end = (namespace.as_str(), name.as_str());
+        match self.namespaces.iter().flatten().min() {
+            Some(first_visible) => previous_page_end.max((first_visible.as_str(), "")),
+            None => previous_page_end,
+        }
+    }
+}
+
+/// Keeps the rows that fail no term. A row fails a plain term that its labels do not match, and a
+/// negated term that they do.
+fn push_selector(query: &mut QueryBuilder<Postgres>, terms: &[Term]) {
+    query.push(" AND NOT EXISTS (SELECT FROM jsonb_to_recordset(");
+    query.push_bind(Json(terms));
+    query.push(
+        ") AS term(key text, values jsonb, negated boolean) \
+         WHERE term.negated = (\
+             labels ? term.key \
+             AND (term.values IS NULL OR term.values ? (labels->>term.key))\
+         ))",
+    );
+}
