@@ -1,17 +1,20 @@
 # The logic is in dev/. docs/development.md describes each target.
 
-SCRIPTS := .ci/run $(addprefix dev/,bench down etcdctl generate run sandbox setup test test-install web) deploy/compose/pack-image $(wildcard tests/*/*.sh)
+SCRIPTS := .ci/run $(filter-out dev/lib,$(wildcard dev/*)) deploy/compose/pack-image $(wildcard tests/*/*.sh)
 
 SEED ?= 1
 MINUTES ?= 20
 
-.PHONY: run test bench soak lint web generate down
+.PHONY: run test test-full bench soak lint web generate down
 
 run:
 	@dev/run
 
 test:
 	@dev/test $(TEST)
+
+test-full:
+	@dev/test-full $(TEST)
 
 bench:
 	@dev/bench floor $(BENCH)

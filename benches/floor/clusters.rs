@@ -2,13 +2,18 @@
 
 use std::time::{Duration, Instant};
 
-use base64::{Engine, prelude::BASE64_STANDARD};
-use etcd_client::{Certificate, Client, ConnectOptions, Identity, TlsOptions};
+use etcd_client::Client;
 use futures::{StreamExt, future::join_all, stream};
+use tokio::time::{interval, sleep};
 
-use crate::{harness::*, measure::*};
+use crate::{
+    harness::*,
+    measure::{RUNS, cpu_seconds, peak_mebibytes, seconds},
+    report::{Runs, Target, print_figures},
+    setup::{all_members_answer, as_manifest},
+};
 
-/// In the order in which the baseline creates them.
+/// The API path and plural of a cluster's objects, in the order in which the baseline creates them.
 const KINDS: [(&str, &str); 6] = [
     ("/api/v1", "secrets"),
     ("/api/v1", "configmaps"),
@@ -18,127 +23,31 @@ const KINDS: [(&str, &str); 6] = [
     ("/apis/apps/v1", "statefulsets"),
 ];
 
-/// Each member is dialled at its pod's address, with the certificate in the client Secret.
-pub async fn all_answer(
-    tapestry: &Tapestry,
-    name: &str,
-    size: usize,
-    request: impl AsyncFn(Client) -> bool,
-) {
-    let pods = tapestry.core(&format!(
-        "pods?labelSelector=app.kubernetes.io/name%3Detcd,tapestry.io/etcd-cluster%3D{name}"
-    ));
-    let addresses = soon("the pods have addresses", async || {
-        Some(tapestry.kube.each(&pods, "/status/podIP").await)
-            .filter(|all| all.iter().filter(|address| !address.is_empty()).count() == size)
-    })
-    .await;
-    let secret = tapestry
-        .kube
-        .get(&tapestry.core(&format!("secrets/{name}-client-tls")))
-        .await;
-    let file = |name: &str| BASE64_STANDARD.decode(secret["data"][name].text()).unwrap();
-    let tls = TlsOptions::new()
-        .domain_name("localhost")
-        .ca_certificate(Certificate::from_pem(file("ca.crt")));
-    let options = ConnectOptions::new()
-        .with_tls(tls.identity(Identity::from_pem(file("tls.crt"), file("tls.key"))));
-    let answers = async |address: &String| {
-        let client = Client::connect([format!("https://{address}:2379")], Some(options.clone()))
-            .await
-            .ok()?;
-        tokio::time::timeout(Duration::from_millis(500), request(client))
-            .await
-            .ok()?
-            .then_some(())
-    };
-    join_all(
-        addresses
-            .iter()
-            .map(|address| soon("a member answers", async || answers(address).await)),
-    )
-    .await;
-}
+/// etcd's default.
+const ELECTION_TIMEOUT_MS: f64 = 1000.0;
 
-/// A cluster's objects as they were before it formed, each with the path to create it at.
-async fn rendered(etcd: &Etcd<'_>) -> Vec<(String, Value)> {
-    let (tapestry, mut objects) = (etcd.tapestry, Vec::new());
-    let members = etcd.status().await["members"].list().to_vec();
-    let peers: Vec<_> = members
-        .iter()
-        .map(|member| format!("{}={}", member["name"].text(), member["peerURL"].text()))
-        .collect();
-    for (group, plural) in KINDS {
-        let path = format!("{group}/namespaces/{}/{plural}", tapestry.namespace);
-        for object in tapestry
-            .kube
-            .get(&format!(
-                "{path}?labelSelector=tapestry.io/etcd-cluster%3D{}",
-                etcd.name
-            ))
-            .await["items"]
-            .list()
-        {
-            let mut object = merged(
-                as_manifest(object),
-                json!({"metadata": {"annotations": null, "finalizers": null}, "status": null}),
-            );
-            if let Some(spec) = object.get_mut("spec").and_then(Value::as_object_mut) {
-                spec.retain(|field, value| {
-                    field != "volumeName" && (!field.starts_with("clusterIP") || value.says("None"))
-                });
-            }
-            if object["data"]["state"].is_string() {
-                object["data"]["state"] = "new".into();
-                members.iter().for_each(|member| {
-                    object["data"][member["name"].text()] = peers.join(",").into()
-                });
-            }
-            objects.push((path.clone(), object));
-        }
-    }
-    objects
-}
-
+/// The baseline creates the very objects that Tapestry made, with Tapestry stopped.
 pub async fn create() {
-    let (tapestry, mut runs) = (Tapestry::at_work(&[]).await, Runs::default());
-    let put = async |mut client: Client| client.put("k", "v", None).await.is_ok();
+    let tapestry = Tapestry::start_and_wait_for_workers(&[]).await;
+    let mut runs = Runs::default();
+
     // An election takes one to two seconds at random, so this row needs more runs than the others.
     for run in 0..3 * RUNS {
         let etcd = Etcd::named(&tapestry, &format!("c{run}"));
-        let order = async {
-            tokio::join!(
-                tapestry.order(&etcd.path, json!({})),
-                all_answer(&tapestry, &etcd.name, 3, put)
-            )
-        };
-        runs.ours.push(seconds(order).await);
-        etcd.whole(&[]).await;
-        let objects = rendered(&etcd).await;
+        let order = tapestry.order(&etcd.path, json!({}));
+        runs.tapestry
+            .push(seconds_until_writable(&etcd, order).await);
+        etcd.wait_until_settled(&[]).await;
+        let batches = objects_before_forming(&etcd).await;
         tapestry.delete(&etcd.path).await;
 
         tapestry.stop().await;
-        let by_hand = async {
-            for kind in objects.chunk_by(|one, other| one.0 == other.0) {
-                join_all(
-                    kind.iter()
-                        .map(|(path, object)| tapestry.kube.create(path, object.clone())),
-                )
-                .await;
-            }
-        };
-        runs.floor.push(
-            seconds(async { tokio::join!(by_hand, all_answer(&tapestry, &etcd.name, 3, put)) })
-                .await,
-        );
-        let all = KINDS.map(|(_, plural)| plural).join(",");
-        tapestry
-            .kubectl(
-                &format!("delete {all} -l tapestry.io/etcd-cluster={}", etcd.name),
-                "",
-            )
-            .await
-            .unwrap();
+        let by_hand = create_by_hand(&tapestry.kube, &batches);
+        runs.baseline
+            .push(seconds_until_writable(&etcd, by_hand).await);
+        delete_by_hand(&etcd).await;
+
+        // A request that is carried out shows that the workers run again.
         tapestry.resume().await;
         Bucket::put_keys(&tapestry).await;
     }
@@ -149,45 +58,95 @@ pub async fn create() {
     );
 }
 
-/// A write goes to the client Service every 10 ms, whether or not the last one has been answered.
+/// From the start of `create` until all three members have taken a write.
+async fn seconds_until_writable<T>(etcd: &Etcd<'_>, create: impl Future<Output = T>) -> f64 {
+    let put = async |mut client: Client| client.put("k", "v", None).await.is_ok();
+    let writable = all_members_answer(etcd.tapestry, &etcd.name, 3, put);
+    seconds(async { tokio::join!(create, writable) }).await
+}
+
+/// A cluster's objects of one kind.
+struct Batch {
+    collection: String,
+    objects: Vec<Value>,
+}
+
+async fn objects_before_forming(etcd: &Etcd<'_>) -> Vec<Batch> {
+    let tapestry = etcd.tapestry;
+    let status = etcd.status().await;
+    let members = status["members"].list();
+    let selector = format!("labelSelector=tapestry.io/etcd-cluster%3D{}", etcd.name);
+
+    let mut batches = Vec::new();
+    for (api, plural) in KINDS {
+        let collection = format!("{api}/namespaces/{}/{plural}", tapestry.namespace);
+        let list = tapestry.kube.get(&format!("{collection}?{selector}")).await;
+        let objects = list["items"]
+            .list()
+            .iter()
+            .map(|object| before_forming(object, members))
+            .collect();
+        batches.push(Batch {
+            collection,
+            objects,
+        });
+    }
+    batches
+}
+
+/// Takes out of an object what Kubernetes assigned, and what changed when the cluster formed.
+fn before_forming(object: &Value, members: &[Value]) -> Value {
+    let removal = json!({"metadata": {"annotations": null, "finalizers": null}, "status": null});
+    let mut object = merged(as_manifest(object), removal);
+
+    if let Some(spec) = object.get_mut("spec").and_then(Value::as_object_mut) {
+        spec.retain(|field, value| {
+            // A headless Service keeps its address of "None".
+            let is_assigned_address = field.starts_with("clusterIP") && !value.mentions("None");
+            field != "volumeName" && !is_assigned_address
+        });
+    }
+
+    let is_bootstrap_config = object["data"]["state"].is_string();
+    if is_bootstrap_config {
+        let peer =
+            |member: &Value| format!("{}={}", member["name"].text(), member["peerURL"].text());
+        let peers: Vec<_> = members.iter().map(peer).collect();
+        object["data"]["state"] = "new".into();
+        for member in members {
+            object["data"][member["name"].text()] = peers.join(",").into();
+        }
+    }
+    object
+}
+
+async fn create_by_hand(kube: &Kube, batches: &[Batch]) {
+    for batch in batches {
+        let creates = batch
+            .objects
+            .iter()
+            .map(|object| kube.create(&batch.collection, object.clone()));
+        join_all(creates).await;
+    }
+}
+
+async fn delete_by_hand(etcd: &Etcd<'_>) {
+    let plurals = KINDS.map(|(_, plural)| plural).join(",");
+    let arguments = format!("delete {plurals} -l tapestry.io/etcd-cluster={}", etcd.name);
+    etcd.tapestry.kubectl(&arguments, "").await.unwrap();
+}
+
 pub async fn upgrade() {
-    let (tapestry, versions, mut runs) = (Tapestry::start().await, versions(), Runs::default());
+    let tapestry = Tapestry::start().await;
+    let versions = versions();
+    let mut runs = Runs::default();
+
     for run in 0..RUNS {
-        let etcd = Etcd::create(
-            &tapestry,
-            &format!("u{run}"),
-            json!({"version": versions[1]}),
-        )
-        .await;
-        let (client, mut ticks) = (
-            etcd.client().await,
-            tokio::time::interval(Duration::from_millis(10)),
-        );
-        let upgraded = Box::pin(etcd.change(json!({"version": versions[2]})));
-        let writes = stream::poll_fn(|context| ticks.poll_tick(context).map(Some))
-            .take_until(upgraded)
-            .map(|_| {
-                let mut client = client.clone();
-                async move {
-                    client
-                        .put("k", "v", None)
-                        .await
-                        .ok()
-                        .map(|_| Instant::now())
-                }
-            });
-        let acknowledged: Vec<_> = writes
-            .buffer_unordered(2000)
-            .filter_map(async |at| at)
-            .collect()
-            .await;
-        runs.ours.push(
-            acknowledged
-                .windows(2)
-                .map(|pair| (pair[1] - pair[0]).as_secs_f64() * 1000.0)
-                .fold(0.0, f64::max),
-        );
-        runs.floor.push(1000.0);
+        let spec = json!({"version": versions[1]});
+        let etcd = Etcd::create(&tapestry, &format!("u{run}"), spec).await;
+        let acknowledged = write_during_upgrade(&etcd, &versions[2]).await;
+        runs.tapestry.push(longest_gap_ms(&acknowledged));
+        runs.baseline.push(ELECTION_TIMEOUT_MS);
         tapestry.delete(&etcd.path).await;
     }
     runs.print(
@@ -197,43 +156,88 @@ pub async fn upgrade() {
     );
 }
 
+/// Sends a write to the client Service every 10 ms, whether or not the last one has been answered.
+/// Returns the times at which they were acknowledged.
+async fn write_during_upgrade(etcd: &Etcd<'_>, version: &str) -> Vec<Instant> {
+    let client = etcd.client().await;
+    let mut ticks = interval(Duration::from_millis(10));
+    let upgraded = Box::pin(etcd.change(json!({"version": version})));
+
+    let writes = stream::poll_fn(|context| ticks.poll_tick(context).map(Some))
+        .take_until(upgraded)
+        .map(|_| timed_write(client.clone()));
+    let outcomes: Vec<_> = writes.buffer_unordered(2000).collect().await;
+    outcomes.into_iter().flatten().collect()
+}
+
+/// When the write was acknowledged, if it was.
+async fn timed_write(mut client: Client) -> Option<Instant> {
+    client.put("k", "v", None).await.ok()?;
+    Some(Instant::now())
+}
+
+fn longest_gap_ms(times: &[Instant]) -> f64 {
+    let gaps = times.windows(2).map(|pair| pair[1] - pair[0]);
+    gaps.max().unwrap_or_default().as_secs_f64() * 1000.0
+}
+
 pub async fn idle() {
-    const WINDOW: f64 = 60.0;
+    const WINDOW_SECONDS: f64 = 60.0;
+
     let tapestry = Tapestry::start().await;
     let paths: Vec<_> = (0..30)
         .map(|number| format!("etcdclusters/i{number}"))
         .collect();
     stream::iter(&paths)
-        .for_each_concurrent(5, async |path| drop(tapestry.make(path, json!({})).await))
+        .for_each_concurrent(5, async |path| {
+            tapestry.make(path, json!({})).await;
+        })
         .await;
-    let used = async || {
-        let metrics = tapestry.metrics().await;
-        let requests = |of: fn(&str) -> bool| -> f64 {
-            let lines = metrics.lines().filter(|line| {
-                line.starts_with("tapestry_kubernetes_requests_total") && !line.contains("leases")
-            });
-            lines
-                .filter(|line| of(line))
-                .map(|line| line.rsplit(' ').next().unwrap().parse::<f64>().unwrap())
-                .sum()
-        };
-        [
-            cpu_seconds(tapestry.pid()),
-            requests(|line| line.contains("\"GET\"")),
-            requests(|line| !line.contains("\"GET\"")),
-        ]
-    };
-    let before = used().await;
-    tokio::time::sleep(Duration::from_secs_f64(WINDOW)).await;
-    let after = used().await;
-    let [cpu, reads, writes] = [0, 1, 2].map(|part| (after[part] - before[part]) / WINDOW);
+
+    let before = Usage::of(&tapestry).await;
+    sleep(Duration::from_secs_f64(WINDOW_SECONDS)).await;
+    let after = Usage::of(&tapestry).await;
+
+    let cpu_percent = (after.cpu_seconds - before.cpu_seconds) / WINDOW_SECONDS * 100.0;
+    let reads = (after.reads - before.reads) / WINDOW_SECONDS;
+    let writes = (after.writes - before.writes) / WINDOW_SECONDS;
     let memory = peak_mebibytes(tapestry.pid()).unwrap();
-    note(
-        "30 idle 3-member clusters",
-        format!(
-            "{:.1}% of a core, {memory:.0} MiB, {reads:.1} reads and {writes:.2} writes a second to Kubernetes",
-            cpu * 100.0
-        ),
+    let figures = format!(
+        "{cpu_percent:.1}% of a core, {memory:.0} MiB, \
+         {reads:.1} reads and {writes:.2} writes a second to Kubernetes"
     );
+    print_figures("30 idle 3-member clusters", &figures);
+
     join_all(paths.iter().map(|path| tapestry.delete(path))).await;
+}
+
+/// What Tapestry has used since it started. The requests are those to Kubernetes, without Leases.
+struct Usage {
+    cpu_seconds: f64,
+    reads: f64,
+    writes: f64,
+}
+
+impl Usage {
+    async fn of(tapestry: &Tapestry) -> Self {
+        let metrics = tapestry.metrics().await;
+        let mut usage = Self {
+            cpu_seconds: cpu_seconds(tapestry.pid()),
+            reads: 0.0,
+            writes: 0.0,
+        };
+
+        for line in metrics.lines() {
+            if !line.starts_with("tapestry_kubernetes_requests_total") || line.contains("leases") {
+                continue;
+            }
+            let count: f64 = line.rsplit(' ').next().unwrap().parse().unwrap();
+            if line.contains("\"GET\"") {
+                usage.reads += count;
+            } else {
+                usage.writes += count;
+            }
+        }
+        usage
+    }
 }

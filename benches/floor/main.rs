@@ -8,6 +8,8 @@ mod clusters;
 mod harness;
 mod measure;
 mod mirror;
+mod report;
+mod setup;
 mod snapshots;
 
 const ALL: [&str; 8] = [
@@ -23,28 +25,33 @@ const ALL: [&str; 8] = [
 
 #[tokio::main(flavor = "current_thread")]
 async fn main() {
+    // `cargo bench` adds `--bench` to the arguments.
     let chosen: Vec<_> = std::env::args()
         .skip(1)
         .filter(|argument| argument != "--bench")
         .collect();
-    assert!(
-        chosen.iter().all(|name| ALL.contains(&name.as_str())),
-        "the benchmarks are {ALL:?}"
-    );
-    println!("| Work | Tapestry | Baseline | Ratio | Target |\n|---|---|---|---|---|");
-    for name in ALL
-        .into_iter()
-        .filter(|name| chosen.is_empty() || chosen.iter().any(|own| own == name))
-    {
-        match name {
-            "create" => clusters::create().await,
-            "upgrade" => clusters::upgrade().await,
-            "backup" => snapshots::back_up_and_restore().await,
-            "mirror" => mirror::nodes().await,
-            "api" => api::requests().await,
-            "resources" => api::resources().await,
-            "idle" => clusters::idle().await,
-            _ => mirror::bindings().await,
+    for name in &chosen {
+        assert!(ALL.contains(&name.as_str()), "the benchmarks are {ALL:?}");
+    }
+
+    report::print_header();
+    for name in ALL {
+        if chosen.is_empty() || chosen.iter().any(|wanted| wanted == name) {
+            run_benchmark(name).await;
         }
+    }
+}
+
+async fn run_benchmark(name: &str) {
+    match name {
+        "create" => clusters::create().await,
+        "upgrade" => clusters::upgrade().await,
+        "backup" => snapshots::back_up_and_restore().await,
+        "mirror" => mirror::nodes().await,
+        "api" => api::requests().await,
+        "resources" => api::resources().await,
+        "idle" => clusters::idle().await,
+        "bindings" => mirror::bindings().await,
+        _ => unreachable!("{name} is not a benchmark"),
     }
 }

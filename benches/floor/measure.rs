@@ -1,51 +1,27 @@
-//! Clocks, gauges and the table.
+//! Clocks, gauges of a process, and quantiles.
 
 use std::time::{Duration, Instant};
 
-use crate::harness::*;
+use tokio::time::{MissedTickBehavior, interval};
 
+use crate::harness::{PATIENCE, Tapestry};
+
+/// How often a measurement is repeated. The table gives the median.
 pub const RUNS: usize = 3;
 
-pub enum Target {
-    AtMost(f64),
-    AtLeast(f64),
-}
+/// The unit of the CPU times in `/proc`.
+const TICKS_A_SECOND: f64 = 100.0;
 
-/// One figure of each run, for Tapestry and for its baseline.
-#[derive(Default)]
-pub struct Runs {
-    pub ours: Vec<f64>,
-    pub floor: Vec<f64>,
-}
-
-impl Runs {
-    pub fn print(&self, work: &str, unit: &str, target: Target) {
-        let (ours, floor) = (quantile(&self.ours, 0.5), quantile(&self.floor, 0.5));
-        let (words, limit, holds) = match target {
-            Target::AtMost(limit) => ("at most", limit, ours / floor <= limit),
-            Target::AtLeast(limit) => ("at least", limit, ours / floor >= limit),
-        };
-        let show = |figure: f64| format!("{figure:.*} {unit}", if figure < 100.0 { 2 } else { 0 });
-        let verdict = if holds { "holds" } else { "**missed**" };
-        println!(
-            "| {work} | {} | {} | {:.2} | {words} {limit}: {verdict} |",
-            show(ours),
-            show(floor),
-            ours / floor
-        );
-        eprintln!("  each run: {:.2?} against {:.2?}", self.ours, self.floor);
-    }
-}
-
-/// A row that has no baseline.
-pub fn note(work: &str, figures: String) {
-    println!("| {work} | {figures} | | | |");
-}
-
+/// The smallest sample that is at least as large as `share` of the samples.
 pub fn quantile(samples: &[f64], share: f64) -> f64 {
     let mut sorted = samples.to_vec();
     sorted.sort_by(f64::total_cmp);
-    sorted[(share * sorted.len() as f64).ceil() as usize - 1]
+    let rank = (share * sorted.len() as f64).ceil() as usize;
+    sorted[rank - 1]
+}
+
+pub fn median(samples: &[f64]) -> f64 {
+    quantile(samples, 0.5)
 }
 
 pub async fn seconds<T>(work: impl Future<Output = T>) -> f64 {
@@ -54,16 +30,15 @@ pub async fn seconds<T>(work: impl Future<Output = T>) -> f64 {
     began.elapsed().as_secs_f64()
 }
 
-/// Like `until`, but often enough to time what it waits for.
-pub async fn soon<T>(what: &str, look: impl AsyncFn() -> Option<T>) -> T {
-    let (began, mut ticks) = (
-        Instant::now(),
-        tokio::time::interval(Duration::from_millis(40)),
-    );
-    ticks.set_missed_tick_behavior(tokio::time::MissedTickBehavior::Delay);
+/// Like the harness's `until`, but often enough to time what it waits for.
+pub async fn poll<T>(what: &str, observe: impl AsyncFn() -> Option<T>) -> T {
+    let began = Instant::now();
+    let mut ticks = interval(Duration::from_millis(40));
+    ticks.set_missed_tick_behavior(MissedTickBehavior::Delay);
+
     loop {
         ticks.tick().await;
-        if let Some(found) = look().await {
+        if let Some(found) = observe().await {
             return found;
         }
         assert!(
@@ -73,67 +48,38 @@ pub async fn soon<T>(what: &str, look: impl AsyncFn() -> Option<T>) -> T {
     }
 }
 
-/// The most resident memory that a process has had.
+/// The most resident memory that a process has had, or None if it has exited.
 pub fn peak_mebibytes(process: u32) -> Option<f64> {
     let status = std::fs::read_to_string(format!("/proc/{process}/status")).ok()?;
-    Some(
-        status
-            .split_once("VmHWM:")?
-            .1
-            .split_whitespace()
-            .next()?
-            .parse::<f64>()
-            .ok()?
-            / 1024.0,
-    )
+    let (_, after_label) = status.split_once("VmHWM:")?;
+    let kibibytes: f64 = after_label.split_whitespace().next()?.parse().ok()?;
+    Some(kibibytes / 1024.0)
 }
 
+/// The CPU time that a process has used, in user and in kernel mode.
 pub fn cpu_seconds(process: u32) -> f64 {
     let stat = std::fs::read_to_string(format!("/proc/{process}/stat")).unwrap();
-    stat.rsplit_once(')')
-        .unwrap()
-        .1
-        .split_whitespace()
-        .skip(11)
-        .take(2)
-        .map(|ticks| ticks.parse::<f64>().unwrap() / 100.0)
-        .sum()
+    // The process's name is in parentheses, and may have spaces in it.
+    let (_, after_name) = stat.rsplit_once(')').unwrap();
+    let fields: Vec<_> = after_name.split_whitespace().collect();
+    let user_ticks: f64 = fields[11].parse().unwrap();
+    let kernel_ticks: f64 = fields[12].parse().unwrap();
+    user_ticks / TICKS_A_SECOND + kernel_ticks / TICKS_A_SECOND
 }
 
-/// The seconds that some work takes, those of Tapestry's CPU meanwhile, and its peak memory.
-pub async fn cost<T>(tapestry: &Tapestry, work: impl Future<Output = T>) -> [f64; 3] {
-    let before = cpu_seconds(tapestry.pid());
-    [
-        seconds(work).await,
-        cpu_seconds(tapestry.pid()) - before,
-        peak_mebibytes(tapestry.pid()).unwrap(),
-    ]
+/// What a piece of work cost Tapestry's process.
+pub struct Cost {
+    pub elapsed_seconds: f64,
+    pub cpu_seconds: f64,
+    pub peak_mebibytes: f64,
 }
 
-pub fn note_cost(work: &str, costs: &[[f64; 3]]) {
-    let [elapsed, cpu, memory] = [0, 1, 2].map(|part| {
-        quantile(
-            &costs.iter().map(|cost| cost[part]).collect::<Vec<_>>(),
-            0.5,
-        )
-    });
-    note(
-        work,
-        format!("{elapsed:.2} s, {cpu:.2} s of CPU, {memory:.0} MiB"),
-    );
-}
-
-/// A Tapestry at work on an API server of its own, which has no controllers to add work.
-pub async fn installation() -> (ExtraCluster, Tapestry) {
-    let host = ExtraCluster::start().await;
-    let tapestry = Tapestry::at_work(&[("KUBECONFIG", &host.path)]).await;
-    // For five seconds after a CRD is installed, an API server holds each create up for two.
-    tokio::time::sleep(Duration::from_secs(5)).await;
-    (host, tapestry)
-}
-
-/// An object as it was read, without what its API server added.
-pub fn as_manifest(object: &Value) -> Value {
-    let metadata = json!({"uid": null, "resourceVersion": null, "creationTimestamp": null, "managedFields": null, "generation": null});
-    merged(object.clone(), json!({"metadata": metadata}))
+pub async fn cost<T>(tapestry: &Tapestry, work: impl Future<Output = T>) -> Cost {
+    let cpu_before = cpu_seconds(tapestry.pid());
+    let elapsed_seconds = seconds(work).await;
+    Cost {
+        elapsed_seconds,
+        cpu_seconds: cpu_seconds(tapestry.pid()) - cpu_before,
+        peak_mebibytes: peak_mebibytes(tapestry.pid()).unwrap(),
+    }
 }

@@ -1,192 +1,238 @@
 //! Mirroring nodes.
 
-use std::time::Instant;
+use std::{ops::Range, time::Instant};
 
 use futures::{StreamExt, stream};
 
-use crate::{harness::*, measure::*};
+use crate::{
+    harness::*,
+    measure::{RUNS, cost, quantile, seconds},
+    report::{Runs, Target, print_costs},
+    setup::{as_manifest, installation},
+};
+
+/// How many objects are created at a time.
+const WRITERS: usize = 16;
 
 /// As a kubelet reports it, with its list of images.
 fn realistic_node(name: &str) -> Value {
-    let time = "2026-01-01T00:00:00Z";
-    let conditions = [("MemoryPressure", "False"), ("DiskPressure", "False"), ("PIDPressure", "False"), ("Ready", "True")].map(|(kind, status)| {
-        json!({"type": kind, "status": status, "reason": format!("Kubelet{kind}"), "message": "the kubelet is posting its status", "lastHeartbeatTime": time, "lastTransitionTime": time})
+    let resources = json!({
+        "cpu": "16",
+        "memory": "65022856Ki",
+        "pods": "110",
+        "ephemeral-storage": "104845292Ki",
+        "hugepages-2Mi": "0",
     });
-    let image = |number: u32| {
-        let names = [
-            format!("registry.example.com/shop/part-{number}@sha256:{number:064x}"),
-            format!("registry.example.com/shop/part-{number}:1"),
-        ];
-        json!({"names": names, "sizeBytes": 100_000_000})
-    };
-    let room = json!({"cpu": "16", "memory": "65022856Ki", "pods": "110", "ephemeral-storage": "104845292Ki", "hugepages-2Mi": "0"});
     let info = json!({
-        "architecture": "amd64", "bootID": format!("{name:0>36}"), "machineID": format!("{name:0>32}"), "systemUUID": format!("{name:0>36}"),
-        "containerRuntimeVersion": "containerd://2.1.4", "kernelVersion": "6.12.0", "kubeletVersion": "v1.34.3", "operatingSystem": "linux", "osImage": "Debian",
+        "architecture": "amd64",
+        "bootID": format!("{name:0>36}"),
+        "machineID": format!("{name:0>32}"),
+        "systemUUID": format!("{name:0>36}"),
+        "containerRuntimeVersion": "containerd://2.1.4",
+        "kernelVersion": "6.12.0",
+        "kubeletVersion": "v1.34.3",
+        "operatingSystem": "linux",
+        "osImage": "Debian",
     });
-    let labels = json!({"kubernetes.io/arch": "amd64", "kubernetes.io/os": "linux", "kubernetes.io/hostname": name, "topology.kubernetes.io/zone": "a"});
+    let labels = json!({
+        "kubernetes.io/arch": "amd64",
+        "kubernetes.io/os": "linux",
+        "kubernetes.io/hostname": name,
+        "topology.kubernetes.io/zone": "a",
+    });
+    let images: Vec<_> = (0..50).map(image).collect();
     let status = json!({
-        "capacity": room, "allocatable": room, "conditions": conditions, "nodeInfo": info, "images": (0..50).map(image).collect::<Vec<_>>(),
-        "addresses": [{"type": "InternalIP", "address": "192.0.2.1"}, {"type": "Hostname", "address": name}],
+        "capacity": resources,
+        "allocatable": resources,
+        "conditions": [
+            node_condition("MemoryPressure", "False"),
+            node_condition("DiskPressure", "False"),
+            node_condition("PIDPressure", "False"),
+            node_condition("Ready", "True"),
+        ],
+        "nodeInfo": info,
+        "images": images,
+        "addresses": [
+            {"type": "InternalIP", "address": "192.0.2.1"},
+            {"type": "Hostname", "address": name},
+        ],
     });
-    merged(
-        node(name),
-        json!({"metadata": {"labels": labels}, "status": status}),
-    )
+
+    let details = json!({"metadata": {"labels": labels}, "status": status});
+    merged(node(name), details)
 }
 
-fn drivers(names: &[&str]) -> Value {
-    names.iter().map(|name| json!({"name": name, "nodeID": "i-1", "topologyKeys": ["zone"], "allocatable": {"count": 25}})).collect()
+fn node_condition(kind: &str, status: &str) -> Value {
+    let time = "2026-01-01T00:00:00Z";
+    json!({
+        "type": kind,
+        "status": status,
+        "reason": format!("Kubelet{kind}"),
+        "message": "the kubelet is posting its status",
+        "lastHeartbeatTime": time,
+        "lastTransitionTime": time,
+    })
 }
 
-async fn add_nodes(cluster: &ExtraCluster, numbers: std::ops::Range<usize>) {
-    let add = async |number| {
+fn image(number: u32) -> Value {
+    let repository = format!("registry.example.com/shop/part-{number}");
+    json!({
+        "names": [format!("{repository}@sha256:{number:064x}"), format!("{repository}:1")],
+        "sizeBytes": 100_000_000,
+    })
+}
+
+fn driver(name: &str) -> Value {
+    json!({"name": name, "nodeID": "i-1", "topologyKeys": ["zone"], "allocatable": {"count": 25}})
+}
+
+async fn add_nodes(cluster: &ExtraCluster, numbers: Range<usize>) {
+    let add = async |number: usize| {
         let name = format!("{}-{number}", cluster.name);
         cluster.kube.create(NODES, realistic_node(&name)).await;
-        cluster
-            .kube
-            .create(CSI_NODES, csi_node(&name, drivers(&["disk.example.com"])))
-            .await;
+        let csi = csi_node(&name, json!([driver("disk.example.com")]));
+        cluster.kube.create(CSI_NODES, csi).await;
     };
-    stream::iter(numbers).for_each_concurrent(16, add).await;
+    stream::iter(numbers)
+        .for_each_concurrent(WRITERS, add)
+        .await;
 }
 
 /// Binds one cluster under each name, and follows the change feed until all are mirrored.
-async fn mirror(tapestry: &Tapestry, mut names: Vec<String>, kubeconfig: &str, nodes: usize) {
-    let (began, mut cursor) = (
-        Instant::now(),
-        tapestry.get("/changes").await["cursor"].clone(),
-    );
+async fn bind_and_wait(
+    tapestry: &Tapestry,
+    mut names: Vec<String>,
+    kubeconfig: &str,
+    nodes: usize,
+) {
+    let began = Instant::now();
+    let mut cursor = tapestry.get("/changes").await["cursor"].clone();
     for name in &names {
-        let binding = json!({"spec": {"mountNamespace": "default", "clusterID": name}, "kubeconfig": kubeconfig});
-        tapestry
-            .submit("PUT", &format!("/clusterbindings/{name}"), binding)
-            .await;
+        let path = format!("/clusterbindings/{name}");
+        let binding = json!({
+            "spec": {"mountNamespace": "default", "clusterID": name},
+            "kubeconfig": kubeconfig,
+        });
+        tapestry.submit("PUT", &path, binding).await;
     }
+
     while !names.is_empty() {
         assert!(
             began.elapsed() < PATIENCE,
             "gave up waiting until {names:?} are mirrored"
         );
-        let news = tapestry
-            .get(&format!("/changes?wait=10s&cursor={}", cursor.text()))
-            .await;
-        for whole in news["items"]
-            .list()
-            .iter()
-            .filter(|change| change["clusterBinding"]["status"]["csiNodeCount"] == nodes)
-        {
-            names.retain(|name| whole["target"]["name"] != **name);
+        let path = format!("/changes?wait=10s&cursor={}", cursor.text());
+        let feed = tapestry.get(&path).await;
+        for change in feed["items"].list() {
+            if change["clusterBinding"]["status"]["csiNodeCount"] == nodes {
+                names.retain(|name| change["target"]["name"] != **name);
+            }
         }
-        cursor = news["cursor"].clone();
+        cursor = feed["cursor"].clone();
     }
 }
 
-/// Sixteen writers create what a mirror has made, in another API server.
+/// The seconds that it takes to create, in another API server, what a mirror has made.
 async fn copy_by_hand(mirrored: &Kube) -> f64 {
-    let (host, mut lists) = (ExtraCluster::start().await, Vec::new());
-    for path in [NODES, LEASES, CSI_NODES] {
-        lists.push((
-            path,
-            mirrored.get(path).await["items"]
-                .list()
-                .iter()
-                .map(as_manifest)
-                .collect::<Vec<_>>(),
-        ));
-    }
-    let copy = async |number: usize| {
-        for (path, objects) in &lists {
-            host.kube.create(path, objects[number].clone()).await;
-        }
+    let host = ExtraCluster::start().await;
+    let nodes = manifests(mirrored, NODES).await;
+    let leases = manifests(mirrored, LEASES).await;
+    let csi_nodes = manifests(mirrored, CSI_NODES).await;
+
+    let copy = async |index: usize| {
+        host.kube.create(NODES, nodes[index].clone()).await;
+        host.kube.create(LEASES, leases[index].clone()).await;
+        host.kube.create(CSI_NODES, csi_nodes[index].clone()).await;
     };
-    seconds(stream::iter(0..lists[0].1.len()).for_each_concurrent(16, copy)).await
+    seconds(stream::iter(0..nodes.len()).for_each_concurrent(WRITERS, copy)).await
 }
 
-/// The 99th percentile, in milliseconds, from a change to `path` in `written` until `host` tells of it.
-async fn change_takes(written: &Kube, path: &str, host: &Kube) -> f64 {
-    let (mut events, mut samples) = (host.watch(CSI_NODES).await, Vec::new());
+async fn manifests(kube: &Kube, collection: &str) -> Vec<Value> {
+    let list = kube.get(collection).await;
+    list["items"].list().iter().map(as_manifest).collect()
+}
+
+/// The 99th percentile, in milliseconds, from a change to the CSINode `name` in `written` until a
+/// watch on `watched` reports it.
+async fn change_latency(written: &Kube, name: &str, watched: &Kube) -> f64 {
+    let path = format!("{CSI_NODES}/{name}");
+    let mut events = watched.watch(CSI_NODES).await;
+    let mut samples = Vec::new();
+
     for number in 0..300 {
         let added = format!("d{number}.example.com");
-        let write = written.patch(
-            path,
-            json!({"spec": {"drivers": drivers(&["disk.example.com", &added])}}),
-        );
-        let heard = async { while !events.next().await.unwrap().contains(&added) {} };
-        samples.push(1000.0 * seconds(async { tokio::join!(write, heard) }).await);
+        let patch = json!({"spec": {"drivers": [driver("disk.example.com"), driver(&added)]}});
+        let write = written.patch(&path, patch);
+        let appears = async { while !events.next().await.unwrap().contains(&added) {} };
+        samples.push(1000.0 * seconds(async { tokio::join!(write, appears) }).await);
     }
     quantile(&samples, 0.99)
 }
 
 pub async fn nodes() {
-    let (edge, mut first, mut change) = (
-        ExtraCluster::start().await,
-        Runs::default(),
-        Runs::default(),
-    );
+    const LARGE: usize = 1000;
+
+    let edge = ExtraCluster::start().await;
     let kubeconfig = std::fs::read_to_string(&edge.path).unwrap();
-    for (had, count) in [(0, 100), (100, 1000)] {
-        add_nodes(&edge, had..count).await;
+    let physical_name = format!("{}-0", edge.name);
+    let virtual_name = format!("vnode-{physical_name}");
+    let mut first_mirror = Runs::default();
+    let mut one_change = Runs::default();
+
+    for new_nodes in [0..100, 100..LARGE] {
+        let count = new_nodes.end;
+        add_nodes(&edge, new_nodes).await;
+
         let mut costs = Vec::new();
         for _ in 0..RUNS {
             let (host, tapestry) = installation().await;
-            let spent = cost(
-                &tapestry,
-                mirror(&tapestry, vec![edge.name.clone()], &kubeconfig, count),
-            )
-            .await;
-            costs.push(spent);
-            if count == 1000 {
-                first.ours.push(spent[0]);
-                change.ours.push(
-                    change_takes(
-                        &edge.kube,
-                        &format!("{CSI_NODES}/{}-0", edge.name),
-                        &host.kube,
-                    )
-                    .await,
-                );
+            let work = bind_and_wait(&tapestry, vec![edge.name.clone()], &kubeconfig, count);
+            let spent = cost(&tapestry, work).await;
+
+            if count == LARGE {
+                first_mirror.tapestry.push(spent.elapsed_seconds);
+                let mirrored = change_latency(&edge.kube, &physical_name, &host.kube).await;
+                one_change.tapestry.push(mirrored);
+
                 tapestry.kill();
-                first.floor.push(copy_by_hand(&host.kube).await);
-                change.floor.push(
-                    change_takes(
-                        &host.kube,
-                        &format!("{CSI_NODES}/vnode-{}-0", edge.name),
-                        &host.kube,
-                    )
-                    .await,
-                );
+                first_mirror.baseline.push(copy_by_hand(&host.kube).await);
+                let direct = change_latency(&host.kube, &virtual_name, &host.kube).await;
+                one_change.baseline.push(direct);
             }
+            costs.push(spent);
         }
-        note_cost(&format!("Mirroring {count} nodes"), &costs);
+        print_costs(&format!("Mirroring {count} nodes"), &costs);
     }
-    first.print("First mirror of 1,000 nodes", "s", Target::AtMost(1.5));
-    change.print(
+
+    first_mirror.print("First mirror of 1,000 nodes", "s", Target::AtMost(1.5));
+    one_change.print(
         "One CSINode change until mirrored, p99",
         "ms",
         Target::AtMost(3.0),
     );
 }
 
-/// One API server of 20 nodes stands for every bound cluster: 50 of them would leave the cores nothing.
+/// One API server of 20 nodes stands for every bound cluster: 50 of them would leave the cores
+/// nothing.
 pub async fn bindings() {
     let edge = ExtraCluster::start().await;
     add_nodes(&edge, 0..20).await;
     let kubeconfig = edge.kubeconfig().await.to_string();
+
     // Without the right to read kube-system, a binding is known by its clusterID alone.
     let role = "/apis/rbac.authorization.k8s.io/v1/clusterroles/tapestry-binding";
     let mut rules = edge.kube.get(role).await["rules"].list().to_vec();
-    rules.retain(|rule| !rule.says("kube-system"));
+    rules.retain(|rule| !rule.mentions("kube-system"));
     edge.kube.patch(role, json!({"rules": rules})).await;
+
     for count in [5, 50] {
-        let (names, mut costs) = (
-            Vec::from_iter((0..count).map(|number| format!("edge-{number}"))),
-            Vec::new(),
-        );
+        let names: Vec<_> = (0..count).map(|number| format!("edge-{number}")).collect();
+        let mut costs = Vec::new();
         for _ in 0..RUNS {
             let (_host, tapestry) = installation().await;
-            costs.push(cost(&tapestry, mirror(&tapestry, names.clone(), &kubeconfig, 20)).await);
+            let work = bind_and_wait(&tapestry, names.clone(), &kubeconfig, 20);
+            costs.push(cost(&tapestry, work).await);
         }
-        note_cost(&format!("Binding {count} clusters of 20 nodes"), &costs);
+        print_costs(&format!("Binding {count} clusters of 20 nodes"), &costs);
     }
 }

@@ -4,156 +4,180 @@ use std::collections::BTreeMap;
 
 use futures::{StreamExt, stream};
 
-use crate::{Subject, harness::*, orders::Ledger};
+use crate::{harness::*, orders::Ledger, workload::Workload};
 
+/// How many restores or deletes run at a time.
+const CONCURRENCY: usize = 3;
+
+/// How the accepted orders ended.
+#[derive(Default)]
+struct Outcomes<'a> {
+    count_by_state: BTreeMap<String, usize>,
+    /// Each resource's accepted orders merged into one, by path.
+    specs: BTreeMap<&'a str, Value>,
+    completed_backups: Vec<CompletedBackup<'a>>,
+    /// The paths of the backups that did not succeed.
+    failed_backups: Vec<&'a str>,
+}
+
+struct CompletedBackup<'a> {
+    path: &'a str,
+    /// A key that was acknowledged before the backup was ordered.
+    must_hold: &'a str,
+}
+
+/// Checks everything, deletes everything, and returns a summary.
 pub async fn all(
     tapestry: &Tapestry,
-    subjects: Vec<Subject<'_>>,
+    workloads: Vec<Workload<'_>>,
     ledger: &Ledger,
     bucket: &Bucket,
 ) -> String {
-    let (mut states, mut specs, mut backups) = (
-        BTreeMap::<String, usize>::new(),
-        BTreeMap::new(),
-        Vec::new(),
-    );
-    let mut failed = Vec::new();
-    for (operation, order) in &ledger.accepted {
-        let ended = tapestry.ended(operation).await;
-        *states.entry(ended["state"].text().into()).or_default() += 1;
-        json_patch::merge(specs.entry(&order.path).or_insert(Value::Null), &order.spec);
-        match (&order.must_hold, ended["state"].text()) {
-            (Some(key), "Succeeded") => backups.push((&order.path, key)),
-            (Some(_), _) => {
-                println!("{} failed: {}", order.path, ended["message"]);
-                failed.push(&order.path);
-            }
-            (None, state) => assert_ne!(state, "Failed", "{ended}"),
-        }
-    }
-    for (path, spec) in &specs {
-        let applied = tapestry.kube.get(&tapestry.resource(path)).await["spec"].clone();
-        assert_eq!(
-            merged(applied.clone(), spec.clone()),
-            applied,
-            "an accepted request is lost"
-        );
-    }
-    assert_eq!(
-        tapestry
-            .sql("SELECT count(*) FROM operations WHERE finished_at IS NULL")
-            .await,
-        "0"
-    );
+    let outcomes = wait_for_operations(tapestry, ledger).await;
+    check_no_request_is_lost(tapestry, &outcomes).await;
 
     let mut writes = 0;
-    for Subject { etcd, writer } in subjects {
-        etcd.whole(&[]).await;
+    for Workload { etcd, writer } in workloads {
+        etcd.wait_until_settled(&[]).await;
         writer.check(&etcd).await;
         writes += writer.acknowledged.lock().len();
         drop(writer);
-        members_agree_and_have_no_leftovers(&etcd).await;
+
+        check_members(&etcd).await;
         tapestry.delete(&etcd.path).await;
     }
-    stream::iter(&backups)
-        .for_each_concurrent(3, |(path, key)| restores(tapestry, path, key))
-        .await;
-    stream::iter(failed)
-        .for_each_concurrent(3, |path| tapestry.delete(path))
-        .await;
-    assert_eq!(
-        bucket.keys().await.len(),
-        2 * backups.len(),
-        "the store has an object of no Completed backup"
-    );
-    stream::iter(&backups)
-        .for_each_concurrent(3, |(path, _)| tapestry.delete(path))
-        .await;
-    nothing_is_left(tapestry, bucket).await;
+
+    check_and_delete_backups(tapestry, bucket, &outcomes).await;
+    check_nothing_is_left(tapestry, bucket).await;
+
+    let states = &outcomes.count_by_state;
+    let backups = outcomes.completed_backups.len();
     format!(
-        "{writes} acknowledged writes, none lost; operations {states:?}; {} backups restored; nothing left over",
-        backups.len()
+        "{writes} acknowledged writes, none lost; operations {states:?}; \
+         {backups} backups restored; nothing left over"
     )
 }
 
-async fn members_agree_and_have_no_leftovers(etcd: &Etcd<'_>) {
-    let (spec, mut members) = (
-        etcd.tapestry.get(&etcd.path).await["spec"].clone(),
-        etcd.members().await,
-    );
-    assert!(
-        etcd.status().await["members"]
-            .list()
-            .iter()
-            .all(|member| member["version"] == spec["version"])
-    );
-    let revision = etcd
-        .client()
-        .await
-        .get("k", None)
-        .await
-        .unwrap()
-        .header()
-        .unwrap()
-        .revision();
-    let hashes: Value = serde_json::from_str(
-        &etcd
-            .etcdctl(&format!(
-                "endpoint hashkv --cluster --rev {revision} -w json"
-            ))
-            .await,
-    )
-    .unwrap();
-    let hashes: Vec<_> = hashes
-        .list()
-        .iter()
-        .map(|member| member["HashKV"]["hash"].as_u64().unwrap())
-        .collect();
-    assert_eq!(
-        hashes,
-        vec![hashes[0]; spec["size"].as_u64().unwrap() as usize],
-        "the members' data differs"
-    );
+/// A fault may fail a backup, and nothing else.
+async fn wait_for_operations<'a>(tapestry: &Tapestry, ledger: &'a Ledger) -> Outcomes<'a> {
+    let mut outcomes = Outcomes::default();
+    for (operation, order) in &ledger.accepted {
+        let path = order.path.as_str();
+        let ended = tapestry.ended(operation).await;
+        let state = ended["state"].text();
+        *outcomes.count_by_state.entry(state.into()).or_default() += 1;
+        json_patch::merge(outcomes.specs.entry(path).or_default(), &order.spec);
+
+        let Some(must_hold) = &order.must_hold else {
+            assert_ne!(state, "Failed", "{ended}");
+            continue;
+        };
+        if state == "Succeeded" {
+            let backup = CompletedBackup { path, must_hold };
+            outcomes.completed_backups.push(backup);
+        } else {
+            println!("{path} failed: {}", ended["message"]);
+            outcomes.failed_backups.push(path);
+        }
+    }
+    outcomes
+}
+
+async fn check_no_request_is_lost(tapestry: &Tapestry, outcomes: &Outcomes<'_>) {
+    for (path, ordered) in &outcomes.specs {
+        let resource = tapestry.kube.get(&tapestry.resource(path)).await;
+        let applied = &resource["spec"];
+        let with_orders = merged(applied.clone(), ordered.clone());
+        assert_eq!(with_orders, *applied, "an accepted request is lost");
+    }
+
+    let count_open = "SELECT count(*) FROM operations WHERE finished_at IS NULL";
+    assert_eq!(tapestry.sql(count_open).await, "0");
+}
+
+/// The members run the ordered version and hold the same data, and no other claim is left.
+async fn check_members(etcd: &Etcd<'_>) {
+    let spec = etcd.tapestry.get(&etcd.path).await["spec"].clone();
+    let mut members = etcd.members().await;
+    let status = etcd.status().await;
+    for member in status["members"].list() {
+        assert_eq!(member["version"], spec["version"]);
+    }
+
+    let size = spec["size"].as_u64().unwrap() as usize;
+    let hashes = data_hashes(etcd).await;
+    assert_eq!(hashes, vec![hashes[0]; size], "the members' data differs");
+
     members.sort();
     until(
         "only the members have claims",
-        async || etcd.owned("persistentvolumeclaims", "/metadata/name").await,
-        |all| *all == members,
+        async || etcd.claim_names().await,
+        |claims| *claims == members,
     )
     .await;
 }
 
-async fn restores(tapestry: &Tapestry, backup: &str, key: &str) {
-    let name = backup.trim_start_matches("etcdbackups/");
-    let (restore, copy) = (format!("etcdrestores/{name}"), Etcd::named(tapestry, name));
-    tapestry.make(&restore, json!({"clusterName": name, "restoreType": "New", "backupName": name, "clusterTemplate": {"size": 1}})).await;
+/// Each member's hash of its data at the present revision.
+async fn data_hashes(etcd: &Etcd<'_>) -> Vec<u64> {
+    let mut client = etcd.client().await;
+    let reply = client.get("k", None).await.unwrap();
+    let revision = reply.header().unwrap().revision();
+
+    let arguments = format!("endpoint hashkv --cluster --rev {revision} -w json");
+    let members: Value = serde_json::from_str(&etcd.etcdctl(&arguments).await).unwrap();
+    let hash = |member: &Value| member["HashKV"]["hash"].as_u64().unwrap();
+    members.list().iter().map(hash).collect()
+}
+
+async fn check_and_delete_backups(tapestry: &Tapestry, bucket: &Bucket, outcomes: &Outcomes<'_>) {
+    let completed = &outcomes.completed_backups;
+    stream::iter(completed)
+        .for_each_concurrent(CONCURRENCY, |backup| check_restores(tapestry, backup))
+        .await;
+
+    stream::iter(&outcomes.failed_backups)
+        .for_each_concurrent(CONCURRENCY, |path| tapestry.delete(path))
+        .await;
+    assert_eq!(
+        bucket.keys().await.len(),
+        2 * completed.len(),
+        "the store has an object of no Completed backup"
+    );
+
+    stream::iter(completed)
+        .for_each_concurrent(CONCURRENCY, |backup| tapestry.delete(backup.path))
+        .await;
+}
+
+async fn check_restores(tapestry: &Tapestry, backup: &CompletedBackup<'_>) {
+    let name = backup.path.trim_start_matches("etcdbackups/");
+    let restore = format!("etcdrestores/{name}");
+    let spec = json!({
+        "clusterName": name,
+        "restoreType": "New",
+        "backupName": name,
+        "clusterTemplate": {"size": 1},
+    });
+    tapestry.make(&restore, spec).await;
+
+    let copy = Etcd::named(tapestry, name);
+    let keys = copy.keys(backup.must_hold).await;
     assert!(
-        copy.contents(key)
-            .await
-            .iter()
-            .any(|(found, ..)| found == key),
-        "{backup} lacks a write from before it"
+        keys.iter().any(|key| key == backup.must_hold),
+        "{} lacks a write from before it",
+        backup.path
     );
     tokio::join!(tapestry.delete(&restore), tapestry.delete(&copy.path));
 }
 
-async fn nothing_is_left(tapestry: &Tapestry, bucket: &Bucket) {
-    let kinds = "pods,persistentvolumeclaims,services,secrets,configmaps,statefulsets,jobs,poddisruptionbudgets";
-    let left = async || {
-        tapestry
-            .kubectl(
-                &format!("get {kinds} -l tapestry.io/managed-by -o name"),
-                "",
-            )
-            .await
-            .unwrap()
-    };
+async fn check_nothing_is_left(tapestry: &Tapestry, bucket: &Bucket) {
+    let kinds = "pods,persistentvolumeclaims,services,secrets,configmaps,\
+                 statefulsets,jobs,poddisruptionbudgets";
+    let arguments = format!("get {kinds} -l tapestry.io/managed-by -o name");
+    let left = async || tapestry.kubectl(&arguments, "").await.unwrap();
     until("nothing is left", left, String::is_empty).await;
-    assert_eq!(
-        tapestry
-            .sql("SELECT count(*) FROM resources WHERE kind <> 'Secret'")
-            .await,
-        "0"
-    );
+
+    let count_rows = "SELECT count(*) FROM resources WHERE kind <> 'Secret'";
+    assert_eq!(tapestry.sql(count_rows).await, "0");
     assert_eq!(bucket.keys().await, Vec::<String>::new());
 }

@@ -1,5 +1,7 @@
 //! One fault at a time, each of a kind that Tapestry promises to get through.
 
+use fastrand::Rng;
+
 use crate::harness::*;
 
 #[derive(Debug, PartialEq)]
@@ -7,115 +9,115 @@ pub enum Fault {
     /// The cluster was in no state to get through the fault that was drawn.
     None,
     TapestryKilled,
-    /// The kind of server, and its name.
+    /// The command of `dev/sandbox` that starts the server, and the server's name.
     ServerKilled(&'static str, &'static str),
     MemberKilled(String),
     VolumeWiped(String),
     NodeCutOff(u8),
 }
 
-pub async fn inflict(etcd: &Etcd<'_>, random: &mut fastrand::Rng) -> Fault {
-    let (tapestry, kind, pick) = (etcd.tapestry, random.u8(..8), random.u8(..15));
+pub async fn inflict(etcd: &Etcd<'_>, random: &mut Rng) -> Fault {
+    let kind = random.u8(..8);
+    // Divides evenly among three nodes, and among three or five members.
+    let pick = random.u8(..15);
+
     match kind {
         0 => {
-            tapestry.kill();
+            etcd.tapestry.kill();
             Fault::TapestryKilled
         }
-        1..=3 => {
-            let (kind, name) =
-                [("postgres", "db"), ("cluster", "host"), ("minio", "s3")][usize::from(kind - 1)];
-            sandbox(&["signal", name, "KILL"]).await;
-            Fault::ServerKilled(kind, name)
-        }
-        4 => {
-            sandbox(&["partition", &(pick % 3 + 1).to_string()]).await;
-            Fault::NodeCutOff(pick % 3 + 1)
-        }
-        _ => {
-            let Some(members) = healthy_voters(etcd).await else {
-                return Fault::None;
-            };
-            let member = members[usize::from(pick) % members.len()].clone();
-            if kind > 5 {
-                try_run(
-                    "rm",
-                    &["-rf", &format!("{}/data", etcd.volume(&member).await)],
-                    "",
-                )
-                .await
-                .ok();
-            }
-            // A roll may have stopped it just now.
-            try_run(
-                &variable("SANDBOX"),
-                &["kill-pod", &tapestry.namespace, &format!("{member}-0")],
-                "",
-            )
-            .await
-            .ok();
-            if kind > 5 {
-                Fault::VolumeWiped(member)
-            } else {
-                Fault::MemberKilled(member)
-            }
-        }
+        1 => kill_server("postgres", "db").await,
+        2 => kill_server("cluster", "host").await,
+        3 => kill_server("minio", "s3").await,
+        4 => cut_node_off(pick % 3 + 1).await,
+        5 => kill_member(etcd, pick).await,
+        _ => wipe_volume(etcd, pick).await,
     }
 }
 
-/// The voters, if there are at least three and all serve. Losing a volume at any other time can cost quorum for good.
-async fn healthy_voters(etcd: &Etcd<'_>) -> Option<Vec<String>> {
+async fn kill_server(command: &'static str, name: &'static str) -> Fault {
+    sandbox(&["signal", name, "KILL"]).await;
+    Fault::ServerKilled(command, name)
+}
+
+async fn cut_node_off(node: u8) -> Fault {
+    sandbox(&["partition", &node.to_string()]).await;
+    Fault::NodeCutOff(node)
+}
+
+async fn kill_member(etcd: &Etcd<'_>, pick: u8) -> Fault {
+    let Some(member) = pick_victim(etcd, pick).await else {
+        return Fault::None;
+    };
+    kill_if_running(etcd, &member).await;
+    Fault::MemberKilled(member)
+}
+
+async fn wipe_volume(etcd: &Etcd<'_>, pick: u8) -> Fault {
+    let Some(member) = pick_victim(etcd, pick).await else {
+        return Fault::None;
+    };
+    let data = format!("{}/data", etcd.volume(&member).await);
+    try_run("rm", &["-rf", &data], "").await.ok();
+    kill_if_running(etcd, &member).await;
+    Fault::VolumeWiped(member)
+}
+
+/// A roll may have stopped the member just now, so a failure is ignored.
+async fn kill_if_running(etcd: &Etcd<'_>, member: &str) {
+    let pod = format!("{member}-0");
+    let arguments = ["kill-pod", &etcd.tapestry.namespace, &pod];
+    try_run(&variable("SANDBOX"), &arguments, "").await.ok();
+}
+
+/// One of the voters, if there are at least three and all serve. Losing a volume at any other time
+/// can cost quorum for good.
+async fn pick_victim(etcd: &Etcd<'_>, pick: u8) -> Option<String> {
     let files = etcd.files().await;
-    let list: Value = serde_json::from_str(
-        &etcd
-            .etcdctl_with(&files, "member list -w json")
-            .await
-            .ok()?,
-    )
-    .unwrap();
-    let voters: Vec<_> = list["members"]
-        .list()
-        .iter()
-        .filter(|member| member["isLearner"] != true)
-        .collect();
+    let output = etcd.etcdctl_with(&files, "member list -w json").await;
+    let list: Value = serde_json::from_str(&output.ok()?).unwrap();
+    let is_voter = |member: &&Value| member["isLearner"] != true;
+    let voters: Vec<_> = list["members"].list().iter().filter(is_voter).collect();
+
     for voter in &voters {
         let url = voter["clientURLs"][0].as_str()?;
         etcd.etcdctl_at(url, &files, "get k").await.ok()?;
     }
-    (voters.len() >= 3).then(|| {
-        voters
-            .iter()
-            .map(|member| member["name"].text().into())
-            .collect()
-    })
+    if voters.len() < 3 {
+        return None;
+    }
+
+    let victim = voters[usize::from(pick) % voters.len()];
+    Some(victim["name"].text().to_owned())
 }
 
 impl Fault {
-    /// A partition may outlast `replaceAfter`.
+    /// How long the fault may be left in place. A partition may outlast `replaceAfter`.
     pub fn longest_seconds(&self) -> u64 {
         match self {
             Self::NodeCutOff(_) => 60,
             Self::TapestryKilled | Self::ServerKilled(..) => 20,
-            _ => 0,
+            Self::None | Self::MemberKilled(_) | Self::VolumeWiped(_) => 0,
         }
     }
 
-    pub async fn mend(&self, tapestry: &Tapestry) {
+    /// Undoes what Tapestry cannot repair itself, and waits until the API answers.
+    pub async fn end(&self, tapestry: &Tapestry) {
         match self {
             Self::TapestryKilled => tapestry.resume().await,
-            Self::ServerKilled(kind, name) => drop(sandbox(&[kind, name]).await),
-            Self::NodeCutOff(node) => drop(sandbox(&["heal", &node.to_string()]).await),
-            _ => {}
+            Self::ServerKilled(command, name) => {
+                sandbox(&[command, name]).await;
+            }
+            Self::NodeCutOff(node) => {
+                sandbox(&["heal", &node.to_string()]).await;
+            }
+            Self::None | Self::MemberKilled(_) | Self::VolumeWiped(_) => {}
         }
-        until(
-            "the API answers",
-            async || {
-                tapestry
-                    .call("GET", "etcdclusters", Value::Null)
-                    .await
-                    .status
-            },
-            |status| *status == 200,
-        )
-        .await;
+
+        let list_status = async || {
+            let reply = tapestry.call("GET", "etcdclusters", Value::Null).await;
+            reply.status
+        };
+        until("the API answers", list_status, |status| *status == 200).await;
     }
 }

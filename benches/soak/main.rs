@@ -7,58 +7,58 @@ mod faults;
 #[path = "../../tests/all/harness/mod.rs"]
 mod harness;
 mod orders;
+mod workload;
 
 use std::time::{Duration, Instant};
 
-use harness::*;
+use fastrand::Rng;
+use faults::Fault;
+use harness::{Bucket, Tapestry, variable};
 use orders::Ledger;
-
-/// A cluster and its writer.
-pub struct Subject<'a> {
-    etcd: Etcd<'a>,
-    writer: Writer,
-}
+use workload::Workload;
 
 #[tokio::main]
 async fn main() {
-    let (seed, minutes): (u64, u64) = (
-        variable("SEED").parse().unwrap(),
-        variable("MINUTES").parse().unwrap(),
-    );
+    let seed: u64 = variable("SEED").parse().unwrap();
+    let minutes: u64 = variable("MINUTES").parse().unwrap();
+
     let tapestry = Tapestry::start().await;
-    let (bucket, mut subjects) = (Bucket::create(&tapestry).await, Vec::new());
-    for name in ["a", "b"] {
-        let etcd = Etcd::create(&tapestry, name, json!({"healing": {"replaceAfter": "30s"}})).await;
-        subjects.push(Subject {
-            writer: etcd.writer().await,
-            etcd,
-        });
-    }
-    let (mut random, mut ledger, began, mut faults) = (
-        fastrand::Rng::with_seed(seed),
-        Ledger::default(),
-        Instant::now(),
-        0,
-    );
+    let bucket = Bucket::create(&tapestry).await;
+    let workloads = vec![
+        Workload::start(&tapestry, "a").await,
+        Workload::start(&tapestry, "b").await,
+    ];
+
+    let mut random = Rng::with_seed(seed);
+    let mut ledger = Ledger::default();
+    let mut fault_count = 0;
+    let began = Instant::now();
     while began.elapsed().as_secs() < 60 * minutes {
-        let subject = random.choice(&subjects).unwrap();
-        ledger.order(subject, &bucket, &mut random).await;
+        let workload = random.choice(&workloads).unwrap();
+        ledger.order(workload, &bucket, &mut random).await;
         pause(&mut random, 10).await;
-        let fault = faults::inflict(&subject.etcd, &mut random).await;
+
+        let fault = faults::inflict(&workload.etcd, &mut random).await;
         println!("{:>4} s: {fault:?}", began.elapsed().as_secs());
-        faults += usize::from(fault != faults::Fault::None);
-        ledger
-            .order(random.choice(&subjects).unwrap(), &bucket, &mut random)
-            .await;
+        if fault != Fault::None {
+            fault_count += 1;
+        }
+
+        // One more order, while the fault lasts.
+        let workload = random.choice(&workloads).unwrap();
+        ledger.order(workload, &bucket, &mut random).await;
         pause(&mut random, fault.longest_seconds()).await;
-        fault.mend(&tapestry).await;
+
+        fault.end(&tapestry).await;
         ledger.send_again(&tapestry).await;
         pause(&mut random, 25).await;
     }
-    let summary = audit::all(&tapestry, subjects, &ledger, &bucket).await;
-    println!("Seed {seed}: {faults} faults in {minutes} minutes; {summary}");
+
+    let summary = audit::all(&tapestry, workloads, &ledger, &bucket).await;
+    println!("Seed {seed}: {fault_count} faults in {minutes} minutes; {summary}");
 }
 
-async fn pause(random: &mut fastrand::Rng, longest_seconds: u64) {
-    tokio::time::sleep(Duration::from_millis(random.u64(..=1000 * longest_seconds))).await;
+async fn pause(random: &mut Rng, longest_seconds: u64) {
+    let milliseconds = random.u64(..=1000 * longest_seconds);
+    tokio::time::sleep(Duration::from_millis(milliseconds)).await;
 }

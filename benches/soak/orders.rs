@@ -2,16 +2,66 @@
 
 use std::collections::BTreeMap;
 
-use crate::{Subject, harness::*};
+use fastrand::Rng;
 
-#[derive(Clone)]
+use crate::{harness::*, workload::Workload};
+
 pub struct Order {
     method: &'static str,
     pub path: String,
     pub spec: Value,
-    key: String,
+    idempotency_key: String,
     /// For a backup: a key that was acknowledged before it was ordered.
     pub must_hold: Option<String>,
+}
+
+impl Order {
+    fn random(workload: &Workload<'_>, bucket: &Bucket, random: &mut Rng) -> Self {
+        let versions = versions();
+        match random.u8(..8) {
+            0..3 => Self::change(workload, json!({"size": random.choice([3, 5])})),
+            3..6 => Self::change(workload, json!({"version": random.choice(&versions[1..])})),
+            _ => Self::backup(workload, bucket),
+        }
+    }
+
+    fn change(workload: &Workload<'_>, spec: Value) -> Self {
+        Self {
+            method: "PATCH",
+            path: workload.etcd.path.clone(),
+            spec,
+            idempotency_key: unique("k"),
+            must_hold: None,
+        }
+    }
+
+    fn backup(workload: &Workload<'_>, bucket: &Bucket) -> Self {
+        let spec = json!({"clusterName": workload.etcd.name, "deletionPolicy": "Delete"});
+        Self {
+            method: "PUT",
+            path: format!("etcdbackups/{}", unique("b")),
+            spec: bucket.spec(spec),
+            idempotency_key: unique("k"),
+            must_hold: workload.last_acknowledged_key(),
+        }
+    }
+
+    /// Returns the path of the operation, or None if there was no answer or a 503.
+    async fn try_send(&self, tapestry: &Tapestry) -> Option<String> {
+        let request = tapestry
+            .request(self.method, &self.path)
+            .bearer_auth(&tapestry.token)
+            .header("idempotency-key", &self.idempotency_key)
+            .json(&json!({"spec": self.spec}));
+        let reply = request.send().await.ok()?;
+        if reply.status() == 503 {
+            return None;
+        }
+
+        assert_eq!(reply.status(), 202, "{:?}", reply.text().await);
+        let operation: Value = reply.json().await.unwrap();
+        Some(operation_path(&operation))
+    }
 }
 
 #[derive(Default)]
@@ -19,86 +69,37 @@ pub struct Ledger {
     /// By the path of the operation.
     pub accepted: BTreeMap<String, Order>,
     /// Those that got no answer, or a 503. They are sent again under the same idempotency key.
-    unsure: Vec<Order>,
+    unanswered: Vec<Order>,
 }
 
 impl Ledger {
-    pub async fn order(
-        &mut self,
-        subject: &Subject<'_>,
-        bucket: &Bucket,
-        random: &mut fastrand::Rng,
-    ) {
-        let (etcd, versions) = (&subject.etcd, versions());
-        let change = |spec| Order {
-            method: "PATCH",
-            path: etcd.path.clone(),
-            spec,
-            key: unique("k"),
-            must_hold: None,
-        };
-        let order = match random.u8(..8) {
-            0..3 => change(json!({"size": random.choice([3, 5])})),
-            3..6 => change(json!({"version": random.choice(&versions[1..])})),
-            _ => Order {
-                method: "PUT",
-                path: format!("etcdbackups/{}", unique("b")),
-                must_hold: subject
-                    .writer
-                    .acknowledged
-                    .lock()
-                    .last()
-                    .map(|(key, ..)| key.clone()),
-                ..change(bucket.spec(json!({"clusterName": etcd.name, "deletionPolicy": "Delete"})))
-            },
-        };
-        println!(
-            "        {} {} {:.24}",
-            order.method,
-            order.path,
-            order.spec.to_string()
-        );
-        self.send(etcd.tapestry, order).await;
+    /// Sends one order, drawn at random.
+    pub async fn order(&mut self, workload: &Workload<'_>, bucket: &Bucket, random: &mut Rng) {
+        let order = Order::random(workload, bucket, random);
+        let spec = order.spec.to_string();
+        println!("        {} {} {spec:.24}", order.method, order.path);
+        self.send(workload.etcd.tapestry, order).await;
     }
 
+    /// Sends each unanswered order until it is accepted, and then once more.
     pub async fn send_again(&mut self, tapestry: &Tapestry) {
-        for order in std::mem::take(&mut self.unsure) {
-            until(
-                "it is accepted",
-                async || Self::try_send(tapestry, &order).await,
-                Option::is_some,
-            )
-            .await;
+        for order in std::mem::take(&mut self.unanswered) {
+            let attempt = async || order.try_send(tapestry).await;
+            until("it is accepted", attempt, Option::is_some).await;
             self.send(tapestry, order).await;
         }
         assert!(
-            self.unsure.is_empty(),
+            self.unanswered.is_empty(),
             "a request that was accepted is refused when it is repeated"
         );
     }
 
     async fn send(&mut self, tapestry: &Tapestry, order: Order) {
-        match Self::try_send(tapestry, &order).await {
-            Some(operation) => drop(self.accepted.insert(operation, order)),
-            None => self.unsure.push(order),
+        match order.try_send(tapestry).await {
+            Some(operation) => {
+                self.accepted.insert(operation, order);
+            }
+            None => self.unanswered.push(order),
         }
-    }
-
-    async fn try_send(tapestry: &Tapestry, order: &Order) -> Option<String> {
-        let request = tapestry
-            .request(order.method, &order.path)
-            .bearer_auth(&tapestry.token)
-            .header("idempotency-key", &order.key);
-        let reply = request
-            .json(&json!({"spec": order.spec}))
-            .send()
-            .await
-            .ok()
-            .filter(|reply| reply.status() != 503)?;
-        assert_eq!(reply.status(), 202, "{:?}", reply.text().await);
-        Some(format!(
-            "/operations/{}",
-            reply.json::<Value>().await.unwrap()["id"].text()
-        ))
     }
 }

@@ -57,9 +57,10 @@ load_etcd_image() (
   load_image "quay.io/coreos/etcd:v$(etcd_version "$1")" "$tree"
 )
 
-# Does nothing when the same build is already loaded.
+# load_agent_image BINARY [REF]: does nothing when the same build is already loaded.
 load_agent_image() (
-  binary=$1 stamp=$STATE/agent-image
+  binary=$1 ref=${2:-$AGENT_IMAGE}
+  stamp=$STATE/agent-image-${ref//[^a-z0-9]/-}
   [[ -f $binary ]] || die "$binary is not a file; build it first"
   exec 9>"$stamp.lock"
   flock 9
@@ -74,6 +75,6 @@ load_agent_image() (
   chmod 755 "$tree/usr/local/bin/tapestry"
   for library in $(ldd "$binary" 2>/dev/null | grep -oP '/\S+(?= \(0x)'); do install -D "$library" "$tree$library"; done
   install -D -m 644 -t "$tree/etc/ssl/certs" /etc/ssl/certs/ca-certificates.crt
-  load_image "$AGENT_IMAGE" "$tree" /usr/local/bin/tapestry
+  load_image "$ref" "$tree" /usr/local/bin/tapestry
   echo "$build" >"$stamp"
 )

@@ -1,11 +1,22 @@
 //! The command line, with no server.
 
-use std::process::{Command, Output};
+use std::{
+    net::TcpListener,
+    process::{Command, Output},
+};
+
+use serde_json::json;
+
+/// The binary, with an empty environment.
+fn command() -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_tapestry"));
+    command.env_clear();
+    command
+}
 
 fn tapestry(arguments: &[&str], variables: &[(&str, &str)]) -> Output {
-    Command::new(env!("CARGO_BIN_EXE_tapestry"))
+    command()
         .args(arguments)
-        .env_clear()
         .envs(variables.iter().copied())
         .output()
         .unwrap()
@@ -17,8 +28,9 @@ fn the_generated_files_are_current() {
         ("crds", include_str!("../../crds/tapestry.yaml")),
         ("openapi", include_str!("../../openapi/openapi.json")),
     ] {
+        let generated = tapestry(&[command], &[]).stdout;
         assert!(
-            tapestry(&[command], &[]).stdout == file.as_bytes(),
+            generated == file.as_bytes(),
             "the {command} have drifted; run `make generate`"
         );
     }
@@ -28,16 +40,10 @@ fn the_generated_files_are_current() {
 fn a_reader_may_stop_early() {
     let (reader, writer) = std::io::pipe().unwrap();
     drop(reader);
-    let output = Command::new(env!("CARGO_BIN_EXE_tapestry"))
-        .arg("crds")
-        .env_clear()
-        .stdout(writer)
-        .output()
-        .unwrap();
-    assert!(
-        output.status.success() && output.stderr.is_empty(),
-        "{output:?}"
-    );
+
+    let output = command().arg("crds").stdout(writer).output().unwrap();
+    assert!(output.status.success(), "{output:?}");
+    assert!(output.stderr.is_empty(), "{output:?}");
 }
 
 #[test]
@@ -59,44 +65,42 @@ fn a_bad_setting_stops_start_up_by_name_and_no_secret_is_repeated() {
         ("TAPESTRY_MIRROR_CONCURRENCY", "0"),
         ("TAPESTRY_OIDC_ISSUER", "issuer"),
     ];
-    for setting in bad {
-        let output = tapestry(&["serve"], &[&good[..], &[setting]].concat());
+
+    for (name, value) in bad {
+        let mut settings = good.to_vec();
+        settings.push((name, value));
+        let output = tapestry(&["serve"], &settings);
+
         let error = String::from_utf8_lossy(&output.stderr);
-        assert!(
-            !output.status.success() && error.contains(setting.0) && !error.contains("hunter2"),
-            "{}: {error}",
-            setting.0
-        );
+        assert!(!output.status.success(), "{name}: {error}");
+        assert!(error.contains(name), "{name}: {error}");
+        assert!(!error.contains("hunter2"), "{name}: {error}");
     }
 }
 
 #[test]
 fn the_agent_builds_no_store_without_credentials() {
     for (storage_type, section) in [("S3", "s3"), ("GCS", "gcs")] {
-        let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
         listener.set_nonblocking(true).unwrap();
-        let (folder, endpoint) = (
-            tempfile::tempdir().unwrap(),
-            format!("http://{}", listener.local_addr().unwrap()),
-        );
-        let [task, report] =
-            ["task", "report"].map(|name| folder.path().join(name).to_str().unwrap().to_owned());
-        let location = serde_json::json!({"storageType": storage_type, section: {"bucket": "bucket", "endpoint": endpoint}, "object": "a"});
-        std::fs::write(&task, serde_json::json!({"location": location}).to_string()).unwrap();
+        let endpoint = format!("http://{}", listener.local_addr().unwrap());
+
+        let folder = tempfile::tempdir().unwrap();
+        let task = folder.path().join("task").display().to_string();
+        let report = folder.path().join("report").display().to_string();
         // With no member in the task, even a store that was built would not be called.
-        assert!(
-            !tapestry(
-                &["agent", "snapshot", "--task", &task, "--report", &report],
-                &[]
-            )
-            .status
-            .success()
-        );
-        assert!(
-            std::fs::read_to_string(report)
-                .unwrap()
-                .contains("no credentials")
-        );
+        let location = json!({
+            "storageType": storage_type,
+            section: {"bucket": "bucket", "endpoint": endpoint},
+            "object": "a",
+        });
+        std::fs::write(&task, json!({"location": location}).to_string()).unwrap();
+
+        let arguments = ["agent", "snapshot", "--task", &task, "--report", &report];
+        let output = tapestry(&arguments, &[]);
+        assert!(!output.status.success());
+        let reported = std::fs::read_to_string(report).unwrap();
+        assert!(reported.contains("no credentials"));
         assert!(listener.accept().is_err());
     }
 }

@@ -1,6 +1,8 @@
-//! Tests of the real binary, from outside. All but `command` and most of `release` need the sandbox: `make test`.
+//! Tests from outside the crate, most of them of the real binary. Those behind the feature `sandbox`
+//! need servers: `make test` starts them, and `make test-full` runs the module `full`.
 
 mod command;
+mod imports;
 mod release;
 
 #[cfg(feature = "sandbox")]
@@ -13,6 +15,8 @@ mod bindings;
 mod etcd;
 #[cfg(feature = "sandbox")]
 mod fleet;
+#[cfg(feature = "sandbox")]
+mod full;
 #[cfg(feature = "sandbox")]
 #[allow(
     dead_code,

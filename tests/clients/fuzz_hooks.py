@@ -52,7 +52,7 @@ def before_call(context, case, kwargs):
 
     # With no workers a delete never ends, and its resource takes no more writes.
     if case.method.upper() == "DELETE" and path.get("name") == "kept":
-        path["name"] = "doomed"
+        path["name"] = "deleted"
 
     if DURATION.fullmatch(str(query.get("wait"))):
         query["wait"] = "0s"

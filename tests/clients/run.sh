@@ -99,7 +99,7 @@ put() {
 fuzz() {
   serve fuzz --components api --tenant-namespaces '*'
   local name
-  for name in kept doomed; do
+  for name in kept deleted; do
     put "clusterbindings/$name" '{"spec": {"secretRef": {"name": "kept", "namespace": "fuzz"}, "mountNamespace": "fuzz"}}'
     put "namespaces/fuzz/secrets/$name" '{"stringData": {"key": "value"}}'
     put "namespaces/fuzz/etcdclusters/$name" '{"spec": {}}'

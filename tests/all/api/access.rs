@@ -1,126 +1,167 @@
+//! Who may call what. The routes come from the OpenAPI document, so a new one is tested too.
+
 use jsonwebtoken::{EncodingKey, Header};
 
-use super::*;
+use super::steps::{api_only, current_cursor, idle_schedule, who_am_i};
+use crate::harness::*;
+
+/// A token for each kind of caller.
+struct Tokens {
+    viewer: String,
+    editor: String,
+    /// An editor of another tenant.
+    stranger: String,
+    global_viewer: String,
+}
+
+struct Route<'a> {
+    method: String,
+    /// The path as the document has it.
+    template: &'a str,
+    /// The template, filled in so that it names the first tenant's resources.
+    path: String,
+    /// The documented replies, by status.
+    responses: &'a Value,
+}
 
 #[tokio::test]
 async fn every_route_in_the_document_checks_who_is_calling() {
     let tapestry = api_only(&[]).await;
-    let (mine, theirs) = (&tapestry.namespace, format!("{}-b", tapestry.prefix));
-    let [viewer, editor, stranger] = [
-        format!("{mine}:viewer"),
-        format!("{mine}:editor"),
-        format!("{theirs}:editor"),
-    ]
-    .map(|role| tapestry.token_for(&[&role]));
-    let global_viewer = tapestry.token_for(&["viewer"]);
-    let start = tapestry.get("/changes").await["cursor"].text().to_owned();
-    let document: Value = reqwest::get(format!("{}/openapi.json", tapestry.url))
-        .await
-        .unwrap()
-        .json()
-        .await
-        .unwrap();
-    let operation = tapestry.order("etcdclusters/hidden", json!({})).await;
-    tapestry
-        .order("etcdbackups/hidden", idle_schedule(&tapestry, json!({})))
-        .await;
-    tapestry
-        .order(
-            "etcdrestores/hidden",
-            json!({"clusterName": "other", "restoreType": "New", "backupName": "hidden"}),
-        )
-        .await;
-    tapestry
-        .submit("PUT", "secrets/hidden", json!({"stringData": {}}))
-        .await;
-    let binding = json!({"secretRef": {"name": "private", "namespace": mine}, "mountNamespace": "m", "allowedNamespaces": [mine]});
-    tapestry.order("/clusterbindings/hidden", binding).await;
-    tapestry
-        .until(
-            &format!("/changes?cursor={start}"),
-            "all is published",
-            |feed| feed.says("private"),
-        )
-        .await;
+    let tenant = &tapestry.namespace;
+    let tokens = Tokens {
+        viewer: tapestry.token_for(&[&format!("{tenant}:viewer")]),
+        editor: tapestry.token_for(&[&format!("{tenant}:editor")]),
+        stranger: tapestry.token_for(&[&format!("{}-b:editor", tapestry.prefix)]),
+        global_viewer: tapestry.token_for(&["viewer"]),
+    };
+    let feed = format!("/changes?cursor={}", current_cursor(&tapestry).await);
+    let document_url = format!("{}/openapi.json", tapestry.url);
+    let reply = reqwest::get(document_url).await.unwrap();
+    let document: Value = reply.json().await.unwrap();
 
-    let mut routes: Vec<_> = document["paths"]
-        .as_object()
-        .unwrap()
-        .iter()
-        .flat_map(|(path, methods)| {
-            methods
-                .as_object()
-                .unwrap()
-                .keys()
-                .map(move |method| (path, method.to_uppercase()))
-        })
-        .collect();
-    routes.sort_by_key(|(_, method)| method == "DELETE");
-    assert!(routes.len() > 40);
-    for (template, method) in routes {
+    let operation = order_hidden_resources(&tapestry).await;
+    tapestry.until_mentions(&feed, "private").await;
+
+    let mut routes = Vec::new();
+    for (template, methods) in document["paths"].as_object().unwrap() {
         let path = template
             .replace("/api/v1", "")
-            .replace("{namespace}", mine)
+            .replace("{namespace}", tenant)
             .replace("{name}", "hidden")
-            .replace("{member}", "m");
-        let path = path
+            .replace("{member}", "m")
             .replace("/operations/{id}", &operation)
-            .replace("/changes", &format!("/changes?cursor={start}"));
-        let call = async |token: &str| {
-            tapestry
-                .send(
-                    tapestry
-                        .request(&method, &path)
-                        .bearer_auth(token)
-                        .json(&json!({"bad": true})),
-                )
-                .await
-        };
-        let (is_tenants, needs_editor) = (
-            template.contains("{namespace}"),
-            method != "GET" || path.ends_with("/credentials"),
-        );
-        let needs_global = !is_tenants && (method != "GET" || path.ends_with("/nodes"));
-        assert_eq!(call("").await.status, 401, "{method} {path}");
-        let foreign = call(&stranger).await;
-        let wanted = if needs_global {
-            403
-        } else if template.contains('{') {
-            404
+            .replace("/changes", &feed);
+        for (method, description) in methods.as_object().unwrap() {
+            routes.push(Route {
+                method: method.to_uppercase(),
+                template,
+                path: path.clone(),
+                responses: &description["responses"],
+            });
+        }
+    }
+    // Deletes go last, since the other routes need the resources.
+    routes.sort_by_key(|route| route.method == "DELETE");
+    assert!(routes.len() > 40);
+
+    for route in routes {
+        route.check_outsiders(&tapestry, &tokens).await;
+        route.check_roles(&tapestry, &tokens).await;
+    }
+}
+
+/// Orders one resource of each kind, all called `hidden`, and returns the first operation. The
+/// word `private` occurs only in the binding's spec.
+async fn order_hidden_resources(tapestry: &Tapestry) -> String {
+    let operation = tapestry.order("etcdclusters/hidden", json!({})).await;
+
+    let backup = idle_schedule(tapestry, json!({}));
+    tapestry.order("etcdbackups/hidden", backup).await;
+
+    let restore = json!({"clusterName": "other", "restoreType": "New", "backupName": "hidden"});
+    tapestry.order("etcdrestores/hidden", restore).await;
+
+    let secret = json!({"stringData": {}});
+    tapestry.submit("PUT", "secrets/hidden", secret).await;
+
+    let binding = json!({
+        "secretRef": {"name": "private", "namespace": tapestry.namespace},
+        "mountNamespace": "m",
+        "allowedNamespaces": [tapestry.namespace],
+    });
+    tapestry.order("/clusterbindings/hidden", binding).await;
+    operation
+}
+
+impl Route<'_> {
+    fn needs_editor(&self) -> bool {
+        self.method != "GET" || self.path.ends_with("/credentials")
+    }
+
+    fn needs_global_role(&self) -> bool {
+        let is_namespaced = self.template.contains("{namespace}");
+        !is_namespaced && (self.method != "GET" || self.path.ends_with("/nodes"))
+    }
+
+    async fn call(&self, tapestry: &Tapestry, token: &str) -> Reply {
+        let request = tapestry
+            .request(&self.method, &self.path)
+            .bearer_auth(token)
+            .json(&json!({"bad": true}));
+        tapestry.send(request).await
+    }
+
+    /// Neither an anonymous caller nor another tenant learns that the resources exist.
+    async fn check_outsiders(&self, tapestry: &Tapestry, tokens: &Tokens) {
+        let Self { method, path, .. } = self;
+        let anonymous = self.call(tapestry, "").await;
+        assert_eq!(anonymous.status, 401, "{method} {path}");
+
+        let reply = self.call(tapestry, &tokens.stranger).await;
+        let context = format!("{method} {path}: {reply:?}");
+        if self.needs_global_role() {
+            assert_eq!(reply.status, 403, "{context}");
+        } else if self.template.contains('{') {
+            assert_eq!(reply.status, 404, "{context}");
         } else {
-            200
-        };
-        assert!(
-            foreign.status == wanted && (wanted != 200 || !foreign.body.says("hidden")),
-            "{method} {path}: {foreign:?}"
-        );
-        for (token, is_refused) in [
-            (&viewer, needs_editor || needs_global),
-            (&global_viewer, needs_editor),
-            (&editor, needs_global),
-        ] {
-            let reply = call(token).await;
-            let is_let_in = ![401, 403].contains(&reply.status)
-                && (reply.status != 404 || path.contains("/members/"));
-            assert!(
-                if is_refused {
-                    reply.status == 403
-                } else {
-                    is_let_in
-                },
-                "{method} {path}: {reply:?}"
-            );
-            assert!(
-                *token == global_viewer || !reply.body.says("private"),
-                "{method} {path} shows a tenant a binding's spec"
-            );
-            assert!(
-                document["paths"][template][method.to_lowercase()]["responses"]
-                    [reply.status.to_string()]
-                .is_object(),
-                "{method} {path}: {}",
-                reply.status
-            );
+            assert_eq!(reply.status, 200, "{context}");
+            assert!(!reply.body.mentions("hidden"), "{context}");
+        }
+    }
+
+    async fn check_roles(&self, tapestry: &Tapestry, tokens: &Tokens) {
+        let Self { method, path, .. } = self;
+        let callers = [
+            (
+                &tokens.viewer,
+                self.needs_editor() || self.needs_global_role(),
+            ),
+            (&tokens.global_viewer, self.needs_editor()),
+            (&tokens.editor, self.needs_global_role()),
+        ];
+
+        for (token, is_refused) in callers {
+            let reply = self.call(tapestry, token).await;
+            let context = format!("{method} {path}: {reply:?}");
+            if is_refused {
+                assert_eq!(reply.status, 403, "{context}");
+            } else {
+                assert!(![401, 403].contains(&reply.status), "{context}");
+                // The member is the only thing in a path that does not exist.
+                assert!(
+                    reply.status != 404 || path.contains("/members/"),
+                    "{context}"
+                );
+            }
+
+            if *token != tokens.global_viewer {
+                assert!(
+                    !reply.body.mentions("private"),
+                    "{method} {path} shows a tenant a binding's spec"
+                );
+            }
+            let documented = &self.responses[reply.status.to_string()];
+            assert!(documented.is_object(), "not documented: {context}");
         }
     }
 }
@@ -128,171 +169,39 @@ async fn every_route_in_the_document_checks_who_is_calling() {
 #[tokio::test]
 async fn only_a_current_token_of_the_right_signer_issuer_and_audience_is_accepted() {
     let tapestry = api_only(&[]).await;
-    let (secret, now) = (
-        &tapestry.variables["TAPESTRY_JWT_SECRET"],
-        jiff::Timestamp::now().as_second(),
-    );
+    let secret = &tapestry.variables["TAPESTRY_JWT_SECRET"];
+    let now = jiff::Timestamp::now().as_second();
     let sign = |secret: &str, more: Value| {
-        let claims = merged(
-            json!({"iss": "tapestry", "aud": "tapestry", "sub": "s", "roles": ["admin"], "exp": now + 600}),
-            more,
-        );
-        jsonwebtoken::encode(
-            &Header::default(),
-            &claims,
-            &EncodingKey::from_secret(secret.as_bytes()).unwrap(),
-        )
-        .unwrap()
+        let claims = json!({
+            "iss": "tapestry",
+            "aud": "tapestry",
+            "sub": "s",
+            "roles": ["admin"],
+            "exp": now + 600,
+        });
+        let key = EncodingKey::from_secret(secret.as_bytes()).unwrap();
+        jsonwebtoken::encode(&Header::default(), &merged(claims, more), &key).unwrap()
     };
+
     let good = sign(secret, json!({}));
-    let unsigned = format!("eyJhbGciOiJub25lIn0.{}.", good.split('.').nth(1).unwrap());
-    let flaws = [
-        json!({"exp": now - 60}),
-        json!({"exp": null}),
-        json!({"iss": "other"}),
-        json!({"iss": null}),
-        json!({"aud": "other"}),
-        json!({"aud": null}),
-        json!({"nbf": now + 300}),
+    let good_claims = good.split('.').nth(1).unwrap();
+    let bad_tokens = [
+        sign(secret, json!({"exp": now - 60})),
+        sign(secret, json!({"exp": null})),
+        sign(secret, json!({"iss": "other"})),
+        sign(secret, json!({"iss": null})),
+        sign(secret, json!({"aud": "other"})),
+        sign(secret, json!({"aud": null})),
+        sign(secret, json!({"nbf": now + 300})),
+        // Its header is {"alg":"none"}.
+        format!("eyJhbGciOiJub25lIn0.{good_claims}."),
+        sign(&"x".repeat(40), json!({})),
     ];
-    for token in flaws
-        .map(|flaw| sign(secret, flaw))
-        .into_iter()
-        .chain([unsigned, sign(&"x".repeat(40), json!({}))])
-    {
-        assert_eq!(
-            tapestry
-                .send(tapestry.request("GET", "/me").bearer_auth(token))
-                .await
-                .expect(401)["code"],
-            "unauthenticated"
-        );
+    for token in bad_tokens {
+        let problem = who_am_i(&tapestry, &token).await.expect(401);
+        assert_eq!(problem["code"], "unauthenticated");
     }
-    assert_eq!(
-        tapestry
-            .send(tapestry.request("GET", "/me").bearer_auth(good))
-            .await
-            .expect(200)["roles"],
-        json!(["admin"])
-    );
-}
 
-#[tokio::test]
-async fn every_error_is_a_problem_with_the_requests_id() {
-    let tapestry = api_only(&[
-        ("TAPESTRY_MAX_REQUESTS", "1"),
-        ("TAPESTRY_CORS_ORIGINS", "https://portal.example.com"),
-    ])
-    .await;
-    let cases = [
-        (tapestry.request("GET", "/nothing"), 404),
-        (tapestry.request("POST", "/me"), 405),
-        (tapestry.request("GET", "/operations/nonsense"), 404),
-        (tapestry.request("GET", "etcdclusters/%00"), 404),
-        (tapestry.request("GET", "etcdclusters?pageSize=0"), 400),
-        (
-            tapestry
-                .request("PUT", "etcdclusters/a?validateonly=true")
-                .body("spec: {}"),
-            400,
-        ),
-        (
-            tapestry
-                .request("PUT", "/namespaces/kube-system/etcdclusters/a")
-                .body("spec: {}"),
-            422,
-        ),
-        (tapestry.request("GET", "/changes?cursor=1-1"), 410),
-        (
-            tapestry
-                .request("PUT", "etcdclusters/a?validateOnly")
-                .body("spec: {}"),
-            400,
-        ),
-        (tapestry.request("PUT", "etcdclusters/a").body("{}"), 422),
-        (
-            tapestry
-                .request("PUT", "etcdclusters/a")
-                .header("content-type", "application/json")
-                .body(r#"{"spec": {"size": 5, "size": 1}}"#),
-            400,
-        ),
-        (
-            tapestry
-                .request("POST", "etcdclusters")
-                .body(" ".repeat((1 << 20) + 1)),
-            413,
-        ),
-    ];
-    for (request, status) in cases {
-        let reply = tapestry
-            .send(request.header("origin", "https://portal.example.com"))
-            .await;
-        assert!(
-            reply.status == status
-                && reply.body["status"] == status
-                && reply.body["code"].is_string(),
-            "{reply:?}"
-        );
-        assert_eq!(reply.headers["content-type"], "application/problem+json");
-        assert_eq!(
-            reply.headers["x-request-id"],
-            reply.body["requestId"].text()
-        );
-        assert_eq!(
-            reply.headers["access-control-allow-origin"],
-            "https://portal.example.com"
-        );
-    }
-    let poll = async || tapestry.call("GET", "/changes?wait=30s", Value::Null).await;
-    let refused = futures::future::select_all([Box::pin(poll()), Box::pin(poll())])
-        .await
-        .0;
-    assert!(refused.status == 429 && refused.headers.contains_key("retry-after"));
-}
-
-#[tokio::test]
-async fn with_a_certificate_it_serves_https() {
-    let (tapestry, pki) = (
-        api_only(&[]).await,
-        format!("{}/pki", variable("SANDBOX_STATE")),
-    );
-    let address = format!("127.0.0.1:{}", free_port());
-    let mut serve = tokio::process::Command::new(variable("TAPESTRY_BIN"));
-    serve.args([
-        "serve",
-        "--listen",
-        &address,
-        "--tls-cert",
-        &format!("{pki}/server.crt"),
-        "--tls-key",
-        &format!("{pki}/server.key"),
-    ]);
-    let _server = serve
-        .envs(&tapestry.variables)
-        .stderr(std::process::Stdio::null())
-        .kill_on_drop(true)
-        .spawn()
-        .unwrap();
-    let curl = async |scheme: &str| {
-        try_run(
-            "curl",
-            &[
-                "-sSf",
-                "--cacert",
-                &format!("{pki}/ca.crt"),
-                &format!("{scheme}://{address}/readyz"),
-            ],
-            "",
-        )
-        .await
-    };
-    until(
-        "it answers",
-        async || curl("https").await,
-        |answer| answer.as_deref() == Ok("ok"),
-    )
-    .await
-    .unwrap();
-    assert!(curl("http").await.is_err());
+    let caller = who_am_i(&tapestry, &good).await.expect(200);
+    assert_eq!(caller["roles"], json!(["admin"]));
 }

@@ -1,258 +1,232 @@
-use etcd_client::WatchOptions;
+//! Restores that replace the data of a running cluster.
 
-use super::*;
+use etcd_client::WatchOptions;
+use futures::future::join_all;
+use tokio::time::timeout;
+
+use super::{
+    relays,
+    steps::{back_up, cluster_and_bucket, restore_replace},
+};
+use crate::harness::*;
 
 #[tokio::test]
 async fn replace_switches_a_live_client_over_through_crashes_and_can_be_undone() {
     let tapestry = Tapestry::start().await;
-    let (etcd, bucket) = tokio::join!(
-        Etcd::create(&tapestry, "a", json!({})),
-        Bucket::create(&tapestry)
-    );
+    let (etcd, bucket) = cluster_and_bucket(&tapestry, json!({})).await;
     etcd.fill(5).await;
-    tapestry
-        .make("etcdbackups/b", bucket.spec(json!({"clusterName": "a"})))
-        .await;
-    let (writers, credentials) = (
-        [etcd.writer().await, etcd.writer().await],
-        etcd.credentials().await,
-    );
-    let operation = replace(&etcd, "r", json!({"backupName": "b"})).await;
-    let record = tapestry.core(&format!(
-        "configmaps/{}",
-        etcd.owned("configmaps", "/metadata/name")
-            .await
-            .into_iter()
-            .find(|name| name.ends_with("-record"))
-            .unwrap()
-    ));
+    back_up(&etcd, &bucket, "b").await;
+    let writers = [etcd.writer().await, etcd.writer().await];
+    let credentials = etcd.credentials().await;
+
+    let restore = restore_replace(&etcd, "r", json!({"backupName": "b"})).await;
+    crash_at_each_stage(&etcd).await;
+    tapestry.succeeded(&restore).await;
+    writers[0].writes_again().await;
+    assert_eq!(etcd.credentials().await, credentials);
+    assert_eq!(etcd.contents("key/").await.len(), 5);
+
+    let histories = writers
+        .each_ref()
+        .map(|writer| writer.acknowledged.lock().clone());
+    // This consumes the writers, which stops them.
+    let prefixes = writers.map(|writer| writer.prefix);
+    let old = check_the_switch_was_clean(&histories);
+    check_a_watcher_must_start_again(&etcd, old.last_revision).await;
+    let finished = check_a_finished_restore_does_not_run_again(&tapestry).await;
+
+    let undo_source = json!({"claimName": finished["status"]["undoClaim"]});
+    let undo = restore_replace(&etcd, "undo", undo_source).await;
+    tapestry.succeeded(&undo).await;
+    let reads = prefixes.iter().map(|prefix| etcd.keys(prefix));
+    let stored = join_all(reads).await.concat();
+    for key in &old.keys {
+        assert!(stored.contains(key), "the undo lost the write of {key}");
+    }
+}
+
+/// Crashes Tapestry once the cluster's record shows each stage of a restore, or a later one.
+async fn crash_at_each_stage(etcd: &Etcd<'_>) {
+    let tapestry = etcd.tapestry;
+    let config_maps = etcd.owned_names("configmaps").await;
+    let record_name = config_maps
+        .iter()
+        .find(|name| name.ends_with("-record"))
+        .unwrap();
+    let record_path = tapestry.core(&format!("configmaps/{record_name}"));
+
     let stages = ["fetching", "starting", "stopping", "undoClaim"];
-    for reached in 0..stages.len() {
-        tapestry
-            .kube
-            .until(&record, stages[reached], |seen| {
-                stages[reached..]
-                    .iter()
-                    .any(|stage| seen["data"].says(stage))
-            })
-            .await;
+    for (index, stage) in stages.iter().enumerate() {
+        let this_or_later = &stages[index..];
+        let is_reached = |record: &Value| {
+            this_or_later
+                .iter()
+                .any(|stage| record["data"].mentions(stage))
+        };
+        tapestry.kube.until(&record_path, stage, is_reached).await;
         tapestry.crash().await;
     }
-    tapestry.succeeded(&operation).await;
-    writers[0].writes_again().await;
-    assert_eq!(
-        (etcd.credentials().await, etcd.contents("key/").await.len()),
-        (credentials, 5)
-    );
+}
 
-    let all: Vec<_> = writers
-        .iter()
-        .map(|writer| writer.acknowledged.lock().clone())
-        .collect();
-    let (old_id, prefixes) = (all[0][0].1, writers.map(|writer| writer.prefix));
-    assert!(
-        all.iter()
-            .all(|writes| writes.is_sorted_by_key(|(_, id, revision)| (*id != old_id, *revision))),
-        "the old cluster took a write after the new one"
-    );
-    let (old, new): (Vec<_>, Vec<_>) = all
-        .concat()
-        .into_iter()
-        .partition(|(_, id, _)| *id == old_id);
-    let last_old = old.iter().map(|(.., revision)| *revision).max().unwrap();
-    assert!(!new.is_empty() && new.iter().all(|(.., revision)| *revision > last_old));
-    let mut watch = etcd
-        .client()
-        .await
-        .watch(
-            "key/",
-            Some(
-                WatchOptions::new()
-                    .with_prefix()
-                    .with_start_revision(last_old + 1),
-            ),
-        )
-        .await
-        .unwrap();
-    let mut told = watch.message().await.unwrap().unwrap();
-    if !told.canceled() {
-        told = tokio::time::timeout(PATIENCE, watch.message())
-            .await
-            .unwrap()
-            .unwrap()
-            .unwrap();
+/// What the replaced cluster acknowledged.
+struct OldWrites {
+    keys: Vec<String>,
+    last_revision: i64,
+}
+
+/// Each writer saw the old cluster and then only the new one, and revisions never went back.
+fn check_the_switch_was_clean(histories: &[Vec<AcknowledgedWrite>]) -> OldWrites {
+    let (_, old_id, _) = histories[0][0];
+    for history in histories {
+        let is_in_order = history.is_sorted_by_key(|(_, id, revision)| (*id != old_id, *revision));
+        assert!(
+            is_in_order,
+            "the old cluster took a write after the new one"
+        );
+    }
+
+    let writes = histories.concat();
+    let (old, new): (Vec<_>, Vec<_>) = writes.into_iter().partition(|(_, id, _)| *id == old_id);
+    let last_revision = old.iter().map(|(.., revision)| *revision).max().unwrap();
+    assert!(!new.is_empty());
+    assert!(new.iter().all(|(.., revision)| *revision > last_revision));
+
+    OldWrites {
+        keys: old.into_iter().map(|(key, ..)| key).collect(),
+        last_revision,
+    }
+}
+
+/// A watch that resumes from the old cluster's last revision is cancelled as compacted.
+async fn check_a_watcher_must_start_again(etcd: &Etcd<'_>, last_old_revision: i64) {
+    let options = WatchOptions::new()
+        .with_prefix()
+        .with_start_revision(last_old_revision + 1);
+    let mut client = etcd.client().await;
+    let mut watch = client.watch("key/", Some(options)).await.unwrap();
+
+    // The first message may only confirm that the watch exists.
+    let mut message = watch.message().await.unwrap().unwrap();
+    if !message.canceled() {
+        let next = timeout(PATIENCE, watch.message()).await.unwrap();
+        message = next.unwrap().unwrap();
     }
     assert!(
-        told.compact_revision() > last_old,
+        message.compact_revision() > last_old_revision,
         "a watcher is not told to start again"
     );
+}
 
-    let (done, resource) = (
-        tapestry
-            .kube
-            .get(&tapestry.resource("etcdrestores/r"))
-            .await,
-        tapestry.resource("etcdrestores/r"),
-    );
-    tapestry.kube.delete(&resource).await;
-    let again = tapestry
-        .kube
-        .until(&resource, "it is made again", |seen| {
-            seen["status"].is_object() && seen["metadata"]["uid"] != done["metadata"]["uid"]
+/// Deletes the resource with kubectl, so that Tapestry makes it again. Returns it as it was before.
+async fn check_a_finished_restore_does_not_run_again(tapestry: &Tapestry) -> Value {
+    let kube = &tapestry.kube;
+    let path = tapestry.resource("etcdrestores/r");
+    let finished = kube.get(&path).await;
+
+    kube.delete(&path).await;
+    let remade = kube
+        .until(&path, "it is made again", |restore| {
+            restore["status"].is_object()
+                && restore["metadata"]["uid"] != finished["metadata"]["uid"]
         })
         .await;
-    assert!(
-        again["status"]["phase"] == "Completed"
-            && again["status"]["completionTime"] == done["status"]["completionTime"]
+    assert_eq!(remade["status"]["phase"], "Completed");
+    assert_eq!(
+        remade["status"]["completionTime"],
+        finished["status"]["completionTime"]
     );
-
-    tapestry
-        .succeeded(
-            &replace(
-                &etcd,
-                "undo",
-                json!({"claimName": done["status"]["undoClaim"]}),
-            )
-            .await,
-        )
-        .await;
-    let stored: Vec<_> =
-        futures::future::join_all(prefixes.iter().map(|prefix| etcd.contents(prefix)))
-            .await
-            .concat()
-            .into_iter()
-            .map(|(key, ..)| key)
-            .collect();
-    assert!(
-        old.iter().all(|(key, ..)| stored.contains(key)),
-        "the undo lost an acknowledged write"
-    );
+    finished
 }
 
 #[tokio::test]
 async fn the_survivor_of_a_lost_quorum_brings_back_all_that_it_held() {
     let tapestry = Tapestry::start().await;
     let etcd = Etcd::create(&tapestry, "a", json!({})).await;
-    for step in [
-        "user add root --no-password",
-        "user grant-role root root",
-        "auth enable",
-    ] {
-        etcd.etcdctl(step).await;
-    }
+    etcd.enable_authentication().await;
     etcd.fill(50).await;
-    let (members, contents) = (etcd.members().await, etcd.contents("key/").await);
-    tapestry
-        .failed(
-            &replace(&etcd, "early", json!({"claimName": members[0]})).await,
-            "has quorum",
-        )
-        .await;
+    let members = etcd.members().await;
+    let contents = etcd.contents("key/").await;
+    let survivor = &members[0];
+
+    let early = restore_replace(&etcd, "early", json!({"claimName": survivor})).await;
+    tapestry.failed(&early, "has quorum").await;
+
     tapestry.stop().await;
     tokio::join!(etcd.lose(&members[1]), etcd.lose(&members[2]));
-    until(
-        "they are gone",
-        async || etcd.owned("persistentvolumeclaims", "/metadata/name").await,
-        |claims| claims.len() == 1,
-    )
-    .await;
-    etcd.kill(&members[0]).await;
-    tapestry
-        .kube
-        .until(
-            &tapestry.core(&format!("pods/{}-0", members[0])),
-            "it is restarted",
-            |pod| pod["status"]["containerStatuses"][0]["restartCount"] != 0,
-        )
-        .await;
+    etcd.wait_for_claim_count(1).await;
+    etcd.kill(survivor).await;
+    etcd.wait_for_restart(survivor).await;
     tapestry.resume().await;
-    etcd.until("it names the way out", |seen| {
-        seen.condition("Available")
-            .says(&format!("claimName {}", members[0]))
+    let advice = format!("claimName {survivor}");
+    etcd.until("it names the claim to restore from", |cluster| {
+        cluster.condition("Available").mentions(&advice)
     })
     .await;
-    tapestry
-        .succeeded(&replace(&etcd, "rescue", json!({"claimName": members[0]})).await)
-        .await;
-    assert!(etcd.status().await["readyReplicas"] == 3 && etcd.contents("key/").await == contents);
+
+    let rescue = restore_replace(&etcd, "rescue", json!({"claimName": survivor})).await;
+    tapestry.succeeded(&rescue).await;
+    assert_eq!(etcd.status().await["readyReplicas"], 3);
+    assert_eq!(etcd.contents("key/").await, contents);
 }
 
 #[tokio::test]
 async fn restores_of_one_cluster_take_turns_and_an_old_version_needs_leave_to_roll_back() {
     let tapestry = Tapestry::start().await;
-    let (etcd, bucket) = (Etcd::named(&tapestry, "a"), Bucket::create(&tapestry).await);
+    let bucket = Bucket::create(&tapestry).await;
+    let etcd = Etcd::named(&tapestry, "a");
     let spec = json!({"size": 1, "version": versions()[0], "deletionProtection": true});
-    let manifest = json!({"apiVersion": "etcd.etcd.io/v1alpha1", "kind": "EtcdCluster", "metadata": {"name": "a"}, "spec": spec});
-    until(
-        "the CRD is there",
-        async || tapestry.kubectl("create -f -", &manifest.to_string()).await,
-        Result::is_ok,
-    )
-    .await
-    .unwrap();
-    etcd.whole(&[]).await;
+    let manifest = etcd_manifest("EtcdCluster", "a", spec).to_string();
+    let create = async || tapestry.kubectl("create -f -", &manifest).await;
+    until("the CRD is there", create, Result::is_ok)
+        .await
+        .unwrap();
+    etcd.wait_until_settled(&[]).await;
     etcd.fill(5).await;
-    tapestry
-        .make("etcdbackups/b", bucket.spec(json!({"clusterName": "a"})))
-        .await;
+    back_up(&etcd, &bucket, "b").await;
+
     let bare = json!({"spec": {"clusterName": "a", "restoreType": "Replace", "backupName": "b"}});
+    let reply = tapestry.call("PUT", "etcdrestores/bare", bare).await;
+    let problem = reply.expect(422);
     assert_eq!(
-        tapestry
-            .call("PUT", "etcdrestores/bare", bare)
-            .await
-            .expect(422)["errors"][0]["pointer"],
+        problem["errors"][0]["pointer"],
         "/spec/allowRevisionRollback"
     );
 
     // A restore that hangs in its fetch is cancelled by deleting it.
-    let silent = std::net::TcpListener::bind("10.77.0.1:0").unwrap();
-    let location = bucket.spec(json!({"object": "x", "s3": {"endpoint": format!("http://{}", silent.local_addr().unwrap())}}));
-    let (id, hung) = (
-        etcd.status().await["clusterID"].clone(),
-        replace(
-            &etcd,
-            "hung",
-            json!({"location": location, "allowRevisionRollback": true}),
-        )
-        .await,
-    );
-    tapestry
-        .until(&hung, "it is fetching", |seen| seen.says("fetching"))
-        .await;
+    let (_silent_listener, endpoint) = relays::listen().await;
+    let location = bucket.spec(json!({"object": "x", "s3": {"endpoint": endpoint}}));
+    let source = json!({"location": location, "allowRevisionRollback": true});
+    let cluster_id = etcd.status().await["clusterID"].clone();
+    let hung = restore_replace(&etcd, "hung", source).await;
+    tapestry.until_mentions(&hung, "fetching").await;
     tapestry.delete("etcdrestores/hung").await;
-    etcd.until("the cluster is as it was", |seen| {
-        seen["status"]["phase"] == "Running" && seen["status"]["clusterID"] == id
+    etcd.until("the cluster is as it was", |cluster| {
+        cluster["status"]["phase"] == "Running" && cluster["status"]["clusterID"] == cluster_id
     })
     .await;
 
     // A protected cluster that has been deleted runs on, so it can be restored too.
     tapestry.kube.delete(&tapestry.resource(&etcd.path)).await;
-    let (source, mut operations) = (
-        json!({"backupName": "b", "allowRevisionRollback": true}),
-        Vec::new(),
-    );
+    let mut operations = Vec::new();
     for name in ["r1", "r2", "r3"] {
-        operations.push(replace(&etcd, name, source.clone()).await);
+        let source = json!({"backupName": "b", "allowRevisionRollback": true});
+        operations.push(restore_replace(&etcd, name, source).await);
+        let path = format!("etcdrestores/{name}");
         tapestry
-            .until(&format!("etcdrestores/{name}"), "it is in line", |seen| {
-                seen["status"].is_object()
+            .until(&path, "it is in line", |restore| {
+                restore["status"].is_object()
             })
             .await;
     }
-    futures::future::join_all(
-        operations
-            .iter()
-            .map(|operation| tapestry.succeeded(operation)),
-    )
-    .await;
+    join_all(operations.iter().map(|path| tapestry.succeeded(path))).await;
+
     let restores = tapestry.get("etcdrestores").await;
     assert_eq!(restores["items"].list().len(), 3);
     for pair in restores["items"].list().windows(2) {
-        let (one, next) = (&pair[0]["status"], &pair[1]["status"]);
-        assert!(
-            one["completionTime"].text() <= next["startTime"].text()
-                && one["replacedClusterID"] != next["replacedClusterID"]
-        );
+        let earlier = &pair[0]["status"];
+        let later = &pair[1]["status"];
+        assert!(earlier["completionTime"].text() <= later["startTime"].text());
+        assert_ne!(earlier["replacedClusterID"], later["replacedClusterID"]);
     }
     assert_eq!(etcd.contents("key/").await.len(), 5);
 }

@@ -1,71 +1,53 @@
-use super::*;
+//! Verification of a backup, and schedules whose Secrets go missing.
+
+use super::steps::{back_up, cluster_and_bucket};
+use crate::harness::*;
 
 #[tokio::test]
 async fn a_missing_secret_holds_no_schedule_up() {
     let tapestry = Tapestry::start().await;
-    let (_, bucket, (_, recipient)) = tokio::join!(
-        Etcd::create(&tapestry, "a", json!({"size": 1})),
-        Bucket::create(&tapestry),
-        age_key(&tapestry, "age")
-    );
-    let encryption = json!({"recipient": recipient, "identitySecret": "mistyped"});
-    let spec = json!({"clusterName": "a", "schedule": "@yearly", "verify": true, "encryption": encryption});
-    tapestry.make("etcdbackups/tested", bucket.spec(spec)).await;
-    tapestry
-        .done("POST", "etcdbackups/tested/run", Value::Null)
-        .await;
-    let degraded = tapestry
-        .get("etcdbackups/tested")
-        .await
-        .condition("Degraded")
-        .clone();
-    assert!(
-        degraded["reason"] == "LastRunNotVerified" && degraded.says("mistyped not found"),
-        "{degraded}"
-    );
-    tapestry
-        .done(
-            "PATCH",
-            "etcdbackups/tested",
-            json!({"spec": {"encryption": {"identitySecret": "age"}}}),
-        )
-        .await;
-    tapestry
-        .done("POST", "etcdbackups/tested/run", Value::Null)
-        .await;
-    assert!(
-        tapestry
-            .get("etcdbackups/tested")
-            .await
-            .condition("Degraded")
-            .is_null()
+    let ((_, bucket), key) = tokio::join!(
+        cluster_and_bucket(&tapestry, json!({"size": 1})),
+        AgeKey::create(&tapestry, "age")
     );
 
+    // A run that cannot be verified succeeds, and its schedule is Degraded until one can.
+    let tested = "etcdbackups/tested";
+    let spec = bucket.spec(json!({
+        "clusterName": "a",
+        "schedule": "@yearly",
+        "verify": true,
+        "encryption": {"recipient": key.recipient, "identitySecret": "mistyped"},
+    }));
+    tapestry.make(tested, spec).await;
+    tapestry.act(tested, "run").await;
+    let schedule = tapestry.get(tested).await;
+    let degraded = schedule.condition("Degraded");
+    assert_eq!(degraded["reason"], "LastRunNotVerified", "{degraded}");
+    assert!(degraded.mentions("mistyped not found"), "{degraded}");
+
+    let correction = json!({"encryption": {"identitySecret": "age"}});
+    tapestry.change(tested, correction).await;
+    tapestry.act(tested, "run").await;
+    assert!(tapestry.get(tested).await.condition("Degraded").is_null());
+
     // The keys move to another Secret while a run waits for its cluster.
-    tapestry
-        .secret(
-            "old",
-            json!({"AWS_ACCESS_KEY_ID": "sandbox", "AWS_SECRET_ACCESS_KEY": "sandbox-secret"}),
-        )
-        .await;
-    let spec =
-        json!({"clusterName": "absent", "schedule": "@yearly", "s3": {"credentialsSecret": "old"}});
-    tapestry.make("etcdbackups/moved", bucket.spec(spec)).await;
+    let moved = "etcdbackups/moved";
+    let keys = json!({"AWS_ACCESS_KEY_ID": "sandbox", "AWS_SECRET_ACCESS_KEY": "sandbox-secret"});
+    tapestry.secret("old", keys).await;
+    let spec = bucket.spec(json!({
+        "clusterName": "absent",
+        "schedule": "@yearly",
+        "s3": {"credentialsSecret": "old"},
+    }));
+    tapestry.make(moved, spec).await;
     let run = tapestry
         .submit("POST", "etcdbackups/moved/run", Value::Null)
         .await;
-    tapestry
-        .until("etcdbackups/moved", "its run waits", |seen| {
-            seen.says("absent to exist")
-        })
-        .await;
-    tapestry
-        .done(
-            "PATCH",
-            "etcdbackups/moved",
-            json!({"spec": {"s3": {"credentialsSecret": "s3"}}}),
-        )
-        .await;
+    tapestry.until_mentions(moved, "absent to exist").await;
+
+    let new_secret = json!({"s3": {"credentialsSecret": "s3"}});
+    tapestry.change(moved, new_secret).await;
     tapestry.delete("secrets/old").await;
     tapestry.failed(&run, "old not found").await;
 }
@@ -73,28 +55,18 @@ async fn a_missing_secret_holds_no_schedule_up() {
 #[tokio::test]
 async fn a_backup_stays_completed_while_it_is_tested_later() {
     let tapestry = Tapestry::start().await;
-    let (_, bucket) = tokio::join!(
-        Etcd::create(&tapestry, "a", json!({"size": 1})),
-        Bucket::create(&tapestry)
-    );
-    tapestry
-        .make("etcdbackups/b", bucket.spec(json!({"clusterName": "a"})))
-        .await;
+    let (etcd, bucket) = cluster_and_bucket(&tapestry, json!({"size": 1})).await;
+    back_up(&etcd, &bucket, "b").await;
+    let path = "etcdbackups/b";
+
     let quota = forbid_pods(&tapestry).await;
-    let test = tapestry
-        .submit("PATCH", "etcdbackups/b", json!({"spec": {"verify": true}}))
-        .await;
-    let waiting = tapestry
-        .until("etcdbackups/b", "its Job is made", |seen| {
-            seen.says("the Job")
-        })
-        .await;
+    let verification = tapestry.begin_change(path, json!({"verify": true})).await;
+    let waiting = tapestry.until_mentions(path, "the Job").await;
     assert_eq!(waiting["status"]["phase"], "Completed");
-    assert!(tapestry.get(&test).await["finishedAt"].is_null());
+    assert!(tapestry.get(&verification).await["finishedAt"].is_null());
+
     tapestry.kube.delete(&quota).await;
-    tapestry.succeeded(&test).await;
-    assert_eq!(
-        tapestry.get("etcdbackups/b").await.condition("Verified")["status"],
-        "True"
-    );
+    tapestry.succeeded(&verification).await;
+    let verified = tapestry.get(path).await;
+    assert_eq!(verified.condition("Verified")["status"], "True");
 }

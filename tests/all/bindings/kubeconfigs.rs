@@ -1,331 +1,293 @@
-use axum::{Router, extract::Request};
+//! Which kubeconfigs are accepted, and what a binding reports when its kubeconfig does not work.
+
+use std::path::Path;
+
 use base64::{Engine, prelude::BASE64_STANDARD};
-use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
 
-use super::*;
+use super::{proxies, steps::binding_resource};
+use crate::harness::*;
 
-fn with(file: &Value, cluster: Value, user: Value) -> Value {
-    let mut file = file.clone();
-    json_patch::merge(&mut file["clusters"][0]["cluster"], &cluster);
-    json_patch::merge(&mut file["users"][0]["user"], &user);
-    file
+/// The text of `kubeconfig`, with `change` merged into its cluster.
+fn with_cluster(kubeconfig: &Value, change: Value) -> String {
+    let mut kubeconfig = kubeconfig.clone();
+    json_patch::merge(&mut kubeconfig["clusters"][0]["cluster"], &change);
+    kubeconfig.to_string()
 }
 
+/// The text of `kubeconfig`, with `change` merged into its user.
+fn with_user(kubeconfig: &Value, change: Value) -> String {
+    let mut kubeconfig = kubeconfig.clone();
+    json_patch::merge(&mut kubeconfig["users"][0]["user"], &change);
+    kubeconfig.to_string()
+}
+
+/// The fields of a user with a client certificate. `make_key` is the arguments of openssl.
 async fn client_certificate(make_key: &str) -> Value {
-    let (folder, pki) = (
-        tempfile::tempdir().unwrap(),
-        format!("{}/pki", variable("SANDBOX_STATE")),
-    );
-    let sign = format!(
-        "openssl req -x509 -key key -subj /O=system:masters/CN=u -CA {pki}/ca.crt -CAkey {pki}/ca.key -addext basicConstraints=CA:FALSE -out crt"
-    );
-    shell(&format!(
-        "cd {}; openssl {make_key} > key; {sign}",
+    let folder = tempfile::tempdir().unwrap();
+    let pki = pki_folder();
+    let script = format!(
+        "cd {}; openssl {make_key} > key; \
+         openssl req -x509 -key key -subj /O=system:masters/CN=u \
+         -CA {pki}/ca.crt -CAkey {pki}/ca.key -addext basicConstraints=CA:FALSE -out crt",
         folder.path().display()
-    ))
-    .await;
+    );
+    shell(&script).await;
+
     let read = |name| BASE64_STANDARD.encode(std::fs::read(folder.path().join(name)).unwrap());
     json!({"token": null, "client-certificate-data": read("crt"), "client-key-data": read("key")})
 }
 
-/// An HTTP proxy that tunnels to `target`, whatever it is asked for.
-async fn tunnel(target: String) -> String {
-    let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
-    let url = format!("http://{}", listener.local_addr().unwrap());
-    tokio::spawn(async move {
-        while let Ok((stream, _)) = listener.accept().await {
-            let (mut near, mut far, mut head) = (
-                BufReader::new(stream),
-                tokio::net::TcpStream::connect(&target).await.unwrap(),
-                String::new(),
-            );
-            while near.read_line(&mut head).await.unwrap() > 2 {}
-            near.write_all(b"HTTP/1.1 200 OK\r\n\r\n").await.unwrap();
-            tokio::spawn(async move { tokio::io::copy_bidirectional(&mut near, &mut far).await });
-        }
-    });
-    url
+/// A kubeconfig that works, and what its variants are made from.
+struct Variants<'a> {
+    edge: &'a ExtraCluster,
+    good: Value,
+    /// The file that a kubeconfig's command would make, if Tapestry ran it.
+    marker: String,
+    /// A named pipe, on which Tapestry would hang if it opened a kubeconfig's files.
+    pipe: String,
 }
 
-/// Serves a cluster over TLS under a path, as Rancher does.
-async fn under_a_prefix(kube: Kube) -> String {
-    let relay = async move |request: Request| {
-        let (method, path) = (request.method().to_string(), request.uri().to_string());
-        let path = path
-            .strip_prefix("/k8s/clusters/c-1")
-            .filter(|path| !path.contains("watch=true"))
-            .ok_or(http::StatusCode::NOT_FOUND)?
-            .to_owned();
-        let body = serde_json::from_slice(
-            &axum::body::to_bytes(request.into_body(), 1 << 20)
-                .await
-                .unwrap(),
-        )
-        .unwrap_or_default();
-        kube.call(&method, &path, &body)
-            .await
-            .map(axum::Json)
-            .map_err(|_| http::StatusCode::BAD_GATEWAY)
-    };
-    let (address, pki) = (
-        ([127, 0, 0, 1], free_port()).into(),
-        format!("{}/pki", variable("SANDBOX_STATE")),
-    );
-    let tls = axum_server::tls_rustls::RustlsConfig::from_pem_file(
-        format!("{pki}/server.crt"),
-        format!("{pki}/server.key"),
-    )
-    .await
-    .unwrap();
-    tokio::spawn(
-        axum_server::bind_rustls::<std::net::SocketAddr>(address, tls)
-            .serve(Router::new().fallback(relay).into_make_service()),
-    );
-    format!("https://{address}/k8s/clusters/c-1")
+impl Variants<'_> {
+    fn token(&self) -> &str {
+        self.good["users"][0]["user"]["token"].text()
+    }
+
+    fn server(&self) -> &str {
+        self.good["clusters"][0]["cluster"]["server"].text()
+    }
+
+    fn exec_user(&self) -> Value {
+        json!({
+            "exec": {
+                "apiVersion": "client.authentication.k8s.io/v1",
+                "command": "touch",
+                "args": [self.marker],
+            },
+        })
+    }
+
+    /// Its first context would be refused, but is not the current one.
+    fn several_contexts(&self) -> Value {
+        let extras = json!({
+            "preferences": {},
+            "extensions": [{"name": "e", "extension": {"a": 1}}],
+        });
+        let mut kubeconfig = merged(self.good.clone(), extras);
+
+        let credential = merged(self.exec_user(), json!({"tokenFile": self.pipe}));
+        let users = kubeconfig["users"].as_array_mut().unwrap();
+        users.insert(0, json!({"name": "cloud", "user": credential}));
+
+        let context = json!({"cluster": self.edge.name, "user": "cloud"});
+        let contexts = kubeconfig["contexts"].as_array_mut().unwrap();
+        contexts.insert(0, json!({"name": "cloud", "context": context}));
+        kubeconfig
+    }
+
+    /// Those that REST refuses, each with words of its message.
+    fn refused(&self) -> Vec<(String, &'static str)> {
+        let Self {
+            good, marker, pipe, ..
+        } = self;
+        let user = |change| with_user(good, change);
+        let cluster = |change| with_cluster(good, change);
+
+        let provider = json!({"name": "gcp", "config": {"cmd-path": "touch", "cmd-args": marker}});
+        let certificate_files = json!({"client-certificate": pipe, "client-key": pipe});
+        let plain_http = self.server().replace("https", "http");
+        let no_users = merged(good.clone(), json!({"users": []}));
+        let none_current = merged(self.several_contexts(), json!({"current-context": ""}));
+        let broken_yaml = format!("users:\n- token: {}\n  : : [", self.token());
+
+        vec![
+            (user(self.exec_user()), "service-account token"),
+            (user(json!({"auth-provider": provider})), "auth-provider"),
+            (user(json!({"tokenFile": pipe})), "--flatten --minify"),
+            (user(certificate_files), "names a file"),
+            (
+                cluster(json!({"certificate-authority": pipe})),
+                "names a file",
+            ),
+            (
+                cluster(json!({"insecure-skip-tls-verify": true})),
+                "insecure-skip-tls-verify",
+            ),
+            (cluster(json!({"server": plain_http})), "plain http"),
+            (
+                cluster(json!({"certificate-authority-data": "DATA+OMITTED"})),
+                "DATA+OMITTED",
+            ),
+            (user(json!({"token": "REDACTED"})), "REDACTED"),
+            (no_users.to_string(), "no user named"),
+            (BASE64_STANDARD.encode(good.to_string()), "base64"),
+            (none_current.to_string(), "none is current"),
+            (broken_yaml, "not valid YAML"),
+        ]
+    }
+
+    async fn working(&self) -> Vec<String> {
+        let good = &self.good;
+        let server = self.server();
+
+        let pkcs1 = client_certificate("genrsa -traditional 2048").await;
+        let pkcs8 = client_certificate("genpkey -algorithm RSA").await;
+        let elliptic = client_certificate("ecparam -name prime256v1 -genkey").await;
+        let yaml = serde_saphyr::to_string(&self.several_contexts()).unwrap();
+        let saved_on_windows = format!("\u{feff}# saved\n---\n{yaml}").replace('\n', "\r\n");
+        let prefixed = proxies::under_a_prefix(self.edge.kube.clone()).await;
+        let by_another_name = json!({
+            "server": server.replace("10.77.0.1", "localhost"),
+            "tls-server-name": "kubernetes.default.svc",
+        });
+        let proxy = proxies::tunnel(server.replace("https://", "")).await;
+        let by_proxy = json!({"server": "https://127.0.0.1:1", "proxy-url": proxy});
+
+        vec![
+            good.to_string(),
+            with_user(good, pkcs1),
+            with_user(good, pkcs8),
+            with_user(good, elliptic),
+            saved_on_windows,
+            merged(good.clone(), json!({"current-context": null})).to_string(),
+            with_cluster(good, json!({"server": format!("{server}/")})),
+            with_cluster(good, json!({"server": prefixed})),
+            with_cluster(good, by_another_name),
+            with_cluster(good, by_proxy),
+        ]
+    }
+
+    /// Those that are accepted and fail their probe, each with the reason.
+    fn failing(&self) -> Vec<(String, &'static str)> {
+        let good = &self.good;
+        let closed_port = json!({"server": "https://127.0.0.1:1"});
+        let wrong_name = json!({"tls-server-name": "other.example.com"});
+        vec![
+            (with_cluster(good, closed_port), "NetworkError"),
+            (with_cluster(good, wrong_name), "TLSError"),
+            (with_user(good, json!({"token": "wrong"})), "Unauthorized"),
+        ]
+    }
 }
 
 #[tokio::test]
 async fn each_form_of_kubeconfig_works_or_is_refused_with_its_cause() {
     let (tapestry, edge) = tokio::join!(Tapestry::unshared(&[]), ExtraCluster::start());
-    let (good, path, folder) = (
-        edge.kubeconfig().await,
-        format!("/clusterbindings/{}", tapestry.prefix),
-        tempfile::tempdir().unwrap(),
-    );
-    let (token, server) = (
-        good["users"][0]["user"]["token"].text(),
-        good["clusters"][0]["cluster"]["server"].text(),
-    );
-    // Running the command would make the mark, and opening the pipe would hang.
-    let [mark, pipe] = ["mark", "pipe"].map(|name| folder.path().join(name).display().to_string());
-    run("mkfifo", &[&pipe]).await;
-    let exec = json!({"exec": {"apiVersion": "client.authentication.k8s.io/v1", "command": "touch", "args": [mark]}});
-    let put = async |text: String| {
-        tapestry
-            .call(
-                "PUT",
-                &path,
-                json!({"spec": {"mountNamespace": "tapestry"}, "kubeconfig": text}),
-            )
-            .await
+    let folder = tempfile::tempdir().unwrap();
+    let variants = Variants {
+        edge: &edge,
+        good: edge.kubeconfig().await,
+        marker: folder.path().join("mark").display().to_string(),
+        pipe: folder.path().join("pipe").display().to_string(),
     };
-    let mut several = merged(
-        good.clone(),
-        json!({"preferences": {}, "extensions": [{"name": "e", "extension": {"a": 1}}]}),
-    );
-    several["users"].as_array_mut().unwrap().insert(
-        0,
-        json!({"name": "cloud", "user": merged(exec.clone(), json!({"tokenFile": pipe}))}),
-    );
-    several["contexts"].as_array_mut().unwrap().insert(
-        0,
-        json!({"name": "cloud", "context": {"cluster": edge.name, "user": "cloud"}}),
-    );
-    let (cluster, user) = (
-        |change| with(&good, change, json!({})).to_string(),
-        |change| with(&good, json!({}), change).to_string(),
-    );
+    run("mkfifo", &[&variants.pipe]).await;
+    let token = variants.token();
+    let path = format!("/clusterbindings/{}", tapestry.prefix);
+    let put = async |kubeconfig: String| {
+        let body = json!({"spec": {"mountNamespace": "tapestry"}, "kubeconfig": kubeconfig});
+        tapestry.call("PUT", &path, body).await
+    };
 
-    let refused = [
-        (user(exec), "service-account token"),
-        (
-            user(
-                json!({"auth-provider": {"name": "gcp", "config": {"cmd-path": "touch", "cmd-args": mark}}}),
-            ),
-            "auth-provider",
-        ),
-        (user(json!({"tokenFile": pipe})), "--flatten --minify"),
-        (
-            user(json!({"client-certificate": pipe, "client-key": pipe})),
-            "names a file",
-        ),
-        (
-            cluster(json!({"certificate-authority": pipe})),
-            "names a file",
-        ),
-        (
-            cluster(json!({"insecure-skip-tls-verify": true})),
-            "insecure-skip-tls-verify",
-        ),
-        (
-            cluster(json!({"server": server.replace("https", "http")})),
-            "plain http",
-        ),
-        (
-            cluster(json!({"certificate-authority-data": "DATA+OMITTED"})),
-            "DATA+OMITTED",
-        ),
-        (user(json!({"token": "REDACTED"})), "REDACTED"),
-        (
-            merged(good.clone(), json!({"users": []})).to_string(),
-            "no user named",
-        ),
-        (BASE64_STANDARD.encode(good.to_string()), "base64"),
-        (
-            merged(several.clone(), json!({"current-context": ""})).to_string(),
-            "none is current",
-        ),
-        (
-            format!("users:\n- token: {token}\n  : : ["),
-            "not valid YAML",
-        ),
-    ];
-    for (text, cause) in refused {
-        let problem = put(text).await.expect(422);
-        assert!(
-            problem["errors"][0]["detail"]
-                .text()
-                .starts_with("invalid kubeconfig format")
-                && problem.says(cause)
-                && !problem.says(token),
-            "{problem}"
-        );
+    for (kubeconfig, cause) in variants.refused() {
+        let problem = put(kubeconfig).await.expect(422);
+        let detail = problem["errors"][0]["detail"].text();
+        assert!(detail.starts_with("invalid kubeconfig format"), "{problem}");
+        assert!(problem.mentions(cause), "{problem}");
+        assert!(!problem.mentions(token), "{problem}");
     }
     assert_eq!(tapestry.sql("SELECT count(*) FROM resources").await, "0");
 
-    let yaml = serde_saphyr::to_string(&several).unwrap();
-    let working = [
-        good.to_string(),
-        user(client_certificate("genrsa -traditional 2048").await),
-        user(client_certificate("genpkey -algorithm RSA").await),
-        user(client_certificate("ecparam -name prime256v1 -genkey").await),
-        format!("\u{feff}# saved\n---\n{yaml}").replace('\n', "\r\n"),
-        merged(good.clone(), json!({"current-context": null})).to_string(),
-        cluster(json!({"server": format!("{server}/")})),
-        cluster(json!({"server": under_a_prefix(edge.kube.clone()).await})),
-        cluster(
-            json!({"server": server.replace("10.77.0.1", "localhost"), "tls-server-name": "kubernetes.default.svc"}),
-        ),
-        cluster(
-            json!({"server": "https://127.0.0.1:1", "proxy-url": tunnel(server.replace("https://", "")).await}),
-        ),
-    ];
-    for text in working {
-        tapestry
-            .succeeded(&format!(
-                "/operations/{}",
-                put(text).await.expect(202)["id"].text()
-            ))
-            .await;
-        assert!(tapestry.get(&path).await["status"]["credentialExpiresAt"].is_string());
+    for kubeconfig in variants.working().await {
+        let operation = put(kubeconfig).await.expect(202);
+        tapestry.succeeded(&operation_path(&operation)).await;
+        let binding = tapestry.get(&path).await;
+        assert!(binding["status"]["credentialExpiresAt"].is_string());
     }
 
-    let failing = [
-        (
-            cluster(json!({"server": "https://127.0.0.1:1"})),
-            "NetworkError",
-        ),
-        (
-            cluster(json!({"tls-server-name": "other.example.com"})),
-            "TLSError",
-        ),
-        (user(json!({"token": "wrong"})), "Unauthorized"),
-    ];
-    for (text, reason) in failing {
-        put(text).await.expect(202);
-        let seen = tapestry
-            .until(&path, reason, |seen| {
-                seen.condition("Connected")["reason"] == reason
+    for (kubeconfig, reason) in variants.failing() {
+        put(kubeconfig).await.expect(202);
+        let binding = tapestry
+            .until(&path, reason, |binding| {
+                binding.condition("Connected")["reason"] == reason
             })
             .await;
-        assert!(
-            seen.condition("Ready")["message"]
-                .text()
-                .starts_with("cluster connectivity test failed")
-                && seen["status"]["phase"] == "Failed"
-        );
+        let message = binding.condition("Ready")["message"].text();
+        assert!(message.starts_with("cluster connectivity test failed"));
+        assert_eq!(binding["status"]["phase"], "Failed");
     }
-    assert!(!std::path::Path::new(&mark).exists());
-    assert!(
-        !tapestry.get("/events").await.says(token)
-            && !std::fs::read_to_string(tapestry.log_path())
-                .unwrap()
-                .contains(token)
-    );
+
+    assert!(!Path::new(&variants.marker).exists());
+    assert!(!tapestry.get("/events").await.mentions(token));
+    let log = std::fs::read_to_string(tapestry.log_path()).unwrap();
+    assert!(!log.contains(token));
 }
 
 #[tokio::test]
 async fn a_failing_binding_counts_retries_and_acts_at_once_on_a_change() {
     let (tapestry, edge) = tokio::join!(Tapestry::unshared(&[]), ExtraCluster::start());
-    let (name, namespace, good) = (
-        &tapestry.prefix,
-        &tapestry.namespace,
-        edge.kubeconfig().await,
-    );
-    let (path, resource) = (
-        format!("/clusterbindings/{name}"),
-        format!("/apis/cloud.tencent.com/v1beta1/clusterbindings/{name}"),
-    );
-    tapestry.order(&path, json!({"secretRef": {"name": "k", "namespace": namespace}, "mountNamespace": "tapestry"})).await;
-    let says = async |words: &str| {
-        tapestry
-            .until(&path, words, |seen| seen.condition("Ready").says(words))
-            .await
+    let name = &tapestry.prefix;
+    let namespace = &tapestry.namespace;
+    let good = edge.kubeconfig().await;
+    let path = format!("/clusterbindings/{name}");
+    let until_ready_mentions = async |words: &str| {
+        let mentions = |binding: &Value| binding.condition("Ready").mentions(words);
+        tapestry.until(&path, words, mentions).await
     };
     let retries = async || {
-        tapestry.kube.get(&resource).await["metadata"]["annotations"]["tapestry.io/retry-count"]
-            .clone()
+        let resource = tapestry.kube.get(&binding_resource(name)).await;
+        resource["metadata"]["annotations"]["tapestry.io/retry-count"].clone()
     };
-    says(&format!("kubeconfig secret {namespace}/k not found")).await;
+
+    // The Secret is missing.
+    let spec = json!({
+        "secretRef": {"name": "k", "namespace": namespace},
+        "mountNamespace": "tapestry",
+    });
+    tapestry.order(&path, spec).await;
+    until_ready_mentions(&format!("kubeconfig secret {namespace}/k not found")).await;
     until("a retry is counted", retries, |count| count == "1").await;
     throughout(3, "the count sets off no retry", async || {
         retries().await == "1"
     })
     .await;
-    until(
-        "the gauge counts it",
-        async || {
-            tapestry
-                .metrics()
-                .await
-                .contains("tapestry_bindings{phase=\"Failed\"} 1")
-        },
-        |counted| *counted,
-    )
-    .await;
+    let one_failed = "tapestry_bindings{phase=\"Failed\"} 1";
+    tapestry.wait_for_metric("it is counted", one_failed).await;
 
+    // The Secret has the wrong key.
     tapestry.secret("k", json!({"config": "x"})).await;
-    says("has no key kubeconfig").await;
-    edge.kube
-        .create(
-            "/api/v1/namespaces/tapestry/serviceaccounts",
-            json!({"metadata": {"name": "bare"}}),
-        )
-        .await;
-    let bare = edge
-        .kube
-        .create(
-            "/api/v1/namespaces/tapestry/serviceaccounts/bare/token",
-            json!({"spec": {}}),
-        )
-        .await;
-    tapestry.secret("k", json!({"kubeconfig": with(&good, json!({}), json!({"token": bare["status"]["token"]})).to_string()})).await;
-    assert_eq!(
-        says("set spec.clusterID").await.condition("Ready")["reason"],
-        "Forbidden"
-    );
+    until_ready_mentions("has no key kubeconfig").await;
+
+    // The credential has no rights.
+    let token = token_without_rights(&edge).await;
+    let secret = json!({"kubeconfig": with_user(&good, json!({"token": token}))});
+    tapestry.secret("k", secret).await;
+    let binding = until_ready_mentions("set spec.clusterID").await;
+    assert_eq!(binding.condition("Ready")["reason"], "Forbidden");
+
+    // With its ID given, it is Ready without the mirror.
+    tapestry.change(&path, json!({"clusterID": name})).await;
     tapestry
-        .done("PATCH", &path, json!({"spec": {"clusterID": name}}))
-        .await;
-    tapestry
-        .until(&path, "the rights are named", |seen| {
-            seen["status"]["phase"] == "Ready"
-                && seen.condition("Synced").says("may not list nodes")
+        .until(&path, "the rights are named", |binding| {
+            binding["status"]["phase"] == "Ready"
+                && binding.condition("Synced").mentions("may not list nodes")
         })
         .await;
     until("success resets the count", retries, Value::is_null).await;
+    tapestry.act(&path, "retry").await;
+
+    let reasons = ["SecretNotFound", "Forbidden", "ValidationPassed"];
+    let has_all = |events: &Value| reasons.iter().all(|reason| events.mentions(reason));
+    let events = "/events?kind=ClusterBinding";
     tapestry
-        .done("POST", &format!("{path}/retry"), Value::Null)
+        .until(events, "each state has an event", has_all)
         .await;
-    tapestry
-        .until(
-            "/events?kind=ClusterBinding",
-            "each state is told",
-            |events| {
-                ["SecretNotFound", "Forbidden", "ValidationPassed"]
-                    .iter()
-                    .all(|reason| events.says(reason))
-            },
-        )
-        .await;
+}
+
+async fn token_without_rights(cluster: &ExtraCluster) -> Value {
+    let accounts = "/api/v1/namespaces/tapestry/serviceaccounts";
+    let account = json!({"metadata": {"name": "bare"}});
+    cluster.kube.create(accounts, account).await;
+
+    let path = format!("{accounts}/bare/token");
+    let issued = cluster.kube.create(&path, json!({"spec": {}})).await;
+    issued["status"]["token"].clone()
 }

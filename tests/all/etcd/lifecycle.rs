@@ -1,50 +1,51 @@
+//! Starting, pausing and deleting a cluster, and what must survive each.
+
 use crate::harness::*;
 
 #[tokio::test]
 async fn a_plain_cluster_can_be_paused_protected_restarted_and_retained() {
     let tapestry = Tapestry::start().await;
-    let spec = json!({"size": 1, "security": {"tls": {"enabled": false}}, "deletionProtection": true, "deletionPolicy": "Retain", "compaction": {"mode": "Revision", "retention": "1000"}});
+    let spec = json!({
+        "size": 1,
+        "security": {"tls": {"enabled": false}},
+        "deletionProtection": true,
+        "deletionPolicy": "Retain",
+        "compaction": {"mode": "Revision", "retention": "1000"},
+    });
     let etcd = Etcd::create(&tapestry, "a", spec).await;
-    assert!(
-        etcd.credentials().await["endpoints"][0]
-            .text()
-            .starts_with("http://")
-    );
+    let credentials = etcd.credentials().await;
+    assert!(credentials["endpoints"][0].text().starts_with("http://"));
     etcd.fill(5).await;
-    let (pods, member) = (
-        etcd.owned("pods", "/metadata/uid").await,
-        etcd.members().await.remove(0),
-    );
+    let pods = etcd.pod_uids().await;
+    let member = etcd.members().await.remove(0);
+
     etcd.change(json!({"paused": true, "size": 3})).await;
     throughout(3, "nothing is changed", async || {
-        etcd.owned("persistentvolumeclaims", "/metadata/name").await == [member.clone()]
+        etcd.claim_names().await == [member.as_str()]
     })
     .await;
     etcd.change(json!({"paused": false, "size": 1})).await;
-    etcd.act("restart").await;
-    assert_ne!(etcd.owned("pods", "/metadata/uid").await, pods);
 
-    assert_eq!(
-        tapestry
-            .call("DELETE", &etcd.path, Value::Null)
-            .await
-            .expect(409)["code"],
-        "protected"
-    );
+    etcd.act("restart").await;
+    assert_ne!(etcd.pod_uids().await, pods);
+
+    let refused = tapestry.call("DELETE", &etcd.path, Value::Null).await;
+    assert_eq!(refused.expect(409)["code"], "protected");
     etcd.change(json!({"deletionProtection": false})).await;
     tapestry.delete(&etcd.path).await;
-    assert!(etcd.owned("pods", "/metadata/name").await.is_empty());
-    let restore = json!({"clusterName": "a", "restoreType": "New", "claimName": member, "clusterTemplate": {"size": 1}});
+    assert!(etcd.owned_names("pods").await.is_empty());
+
+    // Only its own tenant can restore from the retained claim.
+    let restore = json!({
+        "clusterName": "a",
+        "restoreType": "New",
+        "claimName": member,
+        "clusterTemplate": {"size": 1},
+    });
+    let their_path = format!("/namespaces/{}-b/etcdrestores/theirs", tapestry.prefix);
+    let theirs = tapestry.order(&their_path, restore.clone()).await;
     tapestry
-        .failed(
-            &tapestry
-                .order(
-                    &format!("/namespaces/{}-b/etcdrestores/theirs", tapestry.prefix),
-                    restore.clone(),
-                )
-                .await,
-            "no cluster of this namespace",
-        )
+        .failed(&theirs, "no cluster of this namespace")
         .await;
     tapestry.make("etcdrestores/mine", restore).await;
     assert_eq!(etcd.contents("key/").await.len(), 5);
@@ -53,85 +54,62 @@ async fn a_plain_cluster_can_be_paused_protected_restarted_and_retained() {
 #[tokio::test]
 async fn a_cluster_whose_namespace_was_deleted_is_not_started_empty_and_can_be_revived() {
     let tapestry = Tapestry::start().await;
+    let kube = &tapestry.kube;
     let (etcd, bucket) = tokio::join!(
         Etcd::create(&tapestry, "a", json!({"size": 1})),
         Bucket::create(&tapestry)
     );
     etcd.fill(5).await;
-    let backup = tapestry
-        .make("etcdbackups/b", bucket.spec(json!({"clusterName": "a"})))
-        .await;
-    let namespace = format!("/api/v1/namespaces/{}", tapestry.namespace);
-    let old = tapestry.kube.get(&namespace).await["metadata"]["uid"].clone();
-    tapestry.kube.delete(&namespace).await;
-    tapestry
-        .kube
-        .until(&namespace, "it is made again", |seen| {
-            seen.is_object() && seen["metadata"]["uid"] != old
-        })
-        .await;
-    tapestry
-        .kube
-        .until(&tapestry.resource(&etcd.path), "it is DataLost", |seen| {
-            seen["status"]["phase"] == "Failed" && seen.condition("Ready")["reason"] == "DataLost"
-        })
-        .await;
+    let backup_spec = bucket.spec(json!({"clusterName": "a"}));
+    let backup = tapestry.make("etcdbackups/b", backup_spec).await;
+
+    let namespace_path = format!("/api/v1/namespaces/{}", tapestry.namespace);
+    let old_uid = kube.get(&namespace_path).await["metadata"]["uid"].clone();
+    kube.delete(&namespace_path).await;
+    kube.until(&namespace_path, "it is made again", |namespace| {
+        namespace.is_object() && namespace["metadata"]["uid"] != old_uid
+    })
+    .await;
+    let resource = tapestry.resource(&etcd.path);
+    kube.until(&resource, "it is DataLost", |cluster| {
+        cluster["status"]["phase"] == "Failed" && cluster.condition("Ready")["reason"] == "DataLost"
+    })
+    .await;
     throughout(3, "nothing is started", async || {
-        etcd.owned("pods", "/metadata/name").await.is_empty()
-            && etcd
-                .owned("persistentvolumeclaims", "/metadata/name")
-                .await
-                .is_empty()
+        etcd.owned_names("pods").await.is_empty() && etcd.claim_names().await.is_empty()
     })
     .await;
 
-    tapestry
-        .make(
-            "etcdrestores/revive",
-            json!({"clusterName": "a", "restoreType": "Replace", "backupName": "b"}),
-        )
-        .await;
+    let restore = json!({"clusterName": "a", "restoreType": "Replace", "backupName": "b"});
+    tapestry.make("etcdrestores/revive", restore).await;
     assert_eq!(etcd.contents("key/").await.len(), 5);
-    assert_eq!(
-        tapestry.get("etcdbackups/b").await["status"]["startTime"],
-        backup["status"]["startTime"]
-    );
+
+    // The backup's resource was made again too, and did not run a second time.
+    let remade = tapestry.get("etcdbackups/b").await;
+    assert_eq!(remade["status"]["startTime"], backup["status"]["startTime"]);
 }
 
 #[tokio::test]
 async fn what_keeps_a_cluster_from_starting_is_said_and_a_foreign_name_is_left_alone() {
     let tapestry = Tapestry::start().await;
-    tapestry.kube.namespace(&tapestry.namespace).await;
-    let foreign = tapestry
-        .kube
-        .create(
-            &tapestry.core("services"),
-            json!({"metadata": {"name": "a-client"}, "spec": {"ports": [{"port": 80}]}}),
-        )
-        .await;
+    let kube = &tapestry.kube;
+    kube.namespace(&tapestry.namespace).await;
+    let service = json!({"metadata": {"name": "a-client"}, "spec": {"ports": [{"port": 80}]}});
+    let foreign = kube.create(&tapestry.core("services"), service).await;
+
     let taken = tapestry.order("etcdclusters/a", json!({"size": 1})).await;
-    let pending = tapestry
-        .order(
-            "etcdclusters/b",
-            json!({"size": 1, "storage": {"storageClassName": "missing"}}),
-        )
+    let missing_class = json!({"size": 1, "storage": {"storageClassName": "missing"}});
+    let pending = tapestry.order("etcdclusters/b", missing_class).await;
+    tapestry
+        .until_mentions(&taken, "a-client exists and is not this resource's")
         .await;
     tapestry
-        .until(&taken, "it names the Service", |seen| {
-            seen.says("a-client exists and is not this resource's")
-        })
+        .until_mentions(&pending, "is Pending: the StorageClass missing")
         .await;
-    tapestry
-        .until(&pending, "it names the class", |seen| {
-            seen.says("is Pending: the StorageClass missing")
-        })
-        .await;
+
     tokio::join!(
         tapestry.delete("etcdclusters/a"),
         tapestry.delete("etcdclusters/b")
     );
-    assert_eq!(
-        tapestry.kube.get(&tapestry.core("services/a-client")).await,
-        foreign
-    );
+    assert_eq!(kube.get(&tapestry.core("services/a-client")).await, foreign);
 }

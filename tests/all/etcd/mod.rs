@@ -1,3 +1,5 @@
+//! The life of an etcd cluster, with real members.
+
 mod changes;
 mod healing;
 mod lifecycle;

@@ -1,30 +1,31 @@
+//! Plain JSON calls to a Kubernetes API server, by path.
+
 use futures::{AsyncBufReadExt, StreamExt, stream::LocalBoxStream};
 use kube::config::Kubeconfig;
+use serde_json::{Value, json};
 
-use super::*;
+use super::{commands::run, environment::install_crypto_provider, values::Json, wait::until};
 
-pub const NODES: &str = "/api/v1/nodes";
-pub const CSI_NODES: &str = "/apis/storage.k8s.io/v1/csinodes";
-pub const LEASES: &str = "/apis/coordination.k8s.io/v1/namespaces/kube-node-lease/leases";
+const DOCUMENTED_RIGHTS: &str = concat!(
+    env!("CARGO_MANIFEST_DIR"),
+    "/deploy/bound-cluster-rbac.yaml"
+);
 
-/// Plain JSON calls to an API server.
 #[derive(Clone)]
 pub struct Kube(kube::Client);
 
 impl Kube {
+    /// `kubeconfig` is the path of a file.
     pub async fn at(kubeconfig: &str) -> Self {
-        rustls::crypto::aws_lc_rs::default_provider()
-            .install_default()
-            .ok();
-        let config = kube::Config::from_custom_kubeconfig(
-            Kubeconfig::read_from(kubeconfig).unwrap(),
-            &Default::default(),
-        )
-        .await
-        .unwrap();
+        install_crypto_provider();
+        let file = Kubeconfig::read_from(kubeconfig).unwrap();
+        let config = kube::Config::from_custom_kubeconfig(file, &Default::default())
+            .await
+            .unwrap();
         Self(config.try_into().unwrap())
     }
 
+    /// A PATCH is a JSON merge patch. A null `body` sends none.
     pub async fn call(&self, method: &str, path: &str, body: &Value) -> Result<Value, kube::Error> {
         let media_type = if method == "PATCH" {
             "application/merge-patch+json"
@@ -36,32 +37,29 @@ impl Kube {
         } else {
             body.to_string().into_bytes()
         };
-        self.0
-            .request(
-                http::Request::builder()
-                    .method(method)
-                    .uri(path)
-                    .header("content-type", media_type)
-                    .body(body)
-                    .unwrap(),
-            )
-            .await
+        let request = http::Request::builder()
+            .method(method)
+            .uri(path)
+            .header("content-type", media_type)
+            .body(body)
+            .unwrap();
+        self.0.request(request).await
     }
 
-    async fn unless_missing(&self, method: &str, path: &str) -> Value {
+    async fn call_allowing_404(&self, method: &str, path: &str) -> Value {
         match self.call(method, path, &Value::Null).await {
             Err(kube::Error::Api(status)) if status.code == 404 => Value::Null,
-            answer => answer.unwrap(),
+            reply => reply.unwrap(),
         }
     }
 
-    /// Null if there is no such thing.
+    /// Null if there is no such object.
     pub async fn get(&self, path: &str) -> Value {
-        self.unless_missing("GET", path).await
+        self.call_allowing_404("GET", path).await
     }
 
     pub async fn delete(&self, path: &str) {
-        self.unless_missing("DELETE", path).await;
+        self.call_allowing_404("DELETE", path).await;
     }
 
     pub async fn create(&self, path: &str, object: Value) -> Value {
@@ -72,13 +70,11 @@ impl Kube {
         self.call("PATCH", path, &patch).await.unwrap()
     }
 
-    /// One field of each item of a list.
+    /// One field of each item of a list, with "" for an item that lacks it.
     pub async fn each(&self, path: &str, pointer: &str) -> Vec<String> {
-        self.get(path).await["items"]
-            .list()
-            .iter()
-            .map(|item| item.pointer(pointer).map_or("", Json::text).to_owned())
-            .collect()
+        let list = self.get(path).await;
+        let field = |item: &Value| item.pointer(pointer).map_or("", Json::text).to_owned();
+        list["items"].list().iter().map(field).collect()
     }
 
     pub async fn names(&self, path: &str) -> Vec<String> {
@@ -89,114 +85,49 @@ impl Kube {
         until(what, async || self.get(path).await, check).await
     }
 
+    /// Waits until the object exists, and returns it.
+    pub async fn until_exists(&self, path: &str) -> Value {
+        let what = format!("{path} exists");
+        self.until(path, &what, Value::is_object).await
+    }
+
+    /// Waits until the object is missing, or the list is empty.
+    pub async fn gone(&self, path: &str) {
+        let is_gone = |seen: &Value| seen.is_null() || seen["items"] == json!([]);
+        self.until(path, &format!("{path} is gone"), is_gone).await;
+    }
+
     /// The events of a collection from now on, a line each.
     pub async fn watch(&self, path: &str) -> LocalBoxStream<'static, String> {
-        let now = self.get(&format!("{path}?limit=1")).await["metadata"]["resourceVersion"]
-            .text()
-            .to_owned();
-        let request = http::Request::get(format!("{path}?watch=true&resourceVersion={now}"))
-            .body(vec![])
-            .unwrap();
-        self.0
-            .request_stream(request)
-            .await
-            .unwrap()
-            .lines()
-            .map(Result::unwrap)
-            .boxed_local()
+        let list = self.get(&format!("{path}?limit=1")).await;
+        let version = list["metadata"]["resourceVersion"].text();
+        let uri = format!("{path}?watch=true&resourceVersion={version}");
+        let request = http::Request::get(uri).body(vec![]).unwrap();
+
+        let events = self.0.request_stream(request).await.unwrap();
+        events.lines().map(Result::unwrap).boxed_local()
     }
 
-    pub async fn gone(&self, path: &str) {
-        self.until(path, &format!("{path} is gone"), |seen| {
-            seen.is_null() || seen["items"] == json!([])
-        })
-        .await;
-    }
-
+    /// Makes a namespace, which may exist already.
     pub async fn namespace(&self, name: &str) {
-        self.call(
-            "POST",
-            "/api/v1/namespaces",
-            &json!({"metadata": {"name": name}}),
-        )
-        .await
-        .ok();
-    }
-
-    /// Applies the documented rights, and gives a kubeconfig that has those and no more.
-    pub async fn least_privilege(&self, kubeconfig: &str) -> Value {
-        run(
-            "kubectl",
-            &[
-                "--kubeconfig",
-                kubeconfig,
-                "apply",
-                "-f",
-                concat!(
-                    env!("CARGO_MANIFEST_DIR"),
-                    "/deploy/bound-cluster-rbac.yaml"
-                ),
-            ],
-        )
-        .await;
-        let token = self
-            .create(
-                "/api/v1/namespaces/tapestry/serviceaccounts/tapestry/token",
-                json!({"spec": {"expirationSeconds": 7200}}),
-            )
-            .await;
-        let mut file: Value =
-            serde_json::from_str(&std::fs::read_to_string(kubeconfig).unwrap()).unwrap();
-        file["users"][0]["user"] = json!({"token": token["status"]["token"]});
-        file
-    }
-}
-
-/// An API server of its own, with no controllers.
-pub struct ExtraCluster {
-    pub name: String,
-    pub path: String,
-    pub kube: Kube,
-}
-
-impl ExtraCluster {
-    pub async fn start() -> Self {
-        let name = unique("c");
-        let path = sandbox(&["cluster", &name]).await;
-        Self {
-            name,
-            kube: Kube::at(&path).await,
-            path,
-        }
-    }
-
-    pub async fn kubeconfig(&self) -> Value {
-        self.kube.least_privilege(&self.path).await
-    }
-
-    pub async fn signal(&self, signal: &str) {
-        sandbox(&["signal", &self.name, signal]).await;
-    }
-
-    pub async fn resume(&self) {
-        sandbox(&["cluster", &self.name]).await;
-    }
-}
-
-impl Drop for ExtraCluster {
-    fn drop(&mut self) {
-        std::process::Command::new(variable("SANDBOX"))
-            .args(["signal", &self.name, "KILL"])
-            .output()
+        let namespace = json!({"metadata": {"name": name}});
+        self.call("POST", "/api/v1/namespaces", &namespace)
+            .await
             .ok();
     }
-}
 
-pub fn node(name: &str) -> Value {
-    let ready = json!({"type": "Ready", "status": "True", "reason": "KubeletReady"});
-    json!({"metadata": {"name": name, "labels": {"node-type": "worker"}}, "status": {"capacity": {"cpu": "4"}, "allocatable": {"cpu": "3"}, "conditions": [ready]}})
-}
+    /// Applies the documented rights, and returns a kubeconfig that has those and no more.
+    pub async fn least_privilege(&self, kubeconfig: &str) -> Value {
+        let apply = ["--kubeconfig", kubeconfig, "apply", "-f", DOCUMENTED_RIGHTS];
+        run("kubectl", &apply).await;
 
-pub fn csi_node(name: &str, drivers: Value) -> Value {
-    json!({"metadata": {"name": name}, "spec": {"drivers": drivers}})
+        let path = "/api/v1/namespaces/tapestry/serviceaccounts/tapestry/token";
+        let request = json!({"spec": {"expirationSeconds": 7200}});
+        let issued = self.create(path, request).await;
+
+        let text = std::fs::read_to_string(kubeconfig).unwrap();
+        let mut file: Value = serde_json::from_str(&text).unwrap();
+        file["users"][0]["user"] = json!({"token": issued["status"]["token"]});
+        file
+    }
 }

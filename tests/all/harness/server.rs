@@ -1,47 +1,43 @@
+//! A Tapestry process and its installation: starting, stopping and looking inside. Dropping it
+//! kills the process.
+
 use std::{
     collections::BTreeMap,
     fs::File,
-    process::{Child, Command, Stdio},
-    time::Instant,
+    process::{Child, Command, ExitStatus, Stdio},
 };
 
 use parking_lot::Mutex;
 use tokio::sync::RwLockReadGuard;
 
-use super::*;
+use super::{
+    commands::{run, shell, try_run},
+    environment::{NODES_IN_USE, free_port, install_crypto_provider, unique, variable},
+    kubernetes::Kube,
+    program::Program,
+    wait::until,
+};
 
-/// The program under test, which is also the sandbox's agent image.
-fn program() -> Command {
-    Command::new(variable("TAPESTRY_BIN"))
-}
+const JWT_SECRET: &str = "a secret of thirty-two bytes or more";
+const ENCRYPTION_KEY: &str = "AAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAA=";
 
 pub struct Tapestry {
+    /// The name of the database, and the start of every namespace's name.
     pub prefix: String,
     /// The first tenant.
     pub namespace: String,
     pub url: String,
+    /// An administrator's token.
     pub token: String,
+    /// The host cluster.
     pub kube: Kube,
+    /// The process's environment.
     pub variables: BTreeMap<String, String>,
-    http: reqwest::Client,
+    pub(super) http: reqwest::Client,
+    program: Mutex<Program>,
     process: Mutex<Option<Child>>,
     nodes: Option<RwLockReadGuard<'static, ()>>,
     is_replica: bool,
-}
-
-#[derive(Debug)]
-pub struct Reply {
-    pub status: u16,
-    pub headers: http::HeaderMap,
-    pub body: Value,
-}
-
-impl Reply {
-    #[track_caller]
-    pub fn expect(self, status: u16) -> Value {
-        assert_eq!(self.status, status, "{}", self.body);
-        self.body
-    }
 }
 
 impl Tapestry {
@@ -51,139 +47,123 @@ impl Tapestry {
 
     /// `SANDBOX_POSTGRES_URL` and `KUBECONFIG` among the settings choose other servers.
     pub async fn with(settings: &[(&str, &str)]) -> Self {
+        Self::start_program(Program::current(), settings).await
+    }
+
+    pub async fn start_program(program: Program, settings: &[(&str, &str)]) -> Self {
         let nodes = NODES_IN_USE.read().await;
-        let mut tapestry = Self::unshared(settings).await;
+        let mut tapestry = Self::install(program, settings).await;
         tapestry.nodes = Some(nodes);
         tapestry
     }
 
-    /// Returns once the workers lead and have carried a request out: the Secret `s3`.
-    pub async fn at_work(settings: &[(&str, &str)]) -> Self {
-        let tapestry = Self::with(settings).await;
-        Bucket::put_keys(&tapestry).await;
-        tapestry
+    /// Does not take `NODES_IN_USE`. For a test that holds the nodes alone, or uses none.
+    pub async fn unshared(settings: &[(&str, &str)]) -> Self {
+        Self::install(Program::current(), settings).await
     }
 
-    /// For a test that holds the nodes alone, or uses none.
-    pub async fn unshared(settings: &[(&str, &str)]) -> Self {
-        rustls::crypto::aws_lc_rs::default_provider()
-            .install_default()
-            .ok();
+    /// Another process of the same installation.
+    pub async fn replica(&self, settings: &[(&str, &str)]) -> Self {
+        let program = self.program.lock().clone();
+        let mut replica = Self::new(program, &self.prefix, self.variables.clone(), settings).await;
+        replica.is_replica = true;
+        replica.resume().await;
+        replica
+    }
+
+    /// Makes a database, and starts the first process on it.
+    async fn install(program: Program, settings: &[(&str, &str)]) -> Self {
+        install_crypto_provider();
         let prefix = unique("t");
-        let given = |name: &str| {
-            settings
-                .iter()
-                .find(|(key, _)| *key == name)
-                .map_or_else(|| variable(name), |(_, value)| value.to_string())
-        };
-        let postgres = given("SANDBOX_POSTGRES_URL");
-        run(
-            "psql",
-            &[&postgres, "-c", &format!("CREATE DATABASE {prefix}")],
-        )
-        .await;
-        let own = [
-            (
-                "DATABASE_URL",
-                format!("{}/{prefix}", postgres.rsplit_once('/').unwrap().0),
-            ),
-            ("KUBECONFIG", given("KUBECONFIG")),
-            (
-                "TAPESTRY_JWT_SECRET",
-                "a secret of thirty-two bytes or more".into(),
-            ),
-            (
-                "TAPESTRY_ENCRYPTION_KEY",
-                "AAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAA=".into(),
-            ),
+
+        let postgres = setting_or_variable(settings, "SANDBOX_POSTGRES_URL");
+        let create_database = format!("CREATE DATABASE {prefix}");
+        run("psql", &[&postgres, "-c", &create_database]).await;
+        let (postgres_server, _database) = postgres.rsplit_once('/').unwrap();
+
+        let defaults = [
+            ("DATABASE_URL", format!("{postgres_server}/{prefix}")),
+            ("KUBECONFIG", setting_or_variable(settings, "KUBECONFIG")),
+            ("TAPESTRY_JWT_SECRET", JWT_SECRET.into()),
+            ("TAPESTRY_ENCRYPTION_KEY", ENCRYPTION_KEY.into()),
             ("TAPESTRY_NAMESPACE", format!("{prefix}-system")),
             ("TAPESTRY_TENANT_NAMESPACES", format!("{prefix}-*")),
             ("TAPESTRY_DIAL", "direct".into()),
             ("TAPESTRY_LOG_FORMAT", "text".into()),
         ];
-        Self::launch(
-            prefix,
-            own.map(|(name, value)| (name.into(), value)).into(),
-            settings,
-            false,
-        )
-        .await
-    }
+        let variables = BTreeMap::from(defaults.map(|(name, value)| (name.to_owned(), value)));
 
-    /// Another process of the same installation.
-    pub async fn replica(&self, settings: &[(&str, &str)]) -> Self {
-        Self::launch(self.prefix.clone(), self.variables.clone(), settings, true).await
-    }
-
-    async fn launch(
-        prefix: String,
-        mut variables: BTreeMap<String, String>,
-        settings: &[(&str, &str)],
-        is_replica: bool,
-    ) -> Self {
-        let address = format!("127.0.0.1:{}", free_port());
-        variables.extend(
-            settings
-                .iter()
-                .chain(&[("TAPESTRY_LISTEN", address.as_str())])
-                .map(|(name, value)| (name.to_string(), value.to_string())),
-        );
-        let (kube, http) = (
-            Kube::at(&variables["KUBECONFIG"]).await,
-            reqwest::Client::new(),
-        );
-        let (namespace, url) = (format!("{prefix}-a"), format!("http://{address}"));
-        let mut tapestry = Self {
-            prefix,
-            namespace,
-            url,
-            token: String::new(),
-            kube,
-            variables,
-            http,
-            process: Mutex::default(),
-            nodes: None,
-            is_replica,
-        };
-        tapestry.token = tapestry.token_for(&["admin"]);
+        let tapestry = Self::new(program, &prefix, variables, settings).await;
         tapestry.resume().await;
         tapestry
     }
 
-    pub fn log_path(&self) -> String {
-        format!(
-            "{}/log/tapestry-{}.log",
-            variable("SANDBOX_STATE"),
-            self.prefix
-        )
+    /// Prepares a process on a port of its own, and does not start it.
+    async fn new(
+        program: Program,
+        prefix: &str,
+        mut variables: BTreeMap<String, String>,
+        settings: &[(&str, &str)],
+    ) -> Self {
+        let address = format!("127.0.0.1:{}", free_port());
+        for (name, value) in settings {
+            variables.insert(name.to_string(), value.to_string());
+        }
+        variables.insert("TAPESTRY_LISTEN".into(), address.clone());
+        let kube = Kube::at(&variables["KUBECONFIG"]).await;
+
+        let mut tapestry = Self {
+            prefix: prefix.to_owned(),
+            namespace: format!("{prefix}-a"),
+            url: format!("http://{address}"),
+            token: String::new(),
+            kube,
+            variables,
+            http: reqwest::Client::new(),
+            program: Mutex::new(program),
+            process: Mutex::default(),
+            nodes: None,
+            is_replica: false,
+        };
+        tapestry.token = tapestry.token_for(&["admin"]);
+        tapestry
     }
 
+    fn command(&self) -> Command {
+        let mut command = self.program.lock().command();
+        command.envs(&self.variables);
+        command
+    }
+
+    pub fn log_path(&self) -> String {
+        let state = variable("SANDBOX_STATE");
+        format!("{state}/log/tapestry-{}.log", self.prefix)
+    }
+
+    /// Starts the process, and waits until it is ready.
     pub async fn resume(&self) {
         let log = File::options()
             .create(true)
             .append(true)
             .open(self.log_path())
             .unwrap();
-        *self.process.lock() = Some(
-            program()
-                .arg("serve")
-                .envs(&self.variables)
-                .stdout(Stdio::null())
-                .stderr(log)
-                .spawn()
-                .unwrap(),
-        );
-        until(
-            "Tapestry is ready",
-            async || {
-                self.http
-                    .get(format!("{}/readyz", self.url))
-                    .send()
-                    .await
-                    .map(|reply| reply.status())
-            },
-            |status| status.as_ref().is_ok_and(|status| *status == 200),
-        )
+        let process = self
+            .command()
+            .arg("serve")
+            .stdout(Stdio::null())
+            .stderr(log)
+            .spawn()
+            .unwrap();
+        *self.process.lock() = Some(process);
+
+        let url = format!("{}/readyz", self.url);
+        let readiness = async || {
+            let reply = self.http.get(&url).send().await;
+            reply.map(|reply| reply.status().as_u16())
+        };
+        until("Tapestry is ready", readiness, |status| {
+            matches!(status, Ok(200))
+        })
         .await
         .unwrap();
     }
@@ -196,6 +176,7 @@ impl Tapestry {
         shell(&format!("kill -{signal} {}", self.pid())).await;
     }
 
+    /// `kill -9`.
     pub fn kill(&self) {
         if let Some(mut process) = self.process.lock().take() {
             process.kill().unwrap();
@@ -203,201 +184,111 @@ impl Tapestry {
         }
     }
 
+    /// The Kubernetes path of the Lease on which the workers elect their leader.
     pub fn lease(&self) -> String {
-        format!(
-            "/apis/coordination.k8s.io/v1/namespaces/{}-system/leases/tapestry-manager",
-            self.prefix
-        )
+        let namespace = format!("{}-system", self.prefix);
+        format!("/apis/coordination.k8s.io/v1/namespaces/{namespace}/leases/tapestry-manager")
     }
 
-    /// `kill -9`, and the Lease is given up so that the next process need not wait for it.
+    /// `kill -9`, and the Lease is deleted so that the next process need not wait for it.
     pub async fn stop(&self) {
         self.kill();
         self.kube.delete(&self.lease()).await;
     }
 
+    /// Kills the process, and starts it again.
     pub async fn crash(&self) {
         self.stop().await;
         self.resume().await;
     }
 
+    /// Stops the process with SIGTERM, as a rollout does, and starts `program` in its place.
+    pub async fn switch_to(&self, program: Program) {
+        self.signal("TERM").await;
+        let exit = until(
+            "Tapestry has exited",
+            async || self.exit_status(),
+            Option::is_some,
+        )
+        .await;
+        assert!(exit.is_some_and(|exit| exit.success()), "{exit:?}");
+
+        *self.program.lock() = program;
+        self.resume().await;
+    }
+
+    fn exit_status(&self) -> Option<ExitStatus> {
+        self.process.lock().as_mut().unwrap().try_wait().unwrap()
+    }
+
     pub fn token_for(&self, roles: &[&str]) -> String {
-        let output = program()
+        let output = self
+            .command()
             .args(["token", "--subject", roles[0], "--role"])
             .args(roles)
-            .envs(&self.variables)
             .output()
             .unwrap();
         String::from_utf8(output.stdout).unwrap().trim().into()
     }
 
     pub async fn sql(&self, statement: &str) -> String {
-        run(
-            "psql",
-            &[&self.variables["DATABASE_URL"], "-Atc", statement],
-        )
-        .await
+        let database = &self.variables["DATABASE_URL"];
+        run("psql", &[database, "-Atc", statement]).await
     }
 
     pub async fn metrics(&self) -> String {
-        self.http
-            .get(format!("{}/metrics", self.url))
-            .send()
-            .await
-            .unwrap()
-            .text()
-            .await
-            .unwrap()
+        let url = format!("{}/metrics", self.url);
+        let reply = self.http.get(url).send().await.unwrap();
+        reply.text().await.unwrap()
     }
 
-    /// A path with no leading slash is in the first tenant's namespace.
-    pub fn request(&self, method: &str, path: &str) -> reqwest::RequestBuilder {
-        let path = if path.starts_with('/') {
-            path.into()
-        } else {
-            format!("/namespaces/{}/{path}", self.namespace)
-        };
-        self.http.request(
-            method.parse().unwrap(),
-            format!("{}/api/v1{path}", self.url),
-        )
-    }
-
-    pub async fn send(&self, request: reqwest::RequestBuilder) -> Reply {
-        let mut request = request.build().unwrap();
-        request
-            .headers_mut()
-            .entry("authorization")
-            .or_insert(format!("Bearer {}", self.token).parse().unwrap());
-        let reply = self.http.execute(request).await.unwrap();
-        Reply {
-            status: reply.status().as_u16(),
-            headers: reply.headers().clone(),
-            body: reply.json().await.unwrap_or_default(),
-        }
-    }
-
-    pub async fn call(&self, method: &str, path: &str, body: Value) -> Reply {
-        let request = self.request(method, path);
-        self.send(if body.is_null() {
-            request
-        } else {
-            request.json(&body)
-        })
-        .await
-    }
-
-    pub async fn get(&self, path: &str) -> Value {
-        self.call("GET", path, Value::Null).await.body
-    }
-
-    pub async fn until(&self, path: &str, what: &str, check: impl Fn(&Value) -> bool) -> Value {
-        until(what, async || self.get(path).await, check).await
-    }
-
-    /// Gives the path of the operation.
-    pub async fn submit(&self, method: &str, path: &str, body: Value) -> String {
-        format!(
-            "/operations/{}",
-            self.call(method, path, body).await.expect(202)["id"].text()
-        )
-    }
-
-    pub async fn ended(&self, operation: &str) -> Value {
-        let began = Instant::now();
-        loop {
-            let seen = self.get(&format!("{operation}?wait=5s")).await;
-            if seen["finishedAt"].is_string() {
-                return seen;
-            }
-            assert!(
-                began.elapsed() < PATIENCE,
-                "the operation did not end: {seen}"
-            );
-        }
-    }
-
-    pub async fn succeeded(&self, operation: &str) -> Value {
-        let ended = self.ended(operation).await;
-        assert_eq!(ended["state"], "Succeeded", "{ended}");
-        ended
-    }
-
-    pub async fn failed(&self, operation: &str, words: &str) {
-        let ended = self.ended(operation).await;
-        assert!(
-            ended["state"] == "Failed" && ended["message"].says(words),
-            "wanted {words:?}: {ended}"
-        );
-    }
-
-    pub async fn done(&self, method: &str, path: &str, body: Value) -> Value {
-        self.succeeded(&self.submit(method, path, body).await).await
-    }
-
-    pub async fn order(&self, path: &str, spec: Value) -> String {
-        self.submit("PUT", path, json!({"spec": spec})).await
-    }
-
-    /// Makes a resource, waits for that to succeed, and gives it.
-    pub async fn make(&self, path: &str, spec: Value) -> Value {
-        self.succeeded(&self.order(path, spec).await).await;
-        self.get(path).await
-    }
-
-    pub async fn delete(&self, path: &str) {
-        self.done("DELETE", path, Value::Null).await;
-    }
-
-    pub async fn secret(&self, name: &str, values: Value) {
-        self.done(
-            "PUT",
-            &format!("secrets/{name}"),
-            json!({"stringData": values}),
-        )
-        .await;
+    /// Waits until the metrics have `sample`, which is a series and its value.
+    pub async fn wait_for_metric(&self, what: &str, sample: &str) {
+        let has_sample = async || self.metrics().await.contains(sample);
+        until(what, has_sample, |found| *found).await;
     }
 
     /// The Kubernetes path of what REST has at `path`.
     pub fn resource(&self, path: &str) -> String {
-        format!(
-            "/apis/etcd.etcd.io/v1alpha1/namespaces/{}/{path}",
-            self.namespace
-        )
+        let namespace = &self.namespace;
+        format!("/apis/etcd.etcd.io/v1alpha1/namespaces/{namespace}/{path}")
     }
 
+    /// The Kubernetes path of a core object, such as `pods/NAME`, of the first tenant.
     pub fn core(&self, path: &str) -> String {
         format!("/api/v1/namespaces/{}/{path}", self.namespace)
     }
 
+    /// Runs kubectl in the first tenant's namespace. `arguments` is split at spaces.
     pub async fn kubectl(&self, arguments: &str, input: &str) -> Result<String, String> {
-        let line = format!(
-            "--kubeconfig {} -n {} {arguments}",
-            self.variables["KUBECONFIG"], self.namespace
-        );
-        try_run("kubectl", &line.split(' ').collect::<Vec<_>>(), input).await
+        let kubeconfig = &self.variables["KUBECONFIG"];
+        let mut words = vec!["--kubeconfig", kubeconfig, "-n", &self.namespace];
+        words.extend(arguments.split(' '));
+        try_run("kubectl", &words, input).await
     }
 }
 
 impl Drop for Tapestry {
-    /// What a test leaves running would slow the others down.
     fn drop(&mut self) {
         self.kill();
         if std::thread::panicking() {
             eprintln!("Tapestry's log is {}", self.log_path());
         }
+
+        // Pods that a test leaves running would slow the other tests down.
         if !self.is_replica {
             Command::new("kubectl")
-                .args([
-                    "delete",
-                    "statefulsets,jobs",
-                    "--all",
-                    "--wait=false",
-                    "-n",
-                    &self.namespace,
-                ])
+                .args(["delete", "statefulsets,jobs", "--all", "--wait=false"])
+                .args(["-n", &self.namespace])
                 .output()
                 .ok();
         }
+    }
+}
+
+fn setting_or_variable(settings: &[(&str, &str)], name: &str) -> String {
+    match settings.iter().find(|(key, _)| *key == name) {
+        Some((_, value)) => value.to_string(),
+        None => variable(name),
     }
 }

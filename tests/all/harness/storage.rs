@@ -1,10 +1,13 @@
+//! A bucket for each installation, which a test can read and write behind Tapestry's back.
+
 use futures::TryStreamExt;
 use object_store::{
     ObjectStore, ObjectStoreExt,
     aws::{AmazonS3, AmazonS3Builder},
 };
+use serde_json::{Value, json};
 
-use super::*;
+use super::{commands::sandbox, environment::variable, server::Tapestry, values::merged};
 
 /// A bucket in MinIO, with its keys in the tenant's Secret `s3`.
 pub struct Bucket {
@@ -17,32 +20,41 @@ impl Bucket {
         let name = tapestry.prefix.clone();
         sandbox(&["bucket", &name]).await;
         Self::put_keys(tapestry).await;
-        let builder = AmazonS3Builder::new()
+
+        let store = AmazonS3Builder::new()
             .with_endpoint(variable("SANDBOX_S3_ENDPOINT"))
             .with_allow_http(true)
-            .with_bucket_name(&name);
-        Self {
-            store: builder
-                .with_access_key_id("sandbox")
-                .with_secret_access_key("sandbox-secret")
-                .build()
-                .unwrap(),
-            name,
-        }
+            .with_bucket_name(&name)
+            .with_access_key_id("sandbox")
+            .with_secret_access_key("sandbox-secret")
+            .build()
+            .unwrap();
+        Self { name, store }
     }
 
+    /// Writes the Secret `s3`. One value ends in a newline, as one read from a file would.
     pub async fn put_keys(tapestry: &Tapestry) {
-        tapestry.secret("s3", json!({"AWS_ACCESS_KEY_ID": "sandbox", "AWS_SECRET_ACCESS_KEY": "sandbox-secret\n"})).await;
+        let keys = json!({
+            "AWS_ACCESS_KEY_ID": "sandbox",
+            "AWS_SECRET_ACCESS_KEY": "sandbox-secret\n",
+        });
+        tapestry.secret("s3", keys).await;
     }
 
-    /// The storage fields of a spec, with more.
+    /// The storage fields of a spec, merged with `more`.
     pub fn spec(&self, more: Value) -> Value {
-        merged(
-            json!({"storageType": "S3", "s3": {"bucket": self.name, "endpoint": variable("SANDBOX_S3_ENDPOINT"), "credentialsSecret": "s3"}}),
-            more,
-        )
+        let storage = json!({
+            "storageType": "S3",
+            "s3": {
+                "bucket": self.name,
+                "endpoint": variable("SANDBOX_S3_ENDPOINT"),
+                "credentialsSecret": "s3",
+            },
+        });
+        merged(storage, more)
     }
 
+    /// The names of the objects. A backup has two: its snapshot and its description.
     pub async fn keys(&self) -> Vec<String> {
         self.store
             .list(None)
@@ -53,17 +65,20 @@ impl Bucket {
     }
 
     pub async fn read(&self, key: &str) -> Vec<u8> {
-        self.store
-            .get(&key.into())
-            .await
-            .unwrap()
-            .bytes()
-            .await
-            .unwrap()
-            .into()
+        let object = self.store.get(&key.into()).await.unwrap();
+        object.bytes().await.unwrap().into()
     }
 
     pub async fn write(&self, key: &str, bytes: Vec<u8>) {
         self.store.put(&key.into(), bytes.into()).await.unwrap();
+    }
+}
+
+impl Tapestry {
+    /// Returns once the workers lead and have carried a request out: the Secret `s3`.
+    pub async fn start_and_wait_for_workers(settings: &[(&str, &str)]) -> Self {
+        let tapestry = Self::with(settings).await;
+        Bucket::put_keys(&tapestry).await;
+        tapestry
     }
 }

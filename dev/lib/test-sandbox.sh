@@ -4,11 +4,11 @@
 STATE=$TEST_STATE SANDBOX_STATE=$TEST_STATE
 LOGS=$TARGET/sandbox-logs
 
-# open_trial BINARY. The sandbox has no network, so all must have been fetched and built.
-open_trial() {
+# start_test_sandbox BINARY. The sandbox has no network, so all must have been fetched and built.
+start_test_sandbox() {
   export TAPESTRY_BIN=$1
   claim_sandbox
-  trap close_trial EXIT
+  trap stop_test_sandbox EXIT
   rm -rf "$LOGS"
   say "Starting the sandbox"
   "$SANDBOX" up
@@ -25,7 +25,7 @@ keep_logs() {
   inside kubectl get nodes,pods,jobs,pvc,events -A -o wide --request-timeout=10s >"$LOGS/objects.txt"
 }
 
-close_trial() {
+stop_test_sandbox() {
   local status=$?
   if ((status != 0)) && [[ -d $STATE/log ]]; then
     keep_logs 2>/dev/null || true

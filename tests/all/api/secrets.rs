@@ -1,0 +1,116 @@
+//! Credentials that come through REST: encrypted in Postgres, and kept as sent in Kubernetes.
+
+use super::steps::unreachable_binding;
+use crate::harness::*;
+
+/// The key that every test's installation starts with.
+const OLD_KEY: &str = "AAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAA=";
+const NEW_KEY: &str = "AQEBAQEBAQEBAQEBAQEBAQEBAQEBAQEBAQEBAQEBAQE=";
+
+#[tokio::test]
+async fn credentials_are_encrypted_under_a_key_that_can_be_rotated_and_foreign_secrets_are_left() {
+    let tapestry = Tapestry::unshared(&[]).await;
+    let request = tapestry
+        .request("PUT", "secrets/s")
+        .header("idempotency-key", "k")
+        .body("stringData: {password: hunter2}");
+    tapestry.send(request).await.expect(202);
+
+    let binding = format!("/clusterbindings/{}", tapestry.prefix);
+    let body = unreachable_binding("https://127.0.0.1:1", "hunter2");
+    tapestry.submit("PUT", &binding, body).await;
+    tapestry
+        .until(&binding, "it was probed", |binding| {
+            binding.condition("Connected")["reason"] == "NetworkError"
+        })
+        .await;
+
+    check_nothing_is_in_the_clear(&tapestry).await;
+    check_a_foreign_secret_is_left_alone(&tapestry).await;
+    check_edits_are_put_back(&tapestry).await;
+    check_the_key_can_be_rotated(&tapestry).await;
+}
+
+/// Whether the Secret holds "hunter2".
+fn has_the_password(secret: &Value) -> bool {
+    secret["data"]["password"] == "aHVudGVyMg=="
+}
+
+async fn check_nothing_is_in_the_clear(tapestry: &Tapestry) {
+    let dump = run("pg_dump", &[&tapestry.variables["DATABASE_URL"]]).await;
+    let log = std::fs::read_to_string(tapestry.log_path()).unwrap();
+    for encoded in ["hunter2", "aHVudGVyMg", &hex::encode("hunter2")] {
+        assert!(!dump.contains(encoded), "the database has {encoded}");
+        assert!(!log.contains(encoded), "the log has {encoded}");
+    }
+}
+
+async fn check_a_foreign_secret_is_left_alone(tapestry: &Tapestry) {
+    let kube = &tapestry.kube;
+    let path = "secrets/foreign";
+    let foreign = json!({"metadata": {"name": "foreign"}, "stringData": {"a": "b"}});
+    kube.create(&tapestry.core("secrets"), foreign).await;
+
+    let body = json!({"stringData": {"a": "c"}});
+    let overwrite = tapestry.submit("PUT", path, body).await;
+    tapestry
+        .failed(&overwrite, "not made through this API")
+        .await;
+    tapestry.call("DELETE", path, Value::Null).await.expect(404);
+
+    // "Yg==" is "b" in base64.
+    assert_eq!(kube.get(&tapestry.core(path)).await["data"]["a"], "Yg==");
+}
+
+async fn check_edits_are_put_back(tapestry: &Tapestry) {
+    let kube = &tapestry.kube;
+    let path = tapestry.core("secrets/s");
+
+    let edit = json!({"stringData": {"password": "edited"}});
+    kube.patch(&path, edit).await;
+    kube.until(&path, "it is put back", has_the_password).await;
+
+    let unlabel = json!({"metadata": {"labels": null}});
+    kube.patch(&path, unlabel).await;
+    kube.until(&path, "its label is put back", |secret| {
+        secret["metadata"]["labels"].is_object()
+    })
+    .await;
+
+    let prefix = &tapestry.prefix;
+    let path = format!("/api/v1/namespaces/{prefix}-system/secrets/binding.{prefix}.kubeconfig");
+    let sent = kube.get(&path).await["data"].clone();
+    let edit = json!({"stringData": {"kubeconfig": "edited"}});
+    kube.patch(&path, edit).await;
+    kube.until(&path, "the kubeconfig is put back", |secret| {
+        secret["data"] == sent
+    })
+    .await;
+}
+
+async fn check_the_key_can_be_rotated(tapestry: &Tapestry) {
+    let kube = &tapestry.kube;
+    let path = tapestry.core("secrets/s");
+    let select_key_ids = "SELECT DISTINCT substring(credential FOR 8) FROM resources";
+    let key_ids = async || tapestry.sql(select_key_ids).await;
+    let old_id = key_ids().await;
+    let start_with = async |keys: &str| {
+        let settings = [("TAPESTRY_ENCRYPTION_KEY", keys)];
+        tapestry.replica(&settings).await
+    };
+
+    tapestry.stop().await;
+    let with_both = start_with(&format!("{NEW_KEY},{OLD_KEY}")).await;
+    until("all is under the new key", key_ids, |ids| {
+        !ids.contains(&old_id)
+    })
+    .await;
+    with_both.stop().await;
+
+    // Making the Secret again shows that the new key alone decrypts it.
+    kube.delete(&path).await;
+    let with_new = start_with(NEW_KEY).await;
+    kube.until(&path, "it is remade", has_the_password).await;
+    with_new.delete("secrets/s").await;
+    assert!(kube.get(&path).await.is_null());
+}

@@ -1,0 +1,97 @@
+//! TCP relays between a Job and MinIO, each with one kind of fault. Each function starts a relay
+//! and returns its endpoint.
+
+use std::time::Duration;
+
+use tokio::{
+    io::{AsyncReadExt, AsyncWriteExt, copy, copy_bidirectional},
+    net::{TcpListener, TcpStream},
+    sync::watch,
+    time::timeout,
+};
+
+use crate::harness::variable;
+
+/// Lets the first mebibyte of each connection's upload through, and the rest once `gate` is true.
+pub async fn holding_uploads(gate: watch::Receiver<bool>) -> String {
+    let (listener, endpoint) = listen().await;
+    tokio::spawn(async move {
+        while let Ok((agent, _)) = listener.accept().await {
+            let mut gate = gate.clone();
+            let (mut from_agent, mut to_agent) = agent.into_split();
+            let (mut from_store, mut to_store) = connect_to_minio().await.into_split();
+
+            tokio::spawn(async move { copy(&mut from_store, &mut to_agent).await });
+            tokio::spawn(async move {
+                let mut beginning = (&mut from_agent).take(1 << 20);
+                copy(&mut beginning, &mut to_store).await.ok();
+                gate.wait_for(|is_open| *is_open).await.ok();
+                copy(&mut from_agent, &mut to_store).await
+            });
+        }
+    });
+    endpoint
+}
+
+/// Acts like a store that restarts: hangs up seven times, answers garbage once, and then works.
+pub async fn restarting() -> String {
+    let (listener, endpoint) = listen().await;
+    tokio::spawn(async move {
+        for _ in 0..7 {
+            listener.accept().await.unwrap();
+        }
+
+        let (mut garbled, _) = listener.accept().await.unwrap();
+        garbled.read_u8().await.unwrap();
+        garbled.write_all(b"not HTTP\r\n\r\n").await.unwrap();
+
+        relay_faithfully(listener).await;
+    });
+    endpoint
+}
+
+/// Stalls the first download after 8 KiB, breaks it just over a minute later, and then works.
+pub async fn breaking_after_a_minute() -> String {
+    let (listener, endpoint) = listen().await;
+    tokio::spawn(async move {
+        let (agent, _) = listener.accept().await.unwrap();
+        stall_and_hang_up(agent).await;
+        relay_faithfully(listener).await;
+    });
+    endpoint
+}
+
+async fn stall_and_hang_up(mut agent: TcpStream) {
+    let mut store = connect_to_minio().await;
+    let (mut from_agent, mut to_agent) = agent.split();
+    let (from_store, mut to_store) = store.split();
+    let mut beginning = from_store.take(8 << 10);
+
+    let stalled = async {
+        tokio::join!(
+            copy(&mut from_agent, &mut to_store),
+            copy(&mut beginning, &mut to_agent)
+        )
+    };
+    let ended = timeout(Duration::from_secs(62), stalled).await;
+    assert!(ended.is_err(), "the agent hung up first");
+}
+
+async fn relay_faithfully(listener: TcpListener) {
+    while let Ok((mut agent, _)) = listener.accept().await {
+        let mut store = connect_to_minio().await;
+        tokio::spawn(async move { copy_bidirectional(&mut agent, &mut store).await });
+    }
+}
+
+/// Listens at an address that pods can reach, and returns its URL too.
+pub async fn listen() -> (TcpListener, String) {
+    let listener = TcpListener::bind("10.77.0.1:0").await.unwrap();
+    let endpoint = format!("http://{}", listener.local_addr().unwrap());
+    (listener, endpoint)
+}
+
+async fn connect_to_minio() -> TcpStream {
+    let address = variable("SANDBOX_S3_ENDPOINT").replace("http://", "");
+    TcpStream::connect(address).await.unwrap()
+}
