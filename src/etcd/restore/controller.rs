@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::{
     error::Error,
-    plan::{self, Cancellation, Halt, RestorePlan, RestoreState, SourceObservation, Target},
+    plan::{self, Cancellation, Halt, RestorePlan, RestoreState, RestoreTarget, SourceObservation},
 };
 use crate::{
     etcd::{
@@ -150,7 +150,7 @@ impl RestoreController {
     async fn observe_source(
         &self,
         restore: &EtcdRestore,
-        target: &Target,
+        target: &RestoreTarget,
     ) -> kube::Result<SourceObservation> {
         let Context { host, sites, .. } = &*self.context;
         let namespace = restore.namespace();

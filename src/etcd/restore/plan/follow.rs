@@ -7,7 +7,7 @@ use jiff::Timestamp;
 
 use super::{
     outcome::{Halt, NewCluster, RestorePlan, conclude},
-    target::{Target, is_made_by, new_cluster_spec},
+    target::{RestoreTarget, is_made_by, new_cluster_spec},
 };
 use crate::{
     etcd::cluster::record::{Record, hex},
@@ -25,7 +25,7 @@ use crate::{
 /// Makes the restore Running, which is what the cluster controller acts on.
 pub fn start(
     restore: &EtcdRestore,
-    target: Target,
+    target: RestoreTarget,
     source: RestoreSource,
     now: Timestamp,
 ) -> RestorePlan {

@@ -16,4 +16,4 @@ pub use ending::{Cancellation, can_cancel, cancellation, discards_cluster, looks
 pub use follow::{follow, is_live_target, start};
 pub use outcome::{Halt, RestorePlan, RestoreState, finished, halted};
 pub use source::{SourceObservation, may_use_site, source};
-pub use target::{Target, target};
+pub use target::{RestoreTarget, target};

@@ -2,7 +2,7 @@
 
 use k8s_openapi::api::core::v1::PersistentVolumeClaim;
 
-use super::{outcome::Halt, target::Target};
+use super::{outcome::Halt, target::RestoreTarget};
 use crate::model::{
     backup::EtcdBackup,
     cluster::EtcdCluster,
@@ -30,13 +30,13 @@ pub struct SourceObservation {
 }
 
 /// A cluster that is already on a bound cluster may be restored there, even if no new one may.
-pub fn may_use_site(target: &Target, observed: &SourceObservation) -> bool {
+pub fn may_use_site(target: &RestoreTarget, observed: &SourceObservation) -> bool {
     target.replaces.is_some() || observed.placement_refusal.is_none()
 }
 
 pub fn source(
     restore: &EtcdRestore,
-    target: &Target,
+    target: &RestoreTarget,
     observed: &SourceObservation,
 ) -> Result<RestoreSource, Halt> {
     if let Some(refusal) = &observed.placement_refusal

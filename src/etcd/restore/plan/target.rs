@@ -12,7 +12,7 @@ use crate::model::{
 };
 
 #[derive(Debug, PartialEq)]
-pub struct Target {
+pub struct RestoreTarget {
     pub spec: EtcdClusterSpec,
     /// etcd's ID of the cluster to replace; none for a new one.
     pub replaces: Option<String>,
@@ -24,7 +24,7 @@ pub fn target(
     others: &[EtcdRestore],
     cluster: Option<&EtcdCluster>,
     policy: &Policy,
-) -> Result<Target, Halt> {
+) -> Result<RestoreTarget, Halt> {
     if let Some(refusal) = restore.refusal(policy) {
         return Err(Halt::fail(Reason::InvalidSpec, refusal));
     }
@@ -59,7 +59,7 @@ fn new_target(
     restore: &EtcdRestore,
     existing: Option<&EtcdCluster>,
     policy: &Policy,
-) -> Result<Target, Halt> {
+) -> Result<RestoreTarget, Halt> {
     if existing.is_some_and(|cluster| !is_made_by(cluster, restore)) {
         let message = format!(
             "the EtcdCluster {} exists; choose another name, or the restoreType Replace",
@@ -67,13 +67,16 @@ fn new_target(
         );
         return Err(Halt::fail(Reason::ClusterExists, message));
     }
-    Ok(Target {
+    Ok(RestoreTarget {
         spec: new_cluster_spec(restore, policy),
         replaces: None,
     })
 }
 
-fn replaced_target(restore: &EtcdRestore, cluster: Option<&EtcdCluster>) -> Result<Target, Halt> {
+fn replaced_target(
+    restore: &EtcdRestore,
+    cluster: Option<&EtcdCluster>,
+) -> Result<RestoreTarget, Halt> {
     let name = &restore.spec.cluster_name;
     let Some(cluster) = cluster else {
         let message =
@@ -91,7 +94,7 @@ fn replaced_target(restore: &EtcdRestore, cluster: Option<&EtcdCluster>) -> Resu
         let message = format!("waiting for the cluster {name} to form");
         return Err(Halt::wait(Reason::ClusterNotFormed, message));
     }
-    Ok(Target {
+    Ok(RestoreTarget {
         spec: cluster.spec.clone(),
         replaces: cluster.status.cluster_id.clone(),
     })

@@ -7,7 +7,7 @@ use crate::{
         restore::plan::{
             outcome::Halt,
             source::{SourceObservation, source},
-            target::{Target, target},
+            target::{RestoreTarget, target},
         },
         test_resources::{NOW, backup, cluster, condition, location, restore},
     },
@@ -34,8 +34,8 @@ fn verdict<T>(result: Result<T, Halt>) -> Verdict {
     }
 }
 
-fn existing_target() -> Target {
-    Target {
+fn existing_target() -> RestoreTarget {
+    RestoreTarget {
         spec: cluster(json!({})).spec,
         replaces: Some("a1".into()),
     }
@@ -223,7 +223,7 @@ fn a_refused_placement_stops_only_a_new_cluster() {
         backup: Some(in_phase("nightly", "Completed")),
         ..SourceObservation::default()
     };
-    let new_target = Target {
+    let new_target = RestoreTarget {
         replaces: None,
         ..existing_target()
     };
