@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 
 use crate::{
     k8s::owner::{Namespaced, with_content_hash},
-    model::object::{Object, Spec},
+    model::object::{CustomResource, Spec},
 };
 
 /// Checks every snapshot in a folder. The order of the objects does not matter.
@@ -48,8 +48,8 @@ pub fn parse<T: DeserializeOwned>(given: &Value) -> T {
     T::deserialize(given).unwrap()
 }
 
-pub fn resource<S: Spec>(given: &Value) -> Object<S> {
-    Object::read(&parse(given)).unwrap()
+pub fn resource<S: Spec>(given: &Value) -> CustomResource<S> {
+    CustomResource::read(&parse(given)).unwrap()
 }
 
 /// An object of a resource's own, as it is sent to Kubernetes.

@@ -50,7 +50,7 @@ pub async fn apply(
             let desired = render::resource(row, Some(observed), cipher)?;
             replace(host, key, &desired).await?
         }
-        (SyncStep::Delete, Some(observed)) if !observed.is_deleted() => {
+        (SyncStep::Delete, Some(observed)) if !observed.is_delete_requested() => {
             delete(host, row, observed).await?;
             return Ok(());
         }

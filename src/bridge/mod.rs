@@ -10,7 +10,7 @@
 //! 2. `sync` reads the row and the resource, and `decide` picks the step.
 //! 3. `apply` writes the resource that `render` builds from the row.
 //! 4. A controller acts, and writes status. The host's watch wakes the key for another sync.
-//! 5. Each sync ends in `record`. It saves the row that `reflect` derives from the resource, and
+//! 5. Each sync ends in `save`. It stores the row that `reflect` derives from the resource, and
 //!    what `outcome` makes of the request's operation.
 
 mod apply;
@@ -21,9 +21,9 @@ mod kubeconfig;
 mod maintenance;
 mod outbox;
 mod outcome;
-mod record;
 mod reflect;
 mod render;
+mod save;
 mod sync;
 
 use std::{sync::Arc, time::Duration};

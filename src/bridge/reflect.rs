@@ -79,7 +79,7 @@ pub fn refreshed(row: &Row, resource: &DynamicObject) -> Row {
     // The delete annotation on a live resource is a controller's request to delete it.
     let is_delete_requested =
         row.origin == Origin::Api && resource.annotation(labels::DELETE).is_some();
-    if resource.is_deleted() || is_delete_requested {
+    if resource.is_delete_requested() || is_delete_requested {
         row.deleted_at.get_or_insert_with(Timestamp::now);
     }
 
@@ -101,7 +101,7 @@ fn applied_generation(row: &Row, resource: &DynamicObject) -> i64 {
         return row_generation(resource).min(row.generation);
     }
     // The row's last generation is its delete, which no annotation on the resource counts.
-    if resource.is_deleted() {
+    if resource.is_delete_requested() {
         row.generation
     } else {
         row.applied_generation

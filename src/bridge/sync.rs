@@ -11,8 +11,8 @@ use super::{
     apply::apply,
     decide::{self, Comparison, SyncStep},
     error::Error,
-    record::record,
     render,
+    save::save,
 };
 use crate::{
     k8s::{error::ReconcileError, host::Host, queue::Requeue},
@@ -28,7 +28,7 @@ pub async fn sync(host: &Host, store: &Store, key: &Key) -> Result<Requeue, Erro
     let mut comparison = compare(host, &store.cipher, key, row.as_ref()).await?;
 
     match apply(host, &store.cipher, &mut comparison).await {
-        Ok(()) => record(host, store, &comparison, None).await,
+        Ok(()) => save(host, store, &comparison, None).await,
         Err(error) => handle_failed_step(host, store, &comparison, error).await,
     }
 }
@@ -103,7 +103,7 @@ async fn handle_failed_step(
     }
 
     let refusal = error.to_string();
-    record(host, store, comparison, Some(&refusal)).await?;
+    save(host, store, comparison, Some(&refusal)).await?;
     Err(error)
 }
 
@@ -137,5 +137,5 @@ async fn handle_conflict(
         step,
     };
     apply(host, &store.cipher, &mut comparison).await?;
-    record(host, store, &comparison, None).await
+    save(host, store, &comparison, None).await
 }

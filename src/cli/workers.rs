@@ -13,7 +13,7 @@ use super::settings::Settings;
 use crate::{
     binding::Bindings,
     bridge::Bridge,
-    etcd::Etcd,
+    etcd::EtcdControllers,
     k8s::{client, host::Host, leader::Candidate},
     metrics::{METRICS, label_set},
     model::kind::Key,
@@ -73,7 +73,7 @@ fn start_controllers(
 ) -> JoinSet<()> {
     let bridge = Bridge::new(host.clone(), store);
     let bindings = Bindings::new(host.clone(), settings.mirror_concurrency.get());
-    let etcd = Etcd::new(host.clone(), bindings.clone(), agent_image, settings.dial);
+    let etcd = EtcdControllers::new(host.clone(), bindings.clone(), agent_image, settings.dial);
 
     let mut tasks = JoinSet::new();
     tasks.spawn(bridge.clone().run());

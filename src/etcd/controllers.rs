@@ -26,7 +26,7 @@ use crate::{
 /// The longest reconcile: enough to defragment a member of the largest size.
 const DEADLINE: Duration = Duration::from_secs(20 * 60);
 
-pub struct Etcd {
+pub struct EtcdControllers {
     context: Arc<Context>,
     queues: Queues,
 }
@@ -53,7 +53,7 @@ impl Queues {
     }
 }
 
-impl Etcd {
+impl EtcdControllers {
     pub fn new(
         host: Arc<Host>,
         bindings: Arc<Bindings>,

@@ -16,4 +16,4 @@ mod sites;
 #[cfg(test)]
 mod test_resources;
 
-pub use controllers::Etcd;
+pub use controllers::EtcdControllers;

@@ -11,7 +11,7 @@ use crate::{
         backup::EtcdBackup,
         cluster::EtcdCluster,
         condition::ConditionType,
-        object::{Object, Spec},
+        object::{CustomResource, Spec},
         phase::Phase,
         reason::Reason,
         restore::EtcdRestore,
@@ -22,11 +22,11 @@ use crate::{
 
 pub const NOW: Timestamp = Timestamp::constant(1_800_000_000, 0);
 
-fn resource<S: Spec>(name: &str, spec: Value, patch: Value) -> Object<S> {
+fn resource<S: Spec>(name: &str, spec: Value, patch: Value) -> CustomResource<S> {
     let metadata = json!({"name": name, "namespace": "team", "uid": name, "generation": 1});
     let mut raw = json!({"metadata": metadata, "spec": spec});
     json_patch::merge(&mut raw, &patch);
-    Object::read(&serde_json::from_value(raw).unwrap()).unwrap()
+    CustomResource::read(&serde_json::from_value(raw).unwrap()).unwrap()
 }
 
 /// The cluster `orders`, formed and Ready.

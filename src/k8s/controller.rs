@@ -20,7 +20,7 @@ use super::{
 use crate::model::{
     kind::Key,
     labels::{self, HasMetadata},
-    object::{Object, Spec},
+    object::{CustomResource, Spec},
 };
 
 type StatusOf<C> = <<C as Controller>::Spec as Spec>::Status;
@@ -40,14 +40,14 @@ pub trait Controller: Send + Sync + 'static {
     /// Moves the resource toward its spec. What it leaves in `status` is written, even if it fails.
     fn reconcile(
         &self,
-        resource: &Object<Self::Spec>,
+        resource: &CustomResource<Self::Spec>,
         status: &mut StatusOf<Self>,
     ) -> impl Future<Output = Result<Requeue, Self::Error>> + Send;
 
     /// Removes what a deleted resource owns.
     fn clean_up(
         &self,
-        resource: &Object<Self::Spec>,
+        resource: &CustomResource<Self::Spec>,
         status: &mut StatusOf<Self>,
     ) -> impl Future<Output = Result<CleanUp, Self::Error>> + Send;
 
@@ -96,7 +96,7 @@ async fn process<C: Controller>(
     };
     let is_abandoned = raw.is_terminating() && raw.annotation(labels::ABANDON).is_some();
 
-    let resource = match Object::<C::Spec>::read(&raw) {
+    let resource = match CustomResource::<C::Spec>::read(&raw) {
         Ok(resource) => resource,
         Err(_) if is_abandoned => {
             remove_finalizer(host, key, &raw).await?;
@@ -113,7 +113,8 @@ async fn process<C: Controller>(
         match controller.clean_up(&resource, &mut status).await {
             Ok(CleanUp::Pending(requeue)) if !is_abandoned => Ok(requeue),
             Err(error) if !is_abandoned => Err(error),
-            _ => {
+            // An abandoned resource goes after one try, however that ended.
+            Ok(CleanUp::Done | CleanUp::Pending(_)) | Err(_) => {
                 controller.forget(key);
                 remove_finalizer(host, key, &raw).await?;
                 return Ok(Requeue::Never);
@@ -158,7 +159,7 @@ async fn settle_finalizer(
     raw: DynamicObject,
 ) -> Result<Option<DynamicObject>, Error> {
     // kubectl deleted what Postgres owns. The bridge makes it again, so nothing is cleaned up.
-    if raw.is_terminating() && !raw.is_deleted() {
+    if raw.is_terminating() && !raw.is_delete_requested() {
         remove_finalizer(host, key, &raw).await?;
         return Ok(None);
     }

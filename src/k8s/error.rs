@@ -81,7 +81,7 @@ pub fn none_if<T>(code: u16, result: kube::Result<T>) -> kube::Result<Option<T>>
 }
 
 /// Puts an error and its sources into words, without the debugging detail that the client adds to
-/// what the API server said. The result is for people: nothing is decided by it.
+/// what the API server said.
 pub fn explain(error: &(dyn std::error::Error + 'static)) -> String {
     let mut parts: Vec<String> = Vec::new();
     for source in std::iter::successors(Some(error), |error| error.source()) {

@@ -15,7 +15,7 @@ use uuid::Uuid;
 use super::{error::explain, host::Host};
 use crate::model::{
     labels::{self, HasMetadata},
-    object::{Object, Spec},
+    object::{CustomResource, Spec},
 };
 
 /// The label that names the installation which reported an event.
@@ -30,7 +30,7 @@ pub enum EventType {
 /// An event that cannot be written is logged; it never holds up the work that it tells of.
 pub async fn publish<S: Spec>(
     host: &Host,
-    about: &Object<S>,
+    about: &CustomResource<S>,
     event_type: EventType,
     reason: &str,
     message: &str,
@@ -50,7 +50,7 @@ pub async fn publish<S: Spec>(
     }
 }
 
-fn event_about<S: Spec>(about: &Object<S>, reporter: &str) -> Event {
+fn event_about<S: Spec>(about: &CustomResource<S>, reporter: &str) -> Event {
     let id = Uuid::now_v7().to_string();
     let now = Time(Timestamp::now());
     Event {

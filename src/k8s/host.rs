@@ -16,7 +16,7 @@ use crate::model::{
     crd,
     kind::{Key, Kind},
     labels::{self, HasMetadata},
-    object::{Object, Spec},
+    object::{CustomResource, Spec},
     policy::Policy,
     text,
 };
@@ -59,20 +59,20 @@ impl Host {
     }
 
     /// The cached resource, if it is well formed.
-    pub fn get<S: Spec>(&self, namespace: &str, name: &str) -> Option<Object<S>> {
+    pub fn get<S: Spec>(&self, namespace: &str, name: &str) -> Option<CustomResource<S>> {
         let raw = self.cache(S::KIND).get(namespace, name)?;
-        Object::read(&raw).ok()
+        CustomResource::read(&raw).ok()
     }
 
     /// The cached, well-formed resources of a namespace; of all, if it is empty.
-    pub fn list<S: Spec>(&self, namespace: &str) -> Vec<Object<S>> {
+    pub fn list<S: Spec>(&self, namespace: &str) -> Vec<CustomResource<S>> {
         let cache = self.cache(S::KIND);
         let raw = match namespace {
             "" => cache.all(),
             _ => cache.within(namespace, ""),
         };
         raw.iter()
-            .filter_map(|raw| Object::read(raw).ok())
+            .filter_map(|raw| CustomResource::read(raw).ok())
             .collect()
     }
 
@@ -82,12 +82,12 @@ impl Host {
         namespace: &str,
         prefix: &str,
         wanted: impl Fn(&DynamicObject) -> bool,
-    ) -> Vec<Object<S>> {
+    ) -> Vec<CustomResource<S>> {
         self.cache(S::KIND)
             .within(namespace, prefix)
             .iter()
             .filter(|raw| wanted(raw))
-            .filter_map(|raw| Object::read(raw).ok())
+            .filter_map(|raw| CustomResource::read(raw).ok())
             .collect()
     }
 

@@ -12,7 +12,7 @@ use serde::{Serialize, de::DeserializeOwned};
 
 use crate::model::{
     labels::{self, HasMetadata, Labels},
-    object::{Object, Spec, to_json},
+    object::{CustomResource, Spec, to_json},
     text,
 };
 
@@ -51,7 +51,7 @@ pub struct Owner {
 }
 
 impl Owner {
-    pub fn of<S: Spec>(resource: &Object<S>, cluster: &str) -> Self {
+    pub fn of<S: Spec>(resource: &CustomResource<S>, cluster: &str) -> Self {
         Self {
             instance: resource.instance(),
             path: resource.key().path(),

@@ -71,7 +71,7 @@ impl<K> Clone for Queue<K> {
 struct State<K> {
     ready: VecDeque<K>,
     /// What is in `ready`, or is running and must run again.
-    wanted: HashSet<K>,
+    queued: HashSet<K>,
     running: HashSet<K>,
     timers: BTreeSet<(Instant, K)>,
     timer_of: HashMap<K, Instant>,
@@ -105,14 +105,14 @@ async fn run_guarded<E: ReconcileError>(
 
 impl<K: Clone + Ord + Hash + Display + Send + 'static> Queue<K> {
     pub fn wake(&self, key: K) {
-        self.state.lock().want(key);
+        self.state.lock().enqueue(key);
         self.woken.notify_one();
     }
 
     /// Whether nothing waits or runs.
     pub fn is_idle(&self) -> bool {
         let state = self.state.lock();
-        state.wanted.is_empty() && state.running.is_empty()
+        state.queued.is_empty() && state.running.is_empty()
     }
 
     /// Never returns. Dropping it stops the work in hand.
@@ -167,11 +167,11 @@ fn report(limits: &Limits, key: &impl Display, began: Instant, ending: &Ending) 
 }
 
 impl<K: Clone + Ord + Hash> State<K> {
-    fn want(&mut self, key: K) {
+    fn enqueue(&mut self, key: K) {
         if let Some(at) = self.timer_of.remove(&key) {
             self.timers.remove(&(at, key.clone()));
         }
-        let is_new = self.wanted.insert(key.clone());
+        let is_new = self.queued.insert(key.clone());
         if is_new && !self.running.contains(&key) {
             self.ready.push_back(key);
         }
@@ -185,10 +185,10 @@ impl<K: Clone + Ord + Hash> State<K> {
         while let Some((at, key)) = self.timers.first()
             && *at <= now
         {
-            self.want(key.clone());
+            self.enqueue(key.clone());
         }
         let key = self.ready.pop_front()?;
-        self.wanted.remove(&key);
+        self.queued.remove(&key);
         self.running.insert(key.clone());
         Some(key)
     }
@@ -207,7 +207,7 @@ impl<K: Clone + Ord + Hash> State<K> {
         };
 
         self.running.remove(&key);
-        if self.wanted.contains(&key) {
+        if self.queued.contains(&key) {
             self.ready.push_back(key);
         } else if let Some(at) = delay.and_then(|delay| Instant::now().checked_add(delay)) {
             self.timer_of.insert(key.clone(), at);

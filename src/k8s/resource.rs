@@ -12,7 +12,7 @@ use super::{
 use crate::model::{
     kind::Key,
     labels::{self, HasMetadata, Labels, Origin},
-    object::{Object, Spec, to_json},
+    object::{CustomResource, Spec, to_json},
 };
 
 /// Why a delete is meant. It is the value of the annotation [`labels::DELETE`].
@@ -87,7 +87,7 @@ pub async fn delete(
 /// must record the delete before it carries it out, or it would make the resource again.
 pub async fn delete_child<S: Spec>(
     host: &Host,
-    resource: &Object<S>,
+    resource: &CustomResource<S>,
     reason: DeleteReason,
 ) -> kube::Result<()> {
     let key = resource.key();
@@ -99,7 +99,7 @@ pub async fn delete_child<S: Spec>(
 
 /// A resource that `parent` makes, with the parent's origin. The same name gives the same ID.
 pub fn child<P: Spec, S: Spec>(
-    parent: &Object<P>,
+    parent: &CustomResource<P>,
     name: &str,
     child_labels: Labels,
     spec: &S,
@@ -122,7 +122,7 @@ pub fn child<P: Spec, S: Spec>(
 /// Creates the resource that [`child`] builds.
 pub async fn create_child<P: Spec, S: Spec>(
     host: &Host,
-    parent: &Object<P>,
+    parent: &CustomResource<P>,
     name: &str,
     child_labels: Labels,
     spec: &S,

@@ -13,7 +13,7 @@ use crate::model::{
     condition::{Condition, ConditionType},
     kind::{Key, Kind},
     labels::HasMetadata,
-    object::{Object, Spec, Status, to_json},
+    object::{CustomResource, Spec, Status, to_json},
     phase::Phase,
     reason::{Cause, Reason},
     status::{self, CommonStatus},
@@ -21,7 +21,7 @@ use crate::model::{
 
 pub async fn save_status<S: Spec>(
     host: &Host,
-    resource: &Object<S>,
+    resource: &CustomResource<S>,
     mut status: S::Status,
 ) -> Result<DynamicObject, Error> {
     let mut raw = DynamicObject::new(resource.name(), &S::KIND.api_resource());

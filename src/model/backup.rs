@@ -9,7 +9,7 @@ use super::{
     cluster::DeletionPolicy,
     fault::Faults,
     kind::Kind,
-    object::{Object, Spec, Status},
+    object::{CustomResource, Spec, Status},
     phase::Phase,
     policy::Policy,
     schedule::{self, Schedule},
@@ -19,7 +19,7 @@ use super::{
     units::duration,
 };
 
-pub type EtcdBackup = Object<EtcdBackupSpec>;
+pub type EtcdBackup = CustomResource<EtcdBackupSpec>;
 
 #[expect(
     deprecated,

@@ -9,7 +9,7 @@ use super::{
     fault::Faults,
     kind::Kind,
     labels::{self, Labels},
-    object::{Object, Spec, Status},
+    object::{CustomResource, Spec, Status},
     policy::Policy,
     status::CommonStatus,
     text,
@@ -26,7 +26,7 @@ pub const NODE_NAME: &str = "tapestry.io/physical-node-name";
 /// The fault of a `spec.clusterID` that is added with another value than the one in status.
 pub const PINNED_ID: &str = cel::CLUSTER_ID_MATCHES_STATUS.message;
 
-pub type ClusterBinding = Object<ClusterBindingSpec>;
+pub type ClusterBinding = CustomResource<ClusterBindingSpec>;
 
 /// How to reach a cluster, and what may be done with it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]

@@ -170,7 +170,7 @@ pub trait HasMetadata {
 
     /// Whether the resource's owner deleted it. A resource that Postgres owns and kubectl deleted
     /// is only terminating: it is about to be made again.
-    fn is_deleted(&self) -> bool {
+    fn is_delete_requested(&self) -> bool {
         let is_meant = self.origin() == Origin::Kubernetes || self.annotation(DELETE).is_some();
         self.is_terminating() && is_meant
     }

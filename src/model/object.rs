@@ -1,4 +1,6 @@
 //! A custom resource, generic over its spec, so that code is written once for all kinds.
+//!
+//! kube's derive makes an unrelated type for each kind, so it is not used.
 
 use std::{borrow::Cow, fmt::Debug};
 
@@ -45,13 +47,13 @@ pub trait Status:
 }
 
 #[derive(Clone, Debug)]
-pub struct Object<S: Spec> {
+pub struct CustomResource<S: Spec> {
     pub metadata: ObjectMeta,
     pub spec: S,
     pub status: S::Status,
 }
 
-impl<S: Spec> Object<S> {
+impl<S: Spec> CustomResource<S> {
     pub fn read(raw: &DynamicObject) -> Result<Self, serde_json::Error> {
         let spec = S::deserialize(raw.data.get("spec").unwrap_or(&Value::Null))?;
         Ok(Self {
@@ -98,7 +100,7 @@ fn read_status<T: Status>(raw: &DynamicObject) -> Result<T, serde_json::Error> {
     Ok(status)
 }
 
-impl<S: Spec> kube::Resource for Object<S> {
+impl<S: Spec> kube::Resource for CustomResource<S> {
     type DynamicType = ();
     type Scope = DynamicResourceScope;
 

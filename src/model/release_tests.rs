@@ -7,7 +7,7 @@ use super::{
     binding::ClusterBindingSpec,
     cluster::EtcdClusterSpec,
     kind::Kind,
-    object::{Object, Spec, Status, to_json},
+    object::{CustomResource, Spec, Status, to_json},
     policy::Policy,
     restore::EtcdRestoreSpec,
 };
@@ -24,7 +24,7 @@ fn assert_nothing_lost(stored: &Value, written: &Value) {
 }
 
 fn open<S: Spec>(stored: &Value) {
-    let mut resource: Object<S> = resource(stored);
+    let mut resource: CustomResource<S> = resource(stored);
     assert_nothing_lost(&stored["spec"], &to_json(&resource.spec));
     assert_nothing_lost(&stored["status"], &to_json(&resource.status));
     assert_eq!(resource.refusal(&Policy::default()), None);

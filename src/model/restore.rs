@@ -9,14 +9,14 @@ use super::{
     cluster::EtcdClusterSpec,
     fault::Faults,
     kind::Kind,
-    object::{Object, Spec, Status},
+    object::{CustomResource, Spec, Status},
     policy::Policy,
     status::CommonStatus,
     storage::Location,
     text,
 };
 
-pub type EtcdRestore = Object<EtcdRestoreSpec>;
+pub type EtcdRestore = CustomResource<EtcdRestoreSpec>;
 
 /// What to restore, and where to. It is fixed once made.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]

@@ -32,7 +32,7 @@ use crate::{
 };
 
 /// Each lost race is another's success, so this bounds the writers of one resource at one moment.
-const MOST_ATTEMPTS: usize = 64;
+const MAX_ATTEMPTS: usize = 64;
 
 /// `decide` is given the present row, if there is one. It is called again after each lost race.
 pub async fn submit(
@@ -53,7 +53,7 @@ pub async fn submit(
         idempotency = None;
     }
 
-    for _ in 0..MOST_ATTEMPTS {
+    for _ in 0..MAX_ATTEMPTS {
         // The row is read before the idempotency key. The row that a concurrent repeat wrote is
         // then never seen without its answer.
         let old: Option<Row> = app.store.get(key).await?;

@@ -28,8 +28,18 @@ pub async fn reconcile(
     backup: &EtcdBackup,
     status: &mut EtcdBackupStatus,
 ) -> Result<Requeue, Error> {
-    let observed = observe(host, backup).await?;
-    let plan = schedule::plan(backup, &observed, &host.policy, now())?;
+    if let Some(refused) = schedule::refuse(backup, &host.policy, now()) {
+        *status = refused;
+        return Ok(Requeue::Never);
+    }
+    let keys = credentials::store_keys(&host.client, backup.namespace(), &backup.spec.destination);
+    if let Some(missing) = job::Error::refusal(keys.await)? {
+        *status = schedule::wait_for_keys(backup, &missing, now());
+        return Ok(Requeue::after_seconds(5));
+    }
+
+    let observed = observe(host, backup);
+    let plan = schedule::plan(backup, &observed, now())?;
 
     if let Some(run) = &plan.start {
         let created = create_child(host, backup, &run.name, run.labels.clone(), &run.spec).await;
@@ -44,20 +54,18 @@ pub async fn reconcile(
     Ok(requeue)
 }
 
-async fn observe(host: &Host, backup: &EtcdBackup) -> Result<ScheduleObservation, Error> {
+fn observe(host: &Host, backup: &EtcdBackup) -> ScheduleObservation {
     let namespace = backup.namespace();
-    let keys = credentials::store_keys(&host.client, namespace, &backup.spec.destination).await;
     let instance = backup.instance();
     let runs = host.select(namespace, &schedule::run_prefix(backup.name()), |run| {
         run.label(labels::SCHEDULE_ID) == Some(&instance)
     });
     let cluster = host.get::<EtcdClusterSpec>(namespace, &backup.spec.cluster_name);
-    Ok(ScheduleObservation {
-        missing_keys: job::Error::refusal(keys)?,
+    ScheduleObservation {
         runs,
         restored_from: cluster
             .map(|cluster| cluster.status.restored_from)
             .unwrap_or_default(),
         restores: host.list(namespace),
-    })
+    }
 }

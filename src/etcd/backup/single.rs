@@ -54,15 +54,12 @@ async fn observe_and_plan(context: &Context, backup: &EtcdBackup) -> Result<Back
             let host = &context.host;
             let namespace = backup.namespace();
             let cluster = host.get(namespace, &backup.spec.cluster_name);
+            if let Some(plan) = single::refuse(backup, cluster.as_ref(), &host.policy, now()) {
+                return Ok(plan);
+            }
             let keys = credentials::store_keys(&host.client, namespace, &backup.spec.destination);
             let missing_keys = job::Error::refusal(keys.await)?;
-            Ok(single::begin(
-                backup,
-                cluster.as_ref(),
-                missing_keys,
-                &host.policy,
-                now(),
-            ))
+            Ok(single::begin(backup, cluster.as_ref(), missing_keys, now()))
         }
         BackupStage::Snapshot => {
             let jobs = BackupJobs::of(context, backup)?;

@@ -4,8 +4,16 @@
 use k8s_openapi::api::core::v1::ConfigMap;
 
 use super::{
-    apply_objects::apply_objects, cache::ObservationCache, connections::ActionOutcome,
-    error::Error, names, objects::named, pass::Pass, plan::MemberAction, record::Record, render,
+    apply_objects::apply_objects,
+    cache::ObservationCache,
+    error::Error,
+    etcd_calls::{CallOutcome, make_call},
+    names,
+    objects::named,
+    pass::Pass,
+    plan::{ActivityKind, MemberCommand},
+    record::Record,
+    render,
 };
 use crate::k8s::{
     self,
@@ -15,12 +23,11 @@ use crate::k8s::{
 #[derive(Clone, Copy, PartialEq)]
 pub enum Applied {
     /// All was as it should be.
-    Nothing,
+    NoWrites,
     /// Only Kubernetes objects were written; their watches will wake the cluster.
-    Objects,
-    Step,
-    /// etcd is not ready for the step.
-    NotYet,
+    ObjectsOnly,
+    StepTaken,
+    EtcdNotReady,
 }
 
 /// Saves what was decided, and gives the record's ConfigMap as it is now stored.
@@ -29,9 +36,9 @@ pub async fn save_decisions(pass: &Pass<'_>) -> Result<Option<ConfigMap>, Error>
     if plan.saves_authorities
         && let Some(authorities) = &plan.trust.authorities
     {
-        let secret = render::authorities_secret(&pass.host.owner, &pass.names, authorities);
+        let secret = render::authorities_secret(&pass.host_objects.owner, &pass.names, authorities);
         let read = named(&pass.state.objects.host_secrets, &pass.names.authorities());
-        pass.host.compare_and_swap(&secret, read).await?;
+        pass.host_objects.compare_and_swap(&secret, read).await?;
     }
 
     let read = pass.state.stored.as_ref().map(|stored| &stored.config_map);
@@ -54,13 +61,13 @@ pub async fn carry_out(
 
     // An object that cannot be written must not hold up a repair, so its error waits until the end.
     let objects_result = apply_objects(pass, changes).await;
-    if let Some(action) = &step.action
-        && act(pass, cache, action).await? == ActionOutcome::TryAgain
+    if let Some(command) = &step.command
+        && run_command(pass, cache, command).await? == CallOutcome::TryAgain
     {
         objects_result?;
-        return Ok(Applied::NotYet);
+        return Ok(Applied::EtcdNotReady);
     }
-    if let Some(record) = &step.record_after_action {
+    if let Some(record) = &step.record_after_command {
         save_record(pass, record, saved_record).await?;
     }
     publish_activity(pass, cache).await;
@@ -70,11 +77,11 @@ pub async fn carry_out(
 
 fn what_was_applied(pass: &Pass) -> Applied {
     if pass.plan.takes_a_step() {
-        Applied::Step
-    } else if pass.host.has_written() || pass.site.has_written() {
-        Applied::Objects
+        Applied::StepTaken
+    } else if pass.host_objects.has_written() || pass.site_objects.has_written() {
+        Applied::ObjectsOnly
     } else {
-        Applied::Nothing
+        Applied::NoWrites
     }
 }
 
@@ -83,23 +90,23 @@ async fn save_record(
     record: &Record,
     read: Option<&ConfigMap>,
 ) -> kube::Result<ConfigMap> {
-    let config_map = render::record_config_map(&pass.host.owner, &pass.names, record);
-    pass.host.compare_and_swap(&config_map, read).await
+    let config_map = render::record_config_map(&pass.host_objects.owner, &pass.names, record);
+    pass.host_objects.compare_and_swap(&config_map, read).await
 }
 
-async fn act(
+async fn run_command(
     pass: &Pass<'_>,
     cache: &ObservationCache,
-    action: &MemberAction,
-) -> Result<ActionOutcome, Error> {
-    match action {
-        MemberAction::DeletePod { member } => {
+    command: &MemberCommand,
+) -> Result<CallOutcome, Error> {
+    match command {
+        MemberCommand::DeletePod { member } => {
             if let Some(pod) = named(&pass.state.objects.pods, &names::pod(member)) {
-                pass.site.delete(pod).await?;
+                pass.site_objects.delete(pod).await?;
             }
-            Ok(ActionOutcome::Done)
+            Ok(CallOutcome::Done)
         }
-        MemberAction::Call(call) => {
+        MemberCommand::Call(call) => {
             // Kubernetes clients check the fence by themselves, but etcd's do not.
             pass.context
                 .host
@@ -107,9 +114,7 @@ async fn act(
                 .check()
                 .map_err(k8s::error::Error::from)?;
             let connections = cache.connections(&pass.cluster.key());
-            Ok(connections
-                .call(call, &pass.names, pass.view().leader())
-                .await?)
+            Ok(make_call(&connections, call, &pass.names, pass.view().leader()).await?)
         }
     }
 }
@@ -119,7 +124,8 @@ async fn publish_activity(pass: &Pass<'_>, cache: &ObservationCache) {
         return;
     };
     let cause = &activity.cause;
-    if activity.is_event && cache.note_event(&pass.cluster.key(), &cause.message) {
+    let is_event = activity.kind == ActivityKind::Acting;
+    if is_event && cache.note_event(&pass.cluster.key(), &cause.message) {
         let host = &pass.context.host;
         let reason = cause.reason.as_ref();
         events::publish(

@@ -22,7 +22,8 @@ use crate::{
 };
 
 pub async fn apply_objects(pass: &Pass<'_>, changes: &ObjectChanges) -> Result<(), Error> {
-    let Pass { site, names, .. } = pass;
+    let site = &pass.site_objects;
+    let names = &pass.names;
     let existing = &pass.state.objects;
     let record = &pass.plan.step.record;
 
@@ -85,29 +86,35 @@ async fn apply_certificates(pass: &Pass<'_>) -> Result<(), Error> {
         return Ok(());
     };
     let existing = &pass.state.objects;
-    let for_members = render::member_tls_secret(&pass.site.owner, &pass.names, certificates);
-    let for_clients = render::client_tls_secret(&pass.host.owner, certificates);
+    let for_members =
+        render::member_tls_secret(&pass.site_objects.owner, &pass.names, certificates);
+    let for_clients = render::client_tls_secret(&pass.host_objects.owner, certificates);
     tokio::try_join!(
-        apply(&pass.site, for_members, &existing.secrets),
-        apply(&pass.host, for_clients, &existing.host_secrets),
+        apply(&pass.site_objects, for_members, &existing.secrets),
+        apply(&pass.host_objects, for_clients, &existing.host_secrets),
     )?;
     Ok(())
 }
 
 async fn copy_pull_secrets(pass: &Pass<'_>, originals: &[String]) -> Result<(), Error> {
     for name in originals {
-        let original = UserSecret::read(&pass.host.client, &pass.host.namespace, name).await?;
+        let original = UserSecret::read(
+            &pass.host_objects.client,
+            &pass.host_objects.namespace,
+            name,
+        )
+        .await?;
         let config = original
             .value(render::DOCKER_CONFIG_KEY)
             .map_err(Error::PullSecret)?;
-        let copy = render::pull_secret(&pass.site.owner, &pass.names, name, &config);
-        apply(&pass.site, copy, &pass.state.objects.secrets).await?;
+        let copy = render::pull_secret(&pass.site_objects.owner, &pass.names, name, &config);
+        apply(&pass.site_objects, copy, &pass.state.objects.secrets).await?;
     }
     Ok(())
 }
 
 async fn apply_member(pass: &Pass<'_>, changes: &MemberChanges) -> Result<(), Error> {
-    let site = &pass.site;
+    let site = &pass.site_objects;
     let record = &pass.plan.step.record;
     let member = &changes.member;
 
@@ -137,7 +144,7 @@ async fn relabel_pod(pass: &Pass<'_>, member: &str, labels: &PodLabels) -> kube:
         "labels": {VOTER_LABEL: labels.voter},
         "annotations": {CERTIFICATES_ANNOTATION: labels.certificates_hash},
     }});
-    pass.site.patch(pod, patch).await
+    pass.site_objects.patch(pod, patch).await
 }
 
 async fn grow_claim(pass: &Pass<'_>, name: &str) -> Result<(), Error> {
@@ -146,7 +153,7 @@ async fn grow_claim(pass: &Pass<'_>, name: &str) -> Result<(), Error> {
     };
     let size = pass.plan.step.record.spec.storage.size.to_string();
     let patch = json!({"spec": {"resources": {"requests": {"storage": size}}}});
-    let result = pass.site.patch(claim, patch).await;
+    let result = pass.site_objects.patch(claim, patch).await;
     result.map_err(|refusal| Error::ResizeRefused {
         claim: name.into(),
         refusal: Box::new(refusal),
@@ -161,7 +168,7 @@ async fn start_restore_job(pass: &Pass<'_>, restore: Option<&ActiveRestore>) -> 
     // The claim may be another cluster's, so its pod is not among those that were observed.
     if let Some(claim) = &source.claim_name
         && pass
-            .site
+            .site_objects
             .api::<Pod>()
             .get_opt(&names::pod(claim))
             .await?
@@ -175,19 +182,19 @@ async fn start_restore_job(pass: &Pass<'_>, restore: Option<&ActiveRestore>) -> 
     if let Some(location) = &source.location {
         let OwnedObjects {
             client, namespace, ..
-        } = &pass.host;
+        } = &pass.host_objects;
         let identity_secret = source.identity_secret.as_deref();
         request.task.keys =
             credentials::store_keys(client, namespace, &location.destination).await?;
         request.task.identity =
             credentials::age_identity(client, namespace, identity_secret).await?;
     }
-    Ok(job::client::start(&pass.site, &request).await?)
+    Ok(job::client::start(&pass.site_objects, &request).await?)
 }
 
 /// Nothing waits for a deleted object to go: on a node that is cut off, it never does.
 async fn delete(pass: &Pass<'_>, deletion: &Deletion) -> kube::Result<()> {
-    let site = &pass.site;
+    let site = &pass.site_objects;
     let existing = &pass.state.objects;
     match deletion {
         Deletion::StatefulSet(name) => delete_named(site, &existing.stateful_sets, name).await,

@@ -1,12 +1,10 @@
-//! Every call that the controller makes to etcd. Each has a deadline.
+//! Asks each member how it is, over connections that are kept. Each call has a deadline.
 //!
 //! Health is what etcd says: a pod can be Ready and serve nobody.
 
 use std::{collections::HashMap, time::Duration};
 
-use etcd_client::{
-    AlarmAction, AlarmOptions, AlarmType, Client, CompactionOptions, MemberAddOptions,
-};
+use etcd_client::Client;
 use futures::future::join_all;
 use k8s_openapi::api::core::v1::Pod;
 use tokio::time::timeout;
@@ -15,11 +13,10 @@ use super::{
     names::{self, Names},
     objects::named,
     observed::{Alarm, EtcdStatus, ListedMember, MemberList, Observed},
-    plan::EtcdCall,
     record::{Member, Record},
 };
 use crate::{
-    dial::{self, CallError, CallErrorKind, ClientTls, ConnectError, Route},
+    dial::{self, CallError, ClientTls, ConnectError, Route},
     k8s::owned::OwnedObjects,
     model::{
         labels::HasMetadata,
@@ -28,9 +25,6 @@ use crate::{
 };
 
 const READ_DEADLINE: Duration = Duration::from_secs(3);
-const CHANGE_DEADLINE: Duration = Duration::from_secs(10);
-/// For the calls that rewrite the database.
-const REWRITE_DEADLINE: Duration = Duration::from_secs(15 * 60);
 
 /// One kept connection for each member that answered last time.
 #[derive(Clone, Default)]
@@ -68,23 +62,6 @@ enum StatusError {
     NoHeader,
 }
 
-#[derive(Debug, thiserror::Error)]
-pub enum ActionError {
-    #[error("the member is no longer connected")]
-    NotConnected,
-    #[error("etcd did not answer in time: {0}")]
-    TimedOut(tokio::time::error::Elapsed),
-    #[error("etcd refuses the next step: {0}")]
-    Refused(CallError),
-}
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum ActionOutcome {
-    Done,
-    /// etcd is not ready for it yet.
-    TryAgain,
-}
-
 impl Connections {
     /// Adds each member's status and the leader's member list to `observed`.
     pub async fn observe(&mut self, dialer: &Dialer<'_>, record: &Record, observed: &mut Observed) {
@@ -114,7 +91,8 @@ impl Connections {
             let is_running = observed.member(&member.name).pod_is(|pod| pod.running);
             if is_running && let Some(pod) = named(dialer.pods, &names::pod(&member.name)) {
                 let kept = kept.remove(&member.name);
-                calls.push(async move { (member, dialer.ask(member, pod, kept).await) });
+                let status = dialer.connect_and_read_status(member, pod, kept);
+                calls.push(async move { (member, status.await) });
             }
         }
 
@@ -147,83 +125,16 @@ impl Connections {
             let status = observed.member(&member.name).status.as_ref();
             status.is_some_and(|status| status.serves && status.leader == status.id)
         })?;
-        Some(self.by_member.get(&leader.name)?.client.clone())
+        self.client(&leader.name)
     }
 
-    pub async fn call(
-        &self,
-        call: &EtcdCall,
-        names: &Names,
-        leader: Option<&Member>,
-    ) -> Result<ActionOutcome, ActionError> {
-        let member = match call {
-            EtcdCall::Defragment { member } => Some(member),
-            _ => leader.map(|leader| &leader.name),
-        };
-        let deadline = match call {
-            EtcdCall::Defragment { .. } | EtcdCall::Compact { .. } => REWRITE_DEADLINE,
-            _ => CHANGE_DEADLINE,
-        };
-        let connection = member.and_then(|member| self.by_member.get(member));
-        let client = connection.ok_or(ActionError::NotConnected)?.client.clone();
-
-        let result = timeout(deadline, send(client, call, names)).await;
-        let Err(error) = result.map_err(ActionError::TimedOut)? else {
-            return Ok(ActionOutcome::Done);
-        };
-        match error.kind {
-            CallErrorKind::AlreadyCompacted => Ok(ActionOutcome::Done),
-            CallErrorKind::NotReady => Ok(ActionOutcome::TryAgain),
-            _ => Err(ActionError::Refused(error)),
-        }
+    pub fn client(&self, member: &str) -> Option<Client> {
+        Some(self.by_member.get(member)?.client.clone())
     }
-}
-
-async fn send(mut client: Client, call: &EtcdCall, names: &Names) -> Result<(), CallError> {
-    match call {
-        EtcdCall::AddLearner { member } => {
-            let options = MemberAddOptions::new().with_is_learner();
-            client
-                .member_add([names.peer_url(member)], Some(options))
-                .await?;
-        }
-        EtcdCall::Promote { id } => {
-            client.member_promote(*id).await?;
-        }
-        EtcdCall::Remove { id } => {
-            client.member_remove(*id).await?;
-        }
-        EtcdCall::MoveLeader { to } => {
-            client.move_leader(*to).await?;
-        }
-        EtcdCall::Defragment { .. } => {
-            client.defragment().await?;
-        }
-        EtcdCall::Compact { revision } => {
-            let options = CompactionOptions::new().with_physical();
-            client.compact(*revision, Some(options)).await?;
-        }
-        EtcdCall::DisarmNoSpace => disarm_no_space(&mut client).await?,
-    }
-    Ok(())
-}
-
-async fn disarm_no_space(client: &mut Client) -> Result<(), CallError> {
-    let raised = client
-        .alarm(AlarmAction::Get, AlarmType::Nospace, None)
-        .await?;
-    for alarm in raised.alarms() {
-        let mut options = AlarmOptions::new();
-        options.with_member(alarm.member_id());
-        client
-            .alarm(AlarmAction::Deactivate, AlarmType::Nospace, Some(options))
-            .await?;
-    }
-    Ok(())
 }
 
 impl Dialer<'_> {
-    async fn ask(
+    async fn connect_and_read_status(
         &self,
         member: &Member,
         pod: &Pod,

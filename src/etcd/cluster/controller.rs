@@ -46,7 +46,7 @@ use crate::{
 
 // etcd reports no change by itself, so it is polled: the more often, the sooner a change is likely.
 const POLL_IN_MID_STEP: Duration = Duration::from_millis(150);
-const POLL_WHEN_REFUSED: Duration = Duration::from_millis(500);
+const POLL_WHILE_ETCD_NOT_READY: Duration = Duration::from_millis(500);
 const POLL_WHILE_WAITING: Duration = Duration::from_secs(2);
 const POLL_AT_REST: Duration = Duration::from_secs(5);
 /// A cluster counts as in mid-step for this long after one of its objects has changed.
@@ -67,14 +67,37 @@ impl ClusterController {
         cluster: &EtcdCluster,
         status: &mut EtcdClusterStatus,
     ) -> Result<Requeue, Error> {
+        match self.cache.state(&cluster.key()) {
+            Some(state) => self.run_cached_pass(cluster, &state, status).await,
+            None => self.run_fresh_pass(cluster, status).await,
+        }
+    }
+
+    /// Checks on a cluster at rest. It changes nothing but status.
+    async fn run_cached_pass(
+        &self,
+        cluster: &EtcdCluster,
+        state: &KubernetesState,
+        status: &mut EtcdClusterStatus,
+    ) -> Result<Requeue, Error> {
+        let pass = self.observe_and_plan(cluster, state).await?;
+        if pass.plan.takes_a_step() {
+            self.cache.invalidate(&cluster.key());
+            return Ok(Requeue::Now);
+        }
+        let wrote_nothing = true;
+        self.report(&pass, wrote_nothing, status).await;
+        Ok(self.next_poll(&pass, Applied::NoWrites))
+    }
+
+    async fn run_fresh_pass(
+        &self,
+        cluster: &EtcdCluster,
+        status: &mut EtcdClusterStatus,
+    ) -> Result<Requeue, Error> {
         let key = cluster.key();
         let change_count = self.cache.change_count(&key);
-        let cached = self.cache.state(&key);
-        let is_cached = cached.is_some();
-        let state = match cached {
-            Some(state) => state,
-            None => Arc::new(self.read(cluster).await?),
-        };
+        let state = Arc::new(self.read(cluster).await?);
 
         let is_new = state.stored.is_none() && status.cluster_id.is_none();
         if is_new && let Some(refusal) = cluster.refusal(&self.context.host.policy) {
@@ -87,21 +110,13 @@ impl ClusterController {
         }
 
         let pass = self.observe_and_plan(cluster, &state).await?;
-        if is_cached && pass.plan.takes_a_step() {
-            self.cache.invalidate(&key);
-            return Ok(Requeue::Now);
-        }
+        // A record that cannot be saved is not reported: status would remember a cluster that never
+        // formed.
+        let saved_record = save_decisions(&pass).await?;
+        let applied = carry_out(&pass, &self.cache, saved_record.as_ref()).await;
 
-        let applied = if is_cached {
-            Ok(Applied::Nothing)
-        } else {
-            // A record that cannot be saved is not reported: status would remember a cluster that
-            // never formed.
-            let saved_record = save_decisions(&pass).await?;
-            carry_out(&pass, &self.cache, saved_record.as_ref()).await
-        };
-        let wrote_nothing = matches!(applied, Ok(Applied::Nothing));
-        if wrote_nothing && !is_cached {
+        let wrote_nothing = matches!(applied, Ok(Applied::NoWrites));
+        if wrote_nothing {
             self.cache.keep_state(&key, change_count, state.clone());
         }
         self.report(&pass, wrote_nothing, status).await;
@@ -146,7 +161,8 @@ impl ClusterController {
         };
 
         let mut observed = observe(&state.objects, &record, &restores, now);
-        let certificates = Trust::stored_in(&state.objects, &names).certificates;
+        let stored_trust = Trust::stored_in(&state.objects, &names);
+        let certificates = &stored_trust.certificates;
         let dialer = Dialer {
             site: &site,
             names: &names,
@@ -164,6 +180,7 @@ impl ClusterController {
             policy: &context.host.policy,
             record: &record,
             state,
+            stored_trust: &stored_trust,
             observed: &observed,
             restores: &restores,
             now,
@@ -171,8 +188,8 @@ impl ClusterController {
         Ok(Pass {
             context,
             cluster,
-            host: host_objects(&context.sites, cluster),
-            site,
+            host_objects: host_objects(&context.sites, cluster),
+            site_objects: site,
             names,
             state,
             observed,
@@ -191,7 +208,7 @@ impl ClusterController {
             && let Some(cause) = restore_job.activity()
         {
             activity.cause = cause;
-            job_progress = job::client::progress(&pass.site, restore_job).await;
+            job_progress = job::client::progress(&pass.site_objects, restore_job).await;
         }
 
         let findings = Findings {
@@ -219,9 +236,9 @@ impl ClusterController {
 
     fn next_poll(&self, pass: &Pass, applied: Applied) -> Requeue {
         match applied {
-            Applied::Step => return Requeue::Now,
-            Applied::NotYet => return Requeue::After(POLL_WHEN_REFUSED),
-            Applied::Nothing | Applied::Objects => {}
+            Applied::StepTaken => return Requeue::Now,
+            Applied::EtcdNotReady => return Requeue::After(POLL_WHILE_ETCD_NOT_READY),
+            Applied::NoWrites | Applied::ObjectsOnly => {}
         }
         if pass.plan.step.activity.is_none() {
             return Requeue::After(POLL_AT_REST);

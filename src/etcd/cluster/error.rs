@@ -1,6 +1,6 @@
 //! Why a reconcile of a cluster failed. Each of these is shown as the condition `Blocked`.
 
-use super::{connections::ActionError, objects::RecordError, plan::TrustError};
+use super::{etcd_calls::EtcdCallError, objects::RecordError, plan::TrustError};
 use crate::{
     etcd::{job, sites::SiteError},
     k8s::{
@@ -24,7 +24,7 @@ pub enum Error {
     #[error(transparent)]
     Trust(#[from] TrustError),
     #[error(transparent)]
-    Action(#[from] ActionError),
+    Action(#[from] EtcdCallError),
     #[error(transparent)]
     RestoreJob(#[from] job::Error),
     #[error(transparent)]
@@ -66,7 +66,7 @@ impl ReconcileError for Error {
             Self::Site(error) | Self::CannotCleanUp(error) => error.reason(),
             Self::RestoreJob(error) => error.reason(),
             Self::PullSecret(cause) | Self::Trust(TrustError::UserCa(cause)) => cause.reason,
-            Self::Action(ActionError::Refused(_)) => Reason::EtcdRefused,
+            Self::Action(EtcdCallError::Refused(_)) => Reason::EtcdRefused,
             Self::ResizeRefused { .. } => Reason::ResizeRefused,
             Self::SourceInUse { .. } => Reason::SourceInUse,
             Self::DeletionProtected => Reason::DeletionProtected,

@@ -1,7 +1,8 @@
 //! The EtcdCluster controller. Only it touches members.
 //!
 //! One reconcile is `observe`, `plan`, `apply` and `status`, in that order; `controller` joins them.
-//! Only `plan` changes the record, and nothing is deleted that a plan does not name.
+//! Only `plan` changes the record, and while the cluster exists, nothing is deleted that a plan does
+//! not name. Once it has been deleted, `clean_up` removes all that it owns.
 
 mod apply;
 mod apply_objects;
@@ -10,6 +11,7 @@ mod clean_up;
 mod connections;
 mod controller;
 mod error;
+mod etcd_calls;
 pub mod locations;
 pub mod names;
 pub mod objects;

@@ -6,8 +6,10 @@ use crate::{etcd::context::Context, k8s::owned::OwnedObjects, model::cluster::Et
 pub struct Pass<'a> {
     pub context: &'a Context,
     pub cluster: &'a EtcdCluster,
-    pub host: OwnedObjects,
-    pub site: OwnedObjects,
+    /// The objects in the host cluster: the record, the CAs and the client certificate.
+    pub host_objects: OwnedObjects,
+    /// The objects where the members run, which is the host unless the cluster has a placement.
+    pub site_objects: OwnedObjects,
     pub names: Names,
     pub state: &'a KubernetesState,
     pub observed: Observed,

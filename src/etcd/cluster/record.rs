@@ -25,7 +25,8 @@ pub struct Record {
     /// The namespace that the members are in.
     pub namespace: String,
     /// etcd's `--initial-cluster-token`.
-    pub token: String,
+    #[serde(rename = "token")]
+    pub cluster_token: String,
     /// Set once the cluster has formed. From then on it is never started empty.
     pub cluster_id: Option<u64>,
     /// The IDs, in hex, of the clusters whose data this one carries on.
@@ -49,7 +50,7 @@ pub struct Record {
     pub reclaimed: Option<Reclaimed>,
     /// Members whose pods must not run, because a restore needs them stopped.
     pub stopped: BTreeSet<String>,
-    /// A restore made this cluster, so only a restore may form it.
+    /// Whether a restore made this cluster. If so, only a restore may form it.
     pub awaits_restore: bool,
     pub restoring: Option<ActiveRestore>,
     /// The latest restores that have ended. None of them runs again.
@@ -67,7 +68,7 @@ pub struct Member {
     /// etcd's ID, once the leader has listed it.
     pub id: Option<u64>,
     pub voter: bool,
-    /// It has answered once, so its claim holds data and is never made again.
+    /// Whether the member has ever answered. If so, its claim holds data and is never made again.
     pub started: bool,
     /// The version that it last reported.
     pub version: Option<String>,
@@ -119,12 +120,12 @@ pub struct ActiveRestore {
     /// How far etcd's revision is raised.
     #[serde(rename = "bump")]
     pub revision_bump: i64,
-    pub stage: RestoreStage,
+    pub stage: SeedStage,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub enum RestoreStage {
+pub enum SeedStage {
     /// A Job writes the seed's claim.
     Fetching,
     /// The seed starts, outside the client Service.
@@ -189,19 +190,19 @@ impl Record {
     /// The restore whose Job is to write the seed's claim.
     pub fn fetching_restore(&self) -> Option<&ActiveRestore> {
         let restore = self.restoring.as_ref();
-        restore.filter(|restore| restore.stage == RestoreStage::Fetching)
+        restore.filter(|restore| restore.stage == SeedStage::Fetching)
     }
 
     /// The seed, once its claim has been written.
     pub fn written_seed(&self) -> Option<&Member> {
         let restore = self.restoring.as_ref()?;
-        (restore.stage != RestoreStage::Fetching).then_some(&restore.seed)
+        (restore.stage != SeedStage::Fetching).then_some(&restore.seed)
     }
 
     /// Whether a restore has emptied the client Service.
     pub fn is_switching(&self) -> bool {
         let stage = self.restoring.as_ref().map(|restore| &restore.stage);
-        matches!(stage, Some(RestoreStage::Stopping { .. }))
+        matches!(stage, Some(SeedStage::Stopping { .. }))
     }
 
     pub fn finished_restore(&self, id: &str) -> Option<&FinishedRestore> {

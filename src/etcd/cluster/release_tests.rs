@@ -12,7 +12,7 @@ use super::{
     objects::{KubernetesState, Objects, StoredRecord, named, parse_record},
     observe::observe,
     observed::{EtcdStatus, ListedMember, MemberList, Observed},
-    plan::{Inputs, Plan, plan},
+    plan::{Inputs, Plan, Trust, plan},
     record::{Record, hex},
     render,
 };
@@ -105,6 +105,7 @@ impl FrozenCluster {
             policy: &Policy::default(),
             record: self.record(),
             state: &self.state,
+            stored_trust: &Trust::stored_in(&self.state.objects, &self.names),
             observed: &observed,
             restores: &self.restores,
             now,

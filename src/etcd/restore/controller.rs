@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::{
     error::Error,
-    plan::{self, Cancellation, Halt, RestorePlan, RestoreState, RestoreTarget, SourceObservation},
+    plan::{self, Cancellation, Halt, RestorePlan, RestoreStage, RestoreTarget, SourceObservation},
 };
 use crate::{
     etcd::{
@@ -41,10 +41,10 @@ impl Controller for RestoreController {
         restore: &EtcdRestore,
         status: &mut EtcdRestoreStatus,
     ) -> Result<Requeue, Error> {
-        let plan = match RestoreState::of(restore) {
-            RestoreState::Pending => self.begin(restore).await?,
-            RestoreState::Running => self.follow(restore).await?,
-            RestoreState::Finished => {
+        let plan = match RestoreStage::of(restore) {
+            RestoreStage::Pending => self.begin(restore).await?,
+            RestoreStage::Running => self.follow(restore).await?,
+            RestoreStage::Finished => {
                 self.discard_unformed_cluster(restore).await?;
                 plan::finished(restore)
             }
@@ -70,7 +70,7 @@ impl Controller for RestoreController {
         restore: &EtcdRestore,
         _: &mut EtcdRestoreStatus,
     ) -> Result<CleanUp, Error> {
-        if RestoreState::of(restore) == RestoreState::Running
+        if RestoreStage::of(restore) == RestoreStage::Running
             && let Some(cluster) = self.fetch_cluster(restore).await?
             && plan::can_cancel(&cluster)
         {
@@ -97,8 +97,12 @@ impl RestoreController {
         let halted = |halt| Ok(plan::halted(restore, halt, now()));
 
         let others = host.list(restore.namespace());
+        if let Err(halt) = plan::admit(restore, &others, &host.policy) {
+            return halted(halt);
+        }
+
         let cluster = self.fetch_cluster(restore).await?;
-        let target = match plan::target(restore, &others, cluster.as_ref(), &host.policy) {
+        let target = match plan::target(restore, cluster.as_ref(), &host.policy) {
             Ok(target) => target,
             Err(halt) => return halted(halt),
         };

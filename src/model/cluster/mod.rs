@@ -12,11 +12,11 @@ use super::{
     fault::Faults,
     kind::Kind,
     labels::{self, HasMetadata},
-    object::{Object, Spec},
+    object::{CustomResource, Spec},
     policy::Policy,
 };
 
-pub type EtcdCluster = Object<EtcdClusterSpec>;
+pub type EtcdCluster = CustomResource<EtcdClusterSpec>;
 
 impl Spec for EtcdClusterSpec {
     const KIND: Kind = Kind::EtcdCluster;

@@ -27,8 +27,6 @@ const RUN_PREFIX_LENGTH: usize = 40;
 
 #[derive(Default)]
 pub struct ScheduleObservation {
-    /// Why the store's credentials cannot be read, if they cannot.
-    pub missing_keys: Option<Cause>,
     pub runs: Vec<EtcdBackup>,
     /// The IDs of the clusters whose data the schedule's cluster carries on.
     pub restored_from: Vec<String>,
@@ -41,8 +39,6 @@ pub struct SchedulePlan<'a> {
     pub start: Option<NewRun>,
     /// The runs to delete, with their stored objects.
     pub prune: Vec<&'a EtcdBackup>,
-    /// Set if the schedule is not in force, so that its next run does not decide the requeue.
-    requeue: Option<Requeue>,
 }
 
 pub struct NewRun {
@@ -53,9 +49,6 @@ pub struct NewRun {
 
 impl SchedulePlan<'_> {
     pub fn requeue(&self, now: Timestamp) -> Requeue {
-        if let Some(requeue) = self.requeue {
-            return requeue;
-        }
         let Some(next_run) = self.status.next_run_time else {
             return Requeue::after_seconds(600);
         };
@@ -74,30 +67,38 @@ pub fn run_prefix(schedule: &str) -> String {
     head.trim_end_matches(['.', '-']).into()
 }
 
+/// The status of a schedule whose spec is not allowed. None of the Secrets that it names are read.
+pub fn refuse(backup: &EtcdBackup, policy: &Policy, now: Timestamp) -> Option<EtcdBackupStatus> {
+    let cause = Cause::new(Reason::InvalidSpec, backup.refusal(policy)?);
+    let mut status = backup.status.clone();
+    status
+        .common
+        .update(backup.generation(), now)
+        .failed(&cause);
+    Some(status)
+}
+
+/// The status of a schedule whose store's credentials cannot be read.
+pub fn wait_for_keys(backup: &EtcdBackup, cause: &Cause, now: Timestamp) -> EtcdBackupStatus {
+    let mut status = backup.status.clone();
+    status
+        .common
+        .update(backup.generation(), now)
+        .unfinished(Phase::Pending, cause);
+    status
+}
+
+/// The plan for a schedule that is allowed, and has its keys.
 pub fn plan<'a>(
     backup: &EtcdBackup,
     observed: &'a ScheduleObservation,
-    policy: &Policy,
     now: Timestamp,
 ) -> Result<SchedulePlan<'a>, ScheduleError> {
     let mut plan = SchedulePlan {
         status: backup.status.clone(),
         start: None,
         prune: Vec::new(),
-        requeue: None,
     };
-    let mut update = plan.status.common.update(backup.generation(), now);
-    if let Some(refusal) = backup.refusal(policy) {
-        update.failed(&Cause::new(Reason::InvalidSpec, refusal));
-        plan.requeue = Some(Requeue::Never);
-        return Ok(plan);
-    }
-    if let Some(cause) = &observed.missing_keys {
-        update.unfinished(Phase::Pending, cause);
-        plan.requeue = Some(Requeue::after_seconds(5));
-        return Ok(plan);
-    }
-
     let line = backup.spec.schedule.as_deref().unwrap_or_default();
     let schedule = Schedule::new(line, backup.spec.time_zone.as_deref())?;
     let runs = &observed.runs;

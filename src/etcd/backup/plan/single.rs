@@ -53,19 +53,27 @@ impl BackupStage {
     }
 }
 
+/// The plan for a backup whose spec is not allowed. None of the Secrets that it names are read.
+pub fn refuse(
+    backup: &EtcdBackup,
+    cluster: Option<&EtcdCluster>,
+    policy: &Policy,
+    now: Timestamp,
+) -> Option<BackupPlan> {
+    let refusal = refusal(backup, cluster, policy)?;
+    let mut draft = Draft::new(backup, now);
+    draft.fail(&Cause::new(Reason::InvalidSpec, refusal));
+    Some(draft.plan(Requeue::Never))
+}
+
 /// `missing_keys` is why the store's credentials cannot be read, if they cannot.
 pub fn begin(
     backup: &EtcdBackup,
     cluster: Option<&EtcdCluster>,
     missing_keys: Option<Cause>,
-    policy: &Policy,
     now: Timestamp,
 ) -> BackupPlan {
     let mut draft = Draft::new(backup, now);
-    if let Some(refusal) = refusal(backup, cluster, policy) {
-        draft.fail(&Cause::new(Reason::InvalidSpec, refusal));
-        return draft.plan(Requeue::Never);
-    }
     if let Some(cause) = missing_keys {
         // While a run waited, its schedule could start no other, even with a corrected spec.
         if backup.label(labels::SCHEDULE).is_some() {

@@ -30,6 +30,8 @@ pub struct Inputs<'a> {
     /// The stored record, or if there is none, the initial one.
     pub record: &'a Record,
     pub state: &'a KubernetesState,
+    /// The CAs and certificates that `state` holds.
+    pub stored_trust: &'a Trust,
     pub observed: &'a Observed,
     /// The restores in the cluster's namespace.
     pub restores: &'a [EtcdRestore],
@@ -54,7 +56,7 @@ pub struct Plan {
 impl Plan {
     /// Whether it changes more than the objects that follow from the record.
     pub fn takes_a_step(&self) -> bool {
-        self.saves_record || self.changes_trust || self.step.action.is_some()
+        self.saves_record || self.changes_trust || self.step.command.is_some()
     }
 }
 
@@ -62,6 +64,7 @@ pub fn plan(inputs: Inputs) -> Result<Plan, TrustError> {
     let Inputs {
         cluster,
         names,
+        stored_trust,
         observed,
         now,
         ..
@@ -70,7 +73,6 @@ pub fn plan(inputs: Inputs) -> Result<Plan, TrustError> {
     let refusal = accept_spec(cluster, &mut record, inputs.policy);
     let is_paused = record.spec.paused;
 
-    let stored_trust = Trust::stored_in(&inputs.state.objects, names);
     let (mut trust, trust_warning) = if is_paused {
         (stored_trust.clone(), None)
     } else {
@@ -90,8 +92,8 @@ pub fn plan(inputs: Inputs) -> Result<Plan, TrustError> {
         // A paused cluster still reports what it would do.
         step = Step {
             record,
-            action: None,
-            record_after_action: None,
+            command: None,
+            record_after_command: None,
             activity: step.activity,
         };
     }
@@ -115,7 +117,7 @@ pub fn plan(inputs: Inputs) -> Result<Plan, TrustError> {
     Ok(Plan {
         saves_record: inputs.state.record() != Some(&step.record),
         saves_authorities: trust.authorities != stored_trust.authorities,
-        changes_trust: trust != stored_trust,
+        changes_trust: trust != *stored_trust,
         step,
         trust,
         objects,
@@ -138,7 +140,7 @@ fn trust_inputs<'a>(inputs: &Inputs<'a>, record: &'a Record) -> TrustInputs<'a> 
             .status
             .common
             .open_request(cluster, Action::RotateCa),
-        may_begin_anew: !record.is_formed() || is_restored_after_loss,
+        may_create_new_cas: !record.is_formed() || is_restored_after_loss,
         settled_epoch: view.settled_ca_epoch(),
     }
 }

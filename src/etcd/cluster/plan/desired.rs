@@ -12,6 +12,7 @@ use crate::{
     },
 };
 
+/// Plain settings, such as the size, are read from `record.spec` instead.
 #[derive(Clone, Debug, Default)]
 pub struct Desired {
     /// Begins each member's name.
@@ -108,6 +109,6 @@ fn restore_request(restore: &EtcdRestore) -> Option<RestoreRequest> {
         id: restore.id().into(),
         source: restore.status.source.clone()?,
         replaces: restore.status.replaced_cluster_id.clone(),
-        cancelled: restore.is_deleted(),
+        cancelled: restore.is_delete_requested(),
     })
 }

@@ -41,7 +41,7 @@ impl Planner<'_> {
     fn start_members(&mut self) -> Flow {
         let size = self.record.spec.size;
         self.record.members = (0..size).map(|_| self.new_voter()).collect();
-        self.record.token = self.desired.fresh_token.clone();
+        self.record.cluster_token = self.desired.fresh_token.clone();
         let version = &self.desired.config.version;
         let message = format!("starting {size} member(s) of etcd {version}");
         announce(Phase::Creating, Reason::Creating, message)

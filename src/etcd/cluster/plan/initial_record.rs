@@ -52,7 +52,7 @@ pub fn initial_record(
     Record {
         spec: cluster.spec.clone(),
         namespace: namespace.into(),
-        token: cluster.instance(),
+        cluster_token: cluster.instance(),
         cluster_id,
         restored_from: cluster.status.restored_from.clone(),
         next_member: last_number.map_or(0, |last| last.saturating_add(1)),

@@ -1,4 +1,4 @@
-//! Writes into the record what was observed, and will be needed when it no longer can be.
+//! Copies observations into the record, such as a member's ID, so that they outlast an outage.
 
 use jiff::Timestamp;
 

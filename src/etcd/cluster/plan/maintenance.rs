@@ -89,7 +89,7 @@ impl Planner<'_> {
         let mut afterwards = self.record.clone();
         afterwards.defragmenting = None;
         afterwards.fragmented.remove(&name);
-        self.record_after_action = Some(afterwards);
+        self.record_after_command = Some(afterwards);
         let message = format!("defragmenting member {name}");
         let call = EtcdCall::Defragment { member: name };
         self.call(call, Phase::Running, Reason::Defragmenting, message)
@@ -134,7 +134,7 @@ impl Planner<'_> {
     }
 
     fn compact(&mut self, revision: i64) -> Flow {
-        self.record_after_action = Some(Record {
+        self.record_after_command = Some(Record {
             reclaimed: Some(Reclaimed {
                 revision,
                 at: self.now,

@@ -29,6 +29,6 @@ mod trust;
 pub use cluster::{Inputs, Plan, plan};
 pub use initial_record::initial_record;
 pub use object_changes::{Deletion, MemberChanges, ObjectChanges};
-pub use step::{Activity, EtcdCall, MemberAction};
+pub use step::{Activity, ActivityKind, EtcdCall, MemberCommand};
 pub use teardown::{SiteTeardown, site_teardown};
 pub use trust::{Trust, TrustError};

@@ -8,8 +8,8 @@ use jiff::Timestamp;
 use super::{
     desired::Desired,
     learn::learn,
-    planner::{CONTINUE, Flow, Planner, wait},
-    step::{Activity, Step},
+    planner::{CONTINUE, Flow, Planner, halt, wait},
+    step::{Activity, ActivityKind, Step},
 };
 use crate::{
     etcd::cluster::{
@@ -26,14 +26,14 @@ pub fn next_step(desired: &Desired, record: &Record, observed: &Observed, now: T
         observed,
         now,
         record: learn(View { record, observed }, now),
-        action: None,
-        record_after_action: None,
+        command: None,
+        record_after_command: None,
     };
     let activity = decide(&mut planner);
     Step {
         record: planner.record,
-        action: planner.action,
-        record_after_action: planner.record_after_action,
+        command: planner.command,
+        record_after_command: planner.record_after_command,
         activity,
     }
 }
@@ -45,9 +45,9 @@ fn decide(planner: &mut Planner) -> Option<Activity> {
     // While a restore only waits, the cluster that still serves is repaired and scaled as usual.
     let still_serves = planner.view().has_quorum() && !planner.record.is_switching();
     if still_serves
-        && !restore.is_event
+        && restore.kind != ActivityKind::Acting
         && let Some(other) = converge(planner).break_value()
-        && other.is_event
+        && other.kind == ActivityKind::Acting
     {
         return Some(other);
     }
@@ -79,12 +79,12 @@ fn check_data(view: View) -> Flow {
     if view.is_data_lost() {
         let message = "the volumes of all members are gone, and the cluster will not be started \
                        empty; bring it back with an EtcdRestore of the type Replace, or delete it";
-        return wait(Phase::Failed, Reason::DataLost, message);
+        return halt(Reason::DataLost, message);
     }
     if view.alarms().contains(&Alarm::Corrupt) {
         let message = "etcd reports that its members' data differs (CORRUPT), so nothing is \
                        changed; restore a backup with the type Replace";
-        return wait(Phase::Failed, Reason::Corrupt, message);
+        return halt(Reason::Corrupt, message);
     }
     CONTINUE
 }

@@ -8,7 +8,7 @@ use jiff::Timestamp;
 
 use super::{
     desired::Desired,
-    step::{Activity, EtcdCall, MemberAction},
+    step::{Activity, ActivityKind, EtcdCall, MemberCommand},
 };
 use crate::{
     etcd::cluster::{
@@ -35,7 +35,7 @@ pub fn wait_for(phase: Phase, cause: Cause) -> Flow {
     ControlFlow::Break(Activity {
         phase,
         cause,
-        is_event: false,
+        kind: ActivityKind::Waiting,
     })
 }
 
@@ -45,7 +45,16 @@ pub fn announce(phase: Phase, reason: Reason, message: impl Into<String>) -> Flo
     ControlFlow::Break(Activity {
         phase,
         cause,
-        is_event: true,
+        kind: ActivityKind::Acting,
+    })
+}
+
+/// Ends the step with a failure under which nothing may be changed.
+pub fn halt(reason: Reason, message: &str) -> Flow {
+    ControlFlow::Break(Activity {
+        phase: Phase::Failed,
+        cause: Cause::new(reason, message),
+        kind: ActivityKind::Halted,
     })
 }
 
@@ -55,8 +64,8 @@ pub struct Planner<'a> {
     pub now: Timestamp,
     /// The record as it is to be saved.
     pub record: Record,
-    pub action: Option<MemberAction>,
-    pub record_after_action: Option<Record>,
+    pub command: Option<MemberCommand>,
+    pub record_after_command: Option<Record>,
 }
 
 impl Planner<'_> {
@@ -69,7 +78,7 @@ impl Planner<'_> {
 
     /// Ends the step with a call to etcd.
     pub fn call(&mut self, call: EtcdCall, phase: Phase, reason: Reason, message: String) -> Flow {
-        self.action = Some(call.into());
+        self.command = Some(call.into());
         announce(phase, reason, message)
     }
 

@@ -15,7 +15,7 @@ use crate::{
     etcd::{
         cluster::{
             observed::EtcdStatus,
-            record::{ActiveRestore, FinishedRestore, Member, RestoreStage, RetainedClaim, hex},
+            record::{ActiveRestore, FinishedRestore, Member, RetainedClaim, SeedStage, hex},
         },
         job::JobState,
     },
@@ -23,10 +23,10 @@ use crate::{
 };
 
 /// How long the claims of the replaced members are kept.
-const UNDO_FOR: SignedDuration = SignedDuration::from_hours(24);
+const UNDO_WINDOW: SignedDuration = SignedDuration::from_hours(24);
 /// More revisions than the old cluster can have given out since its revision was last read.
 const REVISION_HEADROOM: i64 = 1_000_000_000;
-const MOST_FINISHED_RESTORES: usize = 100;
+const MAX_FINISHED_RESTORES: usize = 100;
 
 impl Planner<'_> {
     pub fn restore(&mut self) -> Flow {
@@ -68,9 +68,9 @@ impl Planner<'_> {
     }
 
     fn begin_restore(&mut self, request: &RestoreRequest) -> Flow {
-        let is_meant_cluster = request.replaces == self.record.cluster_id.map(hex);
-        let may_be_filled = request.replaces.is_some() || self.record.awaits_restore;
-        if !is_meant_cluster || !may_be_filled {
+        let is_intended_cluster = request.replaces == self.record.cluster_id.map(hex);
+        let accepts_restore = request.replaces.is_some() || self.record.awaits_restore;
+        if !is_intended_cluster || !accepts_restore {
             let error = "the cluster is no longer the one that this restore was to replace";
             return self.fail_restore(&request.id, error);
         }
@@ -82,7 +82,7 @@ impl Planner<'_> {
             source: request.source.clone(),
             seed: self.new_voter(),
             revision_bump: highest_revision.saturating_add(REVISION_HEADROOM),
-            stage: RestoreStage::Fetching,
+            stage: SeedStage::Fetching,
         });
         let message = "building a new member from the snapshot";
         announce(Phase::Restoring, Reason::RestoreStarted, message)
@@ -93,10 +93,10 @@ impl Planner<'_> {
         let seed_status = self.observed.member(&restore.seed.name).status.as_ref();
         let serving_seed = seed_status.filter(|status| status.serves);
         match (restore.stage.clone(), serving_seed) {
-            (RestoreStage::Fetching, _) => self.follow_restore_job(&restore),
+            (SeedStage::Fetching, _) => self.follow_restore_job(&restore),
             (_, None) => self.wait_for_seed(restore),
-            (RestoreStage::Starting, Some(_)) => self.begin_switch(&restore),
-            (RestoreStage::Stopping { last }, Some(seed_status)) => {
+            (SeedStage::Starting, Some(_)) => self.begin_switch(&restore),
+            (SeedStage::Stopping { last }, Some(seed_status)) => {
                 let last = self.member_to_stop_last(last);
                 self.stop_old_members(last.as_ref())?;
                 self.switch_to_seed(restore, seed_status, last)
@@ -104,7 +104,7 @@ impl Planner<'_> {
         }
     }
 
-    fn set_stage(&mut self, stage: RestoreStage) {
+    fn set_stage(&mut self, stage: SeedStage) {
         if let Some(restore) = &mut self.record.restoring {
             restore.stage = stage;
         }
@@ -113,7 +113,7 @@ impl Planner<'_> {
     fn follow_restore_job(&mut self, restore: &ActiveRestore) -> Flow {
         match &self.observed.restore_job {
             JobState::Succeeded(_) => {
-                self.set_stage(RestoreStage::Starting);
+                self.set_stage(SeedStage::Starting);
                 let message = "the snapshot is sound; starting a member on it";
                 announce(Phase::Restoring, Reason::Restoring, message)
             }
@@ -172,7 +172,7 @@ impl Planner<'_> {
             );
         }
         let last = self.view().survivor().map(|member| member.name.clone());
-        self.set_stage(RestoreStage::Stopping { last });
+        self.set_stage(SeedStage::Stopping { last });
         let message = "the restored member serves; switching to it";
         announce(Phase::Restoring, Reason::Restoring, message)
     }
@@ -213,7 +213,7 @@ impl Planner<'_> {
 
         let message = format!("stopping the old members {}", to_stop.join(", "));
         self.record.stopped.extend(to_stop);
-        self.set_stage(RestoreStage::Stopping {
+        self.set_stage(SeedStage::Stopping {
             last: last.cloned(),
         });
         wait(Phase::Restoring, Reason::Switching, message)
@@ -244,7 +244,7 @@ impl Planner<'_> {
         for old in std::mem::replace(&mut record.members, vec![seed]) {
             record.retained.push(RetainedClaim {
                 name: old.name,
-                until: self.now + UNDO_FOR,
+                until: self.now + UNDO_WINDOW,
             });
         }
         record.restored_from.extend(record.cluster_id.map(hex));
@@ -292,7 +292,7 @@ impl Planner<'_> {
         let surplus = record
             .finished_restores
             .len()
-            .saturating_sub(MOST_FINISHED_RESTORES);
+            .saturating_sub(MAX_FINISHED_RESTORES);
         record.finished_restores.drain(..surplus);
     }
 }

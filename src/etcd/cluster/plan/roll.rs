@@ -3,7 +3,7 @@
 
 use super::{
     planner::{CONTINUE, Flow, Planner, announce, wait, wait_for},
-    step::MemberAction,
+    step::MemberCommand,
 };
 use crate::{
     etcd::cluster::record::Member,
@@ -116,11 +116,12 @@ impl Planner<'_> {
         }
 
         let observation = self.view().observation(member);
-        let has_new_template = observation.template_hash == Some(config.hash());
+        // Equal configs can spell a quantity differently. The template is rendered from the member's.
+        let has_new_template = observation.template_hash == Some(member.config.hash());
         if !has_new_template || !observation.pod_is(|pod| !pod.terminating) {
             return CONTINUE;
         }
-        self.action = Some(MemberAction::DeletePod {
+        self.command = Some(MemberCommand::DeletePod {
             member: member.name.clone(),
         });
         let message = format!(

@@ -13,7 +13,7 @@ use crate::{
 };
 
 /// How many log entries a learner may lag and still be promoted.
-const MOST_LAG: u64 = 1000;
+const MAX_LAG: u64 = 1000;
 
 impl Planner<'_> {
     pub fn scale(&mut self) -> Flow {
@@ -104,7 +104,7 @@ impl Planner<'_> {
         let (Some(leader), Some(learner)) = (leader, view.status(&learner.name)) else {
             return false;
         };
-        learner.leader != 0 && learner.applied_index + MOST_LAG >= leader.raft_index
+        learner.leader != 0 && learner.applied_index + MAX_LAG >= leader.raft_index
     }
 
     fn give_up_learner(&mut self, learner: &Member) -> Flow {

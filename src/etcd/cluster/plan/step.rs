@@ -2,26 +2,23 @@
 
 use crate::{
     etcd::cluster::record::Record,
-    model::{
-        phase::Phase,
-        reason::{Cause, Reason},
-    },
+    model::{phase::Phase, reason::Cause},
 };
 
 #[derive(Clone, Debug)]
 pub struct Step {
-    /// It is saved before anything else is done.
+    /// The record to save before anything else is done.
     pub record: Record,
-    pub action: Option<MemberAction>,
-    /// It is saved once the action has succeeded.
-    pub record_after_action: Option<Record>,
+    pub command: Option<MemberCommand>,
+    /// The record to save once the command has succeeded.
+    pub record_after_command: Option<Record>,
     /// `None` when the cluster is at rest.
     pub activity: Option<Activity>,
 }
 
 /// What only etcd or the kubelet can do. All else follows from the record.
 #[derive(Clone, Debug, PartialEq)]
-pub enum MemberAction {
+pub enum MemberCommand {
     Call(EtcdCall),
     DeletePod { member: String },
 }
@@ -38,7 +35,7 @@ pub enum EtcdCall {
     DisarmNoSpace,
 }
 
-impl From<EtcdCall> for MemberAction {
+impl From<EtcdCall> for MemberCommand {
     fn from(call: EtcdCall) -> Self {
         Self::Call(call)
     }
@@ -49,14 +46,21 @@ impl From<EtcdCall> for MemberAction {
 pub struct Activity {
     pub phase: Phase,
     pub cause: Cause,
-    /// Something is done, rather than waited for, so it is published as an event.
-    pub is_event: bool,
+    pub kind: ActivityKind,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum ActivityKind {
+    Waiting,
+    /// The step changes something, and publishes that as an event.
+    Acting,
+    /// The data is in such doubt that even the Kubernetes objects are left as they are.
+    Halted,
 }
 
 impl Step {
-    /// Whether the data is in such doubt that even the Kubernetes objects are left as they are.
     pub fn halts(&self) -> bool {
-        let reason = self.activity.as_ref().map(|activity| activity.cause.reason);
-        matches!(reason, Some(Reason::DataLost | Reason::Corrupt))
+        let kind = self.activity.as_ref().map(|activity| activity.kind);
+        kind == Some(ActivityKind::Halted)
     }
 }

@@ -1,19 +1,20 @@
 //! Single decisions that the simulation does not reach, or reaches too seldom.
 
 use jiff::{SignedDuration, Timestamp};
+use serde_json::json;
 
 use super::{
     desired::Desired,
     next_step::next_step,
     object_changes::{Deletion, ObjectChanges},
-    step::{EtcdCall, MemberAction, Step},
+    step::{EtcdCall, MemberCommand, Step},
 };
 use crate::etcd::cluster::{
     observed::{
         Alarm, ClaimObservation, EtcdStatus, ListedMember, MemberList, MemberObservation, Observed,
         PodLabels, PodObservation,
     },
-    record::{ActiveRestore, Member, Record, RestoreStage, RetainedClaim},
+    record::{ActiveRestore, Member, Record, RetainedClaim, SeedStage},
     view::View,
 };
 
@@ -47,7 +48,7 @@ impl TestCluster {
             source: Default::default(),
             seed: cluster.start("seed", 9),
             revision_bump: 0,
-            stage: RestoreStage::Stopping {
+            stage: SeedStage::Stopping {
                 last: Some("a".into()),
             },
         });
@@ -165,7 +166,7 @@ fn a_config_that_has_brought_nobody_up_is_kept_from_a_second_member() {
 #[test]
 fn a_roll_replaces_a_member_on_a_dead_node_but_not_one_that_the_new_config_took_down() {
     let removal = EtcdCall::Remove { id: 2 };
-    for (node_is_dead, action) in [(true, Some(removal.into())), (false, None)] {
+    for (node_is_dead, command) in [(true, Some(removal.into())), (false, None)] {
         let mut cluster = TestCluster::new();
         cluster.desired.config.version = "new".into();
         assert_eq!(cluster.step(0).record.rolling.as_deref(), Some("b"));
@@ -178,8 +179,21 @@ fn a_roll_replaces_a_member_on_a_dead_node_but_not_one_that_the_new_config_took_
             cluster.pod("b").config_hash = cluster.desired.config.hash();
         }
         cluster.step(0);
-        assert_eq!(cluster.step(6).action, action);
+        assert_eq!(cluster.step(6).command, command);
     }
+}
+
+#[test]
+fn a_roll_goes_on_when_a_quantity_is_spelled_another_way() {
+    let memory = |text| serde_json::from_value(json!({"limits": {"memory": text}})).unwrap();
+    let mut cluster = TestCluster::new();
+    cluster.desired.config.resources = memory("1Gi");
+    cluster.step(0);
+    cluster.member("b").template_hash = Some(cluster.desired.config.hash());
+
+    cluster.desired.config.resources = memory("1024Mi");
+    let restart = MemberCommand::DeletePod { member: "b".into() };
+    assert_eq!(cluster.step(0).command, Some(restart));
 }
 
 #[test]
@@ -200,7 +214,7 @@ fn corruption_halts_everything() {
     cluster.status("c").alarms.insert(Alarm::Corrupt);
     let step = cluster.step(0);
     assert!(step.halts());
-    assert_eq!(step.action, None);
+    assert_eq!(step.command, None);
     assert_eq!(step.record.members.len(), 3);
 }
 
@@ -208,14 +222,14 @@ fn corruption_halts_everything() {
 fn a_wasteful_member_is_defragmented_unasked_once_it_neither_leads_nor_serves() {
     let mut cluster = TestCluster::new();
     cluster.status("a").db_size = 200 << 20;
-    let action = cluster.step(0).action;
+    let command = cluster.step(0).command;
     assert!(matches!(
-        action,
-        Some(MemberAction::Call(EtcdCall::MoveLeader { to: 2 | 3 }))
+        command,
+        Some(MemberCommand::Call(EtcdCall::MoveLeader { to: 2 | 3 }))
     ));
 
     cluster.elect(2);
-    assert_eq!(cluster.step(0).action, None);
+    assert_eq!(cluster.step(0).command, None);
     assert_eq!(cluster.record.defragmenting.as_deref(), Some("a"));
 
     let labels = cluster
@@ -227,7 +241,7 @@ fn a_wasteful_member_is_defragmented_unasked_once_it_neither_leads_nor_serves() 
     assert_eq!(labels.voter, None);
     cluster.pod("a").labels = labels;
     let defragment = EtcdCall::Defragment { member: "a".into() };
-    assert_eq!(cluster.step(0).action, Some(defragment.into()));
+    assert_eq!(cluster.step(0).command, Some(defragment.into()));
 }
 
 #[test]
@@ -239,7 +253,7 @@ fn the_undo_claim_follows_the_writes_when_the_leader_is_cut_off_in_mid_switch() 
     let stage = cluster.step(0).record.restoring.unwrap().stage;
     assert_eq!(
         stage,
-        RestoreStage::Stopping {
+        SeedStage::Stopping {
             last: Some("b".into())
         }
     );

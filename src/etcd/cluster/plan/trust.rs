@@ -33,7 +33,7 @@ pub struct TrustInputs<'a> {
     /// The token of an open request to rotate.
     pub rotate_token: Option<&'a str>,
     /// No client or member depends on earlier CAs.
-    pub may_begin_anew: bool,
+    pub may_create_new_cas: bool,
     /// Every member is ready, and was started with this epoch of the CAs.
     pub settled_epoch: Option<&'a str>,
 }
@@ -115,7 +115,7 @@ impl Trust {
             return Ok(self.authorities.clone());
         }
         let is_requested = inputs.rotate_token.is_some();
-        if inputs.may_begin_anew || (is_requested && self.certificates.is_none()) {
+        if inputs.may_create_new_cas || (is_requested && self.certificates.is_none()) {
             let mut authorities = Authorities::new(user_ca, now)?;
             // New CAs need no rotation, so they answer an open request as they are.
             authorities.request = inputs.rotate_token.map(String::from);

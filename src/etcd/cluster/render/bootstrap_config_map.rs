@@ -28,7 +28,7 @@ pub fn bootstrap_config_map(owner: &Owner, names: &Names, record: &Record) -> Co
 
     let mut data = BTreeMap::new();
     data.insert(STATE_KEY.into(), state.into());
-    data.insert(TOKEN_KEY.into(), record.token.clone());
+    data.insert(TOKEN_KEY.into(), record.cluster_token.clone());
     for member in &record.members {
         let has_data = member.started && !is_new;
         let initial_cluster = if has_data {

@@ -19,6 +19,7 @@ pub fn client_service(owner: &Owner, names: &Names, record: &Record) -> Service 
         ServiceType::LoadBalancer => "LoadBalancer",
     };
     let source_ranges = settings.load_balancer_source_ranges;
+    // While a restore switches over, the selector matches no pod, so no client reaches the old data.
     let serving_cluster = if record.is_switching() {
         None
     } else {

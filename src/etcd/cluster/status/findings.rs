@@ -1,4 +1,4 @@
-//! All that status is worked out from.
+//! The inputs from which a cluster's status is worked out.
 
 use jiff::Timestamp;
 

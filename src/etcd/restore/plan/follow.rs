@@ -41,7 +41,7 @@ pub fn start(
 
 /// Whether the restore can go on in this cluster. Only then is its record needed.
 pub fn is_live_target(restore: &EtcdRestore, cluster: &EtcdCluster) -> bool {
-    !has_taken_name(restore, cluster) && (!cluster.is_deleted() || cluster.is_protected())
+    !has_taken_name(restore, cluster) && (!cluster.is_delete_requested() || cluster.is_protected())
 }
 
 pub fn follow(
@@ -130,9 +130,9 @@ fn is_ready_with(cluster: &EtcdCluster, record: &Record) -> bool {
 
 fn activity_of(cluster: &EtcdCluster) -> &str {
     let status = &cluster.status.common;
-    for (r#type, telling_status) in [(Blocked, true), (Progressing, true), (Ready, false)] {
+    for (r#type, shown_if) in [(Blocked, true), (Progressing, true), (Ready, false)] {
         if let Some(condition) = status.condition(r#type)
-            && condition.is_true() == telling_status
+            && condition.is_true() == shown_if
         {
             return &condition.message;
         }

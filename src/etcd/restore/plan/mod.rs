@@ -14,6 +14,6 @@ mod tests;
 
 pub use ending::{Cancellation, can_cancel, cancellation, discards_cluster, looks_unformed};
 pub use follow::{follow, is_live_target, start};
-pub use outcome::{Halt, RestorePlan, RestoreState, finished, halted};
+pub use outcome::{Halt, RestorePlan, RestoreStage, finished, halted};
 pub use source::{SourceObservation, may_use_site, source};
-pub use target::{RestoreTarget, target};
+pub use target::{RestoreTarget, admit, target};

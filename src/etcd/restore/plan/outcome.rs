@@ -16,7 +16,7 @@ use crate::{
 const POLL: Requeue = Requeue::after_seconds(2);
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum RestoreState {
+pub enum RestoreStage {
     /// Its source has not been resolved.
     Pending,
     /// The cluster controller is to carry it out.
@@ -24,7 +24,7 @@ pub enum RestoreState {
     Finished,
 }
 
-impl RestoreState {
+impl RestoreStage {
     pub fn of(restore: &EtcdRestore) -> Self {
         if restore.status.common.is_finished() {
             Self::Finished

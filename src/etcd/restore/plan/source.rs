@@ -177,9 +177,9 @@ fn owning_cluster(claim: &PersistentVolumeClaim) -> Option<Key> {
 
 fn serves_from(cluster: &EtcdCluster, claim: &str) -> bool {
     let status = &cluster.status;
-    let is_members = status
+    let belongs_to_member = status
         .members
         .iter()
         .any(|member| member.claim_name == claim);
-    is_members && status.common.is_true(ConditionType::Available)
+    belongs_to_member && status.common.is_true(ConditionType::Available)
 }

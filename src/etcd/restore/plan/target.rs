@@ -18,13 +18,8 @@ pub struct RestoreTarget {
     pub replaces: Option<String>,
 }
 
-/// `others` are the restores in the namespace, and `cluster` is the one with the target's name.
-pub fn target(
-    restore: &EtcdRestore,
-    others: &[EtcdRestore],
-    cluster: Option<&EtcdCluster>,
-    policy: &Policy,
-) -> Result<RestoreTarget, Halt> {
+/// Lets a valid restore through when it is its turn. `others` are the restores in the namespace.
+pub fn admit(restore: &EtcdRestore, others: &[EtcdRestore], policy: &Policy) -> Result<(), Halt> {
     if let Some(refusal) = restore.refusal(policy) {
         return Err(Halt::fail(Reason::InvalidSpec, refusal));
     }
@@ -35,6 +30,15 @@ pub fn target(
         );
         return Err(Halt::wait(Reason::Queued, message));
     }
+    Ok(())
+}
+
+/// `cluster` is the one with the target's name, if there is one.
+pub fn target(
+    restore: &EtcdRestore,
+    cluster: Option<&EtcdCluster>,
+    policy: &Policy,
+) -> Result<RestoreTarget, Halt> {
     match restore.spec.restore_type {
         RestoreType::New => new_target(restore, cluster, policy),
         RestoreType::Replace => replaced_target(restore, cluster),

@@ -11,7 +11,6 @@ use crate::{
         backup::EtcdBackup,
         condition::ConditionType::{Degraded, Verified},
         labels::HasMetadata,
-        policy::Policy,
         reason::{Cause, Reason},
     },
 };
@@ -42,7 +41,7 @@ fn observed(runs: &[EtcdBackup]) -> ScheduleObservation {
 }
 
 fn pruned(retention: Value, observed: &ScheduleObservation) -> Vec<&str> {
-    let plan = plan(&schedule(retention), observed, &Policy::default(), NOW).unwrap();
+    let plan = plan(&schedule(retention), observed, NOW).unwrap();
     assert_eq!(plan.status.common.phase.as_str(), "Scheduled");
     plan.prune.into_iter().map(HasMetadata::name).collect()
 }
@@ -122,7 +121,7 @@ fn runs_that_fail_their_test_are_reported_and_do_not_push_out_the_last_that_pass
         ["doubted", "older"]
     );
 
-    let plan = plan(&schedule(json!({})), &observed, &Policy::default(), NOW).unwrap();
+    let plan = plan(&schedule(json!({})), &observed, NOW).unwrap();
     let degraded = plan.status.common.condition(Degraded).unwrap();
     assert_eq!(degraded.reason, Reason::LastRunNotVerified);
 }

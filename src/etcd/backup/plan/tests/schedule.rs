@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 use crate::{
     etcd::{
-        backup::plan::schedule::{ScheduleObservation, plan, run_prefix},
+        backup::plan::schedule::{ScheduleObservation, plan, refuse, run_prefix, wait_for_keys},
         test_resources::{NOW, backup, summary},
     },
     model::{
@@ -34,7 +34,7 @@ fn step(schedule: &mut EtcdBackup, runs: &[EtcdBackup], now: Timestamp) -> Optio
         runs: runs.into(),
         ..ScheduleObservation::default()
     };
-    let plan = plan(schedule, &observed, &Policy::default(), now).unwrap();
+    let plan = plan(schedule, &observed, now).unwrap();
     schedule.status = plan.status;
     plan.start.map(|run| run.name)
 }
@@ -118,27 +118,22 @@ fn a_requested_run_starts_once_and_its_end_is_acknowledged() {
 }
 
 #[test]
-fn a_schedule_that_cannot_work_starts_nothing_and_says_why() {
-    let no_secret = Cause::new(Reason::SecretNotFound, "");
-    let table = [
-        ("never", None, (Phase::Failed, Reason::InvalidSpec)),
-        (
-            "* * * * *",
-            Some(no_secret),
-            (Phase::Pending, Reason::SecretNotFound),
-        ),
-    ];
-    for (line, missing_keys, expected) in table {
-        let overdue = json!({"lastScheduleTime": "2020-01-01T00:00:00Z"});
-        let schedule = backup("s", json!({"spec": {"schedule": line}, "status": overdue}));
-        let observed = ScheduleObservation {
-            missing_keys,
-            ..ScheduleObservation::default()
-        };
-        let plan = plan(&schedule, &observed, &Policy::default(), NOW).unwrap();
-        assert_eq!(summary(&plan.status.common), expected);
-        assert!(plan.start.is_none());
-    }
+fn a_schedule_that_cannot_work_says_why() {
+    let policy = Policy::default();
+    let invalid = backup("s", json!({"spec": {"schedule": "never"}}));
+    let status = refuse(&invalid, &policy, NOW).unwrap();
+    assert_eq!(
+        summary(&status.common),
+        (Phase::Failed, Reason::InvalidSpec)
+    );
+
+    let valid = hourly("s");
+    assert_eq!(refuse(&valid, &policy, NOW), None);
+    let status = wait_for_keys(&valid, &Cause::new(Reason::SecretNotFound, ""), NOW);
+    assert_eq!(
+        summary(&status.common),
+        (Phase::Pending, Reason::SecretNotFound)
+    );
 }
 
 #[test]

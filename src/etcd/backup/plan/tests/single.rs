@@ -106,7 +106,8 @@ fn a_backup_begins_only_when_it_can_work() {
     ];
     for (backup, cluster, missing_keys, expected) in table {
         let policy = Policy::default();
-        let plan = single::begin(backup, cluster.as_ref(), missing_keys.clone(), &policy, NOW);
+        let plan = single::refuse(backup, cluster.as_ref(), &policy, NOW)
+            .unwrap_or_else(|| single::begin(backup, cluster.as_ref(), missing_keys.clone(), NOW));
         assert_eq!(summary(&plan.status.common), expected);
         assert_eq!(plan.status.location.is_some(), expected.0 == Running);
         assert!(

@@ -11,7 +11,7 @@ use crate::{
         test_resources::{NOW, job_objects},
     },
     k8s::{owner::Owner, resource::child},
-    model::{backup::EtcdBackup, policy::Policy},
+    model::backup::EtcdBackup,
     snapshots::{check, resource},
 };
 
@@ -38,7 +38,7 @@ fn a_schedule_makes_the_run_in_its_snapshot() {
     check("runs", |given| {
         let schedule: EtcdBackup = resource(&given["schedule"]);
         let observed = ScheduleObservation::default();
-        let plan = plan(&schedule, &observed, &Policy::default(), NOW).unwrap();
+        let plan = plan(&schedule, &observed, NOW).unwrap();
         let run = plan.start.unwrap();
         vec![json!(child(&schedule, &run.name, run.labels, &run.spec))]
     });

@@ -37,7 +37,7 @@ pub enum Interruption {
 pub enum CrashPoint {
     RecordSaved,
     ObjectsApplied,
-    /// The action is done, but its reply is lost.
+    /// The command is done, but its reply is lost.
     ActionSent,
 }
 

@@ -9,7 +9,7 @@ use crate::{
             ClaimObservation, EtcdStatus, ListedMember, MemberList, MemberObservation, Observed,
             PodObservation,
         },
-        plan::step::{EtcdCall, MemberAction},
+        plan::step::{EtcdCall, MemberCommand},
         record::MemberConfig,
     },
     model::reason::{Cause, Reason},
@@ -147,11 +147,11 @@ impl Infrastructure {
         }
     }
 
-    pub fn perform(&mut self, action: &MemberAction) {
-        match action {
-            MemberAction::DeletePod { member } => self.delete_pod(member),
-            MemberAction::Call(call) if self.has_quorum() => self.call(call),
-            MemberAction::Call(_) => {}
+    pub fn perform(&mut self, command: &MemberCommand) {
+        match command {
+            MemberCommand::DeletePod { member } => self.delete_pod(member),
+            MemberCommand::Call(call) if self.has_quorum() => self.call(call),
+            MemberCommand::Call(_) => {}
         }
     }
 

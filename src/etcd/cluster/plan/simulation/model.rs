@@ -15,7 +15,7 @@ use crate::etcd::cluster::{
         desired::Desired,
         next_step::next_step,
         object_changes::{Deletion, ObjectChanges},
-        step::MemberAction,
+        step::MemberCommand,
     },
     record::Record,
     view::View,
@@ -109,15 +109,15 @@ impl Model {
         let step = next_step(&self.desired, &self.record, &observed, self.now);
         assert!(!step.halts(), "the data is not lost: {self:#?}");
         let is_busy =
-            step.activity.is_some() || step.action.is_some() || step.record != self.record;
+            step.activity.is_some() || step.command.is_some() || step.record != self.record;
 
         self.record = step.record;
         if interruption != Interruption::CrashAfter(CrashPoint::RecordSaved) {
             self.apply_objects(&observed);
-            if let Some(action) = &step.action
+            if let Some(command) = &step.command
                 && interruption != Interruption::CrashAfter(CrashPoint::ObjectsApplied)
             {
-                self.perform(action);
+                self.perform(command);
             }
         }
 
@@ -203,16 +203,16 @@ impl Model {
         });
     }
 
-    fn perform(&mut self, action: &MemberAction) {
+    fn perform(&mut self, command: &MemberCommand) {
         let infrastructure = &mut self.infrastructure;
-        let restarts_only_voter =
-            infrastructure.voters().len() <= 1 && matches!(action, MemberAction::DeletePod { .. });
+        let restarts_only_voter = infrastructure.voters().len() <= 1
+            && matches!(command, MemberCommand::DeletePod { .. });
         let must_keep_quorum = infrastructure.has_quorum() && !restarts_only_voter;
-        infrastructure.perform(action);
+        infrastructure.perform(command);
         if must_keep_quorum {
             assert!(
                 self.infrastructure.has_quorum(),
-                "{action:?} cost quorum: {self:#?}"
+                "{command:?} cost quorum: {self:#?}"
             );
         }
     }

@@ -7,14 +7,16 @@ use crate::{
         restore::plan::{
             outcome::Halt,
             source::{SourceObservation, source},
-            target::{RestoreTarget, target},
+            target::{RestoreTarget, admit, target},
         },
         test_resources::{NOW, backup, cluster, condition, location, restore},
     },
     model::{
         backup::EtcdBackup,
+        cluster::EtcdCluster,
         policy::Policy,
         reason::{Cause, Reason},
+        restore::EtcdRestore,
     },
 };
 use Verdict::{Fails, GoesOn, Waits};
@@ -32,6 +34,16 @@ fn verdict<T>(result: Result<T, Halt>) -> Verdict {
         Err(Halt::Wait(cause)) => Waits(cause.reason),
         Err(Halt::Fail(cause)) => Fails(cause.reason),
     }
+}
+
+fn admitted_target(
+    restore: &EtcdRestore,
+    others: &[EtcdRestore],
+    cluster: Option<&EtcdCluster>,
+    policy: &Policy,
+) -> Result<RestoreTarget, Halt> {
+    admit(restore, others, policy)?;
+    target(restore, cluster, policy)
 }
 
 fn existing_target() -> RestoreTarget {
@@ -72,7 +84,7 @@ fn a_restore_begins_only_in_a_cluster_that_suits_its_type() {
     for (restore_type, patch, expected) in table {
         let restore = restore("r", json!({"spec": {"restoreType": restore_type}}));
         let cluster = patch.map(cluster);
-        let result = target(&restore, &[], cluster.as_ref(), &Policy::default());
+        let result = admitted_target(&restore, &[], cluster.as_ref(), &Policy::default());
         assert_eq!(verdict(result), expected);
     }
 }
@@ -80,7 +92,7 @@ fn a_restore_begins_only_in_a_cluster_that_suits_its_type() {
 #[test]
 fn a_replace_pins_the_id_of_its_cluster() {
     let cluster = cluster(json!({}));
-    let result = target(
+    let result = admitted_target(
         &restore("r", json!({})),
         &[],
         Some(&cluster),
@@ -112,7 +124,7 @@ fn a_restore_waits_for_one_that_runs_or_is_ahead_in_line() {
     for (name, patch, expected) in table {
         let this = restore("r", json!({}));
         let others = [this.clone(), restore(name, patch)];
-        let result = target(
+        let result = admitted_target(
             &this,
             &others,
             Some(&cluster(json!({}))),

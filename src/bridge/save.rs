@@ -12,7 +12,7 @@ use crate::{
 };
 
 /// `refusal` is why the step could not be applied in Kubernetes, if it could not.
-pub async fn record(
+pub async fn save(
     host: &Host,
     store: &Store,
     comparison: &Comparison<'_>,

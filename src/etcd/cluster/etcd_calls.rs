@@ -1,0 +1,103 @@
+//! Makes the calls that change etcd, such as adding a member. Each has a deadline.
+
+use std::time::Duration;
+
+use etcd_client::{
+    AlarmAction, AlarmOptions, AlarmType, Client, CompactionOptions, MemberAddOptions,
+};
+use tokio::time::timeout;
+
+use super::{connections::Connections, names::Names, plan::EtcdCall, record::Member};
+use crate::dial::{CallError, CallErrorKind};
+
+const CHANGE_DEADLINE: Duration = Duration::from_secs(10);
+/// For the calls that rewrite the database.
+const REWRITE_DEADLINE: Duration = Duration::from_secs(15 * 60);
+
+#[derive(Debug, thiserror::Error)]
+pub enum EtcdCallError {
+    #[error("the member is no longer connected")]
+    NotConnected,
+    #[error("etcd did not answer in time: {0}")]
+    TimedOut(tokio::time::error::Elapsed),
+    #[error("etcd refuses the next step: {0}")]
+    Refused(CallError),
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum CallOutcome {
+    Done,
+    /// etcd is not ready for it yet.
+    TryAgain,
+}
+
+pub async fn make_call(
+    connections: &Connections,
+    call: &EtcdCall,
+    names: &Names,
+    leader: Option<&Member>,
+) -> Result<CallOutcome, EtcdCallError> {
+    let member = match call {
+        EtcdCall::Defragment { member } => Some(member),
+        _ => leader.map(|leader| &leader.name),
+    };
+    let deadline = match call {
+        EtcdCall::Defragment { .. } | EtcdCall::Compact { .. } => REWRITE_DEADLINE,
+        _ => CHANGE_DEADLINE,
+    };
+    let client = member.and_then(|member| connections.client(member));
+    let client = client.ok_or(EtcdCallError::NotConnected)?;
+
+    let result = timeout(deadline, send(client, call, names)).await;
+    let Err(error) = result.map_err(EtcdCallError::TimedOut)? else {
+        return Ok(CallOutcome::Done);
+    };
+    match error.kind {
+        CallErrorKind::AlreadyCompacted => Ok(CallOutcome::Done),
+        CallErrorKind::NotReady => Ok(CallOutcome::TryAgain),
+        _ => Err(EtcdCallError::Refused(error)),
+    }
+}
+
+async fn send(mut client: Client, call: &EtcdCall, names: &Names) -> Result<(), CallError> {
+    match call {
+        EtcdCall::AddLearner { member } => {
+            let options = MemberAddOptions::new().with_is_learner();
+            client
+                .member_add([names.peer_url(member)], Some(options))
+                .await?;
+        }
+        EtcdCall::Promote { id } => {
+            client.member_promote(*id).await?;
+        }
+        EtcdCall::Remove { id } => {
+            client.member_remove(*id).await?;
+        }
+        EtcdCall::MoveLeader { to } => {
+            client.move_leader(*to).await?;
+        }
+        EtcdCall::Defragment { .. } => {
+            client.defragment().await?;
+        }
+        EtcdCall::Compact { revision } => {
+            let options = CompactionOptions::new().with_physical();
+            client.compact(*revision, Some(options)).await?;
+        }
+        EtcdCall::DisarmNoSpace => disarm_no_space(&mut client).await?,
+    }
+    Ok(())
+}
+
+async fn disarm_no_space(client: &mut Client) -> Result<(), CallError> {
+    let raised = client
+        .alarm(AlarmAction::Get, AlarmType::Nospace, None)
+        .await?;
+    for alarm in raised.alarms() {
+        let mut options = AlarmOptions::new();
+        options.with_member(alarm.member_id());
+        client
+            .alarm(AlarmAction::Deactivate, AlarmType::Nospace, Some(options))
+            .await?;
+    }
+    Ok(())
+}
