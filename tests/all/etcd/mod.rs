@@ -4,4 +4,5 @@ mod changes;
 mod healing;
 mod lifecycle;
 mod maintenance;
+mod node_faults;
 mod tls;
