@@ -10,9 +10,10 @@ use super::{error::ProbeError, probe::ProbedCluster};
 use crate::{
     k8s::queue::Requeue,
     model::{
+        action::Action,
         binding::{ClusterBinding, ClusterBindingStatus},
         condition::ConditionType,
-        labels::{Action, HasMetadata},
+        metadata::HasMetadata,
         phase::Phase,
         reason::{Cause, Reason},
     },

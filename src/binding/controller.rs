@@ -34,7 +34,8 @@ use crate::{
         binding::{ClusterBinding, ClusterBindingSpec, ClusterBindingStatus},
         cluster::EtcdClusterSpec,
         kind::{Key, Kind},
-        labels::{self, HasMetadata},
+        labels,
+        metadata::HasMetadata,
         status::now,
     },
 };

@@ -11,7 +11,7 @@ use crate::{
     k8s::cache::Cache,
     model::{
         binding::{ClusterBinding, ClusterBindingStatus},
-        labels::HasMetadata,
+        metadata::HasMetadata,
     },
 };
 

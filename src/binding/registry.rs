@@ -24,7 +24,7 @@ use crate::{
     model::{
         binding::ClusterBinding,
         kind::{Key, Kind},
-        labels::HasMetadata,
+        metadata::HasMetadata,
         reason::Cause,
     },
 };

@@ -18,7 +18,7 @@ use crate::{
     },
     model::{
         kind::{Key, Kind},
-        labels::HasMetadata,
+        metadata::HasMetadata,
     },
     store::{Row, cipher::Cipher},
 };

@@ -9,8 +9,10 @@ use kube::api::DynamicObject;
 
 use crate::{
     model::{
+        action::request_annotation,
         kind::{Key, Kind},
-        labels::{self, HasMetadata, Labels, Origin},
+        labels::{self, Labels, Origin},
+        metadata::HasMetadata,
     },
     store::Row,
 };
@@ -122,7 +124,7 @@ fn has_same_version(row: &Row, resource: &DynamicObject) -> bool {
 
 fn has_all_requests(row: &Row, resource: &DynamicObject) -> bool {
     row.requests.iter().all(|(action, token)| {
-        let annotation = labels::request_annotation(action);
+        let annotation = request_annotation(action);
         resource.annotation(&annotation) == Some(token.as_str())
     })
 }

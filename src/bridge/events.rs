@@ -12,7 +12,8 @@ use crate::{
     k8s::{cache::watch_changes, events::REPORTER, host::Host},
     model::{
         kind::{Key, Kind},
-        labels::{self, HasMetadata},
+        labels,
+        metadata::HasMetadata,
         operation::{Event, Target},
     },
     store::Store,

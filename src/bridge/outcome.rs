@@ -10,7 +10,7 @@ use crate::{
     model::{
         condition::{Condition, ConditionType},
         kind::Kind,
-        labels::HasMetadata,
+        metadata::HasMetadata,
         operation::{OperationState, Verb},
         phase::Phase,
         status::{CommonStatus, Progress},

@@ -12,7 +12,8 @@ use super::decide::{row_generation, user_annotations};
 use crate::{
     model::{
         kind::{Key, Kind},
-        labels::{self, HasMetadata, Labels, Origin},
+        labels::{self, Labels, Origin},
+        metadata::HasMetadata,
         object::drop_nulls,
     },
     store::{

@@ -18,7 +18,8 @@ use crate::{
     k8s::{error::ReconcileError, host::Host, queue::Requeue},
     model::{
         kind::{Key, Kind},
-        labels::{HasMetadata, Origin},
+        labels::Origin,
+        metadata::HasMetadata,
     },
     store::{Row, Store, cipher::Cipher},
 };

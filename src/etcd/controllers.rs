@@ -18,7 +18,8 @@ use crate::{
     k8s::{controller, host::Host, queue::Queue},
     model::{
         kind::{Key, Kind},
-        labels::{self, HasMetadata},
+        labels,
+        metadata::HasMetadata,
         phase::Phase,
     },
 };

@@ -8,7 +8,7 @@ use crate::{
     model::{
         cluster::{EtcdCluster, EtcdClusterSpec},
         condition::ConditionType,
-        labels::HasMetadata,
+        metadata::HasMetadata,
     },
 };
 

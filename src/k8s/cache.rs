@@ -17,7 +17,7 @@ use smart_default::SmartDefault;
 use tokio::sync::watch;
 
 use super::error::explain;
-use crate::model::labels::HasMetadata;
+use crate::model::metadata::HasMetadata;
 
 const PAGE_SIZE: u32 = 250;
 const PAUSE_AFTER_ERROR: Duration = Duration::from_secs(1);

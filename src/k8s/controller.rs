@@ -19,7 +19,8 @@ use super::{
 };
 use crate::model::{
     kind::Key,
-    labels::{self, HasMetadata},
+    labels,
+    metadata::HasMetadata,
     object::{CustomResource, Spec},
 };
 

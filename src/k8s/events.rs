@@ -14,7 +14,8 @@ use uuid::Uuid;
 
 use super::{error::explain, host::Host};
 use crate::model::{
-    labels::{self, HasMetadata},
+    labels,
+    metadata::HasMetadata,
     object::{CustomResource, Spec},
 };
 

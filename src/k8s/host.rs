@@ -15,7 +15,8 @@ use super::{cache::Cache, client::Fence, error::Error, owner::RENDERED};
 use crate::model::{
     crd,
     kind::{Key, Kind},
-    labels::{self, HasMetadata},
+    labels,
+    metadata::HasMetadata,
     object::{CustomResource, Spec},
     policy::Policy,
     text,

@@ -18,7 +18,7 @@ use super::{
     owner::{Namespaced, Owner, RENDERED, with_content_hash},
     resource::same_uid,
 };
-use crate::model::labels::{self, HasMetadata};
+use crate::model::{labels, metadata::HasMetadata};
 
 /// No live object has this version. An apply that names it creates the object, and is a conflict if
 /// one has appeared meanwhile.

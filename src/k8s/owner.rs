@@ -11,7 +11,8 @@ use kube::Resource;
 use serde::{Serialize, de::DeserializeOwned};
 
 use crate::model::{
-    labels::{self, HasMetadata, Labels},
+    labels::{self, Labels},
+    metadata::HasMetadata,
     object::{CustomResource, Spec, to_json},
     text,
 };

@@ -11,7 +11,8 @@ use super::{
 };
 use crate::model::{
     kind::Key,
-    labels::{self, HasMetadata, Labels, Origin},
+    labels::{self, Labels, Origin},
+    metadata::HasMetadata,
     object::{CustomResource, Spec, to_json},
 };
 

@@ -12,7 +12,7 @@ use super::{
 use crate::model::{
     condition::{Condition, ConditionType},
     kind::{Key, Kind},
-    labels::HasMetadata,
+    metadata::HasMetadata,
     object::{CustomResource, Spec, Status, to_json},
     phase::Phase,
     reason::{Cause, Reason},

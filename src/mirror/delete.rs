@@ -12,7 +12,7 @@ use crate::{
         error::{NOT_FOUND, none_if},
         resource::same_uid,
     },
-    model::labels::HasMetadata,
+    model::metadata::HasMetadata,
 };
 
 /// An object that is gone already is no error.

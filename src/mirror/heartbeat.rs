@@ -21,7 +21,7 @@ use super::{
 };
 use crate::{
     k8s::error::{CONFLICT, NOT_FOUND, none_if},
-    model::{binding::BINDING_LABEL, labels::HasMetadata},
+    model::{binding::BINDING_LABEL, metadata::HasMetadata},
 };
 
 const RENEW_EVERY: Duration = Duration::from_secs(10);

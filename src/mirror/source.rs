@@ -3,7 +3,8 @@
 
 use crate::model::{
     binding::{BINDING_LABEL, CLUSTER_ID_LABEL, NODE_NAME},
-    labels::{self, HasMetadata, Labels, MANAGED_BY, TAPESTRY},
+    labels::{self, Labels, MANAGED_BY, TAPESTRY},
+    metadata::HasMetadata,
     text,
 };
 

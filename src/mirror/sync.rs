@@ -14,7 +14,7 @@ use crate::{
         cache::Watchable,
         error::{CONFLICT, none_if},
     },
-    model::{labels::HasMetadata, status::now},
+    model::{metadata::HasMetadata, status::now},
 };
 
 /// At most: adopt the CSINode, take out the drivers that have changed, and put them back.

@@ -21,7 +21,7 @@ use crate::{
         error::ReconcileError,
         queue::{Limits, Requeue},
     },
-    model::labels::HasMetadata,
+    model::metadata::HasMetadata,
 };
 
 const SYNC_DEADLINE: Duration = Duration::from_secs(60);

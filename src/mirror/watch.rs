@@ -9,7 +9,7 @@ use super::{
     render,
     source::{physical_name_of, virtual_selector},
 };
-use crate::model::labels::HasMetadata;
+use crate::model::metadata::HasMetadata;
 
 /// Never returns.
 pub async fn fill_caches(context: &MirrorContext, bound_cluster: Client) {

@@ -3,7 +3,6 @@
 
 use std::collections::BTreeMap;
 
-use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -88,96 +87,5 @@ impl Origin {
         } else {
             Self::Kubernetes
         }
-    }
-}
-
-/// Something to do once. A request for it is an annotation whose value is a token, and the request
-/// has ended when status acknowledges that token.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Action {
-    Retry,
-    Defragment,
-    Restart,
-    RotateCa,
-    /// The token is the member's name.
-    Replace,
-    Run,
-}
-
-impl Action {
-    pub const fn name(self) -> &'static str {
-        match self {
-            Self::Retry => "retry",
-            Self::Defragment => "defragment",
-            Self::Restart => "restart",
-            Self::RotateCa => "rotate-ca",
-            Self::Replace => "replace",
-            Self::Run => "run",
-        }
-    }
-}
-
-pub fn request_annotation(action: &str) -> String {
-    format!("tapestry.io/request-{action}")
-}
-
-/// Reads the metadata of any object, with Tapestry's labels and annotations.
-pub trait HasMetadata {
-    fn metadata(&self) -> &ObjectMeta;
-
-    fn name(&self) -> &str {
-        self.metadata().name.as_deref().unwrap_or_default()
-    }
-
-    fn namespace(&self) -> &str {
-        self.metadata().namespace.as_deref().unwrap_or_default()
-    }
-
-    fn uid(&self) -> &str {
-        self.metadata().uid.as_deref().unwrap_or_default()
-    }
-
-    fn generation(&self) -> i64 {
-        self.metadata().generation.unwrap_or_default()
-    }
-
-    fn label(&self, key: &str) -> Option<&str> {
-        let labels = self.metadata().labels.as_ref()?;
-        labels.get(key).map(String::as_str)
-    }
-
-    fn annotation(&self, key: &str) -> Option<&str> {
-        let annotations = self.metadata().annotations.as_ref()?;
-        annotations.get(key).map(String::as_str)
-    }
-
-    fn id(&self) -> &str {
-        self.annotation(ID).unwrap_or(self.uid())
-    }
-
-    fn origin(&self) -> Origin {
-        Origin::named(self.annotation(ORIGIN).unwrap_or_default())
-    }
-
-    /// The token of the newest request for `action`, whether or not it has ended.
-    fn request(&self, action: Action) -> Option<&str> {
-        self.annotation(&request_annotation(action.name()))
-    }
-
-    fn is_terminating(&self) -> bool {
-        self.metadata().deletion_timestamp.is_some()
-    }
-
-    /// Whether the resource's owner deleted it. A resource that Postgres owns and kubectl deleted
-    /// is only terminating: it is about to be made again.
-    fn is_delete_requested(&self) -> bool {
-        let is_meant = self.origin() == Origin::Kubernetes || self.annotation(DELETE).is_some();
-        self.is_terminating() && is_meant
-    }
-}
-
-impl<K: kube::Resource> HasMetadata for K {
-    fn metadata(&self) -> &ObjectMeta {
-        self.meta()
     }
 }

@@ -3,6 +3,7 @@
 //! Each kind is defined once, and that definition gives its CRD, its OpenAPI schema and the checks
 //! of the REST API. Nothing here does I/O or imports another part of the crate.
 
+pub mod action;
 pub mod admission;
 pub mod backup;
 pub mod binding;
@@ -17,6 +18,7 @@ pub mod fault;
 pub mod kind;
 pub mod kubeconfig;
 pub mod labels;
+pub mod metadata;
 pub mod object;
 pub mod operation;
 pub mod phase;

@@ -13,7 +13,8 @@ use serde_json::Value;
 use super::{
     fault::Faults,
     kind::{Key, Kind},
-    labels::{self, HasMetadata},
+    labels,
+    metadata::HasMetadata,
     policy::Policy,
     status::CommonStatus,
     text,

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use strum::{AsRefStr, EnumString, IntoStaticStr};
 use uuid::Uuid;
 
-use super::{extensible::Extensible, kind::Key, labels::Action, status::Progress};
+use super::{action::Action, extensible::Extensible, kind::Key, status::Progress};
 
 /// What a request asked for: a write, or one of the actions.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, AsRefStr, EnumString, IntoStaticStr)]

@@ -10,9 +10,10 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{
+    action::Action,
     condition::{Condition, ConditionStatus, ConditionType},
     extensible::Extensible,
-    labels::{Action, HasMetadata},
+    metadata::HasMetadata,
     phase::Phase,
     reason::Cause,
 };

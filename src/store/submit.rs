@@ -12,8 +12,8 @@ use super::{
     sql::{PgQuery, query_with_key},
 };
 use crate::model::{
+    action::Action,
     kind::Key,
-    labels::Action,
     operation::{Operation, Verb},
 };
 

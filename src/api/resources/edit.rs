@@ -3,7 +3,7 @@
 use uuid::Uuid;
 
 use crate::{
-    model::{kind::Key, labels::Action, operation::Verb},
+    model::{action::Action, kind::Key, operation::Verb},
     store::Row,
 };
 

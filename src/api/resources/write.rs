@@ -16,10 +16,11 @@ use crate::{
         problem::{Problem, ProblemCode},
     },
     model::{
+        action::Action,
         admission::Manifest,
         binding::SecretRef,
         kind::{Key, Kind},
-        labels::{self, Action},
+        labels,
         object::to_json,
         operation::Verb,
     },

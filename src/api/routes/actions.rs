@@ -23,8 +23,8 @@ use crate::{
         },
     },
     model::{
+        action::Action,
         kind::{Key, Kind},
-        labels::Action,
         operation::Verb,
     },
     store::Row,

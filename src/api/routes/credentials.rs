@@ -25,7 +25,8 @@ use crate::{
         cluster_status::{EtcdClusterStatus, client_secret_name},
         kind::{Key, Kind},
         kubeconfig::certificate_end,
-        labels::{self, HasMetadata},
+        labels,
+        metadata::HasMetadata,
     },
     store::Row,
 };

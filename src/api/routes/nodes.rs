@@ -33,7 +33,8 @@ use crate::{
     model::{
         binding::{BINDING_LABEL, NODE_NAME},
         kind::Kind,
-        labels::{HasMetadata, Labels},
+        labels::Labels,
+        metadata::HasMetadata,
     },
     store::Row,
 };

@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::*;
-use crate::{binding::error::ConnectivityError, model::labels};
+use crate::{binding::error::ConnectivityError, model::action::request_annotation};
 
 #[derive(Clone, Copy)]
 enum Reachability {
@@ -90,7 +90,7 @@ fn a_new_spec_a_new_secret_or_a_retry_acts_at_once_and_starts_the_count_again() 
     let changes: [fn(&mut SimulatedBinding); 3] = [
         |simulated| simulated.binding.metadata.generation = Some(2),
         |simulated| simulated.secret_version = "2",
-        |simulated| simulated.annotate(&labels::request_annotation("retry"), "x"),
+        |simulated| simulated.annotate(&request_annotation("retry"), "x"),
     ];
     for change in changes {
         let mut simulated = SimulatedBinding::new();

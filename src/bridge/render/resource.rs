@@ -11,6 +11,7 @@ use serde_json::{Map, Value, json};
 use crate::{
     bridge::error::Error,
     model::{
+        action::request_annotation,
         kind::Kind,
         labels::{self, Labels},
     },
@@ -98,7 +99,7 @@ fn row_annotations(row: &Row) -> Labels {
     annotations.insert(labels::ORIGIN.into(), row.origin.name().into());
     annotations.insert(labels::GENERATION.into(), row.generation.to_string());
     for (action, token) in &row.requests {
-        annotations.insert(labels::request_annotation(action), token.clone());
+        annotations.insert(request_annotation(action), token.clone());
     }
     annotations
 }

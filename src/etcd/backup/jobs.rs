@@ -14,7 +14,7 @@ use crate::{
         sites::SiteError,
     },
     k8s::{owned::OwnedObjects, owner::Owner},
-    model::{backup::EtcdBackup, cluster::EtcdCluster, labels::HasMetadata},
+    model::{backup::EtcdBackup, cluster::EtcdCluster, metadata::HasMetadata},
 };
 
 pub struct BackupJobs<'a> {

@@ -21,7 +21,7 @@ use crate::{
     k8s::controller::CleanUp,
     model::{
         backup::{EtcdBackup, EtcdBackupStatus},
-        labels::HasMetadata,
+        metadata::HasMetadata,
         status::now,
     },
 };

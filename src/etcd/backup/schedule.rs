@@ -18,7 +18,8 @@ use crate::{
     model::{
         backup::{EtcdBackup, EtcdBackupStatus},
         cluster::EtcdClusterSpec,
-        labels::{self, HasMetadata},
+        labels,
+        metadata::HasMetadata,
         status::now,
     },
 };

@@ -16,7 +16,7 @@ use crate::{
     k8s::queue::Requeue,
     model::{
         backup::{EtcdBackup, EtcdBackupStatus},
-        labels::HasMetadata,
+        metadata::HasMetadata,
         status::now,
     },
 };

@@ -18,7 +18,7 @@ use super::{
 use crate::{
     etcd::job::{self, credentials},
     k8s::{owned::OwnedObjects, owner::Namespaced, secret::UserSecret},
-    model::labels::HasMetadata,
+    model::metadata::HasMetadata,
 };
 
 pub async fn apply_objects(pass: &Pass<'_>, changes: &ObjectChanges) -> Result<(), Error> {

@@ -20,7 +20,8 @@ use crate::{
     k8s::{controller::CleanUp, owned::OwnedObjects, queue::Requeue},
     model::{
         cluster::{DeletionPolicy, EtcdCluster},
-        labels::{self, HasMetadata},
+        labels,
+        metadata::HasMetadata,
     },
 };
 

@@ -19,7 +19,7 @@ use crate::{
     dial::{self, CallError, ClientTls, ConnectError, Route},
     k8s::owned::OwnedObjects,
     model::{
-        labels::HasMetadata,
+        metadata::HasMetadata,
         reason::{Cause, Reason},
     },
 };

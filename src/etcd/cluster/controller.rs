@@ -37,7 +37,7 @@ use crate::{
         cluster::{EtcdCluster, EtcdClusterSpec},
         cluster_status::EtcdClusterStatus,
         kind::{Key, Kind},
-        labels::HasMetadata,
+        metadata::HasMetadata,
         phase::Phase,
         reason::{Cause, Reason},
         status::now,

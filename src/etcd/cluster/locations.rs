@@ -4,7 +4,7 @@ use super::record::Record;
 use crate::{
     etcd::sites::{SiteError, Sites},
     k8s::{owned::OwnedObjects, owner::Owner},
-    model::{cluster::EtcdCluster, labels::HasMetadata},
+    model::{cluster::EtcdCluster, metadata::HasMetadata},
 };
 
 pub fn owner_of(cluster: &EtcdCluster) -> Owner {

@@ -6,7 +6,7 @@ use std::fmt::Display;
 
 use crate::{
     dial::CLIENT_PORT,
-    model::{cluster::EtcdCluster, labels::HasMetadata, pod::PodSettings, text},
+    model::{cluster::EtcdCluster, metadata::HasMetadata, pod::PodSettings, text},
 };
 
 pub const PEER_PORT: u16 = 2380;

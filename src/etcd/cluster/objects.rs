@@ -21,7 +21,7 @@ use crate::{
     },
     model::{
         cluster::EtcdCluster,
-        labels::HasMetadata,
+        metadata::HasMetadata,
         reason::{Cause, Reason},
         status,
     },

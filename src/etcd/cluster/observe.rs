@@ -18,7 +18,7 @@ use crate::{
         pod::status::{containers, is_running, obstacle, summarize_log},
     },
     model::{
-        labels::HasMetadata,
+        metadata::HasMetadata,
         phase::Phase,
         reason::{Cause, Reason},
         restore::EtcdRestore,

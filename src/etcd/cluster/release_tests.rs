@@ -19,7 +19,7 @@ use super::{
 use crate::{
     frozen,
     model::{
-        cluster::EtcdCluster, labels::HasMetadata, phase::Phase, policy::Policy,
+        cluster::EtcdCluster, metadata::HasMetadata, phase::Phase, policy::Policy,
         restore::EtcdRestore,
     },
     snapshots::{parse, resource},

@@ -10,7 +10,8 @@ use crate::{
     agent::task::Keys,
     k8s::secret::UserSecret,
     model::{
-        labels::{self, HasMetadata},
+        labels,
+        metadata::HasMetadata,
         reason::{Cause, Reason},
         storage::Destination,
     },

@@ -12,7 +12,7 @@ use crate::{
     agent::task::Report,
     etcd::pod::status::{containers, is_running, obstacle, summarize_log},
     model::{
-        labels::HasMetadata,
+        metadata::HasMetadata,
         reason::{Cause, Reason},
     },
 };

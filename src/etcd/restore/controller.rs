@@ -22,7 +22,8 @@ use crate::{
     model::{
         cluster::EtcdCluster,
         kind::Kind,
-        labels::{self, HasMetadata},
+        labels,
+        metadata::HasMetadata,
         restore::{EtcdRestore, EtcdRestoreSpec, EtcdRestoreStatus, RestoreSource},
         status::now,
     },

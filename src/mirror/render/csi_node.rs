@@ -7,7 +7,7 @@ use k8s_openapi::api::{
 };
 
 use super::metadata::{annotate, identify_dependent};
-use crate::{mirror::source::MirrorSource, model::labels::HasMetadata};
+use crate::{mirror::source::MirrorSource, model::metadata::HasMetadata};
 
 const PHYSICAL_CLUSTER_NAME: &str = "tapestry.io/physical-cluster-name";
 const PHYSICAL_CSI_NODE_UID: &str = "tapestry.io/physical-csinode-uid";

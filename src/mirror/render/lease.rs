@@ -10,7 +10,7 @@ use k8s_openapi::{
 };
 
 use super::metadata::identify_dependent;
-use crate::{mirror::source::MirrorSource, model::labels::HasMetadata};
+use crate::{mirror::source::MirrorSource, model::metadata::HasMetadata};
 
 pub const LEASE_NAMESPACE: &str = "kube-node-lease";
 const DURATION_SECONDS: i32 = 40;

@@ -5,7 +5,7 @@ use k8s_openapi::{
     apimachinery::pkg::apis::meta::v1::{ObjectMeta, OwnerReference},
 };
 
-use crate::{mirror::source::MirrorSource, model::labels::HasMetadata};
+use crate::{mirror::source::MirrorSource, model::metadata::HasMetadata};
 
 /// Names an object, and says which physical node it was made for.
 pub fn identify(metadata: &mut ObjectMeta, source: &MirrorSource, name: &str, physical_name: &str) {

@@ -9,7 +9,10 @@ use serde::{Deserialize, Serialize};
 use super::metadata::{annotate, identify};
 use crate::{
     mirror::source::MirrorSource,
-    model::labels::{self, HasMetadata, Labels},
+    model::{
+        labels::{self, Labels},
+        metadata::HasMetadata,
+    },
 };
 
 const PHYSICAL_NODE_UID: &str = "tapestry.io/physical-node-uid";

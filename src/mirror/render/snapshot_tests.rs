@@ -7,7 +7,7 @@ use serde_json::json;
 use super::{csi_node, lease, node};
 use crate::{
     mirror::source::MirrorSource,
-    model::labels::{HasMetadata, Labels},
+    model::{labels::Labels, metadata::HasMetadata},
     snapshots::{check, parse},
 };
 

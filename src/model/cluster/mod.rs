@@ -11,7 +11,8 @@ use super::{
     cluster_status::EtcdClusterStatus,
     fault::Faults,
     kind::Kind,
-    labels::{self, HasMetadata},
+    labels,
+    metadata::HasMetadata,
     object::{CustomResource, Spec},
     policy::Policy,
 };

@@ -9,7 +9,7 @@ use crate::{
     model::{
         backup::{EtcdBackup, EtcdBackupStatus},
         condition::ConditionType::{Stalled, Verified},
-        labels::HasMetadata,
+        metadata::HasMetadata,
         phase::Phase,
         reason::{Cause, Reason},
         status::{Progress, StatusUpdate},

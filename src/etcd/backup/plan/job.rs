@@ -7,7 +7,7 @@ use crate::{
         job::{JobRequest, RestoreWork, Work},
     },
     model::{
-        backup::EtcdBackup, cluster::EtcdCluster, labels::HasMetadata, pod::PodSettings, text,
+        backup::EtcdBackup, cluster::EtcdCluster, metadata::HasMetadata, pod::PodSettings, text,
     },
 };
 

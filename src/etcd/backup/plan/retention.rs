@@ -9,7 +9,7 @@ use std::cmp::Reverse;
 use crate::model::{
     backup::EtcdBackup,
     condition::ConditionType::{Ready, Verified},
-    labels::HasMetadata,
+    metadata::HasMetadata,
     phase::Phase,
     restore::EtcdRestore,
     units::duration,

@@ -9,9 +9,11 @@ use super::retention::{expired, failure, is_being_restored, newest_first};
 use crate::{
     k8s::queue::Requeue,
     model::{
+        action::Action,
         backup::{EtcdBackup, EtcdBackupSpec, EtcdBackupStatus},
         condition::ConditionType::{Degraded, Progressing, Ready, Verified},
-        labels::{self, Action, HasMetadata, Labels},
+        labels::{self, Labels},
+        metadata::HasMetadata,
         phase::Phase,
         policy::Policy,
         reason::{Cause, Reason},

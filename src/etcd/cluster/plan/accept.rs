@@ -4,9 +4,9 @@
 use crate::{
     etcd::cluster::record::Record,
     model::{
+        action::Action,
         cluster::{EtcdCluster, EtcdClusterSpec},
         fault::Faults,
-        labels::Action,
         object::Spec,
         policy::Policy,
         reason::{Cause, Reason},

@@ -19,7 +19,7 @@ use crate::{
         pki::Authorities,
     },
     model::{
-        cluster::EtcdCluster, labels::Action, policy::Policy, reason::Cause, restore::EtcdRestore,
+        action::Action, cluster::EtcdCluster, policy::Policy, reason::Cause, restore::EtcdRestore,
     },
 };
 

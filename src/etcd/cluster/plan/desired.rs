@@ -4,8 +4,9 @@
 use crate::{
     etcd::cluster::{names::Names, record::MemberConfig, view::View},
     model::{
+        action::Action,
         cluster::EtcdCluster,
-        labels::{Action, HasMetadata},
+        metadata::HasMetadata,
         phase::Phase,
         restore::{EtcdRestore, RestoreSource},
         units::Quantity,

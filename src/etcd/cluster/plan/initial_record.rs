@@ -10,10 +10,7 @@ use crate::{
         objects::Objects,
         record::{Member, Record, RetainedClaim},
     },
-    model::{
-        cluster::EtcdCluster,
-        labels::{self, HasMetadata},
-    },
+    model::{cluster::EtcdCluster, labels, metadata::HasMetadata},
 };
 
 /// How long a claim that belongs to no known member is kept.

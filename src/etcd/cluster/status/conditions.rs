@@ -6,10 +6,11 @@ use jiff::Timestamp;
 
 use super::findings::Findings;
 use crate::model::{
+    action::Action,
     cluster::EtcdCluster,
     cluster_status::EtcdClusterStatus,
     condition::ConditionType::{Available, Degraded, Progressing, Ready, Stalled, VersionAdvisory},
-    labels::{Action, HasMetadata},
+    metadata::HasMetadata,
     phase::Phase,
     reason::{Cause, Reason},
     status::Progress,

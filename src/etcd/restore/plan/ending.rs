@@ -3,7 +3,7 @@
 use super::target::is_made_by;
 use crate::{
     etcd::cluster::record::Record,
-    model::{cluster::EtcdCluster, labels::HasMetadata, restore::EtcdRestore},
+    model::{cluster::EtcdCluster, metadata::HasMetadata, restore::EtcdRestore},
 };
 
 /// How the cancelling of a running restore stands.

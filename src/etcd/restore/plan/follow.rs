@@ -14,7 +14,8 @@ use crate::{
     model::{
         cluster::EtcdCluster,
         condition::ConditionType::{Blocked, Progressing, Ready},
-        labels::{self, HasMetadata},
+        labels,
+        metadata::HasMetadata,
         phase::Phase,
         policy::Policy,
         reason::Reason,

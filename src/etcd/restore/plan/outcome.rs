@@ -6,7 +6,8 @@ use crate::{
     k8s::queue::Requeue,
     model::{
         cluster::EtcdClusterSpec,
-        labels::{HasMetadata, Labels},
+        labels::Labels,
+        metadata::HasMetadata,
         phase::Phase,
         reason::{Cause, Reason},
         restore::{EtcdRestore, EtcdRestoreStatus},

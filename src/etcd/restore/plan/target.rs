@@ -4,7 +4,8 @@ use super::outcome::Halt;
 use crate::model::{
     cluster::{EtcdCluster, EtcdClusterSpec},
     condition::ConditionType,
-    labels::{self, HasMetadata},
+    labels,
+    metadata::HasMetadata,
     phase::Phase,
     policy::Policy,
     reason::Reason,

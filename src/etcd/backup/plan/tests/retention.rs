@@ -10,7 +10,7 @@ use crate::{
     model::{
         backup::EtcdBackup,
         condition::ConditionType::{Degraded, Verified},
-        labels::HasMetadata,
+        metadata::HasMetadata,
         reason::{Cause, Reason},
     },
 };
