@@ -2,6 +2,7 @@
 
 SCRIPTS := .ci/run $(filter-out dev/lib,$(wildcard dev/*)) deploy/compose/pack-image $(wildcard tests/*/*.sh)
 
+CLUSTERS ?= 30
 SEED ?= 1
 MINUTES ?= 20
 
@@ -17,7 +18,7 @@ test-full:
 	@dev/test-full $(TEST)
 
 bench:
-	@dev/bench floor $(BENCH)
+	@CLUSTERS=$(CLUSTERS) dev/bench floor $(BENCH)
 
 soak:
 	@SEED=$(SEED) MINUTES=$(MINUTES) dev/bench soak

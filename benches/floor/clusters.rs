@@ -1,15 +1,15 @@
-//! Creating, upgrading and keeping etcd clusters.
+//! Creating and upgrading etcd clusters.
 
 use std::time::{Duration, Instant};
 
 use etcd_client::Client;
 use futures::{StreamExt, future::join_all, stream};
-use tokio::time::{interval, sleep};
+use tokio::time::interval;
 
 use crate::{
     harness::*,
-    measure::{RUNS, cpu_seconds, peak_mebibytes, seconds},
-    report::{Runs, Target, print_figures},
+    measure::{RUNS, seconds},
+    report::{Runs, Target},
     setup::{all_members_answer, as_manifest},
 };
 
@@ -179,65 +179,4 @@ async fn timed_write(mut client: Client) -> Option<Instant> {
 fn longest_gap_ms(times: &[Instant]) -> f64 {
     let gaps = times.windows(2).map(|pair| pair[1] - pair[0]);
     gaps.max().unwrap_or_default().as_secs_f64() * 1000.0
-}
-
-pub async fn idle() {
-    const WINDOW_SECONDS: f64 = 60.0;
-
-    let tapestry = Tapestry::start().await;
-    let paths: Vec<_> = (0..30)
-        .map(|number| format!("etcdclusters/i{number}"))
-        .collect();
-    stream::iter(&paths)
-        .for_each_concurrent(5, async |path| {
-            tapestry.make(path, json!({})).await;
-        })
-        .await;
-
-    let before = Usage::of(&tapestry).await;
-    sleep(Duration::from_secs_f64(WINDOW_SECONDS)).await;
-    let after = Usage::of(&tapestry).await;
-
-    let cpu_percent = (after.cpu_seconds - before.cpu_seconds) / WINDOW_SECONDS * 100.0;
-    let reads = (after.reads - before.reads) / WINDOW_SECONDS;
-    let writes = (after.writes - before.writes) / WINDOW_SECONDS;
-    let memory = peak_mebibytes(tapestry.pid()).unwrap();
-    let figures = format!(
-        "{cpu_percent:.1}% of a core, {memory:.0} MiB, \
-         {reads:.1} reads and {writes:.2} writes a second to Kubernetes"
-    );
-    print_figures("30 idle 3-member clusters", &figures);
-
-    join_all(paths.iter().map(|path| tapestry.delete(path))).await;
-}
-
-/// What Tapestry has used since it started. The requests are those to Kubernetes, without Leases.
-struct Usage {
-    cpu_seconds: f64,
-    reads: f64,
-    writes: f64,
-}
-
-impl Usage {
-    async fn of(tapestry: &Tapestry) -> Self {
-        let metrics = tapestry.metrics().await;
-        let mut usage = Self {
-            cpu_seconds: cpu_seconds(tapestry.pid()),
-            reads: 0.0,
-            writes: 0.0,
-        };
-
-        for line in metrics.lines() {
-            if !line.starts_with("tapestry_kubernetes_requests_total") || line.contains("leases") {
-                continue;
-            }
-            let count: f64 = line.rsplit(' ').next().unwrap().parse().unwrap();
-            if line.contains("\"GET\"") {
-                usage.reads += count;
-            } else {
-                usage.writes += count;
-            }
-        }
-        usage
-    }
 }

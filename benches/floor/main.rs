@@ -6,6 +6,7 @@ mod clusters;
 #[allow(dead_code, unused_imports, reason = "the tests use the rest")]
 #[path = "../../tests/all/harness/mod.rs"]
 mod harness;
+mod idle;
 mod measure;
 mod mirror;
 mod report;
@@ -50,7 +51,7 @@ async fn run_benchmark(name: &str) {
         "mirror" => mirror::nodes().await,
         "api" => api::requests().await,
         "resources" => api::resources().await,
-        "idle" => clusters::idle().await,
+        "idle" => idle::clusters().await,
         "bindings" => mirror::bindings().await,
         _ => unreachable!("{name} is not a benchmark"),
     }

@@ -67,6 +67,13 @@ pub fn cpu_seconds(process: u32) -> f64 {
     user_ticks / TICKS_A_SECOND + kernel_ticks / TICKS_A_SECOND
 }
 
+/// How long the machine's cores have had nothing to do since it started, added up.
+pub fn machine_idle_seconds() -> f64 {
+    let uptime = std::fs::read_to_string("/proc/uptime").unwrap();
+    let (_, idle) = uptime.trim().split_once(' ').unwrap();
+    idle.parse().unwrap()
+}
+
 /// What a piece of work cost Tapestry's process.
 pub struct Cost {
     pub elapsed_seconds: f64,

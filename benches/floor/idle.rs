@@ -1,0 +1,81 @@
+//! What it costs to keep clusters that nobody changes.
+
+use std::time::Duration;
+
+use futures::{StreamExt, future::join_all, stream};
+use tokio::time::sleep;
+
+use crate::{
+    harness::*,
+    measure::{cpu_seconds, machine_idle_seconds, peak_mebibytes},
+    report::print_figures,
+};
+
+const WINDOW_SECONDS: f64 = 60.0;
+
+/// Members that are starved of processor time hold elections, and Tapestry reports each one. So the
+/// row says how much time was spare: with none, it is not a measure of rest, and `CLUSTERS` is too high.
+pub async fn clusters() {
+    let count: usize = variable("CLUSTERS").parse().expect("CLUSTERS is a number");
+    let tapestry = Tapestry::start().await;
+    let paths: Vec<_> = (0..count)
+        .map(|number| format!("etcdclusters/i{number}"))
+        .collect();
+    stream::iter(&paths)
+        .for_each_concurrent(5, async |path| {
+            tapestry.make(path, json!({})).await;
+        })
+        .await;
+
+    let before = Usage::of(&tapestry).await;
+    sleep(Duration::from_secs_f64(WINDOW_SECONDS)).await;
+    let after = Usage::of(&tapestry).await;
+
+    let cpu_percent = (after.cpu_seconds - before.cpu_seconds) / WINDOW_SECONDS * 100.0;
+    let spare_percent = (after.spare_seconds - before.spare_seconds) / WINDOW_SECONDS * 100.0;
+    let reads = (after.reads - before.reads) / WINDOW_SECONDS;
+    let writes = (after.writes - before.writes) / WINDOW_SECONDS;
+    let memory = peak_mebibytes(tapestry.pid()).unwrap();
+    let figures = format!(
+        "{cpu_percent:.2}% of a core, {memory:.0} MiB, \
+         {reads:.1} reads and {writes:.2} writes a second to Kubernetes; \
+         the machine had {spare_percent:.0}% of a core to spare"
+    );
+    print_figures(&format!("{count} idle 3-member clusters"), &figures);
+
+    join_all(paths.iter().map(|path| tapestry.delete(path))).await;
+}
+
+/// What Tapestry has used since it started. The requests are those to Kubernetes, without Leases.
+struct Usage {
+    cpu_seconds: f64,
+    /// Processor time that nothing on the machine wanted.
+    spare_seconds: f64,
+    reads: f64,
+    writes: f64,
+}
+
+impl Usage {
+    async fn of(tapestry: &Tapestry) -> Self {
+        let metrics = tapestry.metrics().await;
+        let mut usage = Self {
+            cpu_seconds: cpu_seconds(tapestry.pid()),
+            spare_seconds: machine_idle_seconds(),
+            reads: 0.0,
+            writes: 0.0,
+        };
+
+        for line in metrics.lines() {
+            if !line.starts_with("tapestry_kubernetes_requests_total") || line.contains("leases") {
+                continue;
+            }
+            let count: f64 = line.rsplit(' ').next().unwrap().parse().unwrap();
+            if line.contains("\"GET\"") {
+                usage.reads += count;
+            } else {
+                usage.writes += count;
+            }
+        }
+        usage
+    }
+}
