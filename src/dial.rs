@@ -5,7 +5,7 @@
 
 use std::{io, sync::Arc, time::Duration};
 
-use etcd_client::Client;
+use etcd_client::{Client, ResponseHeader};
 use hyper_util::rt::TokioIo;
 use k8s_openapi::api::core::v1::Pod;
 use rustls::{
@@ -112,6 +112,15 @@ const KNOWN_ERRORS: [(&str, CallErrorKind); 7] = [
     ("permission denied", CallErrorKind::PermissionDenied),
 ];
 
+impl CallError {
+    pub fn no_header() -> Self {
+        Self {
+            kind: CallErrorKind::Other,
+            message: "its answer has no header".into(),
+        }
+    }
+}
+
 impl From<etcd_client::Error> for CallError {
     fn from(error: etcd_client::Error) -> Self {
         let message = match &error {
@@ -201,15 +210,41 @@ fn handshake(tls: &ClientTls, host: &str) -> Result<Handshake, ConnectError> {
     })
 }
 
-/// A linearizable read, which shows that the member has quorum and has caught up.
-pub async fn confirm_quorum(client: &mut Client) -> Result<(), CallError> {
-    let Err(error) = client.get("tapestry.io/health", None).await else {
-        return Ok(());
+/// A linearizable read, which shows that the member has quorum and has caught up. Gives the revision,
+/// unless the caller may not read.
+pub async fn confirm_quorum(client: &mut Client) -> Result<Option<i64>, CallError> {
+    let error = match client.get("tapestry.io/health", None).await {
+        Ok(answer) => return Ok(answer.header().map(ResponseHeader::revision)),
+        Err(error) => CallError::from(error),
     };
-    let error = CallError::from(error);
     match error.kind {
         // etcd checks a user's rights only after the read has been agreed on.
-        CallErrorKind::Unauthenticated | CallErrorKind::PermissionDenied => Ok(()),
+        CallErrorKind::Unauthenticated | CallErrorKind::PermissionDenied => Ok(None),
         _ => Err(error),
     }
+}
+
+/// A hash of all versions of all keys, from the last compaction up to a revision.
+pub struct KeyHash {
+    pub hash: u32,
+    pub compacted_revision: i64,
+    pub revision: i64,
+}
+
+/// etcd gives no hash at the revision that it was compacted at, as a cluster is right after a restore.
+/// It is then asked for its present one.
+pub async fn hash_keys(client: &mut Client, mut revision: i64) -> Result<KeyHash, CallError> {
+    let answer = match client.hash_kv(revision).await.map_err(CallError::from) {
+        Err(error) if error.kind == CallErrorKind::AlreadyCompacted => {
+            let answer = client.hash_kv(0).await?;
+            revision = answer.header().ok_or_else(CallError::no_header)?.revision();
+            answer
+        }
+        answer => answer?,
+    };
+    Ok(KeyHash {
+        hash: answer.hash(),
+        compacted_revision: answer.compact_version(),
+        revision,
+    })
 }

@@ -16,6 +16,7 @@ use super::{
     storage::ObjectStorage,
     task::{self, Report, Task},
     upload::upload,
+    write_once,
 };
 
 const WORKER_THREADS: usize = 2;
@@ -72,7 +73,7 @@ async fn perform(command: &Command) -> Result<Report, Error> {
     match command.step {
         AgentStep::Snapshot => return upload(&task).await,
         AgentStep::Fetch => fetch(task).await?,
-        AgentStep::Prune => ObjectStorage::open(&task)?.delete().await?,
+        AgentStep::Prune => write_once::prune(&ObjectStorage::open(&task)?, &task).await?,
         AgentStep::Copy => claim::copy()?,
         AgentStep::Recover => claim::recover().await?,
     }
@@ -85,11 +86,12 @@ fn read_task(path: &Path) -> Result<Task, Error> {
     serde_json::from_slice(&json).map_err(|_| Error::UnknownTask)
 }
 
-fn failure_report(error: &Error) -> Report {
+pub fn failure_report(error: &Error) -> Report {
     let message = error.to_string();
     Report {
         error: Some(message.chars().take(MAX_ERROR_CHARACTERS).collect()),
         damaged: matches!(error, Error::Damaged(_)),
+        missing: matches!(error, Error::ObjectGone { .. }),
         ..Report::default()
     }
 }

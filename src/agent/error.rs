@@ -21,8 +21,6 @@ pub enum Error {
     UnknownTask,
     #[error("the task names no object")]
     NoLocation,
-    #[error("the task names no member")]
-    NoMember,
     #[error("cannot write the report: {}", with_sources(.0))]
     WriteReport(io::Error),
 
@@ -47,7 +45,17 @@ pub enum Error {
         failure: StorageFailure,
     },
 
+    #[error("{url} was stored once, and is gone; a backup does not run twice, so make another")]
+    ObjectGone { url: String },
+    #[error(
+        "{url} exists, and is left as it is: {why}; a restore can read it as a location, and another \
+         backup gets another name"
+    )]
+    ObjectExists { url: String, why: &'static str },
+
     // Reading a snapshot from etcd.
+    #[error("the members' data differs, and no majority agrees, so no snapshot can be trusted")]
+    MembersDiffer,
     #[error("{}", with_sources(.0))]
     Connect(ConnectError),
     #[error("no member has been healthy for a minute; {last_failure}")]
@@ -83,6 +91,8 @@ pub enum Error {
     WriteSnapshot(io::Error),
     #[error("cannot clear the new member's folder: {}", with_sources(.0))]
     ClearDataDir(io::Error),
+    #[error("the new member's claim holds etcd data already, which is left as it is")]
+    ClaimInUse,
     #[error("the claim holds no etcd data")]
     EmptyClaim,
     #[error("cannot copy {}: {}", .path.display(), with_sources(.error))]

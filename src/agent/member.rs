@@ -2,14 +2,18 @@
 
 use std::{iter, time::Duration};
 
-use etcd_client::{Client, StatusResponse};
+use etcd_client::{Client, ResponseHeader, StatusResponse};
+use futures::future::join_all;
 use tokio::{
     sync::mpsc,
     time::{Instant, MissedTickBehavior, interval, timeout},
 };
 
 use super::{error::Error, progress::ProgressLog, task::SnapshotSource};
-use crate::dial::{self, CallError, Route};
+use crate::{
+    dial::{self, CallError, Route},
+    model::hashes::{HashScope, MemberHash, Verdict},
+};
 
 /// How many chunks of a snapshot may wait for the thread that writes them.
 pub const QUEUED_CHUNKS: usize = 64;
@@ -18,16 +22,76 @@ pub const QUEUED_CHUNKS: usize = 64;
 const CHOICE_TIMEOUT: Duration = Duration::from_secs(60);
 const PROBE_INTERVAL: Duration = Duration::from_millis(200);
 const PROBE_TIMEOUT: Duration = Duration::from_secs(10);
+/// How long a backup waits for a member that it needs only for its hash.
+const WITNESS_TIMEOUT: Duration = Duration::from_secs(5);
+const HASH_TIMEOUT: Duration = Duration::from_secs(600);
 /// How long a snapshot stream may be silent.
 const STREAM_TIMEOUT: Duration = Duration::from_secs(60);
 
 pub struct ChosenMember {
+    host: String,
     pub client: Client,
     pub status: StatusResponse,
 }
 
-/// The first member that is in touch with a quorum.
+/// The first member that is in touch with a quorum, and whose data is that of most members.
 pub async fn choose(source: &SnapshotSource) -> Result<ChosenMember, Error> {
+    let first = first_healthy(source).await?;
+    let hosts = iter::once(&source.host).chain(&source.others);
+    let others = hosts
+        .filter(|host| **host != first.host)
+        .map(|host| probe(source, host, WITNESS_TIMEOUT));
+    let others = join_all(others).await;
+    let mut members = vec![first];
+    members.extend(others.into_iter().flatten());
+    if members.len() == 1 {
+        return Ok(members.remove(0));
+    }
+
+    // A difference counts only if it is seen twice in a row.
+    let voters = source.others.len() + 1;
+    let mut verdict = compare(&members, voters).await;
+    if verdict.shows_a_difference() {
+        verdict = compare(&members, voters).await;
+    }
+    let hosts: Vec<_> = members.iter().map(|member| member.host.clone()).collect();
+    Ok(members.remove(sound_member(&hosts, &verdict)?))
+}
+
+/// The index of the first of `hosts` that the verdict has nothing against.
+pub fn sound_member(hosts: &[String], verdict: &Verdict) -> Result<usize, Error> {
+    let index = match verdict {
+        Verdict::Same | Verdict::Incomplete => Some(0),
+        Verdict::Odd(odd) => hosts.iter().position(|host| !odd.contains(host)),
+        Verdict::Split => None,
+    };
+    index.ok_or(Error::MembersDiffer)
+}
+
+async fn compare(members: &[ChosenMember], voters: usize) -> Verdict {
+    let headers = members.iter().filter_map(|member| member.status.header());
+    let revision = headers.map(ResponseHeader::revision).min().unwrap_or(0);
+    let answers = members.iter().map(async |member| {
+        let mut client = member.client.clone();
+        let answer = timeout(HASH_TIMEOUT, dial::hash_keys(&mut client, revision))
+            .await
+            .ok()?
+            .ok()?;
+        Some(MemberHash {
+            member: member.host.clone(),
+            hash: answer.hash,
+            scope: HashScope {
+                version: member.status.version().into(),
+                compacted_revision: answer.compacted_revision,
+                revision: answer.revision,
+            },
+        })
+    });
+    let hashes: Vec<_> = join_all(answers).await.into_iter().flatten().collect();
+    Verdict::of(&hashes, voters)
+}
+
+async fn first_healthy(source: &SnapshotSource) -> Result<ChosenMember, Error> {
     let started_at = Instant::now();
     let mut ticks = interval(PROBE_INTERVAL);
     ticks.set_missed_tick_behavior(MissedTickBehavior::Delay);
@@ -39,22 +103,47 @@ pub async fn choose(source: &SnapshotSource) -> Result<ChosenMember, Error> {
             break;
         }
         ticks.tick().await;
-
-        let mut client = dial::connect(Route::Direct(host.clone()), host, source.tls.as_ref())
-            .await
-            .map_err(Error::Connect)?;
-        let answer = timeout(PROBE_TIMEOUT, probe(&mut client)).await;
-        match answer {
-            Ok(Ok(status)) => return Ok(ChosenMember { client, status }),
-            Ok(Err(error)) => last_failure = format!("{host}: {error}"),
-            Err(_) => last_failure = format!("{host} does not answer"),
+        match probe(source, host, PROBE_TIMEOUT).await {
+            Ok(member) => return Ok(member),
+            Err(Error::NoHealthyMember {
+                last_failure: failure,
+            }) => last_failure = failure,
+            Err(error) => return Err(error),
         }
     }
     Err(Error::NoHealthyMember { last_failure })
 }
 
-/// The member's status, once it has caught up with its quorum.
-async fn probe(etcd: &mut Client) -> Result<StatusResponse, CallError> {
+/// The member with its status, once it has caught up with its quorum.
+async fn probe(
+    source: &SnapshotSource,
+    host: &str,
+    deadline: Duration,
+) -> Result<ChosenMember, Error> {
+    let unhealthy = |last_failure| Error::NoHealthyMember { last_failure };
+    let connected = dial::connect(Route::Direct(host.into()), host, source.tls.as_ref()).await;
+    let mut client = connected.map_err(Error::Connect)?;
+
+    let status = timeout(deadline, confirmed_status(&mut client))
+        .await
+        .map_err(|_| unhealthy(format!("{host} does not answer")))?
+        .map_err(|error| unhealthy(format!("{host}: {error}")))?;
+    let cluster_id = status
+        .header()
+        .map(|header| format!("{:x}", header.cluster_id()));
+    if source.cluster_id.is_some() && cluster_id != source.cluster_id {
+        return Err(unhealthy(format!(
+            "{host} is a member of another etcd cluster"
+        )));
+    }
+    Ok(ChosenMember {
+        host: host.into(),
+        client,
+        status,
+    })
+}
+
+async fn confirmed_status(etcd: &mut Client) -> Result<StatusResponse, CallError> {
     dial::confirm_quorum(etcd).await?;
     Ok(etcd.status().await?)
 }

@@ -7,6 +7,7 @@
 mod checksum;
 mod claim;
 mod command;
+mod conditional;
 mod decode;
 mod encode;
 mod error;
@@ -21,5 +22,19 @@ mod storage;
 mod storage_failure;
 pub mod task;
 mod upload;
+mod write_once;
 
 pub use command::{Command, run};
+
+/// What the simulation runs of the agent, against a store in memory.
+#[cfg(test)]
+pub mod for_simulation {
+    pub use super::{
+        command::failure_report,
+        error::Error,
+        manifest::BackupManifest,
+        member::sound_member,
+        storage::ObjectStorage,
+        write_once::{Snapshotter, prune, store_once},
+    };
+}

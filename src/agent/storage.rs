@@ -11,12 +11,13 @@ use object_store::{
 };
 
 use super::{
+    conditional::CreateOnlyConnector,
     error::Error,
     retry::{self, RetryingConnector},
     storage_failure::StorageFailure,
     task::{Keys, LOCAL_STORE, Task},
 };
-use crate::model::storage::{Destination, GcsStorage, S3Storage};
+use crate::model::storage::{Destination, GcsStorage, Location, S3Storage};
 
 const READ_TIMEOUT: Duration = Duration::from_secs(120);
 const DEFAULT_S3_REGION: &str = "us-east-1";
@@ -31,20 +32,25 @@ pub struct ObjectStorage {
     pub client: Arc<dyn ObjectStore>,
     pub object: Path,
     pub manifest: Path,
-    url: String,
+    pub url: String,
+    /// A volume has no conditional upload, but can rename a file on the condition.
+    pub is_volume: bool,
 }
 
 impl ObjectStorage {
     pub fn open(task: &Task) -> Result<Self, Error> {
         let location = task.location.as_ref().ok_or(Error::NoLocation)?;
-        let client = client(&location.destination, &task.keys)?;
+        Self::with_client(client(&location.destination, &task.keys)?, location)
+    }
 
+    pub fn with_client(client: Arc<dyn ObjectStore>, location: &Location) -> Result<Self, Error> {
         let key = location.key();
         Ok(Self {
             client,
             object: Path::parse(&key).map_err(Error::InvalidObjectKey)?,
             manifest: Path::parse(format!("{key}.json")).map_err(Error::InvalidObjectKey)?,
             url: location.url(),
+            is_volume: location.destination.local.is_some(),
         })
     }
 
@@ -94,7 +100,7 @@ fn s3_client(storage: &S3Storage, keys: &Keys) -> Result<Arc<dyn ObjectStore>, E
         .with_disable_bulk_delete(true)
         .with_client_options(client_options(keys)?)
         .with_retry(retry::for_a_minute())
-        .with_http_connector(RetryingConnector)
+        .with_http_connector(CreateOnlyConnector)
         .build()
         .map_err(Error::OpenStorage)?;
     Ok(Arc::new(client))

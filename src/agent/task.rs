@@ -2,6 +2,7 @@
 //!
 //! A Job can outlive the release that started it, so the serialized forms here must stay readable.
 
+use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use crate::{dial::ClientTls, model::storage::Location};
@@ -31,7 +32,7 @@ pub struct Task {
     /// The object to write, fetch or delete.
     pub location: Option<Location>,
     pub keys: Keys,
-    /// The member to snapshot.
+    /// The member to snapshot. With none, the step only takes up an object that is there.
     pub member: Option<SnapshotSource>,
     /// The cluster's namespace and name, for the manifest.
     pub source: String,
@@ -42,6 +43,9 @@ pub struct Task {
     pub identity: Option<String>,
     /// What the fetched object's checksum must be.
     pub sha256: Option<String>,
+    /// Prune no object that is older than this.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub written_since: Option<Timestamp>,
 }
 
 /// The credentials for object storage.
@@ -67,19 +71,26 @@ pub struct SnapshotSource {
     #[serde(default)]
     pub others: Vec<String>,
     pub tls: Option<ClientTls>,
+    /// etcd's ID of the cluster, in hex. A member of any other is not used.
+    #[serde(default, rename = "clusterID", skip_serializing_if = "Option::is_none")]
+    pub cluster_id: Option<String>,
 }
 
-/// The result of a step. Only the `snapshot` step fills in the fields after `damaged`.
+/// The result of a step. Only the `snapshot` step fills in the fields after `missing`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Report {
     pub error: Option<String>,
     /// Whether the error is the stored object's own fault.
     pub damaged: bool,
+    /// Whether the error is that there is no object to take up.
+    pub missing: bool,
     pub size: Option<i64>,
     pub sha256: Option<String>,
     pub etcd_version: Option<String>,
     pub etcd_revision: Option<i64>,
     #[serde(rename = "clusterID")]
     pub cluster_id: Option<String>,
+    /// When the object was stored, if the step found it there.
+    pub found_from: Option<Timestamp>,
 }

@@ -1,14 +1,10 @@
 //! The `snapshot` step: streams snapshot → checksum → zstd → age → multipart upload.
 //!
-//! The stages overlap, and bounded channels between them keep memory constant. The object is
-//! published only after the snapshot's own checksum has held, and is deleted again if its manifest
-//! cannot be stored.
+//! The stages overlap, and bounded channels between them keep memory constant. `write_once` publishes
+//! the object, and only after the snapshot's own checksum has held.
 
-use std::time::Duration;
-
-use etcd_client::Client;
-use object_store::ObjectStoreExt;
-use tokio::{sync::mpsc, task::spawn_blocking, time::timeout};
+use object_store::MultipartUpload;
+use tokio::{sync::mpsc, task::spawn_blocking};
 
 use super::{
     encode::SnapshotEncoder,
@@ -18,90 +14,67 @@ use super::{
     parts::{ObjectSummary, PartWriter, send_parts},
     storage::ObjectStorage,
     task::{Report, Task},
+    write_once::{Snapshotter, store_once},
 };
 use crate::model::status::now;
 
 const QUEUED_PARTS: usize = 1;
-const ABORT_TIMEOUT: Duration = Duration::from_secs(10);
 
 pub async fn upload(task: &Task) -> Result<Report, Error> {
     let storage = ObjectStorage::open(task)?;
-    let source = task.member.as_ref().ok_or(Error::NoMember)?;
-    let ChosenMember { mut client, status } = member::choose(source).await?;
-    let header = status.header().ok_or(Error::NoResponseHeader)?;
-
-    let encoder = SnapshotEncoder::for_task(task);
-    let object = put_snapshot(&storage, &mut client, encoder, status.db_size()).await?;
-
-    let compression = if task.compression {
-        Some(Compression::Zstd)
-    } else {
-        None
-    };
-    let manifest = BackupManifest {
-        format: MANIFEST_FORMAT,
-        cluster: task.source.clone(),
-        cluster_id: format!("{:x}", header.cluster_id()),
-        created_at: now(),
-        etcd_version: status.version().into(),
-        etcd_revision: header.revision(),
-        size: object.size,
-        sha256: object.sha256,
-        compression,
-        age_recipient: task.recipient.clone(),
-    };
-    put_manifest(&storage, &manifest).await?;
-
-    Ok(Report {
-        size: Some(manifest.size),
-        sha256: Some(manifest.sha256),
-        etcd_version: Some(manifest.etcd_version),
-        etcd_revision: Some(manifest.etcd_revision),
-        cluster_id: Some(manifest.cluster_id),
-        ..Report::default()
+    store_once(&storage, task, async |source| {
+        Ok(MemberSnapshotter {
+            member: member::choose(source).await?,
+            storage: &storage,
+            task,
+        })
     })
+    .await
 }
 
-async fn put_snapshot(
-    storage: &ObjectStorage,
-    etcd: &mut Client,
-    encoder: SnapshotEncoder,
-    database_size: i64,
-) -> Result<ObjectSummary, Error> {
-    let started = storage.client.put_multipart(&storage.object).await;
-    let mut upload = started.map_err(|error| storage.explain(&error))?;
+struct MemberSnapshotter<'a> {
+    member: ChosenMember,
+    storage: &'a ObjectStorage,
+    task: &'a Task,
+}
 
-    let (chunk_sender, chunk_receiver) = mpsc::channel(QUEUED_CHUNKS);
-    let (part_sender, part_receiver) = mpsc::channel(QUEUED_PARTS);
-    let database_size = usize::try_from(database_size).map_err(Error::InvalidDatabaseSize)?;
-    let parts = PartWriter::new(part_sender, database_size);
-
-    let encoding = spawn_blocking(move || encoder.encode(chunk_receiver, parts));
-    let reading = member::read_snapshot(etcd, chunk_sender);
-    let sending = send_parts(&mut *upload, part_receiver);
-    let (read, sent) = tokio::join!(reading, sending);
-    let sent = sent.map_err(|error| storage.explain(&error));
-    let encoded = encoding.await?;
-
-    // A stage that fails makes its neighbours fail too, so errors are taken in the order of cause.
-    match sent.and(read).and(encoded) {
-        Ok(object) => {
-            let completed = upload.complete().await;
-            completed.map_err(|error| storage.explain(&error))?;
-            Ok(object)
-        }
-        Err(error) => {
-            timeout(ABORT_TIMEOUT, upload.abort()).await.ok();
-            Err(error)
-        }
+impl Snapshotter for MemberSnapshotter<'_> {
+    async fn send(&mut self, upload: &mut dyn MultipartUpload) -> Result<BackupManifest, Error> {
+        let object = self.stream(upload).await?;
+        let status = &self.member.status;
+        let header = status.header().ok_or(Error::NoResponseHeader)?;
+        Ok(BackupManifest {
+            format: MANIFEST_FORMAT,
+            cluster: self.task.source.clone(),
+            cluster_id: format!("{:x}", header.cluster_id()),
+            created_at: now(),
+            etcd_version: status.version().into(),
+            etcd_revision: header.revision(),
+            size: object.size,
+            sha256: object.sha256,
+            compression: self.task.compression.then_some(Compression::Zstd),
+            age_recipient: self.task.recipient.clone(),
+        })
     }
 }
 
-async fn put_manifest(storage: &ObjectStorage, manifest: &BackupManifest) -> Result<(), Error> {
-    let text = manifest.to_text();
-    if let Err(error) = storage.client.put(&storage.manifest, text.into()).await {
-        storage.delete().await.ok();
-        return Err(storage.explain(&error));
+impl MemberSnapshotter<'_> {
+    async fn stream(&mut self, upload: &mut dyn MultipartUpload) -> Result<ObjectSummary, Error> {
+        let (chunk_sender, chunk_receiver) = mpsc::channel(QUEUED_CHUNKS);
+        let (part_sender, part_receiver) = mpsc::channel(QUEUED_PARTS);
+        let database_size = self.member.status.db_size();
+        let database_size = usize::try_from(database_size).map_err(Error::InvalidDatabaseSize)?;
+        let parts = PartWriter::new(part_sender, database_size);
+
+        let encoder = SnapshotEncoder::for_task(self.task);
+        let encoding = spawn_blocking(move || encoder.encode(chunk_receiver, parts));
+        let reading = member::read_snapshot(&mut self.member.client, chunk_sender);
+        let sending = send_parts(upload, part_receiver);
+        let (read, sent) = tokio::join!(reading, sending);
+        let sent = sent.map_err(|error| self.storage.explain(&error));
+        let encoded = encoding.await?;
+
+        // A stage that fails makes its neighbours fail too, so errors are taken in the order of cause.
+        sent.and(read).and(encoded)
     }
-    Ok(())
 }

@@ -10,6 +10,7 @@ use kube::api::DynamicObject;
 use crate::{
     model::{
         action::request_annotation,
+        defaults::is_same_spec,
         kind::{Key, Kind},
         labels::{self, Labels, Origin},
         metadata::HasMetadata,
@@ -113,7 +114,11 @@ fn is_copy(row: &Row, resource: &DynamicObject) -> bool {
     has_same_version(row, resource)
         && resource.metadata.labels.clone().unwrap_or_default() == row.labels
         && user_annotations(resource) == row.annotations
-        && resource.data.get("spec") == Some(&row.spec)
+        && has_spec_of(row, resource)
+}
+
+pub fn has_spec_of(row: &Row, resource: &DynamicObject) -> bool {
+    is_same_spec(row.key.kind, &row.spec, &resource.data["spec"])
 }
 
 fn has_same_version(row: &Row, resource: &DynamicObject) -> bool {

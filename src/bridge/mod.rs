@@ -25,6 +25,7 @@ mod reflect;
 mod render;
 mod save;
 mod sync;
+pub mod witness;
 
 use std::{sync::Arc, time::Duration};
 

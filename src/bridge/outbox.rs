@@ -5,7 +5,11 @@ use std::time::Duration;
 
 use tokio::time::{MissedTickBehavior, interval};
 
-use crate::{k8s::queue::Queue, model::kind::Key, store::Store};
+use crate::{
+    k8s::{error::explain, queue::Queue},
+    model::kind::Key,
+    store::Store,
+};
 
 const RESCAN_INTERVAL: Duration = Duration::from_secs(5);
 
@@ -32,9 +36,13 @@ pub async fn follow_due_rows(store: &Store, queue: &Queue<Key>) {
             _ = feed_end.changed() => followed_to,
         };
         let end = *feed_end.borrow_and_update();
-        let Ok(due) = store.due(since).await else {
-            followed_to = None;
-            continue;
+        let due = match store.due(since).await {
+            Ok(due) => due,
+            Err(error) => {
+                tracing::warn!(error = explain(&error), "cannot read the outbox");
+                followed_to = None;
+                continue;
+            }
         };
 
         followed_to = end;

@@ -6,6 +6,7 @@
 use kube::api::DynamicObject;
 use serde::Deserialize;
 
+use super::decide::has_spec_of;
 use crate::{
     model::{
         condition::{Condition, ConditionType},
@@ -171,7 +172,7 @@ impl ControllerReport {
             Some(status) => CommonStatus::deserialize(status).unwrap_or_default(),
             None => CommonStatus::default(),
         };
-        let generation = if resource.data["spec"] == row.spec {
+        let generation = if has_spec_of(row, resource) {
             Some(resource.generation())
         } else {
             None

@@ -8,7 +8,7 @@ use jiff::Timestamp;
 use kube::api::DynamicObject;
 use serde_json::{Value, json};
 
-use super::decide::{row_generation, user_annotations};
+use super::decide::{has_spec_of, row_generation, user_annotations};
 use crate::{
     model::{
         kind::{Key, Kind},
@@ -140,7 +140,7 @@ fn translated_status(row: &Row, resource: &DynamicObject, status: &Value) -> Val
 /// the resource as it is now, and the resource has the row's spec.
 fn translated_generation(row: &Row, resource: &DynamicObject, report: &Value) -> Option<i64> {
     let is_current = report[OBSERVED_GENERATION].as_i64() == Some(resource.generation());
-    if is_current && resource.data["spec"] == row.spec {
+    if is_current && has_spec_of(row, resource) {
         Some(row.applied_generation)
     } else {
         None

@@ -13,12 +13,13 @@ use super::{
     error::Error,
     render,
     save::save,
+    witness::later_status,
 };
 use crate::{
-    k8s::{error::ReconcileError, host::Host, queue::Requeue},
+    k8s::{error::ReconcileError, host::Host, queue::Requeue, resource::annotate},
     model::{
         kind::{Key, Kind},
-        labels::Origin,
+        labels::{Origin, SAVED_STATUS},
         metadata::HasMetadata,
     },
     store::{Row, Store, cipher::Cipher},
@@ -27,6 +28,7 @@ use crate::{
 pub async fn sync(host: &Host, store: &Store, key: &Key) -> Result<Requeue, Error> {
     let row: Option<Row> = store.get(key).await?;
     let mut comparison = compare(host, &store.cipher, key, row.as_ref()).await?;
+    pass_on_later_status(host, &mut comparison).await?;
 
     match apply(host, &store.cipher, &mut comparison).await {
         Ok(()) => save(host, store, &comparison, None).await,
@@ -70,6 +72,21 @@ async fn compare<'a>(
         resource,
         step,
     })
+}
+
+/// Tells a resource what its row remembers beyond its status. If that fails, the row must keep it.
+async fn pass_on_later_status(host: &Host, comparison: &mut Comparison<'_>) -> Result<(), Error> {
+    let key = comparison.key;
+    if let Some(row) = comparison.row
+        && let Some(remembered) = &row.status
+        && let Some(resource) = &comparison.resource
+        && resource.id() == row.id
+        && let Some(text) = later_status(key.kind, remembered, resource)
+    {
+        let written = annotate(host, key, &**resource, SAVED_STATUS, &text).await?;
+        comparison.resource = Some(host.cache(key.kind).remember(written));
+    }
+    Ok(())
 }
 
 /// Whether a Secret's values are no longer its row's. Only decrypting the row can tell.

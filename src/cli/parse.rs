@@ -2,12 +2,14 @@
 //! the value, so nothing that holds a secret is parsed here.
 
 use http::HeaderValue;
+use jiff::SignedDuration;
 use url::Url;
 
 use crate::{
     api::auth::Role,
     model::{
-        text::{Form, NAMESPACE, REPOSITORY},
+        text::{DURATION, Form, NAMESPACE, REPOSITORY},
+        units,
         version::Version,
     },
 };
@@ -60,6 +62,14 @@ pub fn etcd_version(text: &str) -> Result<Version, String> {
         Some(refusal) => Err(refusal),
         None => Ok(version),
     }
+}
+
+pub fn duration(text: &str) -> Result<SignedDuration, String> {
+    let duration = units::duration(&in_form(&DURATION, text)?);
+    if duration.as_secs() < 1 {
+        return Err("it must be at least 1s".into());
+    }
+    Ok(duration)
 }
 
 fn in_form(form: &Form, text: &str) -> Result<String, String> {

@@ -8,6 +8,7 @@ use std::{net::SocketAddr, num::NonZeroUsize, path::PathBuf};
 
 use clap::{ArgAction, Args, ValueEnum, value_parser};
 use http::HeaderValue;
+use jiff::SignedDuration;
 
 use super::parse;
 use crate::{
@@ -184,6 +185,18 @@ pub struct Settings {
     )]
     pub allow_insecure_kubeconfigs: bool,
 
+    /// How long a claim is kept after its member was removed or replaced
+    #[arg(long, env = "TAPESTRY_KEEP_RETIRED_CLAIMS", default_value = "24h", value_parser = parse::duration)]
+    pub keep_retired_claims: SignedDuration,
+
+    /// How often the hashes of an etcd cluster's members are compared
+    #[arg(long, env = "TAPESTRY_HASH_CHECK_INTERVAL", default_value = "1h", value_parser = parse::duration)]
+    pub hash_check_interval: SignedDuration,
+
+    /// How many etcd clusters restart at once when an upgrade of Tapestry changes their pods
+    #[arg(long, env = "TAPESTRY_CONCURRENT_RESTARTS", default_value = "3")]
+    pub concurrent_restarts: NonZeroUsize,
+
     /// How many nodes of one binding are mirrored at once
     #[arg(long, env = "TAPESTRY_MIRROR_CONCURRENCY", default_value = "16")]
     pub mirror_concurrency: NonZeroUsize,
@@ -228,6 +241,9 @@ impl Settings {
             default_version: self.default_etcd_version.to_string(),
             repositories: self.etcd_repositories.clone(),
             allow_insecure_kubeconfigs: self.allow_insecure_kubeconfigs,
+            keep_retired_claims: self.keep_retired_claims,
+            hash_check_interval: self.hash_check_interval,
+            concurrent_restarts: self.concurrent_restarts.get(),
         }
     }
 }

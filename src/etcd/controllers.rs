@@ -6,7 +6,7 @@ use kube::api::DynamicObject;
 
 use super::{
     backup::BackupController,
-    cluster::{ClusterController, ObservationCache},
+    cluster::{ClusterController, GrpcConnector, ObservationCache},
     context::Context,
     gauges,
     restore::RestoreController,
@@ -62,12 +62,9 @@ impl EtcdControllers {
         dial: Dial,
     ) -> Arc<Self> {
         let queues = Queues::default();
-        let wake_owner = {
-            let queues = queues.clone();
-            Arc::new(move |owner| queues.wake(owner))
-        };
+        let bound_clients = Arc::new(move |binding: &str| bindings.client(binding));
         let context = Context {
-            sites: Sites::new(host.clone(), bindings, dial, wake_owner),
+            sites: Sites::new(host.clone(), bound_clients, dial),
             host,
             agent_image: agent_image.into(),
         };
@@ -102,11 +99,15 @@ impl EtcdControllers {
     pub async fn run(self: Arc<Self>) {
         let host = &self.context.host;
         let queues = self.queues.clone();
-        let clusters = ClusterController::new(self.context.clone(), queues.observations);
+        let woken = self.queues.clone();
+        let connector = Arc::new(GrpcConnector);
+        let clusters = ClusterController::new(self.context.clone(), queues.observations, connector);
         let backups = BackupController::new(self.context.clone());
         let restores = RestoreController::new(self.context.clone());
         tokio::join!(
-            self.context.sites.run(),
+            self.context
+                .sites
+                .run(Arc::new(move |owner| woken.wake(owner))),
             gauges::keep_current(host),
             controller::run(host.clone(), Arc::new(clusters), queues.clusters, DEADLINE),
             controller::run(host.clone(), Arc::new(backups), queues.backups, DEADLINE),

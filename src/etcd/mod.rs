@@ -12,6 +12,9 @@ mod job;
 mod pki;
 mod pod;
 mod restore;
+#[cfg(test)]
+mod simulation;
+mod site_watches;
 mod sites;
 #[cfg(test)]
 mod test_resources;

@@ -1,42 +1,22 @@
 //! A site is where an etcd cluster's members and Jobs run: its own namespace on the host, or a bound
-//! cluster's mount namespace. Each site in use is watched, so a change to an object wakes its owner.
+//! cluster's mount namespace. This says who may use one, and gives access to it.
 
-use std::{collections::HashMap, sync::Arc, time::Duration};
+use std::sync::Arc;
 
-use futures::future::join_all;
-use k8s_openapi::api::{
-    apps::v1::StatefulSet,
-    batch::v1::Job,
-    core::v1::{ConfigMap, PersistentVolumeClaim, Pod, Secret, Service},
-    policy::v1::PodDisruptionBudget,
-};
-use kube::{
-    Api, Client,
-    api::{ApiResource, DynamicObject},
-};
-use parking_lot::Mutex;
-use tokio_util::task::AbortOnDropHandle;
-use uuid::Uuid;
-
+use super::site_watches::{BoundClients, SiteWatches, WakeOwner};
 use crate::{
-    binding::{Bindings, BoundClient},
     dial::Dial,
-    k8s::{
-        cache::watch_changes, error::ReconcileError, host::Host, owned::OwnedObjects, owner::Owner,
-    },
+    k8s::{error::ReconcileError, host::Host, owned::OwnedObjects, owner::Owner},
     model::{
         binding::{ClusterBinding, ClusterBindingSpec},
         condition::ConditionType,
         extensible::Extensible,
-        kind::Key,
-        labels,
         metadata::HasMetadata,
         phase::Phase,
         reason::Reason,
+        text::NAMESPACE,
     },
 };
-
-const DROP_STALE_WATCHES_EVERY: Duration = Duration::from_secs(10);
 
 /// Why a bound cluster cannot be used. A binding's own message is for admins, so a tenant learns
 /// only its reason.
@@ -44,6 +24,11 @@ const DROP_STALE_WATCHES_EVERY: Duration = Duration::from_secs(10);
 pub enum SiteError {
     #[error("{binding} is not a ClusterBinding whose allowedNamespaces has {namespace}")]
     NotAllowed { binding: String, namespace: String },
+    #[error(
+        "the cluster's record names a namespace that is not the mountNamespace of {binding}, and \
+         holds nothing of this cluster; delete the record's ConfigMap"
+    )]
+    WrongNamespace { binding: String },
     #[error("the ClusterBinding {binding} does not exist")]
     NoBinding { binding: String },
     #[error(
@@ -64,7 +49,8 @@ impl SiteError {
 
     /// Whether the bound cluster has been away for long enough to say so.
     pub fn is_unreachable(&self) -> bool {
-        !self.is_reconnecting() && !matches!(self, Self::NotAllowed { .. })
+        !self.is_reconnecting()
+            && !matches!(self, Self::NotAllowed { .. } | Self::WrongNamespace { .. })
     }
 
     fn not_connected(binding: &ClusterBinding) -> Self {
@@ -88,48 +74,27 @@ impl ReconcileError for SiteError {
 
     fn reason(&self) -> Reason {
         match self {
-            Self::NotAllowed { .. } => Reason::PlacementNotAllowed,
+            Self::NotAllowed { .. } | Self::WrongNamespace { .. } => Reason::PlacementNotAllowed,
             Self::NotConnected { .. } if self.is_reconnecting() => Reason::Reconnecting,
             Self::NotConnected { .. } | Self::NoBinding { .. } => Reason::ClusterUnreachable,
         }
     }
 }
 
-type WakeOwner = Arc<dyn Fn(Key) + Send + Sync>;
-
-#[derive(PartialEq, Eq, Hash)]
-struct BoundSite {
-    binding: String,
-    namespace: String,
-}
-
-struct SiteWatch {
-    /// The session of the client that the watch uses.
-    session_id: Uuid,
-    _task: AbortOnDropHandle<()>,
-}
-
 pub struct Sites {
     host: Arc<Host>,
-    bindings: Arc<Bindings>,
+    bound_clients: BoundClients,
     dial: Dial,
-    wake_owner: WakeOwner,
-    watches: Mutex<HashMap<BoundSite, SiteWatch>>,
+    watches: SiteWatches,
 }
 
 impl Sites {
-    pub fn new(
-        host: Arc<Host>,
-        bindings: Arc<Bindings>,
-        dial: Dial,
-        wake_owner: WakeOwner,
-    ) -> Self {
+    pub fn new(host: Arc<Host>, bound_clients: BoundClients, dial: Dial) -> Self {
         Self {
             host,
-            bindings,
+            bound_clients,
             dial,
-            wake_owner,
-            watches: Mutex::default(),
+            watches: SiteWatches::default(),
         }
     }
 
@@ -148,6 +113,24 @@ impl Sites {
                 binding: name.into(),
                 namespace: namespace.into(),
             }),
+        }
+    }
+
+    /// Like [`Self::check_allowed`], for a site whose namespace a record has named.
+    pub fn check_allowed_in(
+        &self,
+        binding: Option<&str>,
+        tenant: &str,
+        site_namespace: &str,
+    ) -> Result<(), SiteError> {
+        self.check_allowed(binding, tenant)?;
+        match binding.and_then(|name| self.binding(name)) {
+            Some(binding) if binding.spec.mount_namespace != site_namespace => {
+                Err(SiteError::WrongNamespace {
+                    binding: binding.name().into(),
+                })
+            }
+            _ => Ok(()),
         }
     }
 
@@ -180,16 +163,25 @@ impl Sites {
                 binding: name.into(),
             });
         };
-        let Some(bound) = self.bindings.client(name) else {
+        let Some(bound) = (self.bound_clients)(name) else {
             return Err(SiteError::not_connected(&binding));
         };
         let namespace = namespace.unwrap_or(&binding.spec.mount_namespace);
-        let site = BoundSite {
-            binding: name.into(),
-            namespace: namespace.into(),
-        };
-        self.ensure_watched(site, &bound);
+        if !NAMESPACE.fits(namespace) {
+            return Err(SiteError::WrongNamespace {
+                binding: name.into(),
+            });
+        }
         Ok(OwnedObjects::new(bound.client, namespace, owner))
+    }
+
+    /// Has changes at a site wake their owners. The host is always watched.
+    pub fn watch_site(&self, binding: Option<&str>, namespace: &str) {
+        if let Some(binding) = binding
+            && let Some(bound) = (self.bound_clients)(binding)
+        {
+            self.watches.add(binding, namespace, bound);
+        }
     }
 
     /// Whether members are dialled through the API server.
@@ -198,67 +190,9 @@ impl Sites {
     }
 
     /// Never returns.
-    pub async fn run(&self) {
-        let host_watch = self.watch(self.host.client.clone(), None);
-        tokio::join!(host_watch, self.drop_stale_watches());
+    pub async fn run(&self, wake_owner: WakeOwner) {
+        self.watches
+            .run(&self.host, &self.bound_clients, wake_owner)
+            .await;
     }
-
-    fn ensure_watched(&self, site: BoundSite, bound: &BoundClient) {
-        let mut watches = self.watches.lock();
-        let watch = watches.get(&site);
-        if watch.is_some_and(|watch| watch.session_id == bound.session_id) {
-            return;
-        }
-        let task = tokio::spawn(self.watch(bound.client.clone(), Some(site.namespace.clone())));
-        let watch = SiteWatch {
-            session_id: bound.session_id,
-            _task: AbortOnDropHandle::new(task),
-        };
-        watches.insert(site, watch);
-    }
-
-    async fn drop_stale_watches(&self) {
-        let mut ticks = tokio::time::interval(DROP_STALE_WATCHES_EVERY);
-        loop {
-            ticks.tick().await;
-            self.watches.lock().retain(|site, watch| {
-                let bound = self.bindings.client(&site.binding);
-                bound.is_some_and(|bound| bound.session_id == watch.session_id)
-            });
-        }
-    }
-
-    /// Watches Tapestry's objects in one namespace, or in all.
-    fn watch(&self, client: Client, namespace: Option<String>) -> impl Future<Output = ()> + use<> {
-        let host = self.host.clone();
-        let wake_owner = self.wake_owner.clone();
-        let on_change = move |object: DynamicObject| {
-            if let Some(owner) = object.annotation(labels::OWNER).and_then(Key::from_path)
-                && host.policy.covers(&owner.namespace)
-            {
-                wake_owner(owner);
-            }
-        };
-        async move {
-            let selector = format!("{}={}", labels::MANAGED_BY, labels::TAPESTRY);
-            let apis = owned_kinds().map(|kind| match &namespace {
-                Some(namespace) => Api::namespaced_with(client.clone(), namespace, &kind),
-                None => Api::all_with(client.clone(), &kind),
-            });
-            join_all(apis.map(|api| watch_changes(api, &selector, &on_change))).await;
-        }
-    }
-}
-
-fn owned_kinds() -> [ApiResource; 8] {
-    [
-        ApiResource::erase::<Pod>(&()),
-        ApiResource::erase::<StatefulSet>(&()),
-        ApiResource::erase::<PersistentVolumeClaim>(&()),
-        ApiResource::erase::<Service>(&()),
-        ApiResource::erase::<Secret>(&()),
-        ApiResource::erase::<ConfigMap>(&()),
-        ApiResource::erase::<PodDisruptionBudget>(&()),
-        ApiResource::erase::<Job>(&()),
-    ]
 }

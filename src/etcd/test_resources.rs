@@ -5,7 +5,10 @@ use serde_json::{Value, json};
 
 use crate::{
     agent::task::Task,
-    etcd::job::{JobRequest, render},
+    etcd::{
+        cluster::{accepted::AcceptedCluster, names::Names},
+        job::{JobRequest, render},
+    },
     k8s::owner::Owner,
     model::{
         backup::EtcdBackup,
@@ -39,6 +42,16 @@ pub fn cluster(patch: Value) -> EtcdCluster {
         json!({"status": {"phase": "Running", "clusterID": "a1", "conditions": conditions}});
     json_patch::merge(&mut base, &patch);
     resource("orders", json!({"version": "3.5.30"}), base)
+}
+
+/// The cluster as it is when its spec has been accepted, with these voters.
+pub fn accepted(cluster: &EtcdCluster, voters: &[&str]) -> AcceptedCluster {
+    AcceptedCluster {
+        spec: cluster.spec.clone(),
+        names: Names::of(cluster, "team"),
+        voters: voters.iter().map(|name| name.to_string()).collect(),
+        cluster_id: Some(0xa1),
+    }
 }
 
 pub fn backup(name: &str, patch: Value) -> EtcdBackup {

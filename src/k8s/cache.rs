@@ -153,6 +153,15 @@ impl<K: Watchable> Cache<K> {
         object
     }
 
+    /// Takes in what a watch would report. With no object, it was deleted.
+    #[cfg(test)]
+    pub fn deliver(&self, namespace: &str, name: &str, version: u64, object: Option<K>) {
+        let name = ObjectName::new(namespace, name);
+        self.contents
+            .write()
+            .change(name, version, object.map(Arc::new));
+    }
+
     /// Keeps the cache filled, for ever. `keep` may trim an object, or leave it out.
     /// `on_change` hears of an object as it was and as it is.
     pub async fn fill(

@@ -14,14 +14,16 @@ use super::{
     error::{Error, NOT_FOUND, ReconcileError, none_if},
     host::Host,
     queue::{Limits, Queue, Requeue},
-    resource::patch_metadata,
+    resource::{annotate, patch_metadata},
     status::{report_malformed, save_status, set_blocked},
 };
 use crate::model::{
     kind::Key,
     labels,
     metadata::HasMetadata,
-    object::{CustomResource, Spec},
+    object::{CustomResource, Spec, to_json},
+    saved_status,
+    status::Status,
 };
 
 type StatusOf<C> = <<C as Controller>::Spec as Spec>::Status;
@@ -83,7 +85,8 @@ pub async fn run<C: Controller>(
     queue.run(limits, work).await;
 }
 
-async fn process<C: Controller>(
+/// One pass over one resource.
+pub async fn process<C: Controller>(
     host: &Host,
     controller: &C,
     key: &Key,
@@ -97,7 +100,7 @@ async fn process<C: Controller>(
     };
     let is_abandoned = raw.is_terminating() && raw.annotation(labels::ABANDON).is_some();
 
-    let resource = match CustomResource::<C::Spec>::read(&raw) {
+    let mut resource = match CustomResource::<C::Spec>::read(&raw) {
         Ok(resource) => resource,
         Err(_) if is_abandoned => {
             remove_finalizer(host, key, &raw).await?;
@@ -133,11 +136,34 @@ async fn process<C: Controller>(
         Err(error) if !error.is_conflict() => Some(error.to_cause()),
         _ => None,
     };
-    set_blocked::<C::Spec>(&mut status, raw.generation(), blocked.as_ref());
-    if status != resource.status || raw.data.get("status").is_none() {
+    set_blocked::<C::Spec>(&mut status, raw.generation(), blocked.as_ref(), host.now());
+    // This comes first, so that no copy of the resource has a status that its annotation lacks.
+    if let Some(annotated) = save_lasting_part(host, key, &raw, &status).await? {
+        resource.metadata = annotated.metadata;
+    }
+    if status != resource.status || resource.has_unwritten_status {
         save_status(host, &resource, status).await?;
     }
     outcome
+}
+
+/// Gives the resource as it is now, if it had to be written.
+async fn save_lasting_part<T: Status>(
+    host: &Host,
+    key: &Key,
+    raw: &DynamicObject,
+    status: &T,
+) -> Result<Option<DynamicObject>, Error> {
+    let Some(lasting) = status.lasting_part() else {
+        return Ok(None);
+    };
+    if saved_status::read(raw).is_some_and(|saved| !lasting.is_news_after(&saved)) {
+        return Ok(None);
+    }
+    let text = saved_status::text(&key.name, to_json(&lasting));
+    Ok(Some(
+        annotate(host, key, raw, labels::SAVED_STATUS, &text).await?,
+    ))
 }
 
 /// The resource as it is this moment, unless its controller is content with the cached one.
@@ -167,13 +193,16 @@ async fn settle_finalizer(
 
     let finalizer = key.kind.finalizer().unwrap_or_default();
     let mut finalizers = raw.metadata.finalizers.clone().unwrap_or_default();
-    if finalizers.iter().any(|present| present == finalizer) {
+    let has_finalizer = finalizers.iter().any(|present| present == finalizer);
+    if raw.is_terminating() {
+        return Ok(has_finalizer.then_some(raw));
+    }
+    if has_finalizer && raw.annotation(labels::ID).is_some() {
         return Ok(Some(raw));
     }
-    if raw.is_terminating() {
-        return Ok(None);
+    if !has_finalizer {
+        finalizers.push(finalizer.into());
     }
-    finalizers.push(finalizer.into());
     let patch = json!({"finalizers": finalizers, "annotations": {labels::ID: raw.id()}});
     Ok(Some(patch_metadata(host, key, &raw, patch).await?))
 }

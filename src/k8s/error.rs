@@ -72,6 +72,11 @@ pub fn has_code(error: &kube::Error, code: u16) -> bool {
     matches!(error, kube::Error::Api(status) if status.code == code)
 }
 
+/// Whether a ResourceQuota refused a write. Only the message tells that from other refusals.
+pub fn is_over_quota(error: &kube::Error) -> bool {
+    matches!(error, kube::Error::Api(status) if status.code == FORBIDDEN && status.message.contains("exceeded quota"))
+}
+
 /// Takes one HTTP status as an answer rather than an error.
 pub fn none_if<T>(code: u16, result: kube::Result<T>) -> kube::Result<Option<T>> {
     match result {

@@ -4,6 +4,7 @@
 use std::{collections::BTreeMap, sync::Arc};
 
 use futures::future::join_all;
+use jiff::Timestamp;
 use k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceDefinition;
 use kube::{
     Api, Client,
@@ -19,7 +20,7 @@ use crate::model::{
     metadata::HasMetadata,
     object::{CustomResource, Spec},
     policy::Policy,
-    text,
+    status, text,
 };
 
 pub const FIELD_MANAGER: &str = "tapestry";
@@ -28,19 +29,34 @@ pub struct Host {
     pub client: Client,
     pub fence: Fence,
     pub policy: Policy,
+    clock: fn() -> Timestamp,
     /// Untyped, so that a malformed resource stalls only itself.
     caches: BTreeMap<Kind, Cache<DynamicObject>>,
 }
 
 impl Host {
     pub fn new(client: Client, fence: Fence, policy: Policy) -> Arc<Self> {
+        Self::with_clock(client, fence, policy, status::now)
+    }
+
+    pub fn with_clock(
+        client: Client,
+        fence: Fence,
+        policy: Policy,
+        clock: fn() -> Timestamp,
+    ) -> Arc<Self> {
         let caches = Kind::ALL.map(|kind| (kind, Cache::default())).into();
         Arc::new(Self {
             client,
             fence,
             policy,
+            clock,
             caches,
         })
+    }
+
+    pub fn now(&self) -> Timestamp {
+        (self.clock)()
     }
 
     pub fn api(&self, kind: Kind, namespace: &str) -> Api<DynamicObject> {

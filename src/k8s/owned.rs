@@ -1,6 +1,6 @@
 //! Reads and writes the objects that Tapestry makes for one resource.
 //!
-//! Nothing is written or deleted unless its labels say that it is that resource's, and every change
+//! Nothing is written or deleted unless its metadata says that it is that resource's, and every change
 //! of an existing object names its UID or version, so it cannot hit a successor of the same name.
 
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -56,13 +56,20 @@ impl OwnedObjects {
     }
 
     pub async fn list<K: Namespaced>(&self) -> kube::Result<Vec<K>> {
-        let selector = format!(
-            "{}={},{}={}",
-            labels::MANAGED_BY,
-            labels::TAPESTRY,
-            labels::INSTANCE,
-            self.owner.instance
-        );
+        let mut objects = self
+            .list_labelled(labels::INSTANCE, &self.owner.instance)
+            .await?;
+        objects.retain(|object| self.owner.owns(object));
+        Ok(objects)
+    }
+
+    /// Tapestry's objects that have a label, whoever owns them.
+    pub async fn list_labelled<K: Namespaced>(
+        &self,
+        key: &str,
+        value: &str,
+    ) -> kube::Result<Vec<K>> {
+        let selector = format!("{}={},{key}={value}", labels::MANAGED_BY, labels::TAPESTRY);
         let params = ListParams::default().labels(&selector);
         Ok(self.api().list(&params).await?.items)
     }

@@ -84,8 +84,12 @@ impl Owner {
         }
     }
 
+    /// The instance is a short hash of an ID that a tenant can choose, so the owner's path must match
+    /// too. Only an object in the tenant's own namespace can have lost its path.
     pub fn owns(&self, object: &impl HasMetadata) -> bool {
+        let owner = object.annotation(labels::OWNER);
         object.label(labels::MANAGED_BY) == Some(labels::TAPESTRY)
+            && owner.is_none_or(|path| path == self.path)
             && object.label(labels::INSTANCE) == Some(&self.instance)
     }
 }

@@ -22,6 +22,8 @@ pub enum DeleteReason {
     Requested,
     /// A schedule's retention has expired this run, so its stored object goes too.
     Pruned,
+    /// A restore made this cluster and never filled it. A claim that has served after all stays.
+    Unfilled,
 }
 
 impl DeleteReason {
@@ -29,6 +31,7 @@ impl DeleteReason {
         match self {
             Self::Requested => "true",
             Self::Pruned => "pruned",
+            Self::Unfilled => "unfilled",
         }
     }
 
@@ -50,6 +53,18 @@ pub async fn patch_metadata(
     api.patch(&key.name, &PatchParams::default(), &patch).await
 }
 
+/// Sets one annotation, only on the version that was read.
+pub async fn annotate(
+    host: &Host,
+    key: &Key,
+    read: &impl HasMetadata,
+    annotation: &str,
+    value: &str,
+) -> kube::Result<DynamicObject> {
+    let patch = json!({"annotations": {annotation: value}});
+    patch_metadata(host, key, read, patch).await
+}
+
 /// Deletes only this very object, never one that has since taken its name.
 pub fn same_uid(object: &impl HasMetadata) -> DeleteParams {
     DeleteParams::background().preconditions(Preconditions {
@@ -65,8 +80,7 @@ async fn annotate_delete(
     reason: DeleteReason,
 ) -> kube::Result<()> {
     if resource.annotation(labels::DELETE).is_none() {
-        let patch = json!({"annotations": {labels::DELETE: reason.annotation()}});
-        patch_metadata(host, key, resource, patch).await?;
+        annotate(host, key, resource, labels::DELETE, reason.annotation()).await?;
     }
     Ok(())
 }

@@ -3,7 +3,10 @@
 use k8s_openapi::api::core::v1::Secret;
 use kube::{Api, Client};
 
-use crate::model::reason::{Cause, Reason};
+use crate::model::{
+    reason::{Cause, Reason},
+    text::OBJECT_NAME,
+};
 
 /// One value of a Secret, as text. A blank value counts as missing.
 pub fn secret_text(secret: &Secret, key: &str) -> Option<String> {
@@ -24,11 +27,17 @@ pub struct UserSecret {
 
 impl UserSecret {
     pub async fn read(client: &Client, namespace: &str, name: &str) -> kube::Result<Self> {
-        let api = Api::namespaced(client.clone(), namespace);
+        // The name becomes part of a URL, and can come from a status or a record that was forged.
+        let mut found = None;
+        if OBJECT_NAME.fits(name) {
+            found = Api::namespaced(client.clone(), namespace)
+                .get_opt(name)
+                .await?;
+        }
         Ok(Self {
             namespace: namespace.into(),
             name: name.into(),
-            found: api.get_opt(name).await?,
+            found,
         })
     }
 

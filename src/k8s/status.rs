@@ -1,6 +1,7 @@
 //! Writes a resource's status, only over the version that was read, and publishes an event for each
 //! condition that has changed in a way worth telling.
 
+use jiff::Timestamp;
 use kube::api::{DynamicObject, PostParams};
 use serde_json::json;
 
@@ -13,10 +14,10 @@ use crate::model::{
     condition::{Condition, ConditionType},
     kind::{Key, Kind},
     metadata::HasMetadata,
-    object::{CustomResource, Spec, Status, to_json},
+    object::{CustomResource, Spec, to_json},
     phase::Phase,
     reason::{Cause, Reason},
-    status::{self, CommonStatus},
+    status::{CommonStatus, Status},
 };
 
 pub async fn save_status<S: Spec>(
@@ -53,7 +54,9 @@ fn event_for(
     after: &CommonStatus,
     condition: &Condition,
 ) -> Option<EventType> {
-    use ConditionType::{Blocked, Degraded, Progressing, Stalled, VersionAdvisory};
+    use ConditionType::{
+        Blocked, Degraded, Progressing, Stalled, StorageAdvisory, VersionAdvisory,
+    };
 
     let mut earlier = before.conditions.iter();
     let old = earlier.find(|old| old.r#type == condition.r#type);
@@ -62,7 +65,7 @@ fn event_for(
     }
     match condition.r#type.known() {
         Some(Progressing) => None,
-        Some(Blocked | Stalled | Degraded | VersionAdvisory) => {
+        Some(Blocked | Stalled | Degraded | StorageAdvisory | VersionAdvisory) => {
             condition.is_true().then_some(EventType::Warning)
         }
         _ if condition.is_true() => Some(EventType::Normal),
@@ -76,13 +79,18 @@ fn event_for(
 
 /// Shows the error that a controller keeps retrying, or removes the last one. A resource that has
 /// no phase yet gets its first.
-pub(super) fn set_blocked<S: Spec>(status: &mut S::Status, generation: i64, error: Option<&Cause>) {
+pub(super) fn set_blocked<S: Spec>(
+    status: &mut S::Status,
+    generation: i64,
+    error: Option<&Cause>,
+    now: Timestamp,
+) {
     let common = status.common();
     let is_unready = !common.is_true(ConditionType::Ready);
     let is_stalled = common.is_true(ConditionType::Stalled);
     let has_no_phase = common.phase.is_unset();
 
-    let mut update = common.update(generation, status::now());
+    let mut update = common.update(generation, now);
     update.set_or_remove(ConditionType::Blocked, error);
     if has_no_phase {
         update.phase(match S::KIND {
@@ -111,7 +119,7 @@ pub(super) async fn report_malformed(
     let cause = Cause::new(Reason::Malformed, message);
 
     let mut after = before.clone();
-    let mut update = after.update(raw.generation(), status::now());
+    let mut update = after.update(raw.generation(), host.now());
     update.set(ConditionType::Stalled, true, &cause);
     if after != before {
         let patch = json!({"status": {"conditions": after.conditions}});

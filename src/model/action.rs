@@ -11,6 +11,12 @@ pub enum Action {
     /// The token is the member's name.
     Replace,
     Run,
+    /// The token is the ID of one of the choices in a halted cluster's status.
+    Accept,
+    /// The token is the name of a retired claim.
+    Discard,
+    /// Ends a restore that has not switched. The token says why.
+    Cancel,
 }
 
 impl Action {
@@ -22,6 +28,9 @@ impl Action {
             Self::RotateCa => "rotate-ca",
             Self::Replace => "replace",
             Self::Run => "run",
+            Self::Accept => "accept",
+            Self::Discard => "discard",
+            Self::Cancel => "cancel",
         }
     }
 }

@@ -9,11 +9,11 @@ use super::{
     cluster::DeletionPolicy,
     fault::Faults,
     kind::Kind,
-    object::{CustomResource, Spec, Status},
+    object::{CustomResource, Spec},
     phase::Phase,
     policy::Policy,
     schedule::{self, Schedule},
-    status::CommonStatus,
+    status::{CommonStatus, Status},
     storage::{Destination, Location},
     text,
     units::duration,
@@ -111,6 +111,8 @@ pub struct EtcdBackupStatus {
     /// etcd's ID of the cluster, in hex.
     #[serde(rename = "clusterID")]
     pub cluster_id: Option<String>,
+    /// The IDs of the clusters whose data that cluster carried on.
+    pub restored_from: Vec<String>,
     /// The bound cluster on which the backup's Jobs run, if it is not the host.
     pub cluster_binding: Option<String>,
     /// When the backup began.
@@ -136,6 +138,12 @@ impl EtcdBackupSpec {
 }
 
 impl EtcdBackup {
+    /// Whether it completed once, has lost its status since, and has yet to find its object again.
+    pub fn is_being_taken_up(&self) -> bool {
+        let status = &self.status;
+        status.completion_time.is_some() && status.sha256.is_none() && !status.common.is_finished()
+    }
+
     /// Whether this is a stored snapshot that can be relied on.
     pub fn is_good(&self) -> bool {
         self.status.common.phase == Phase::Completed && self.metadata.deletion_timestamp.is_none()
@@ -214,5 +222,31 @@ fn check_encryption(spec: &EtcdBackupSpec, faults: &mut Faults) {
 impl Status for EtcdBackupStatus {
     fn common(&mut self) -> &mut CommonStatus {
         &mut self.common
+    }
+
+    fn lasting_part(&self) -> Option<Self> {
+        self.common.is_finished().then(|| Self {
+            common: self.common.ending(),
+            storage_path: self.storage_path.clone(),
+            location: self.location.clone(),
+            restored_from: self.restored_from.clone(),
+            cluster_binding: self.cluster_binding.clone(),
+            start_time: self.start_time,
+            completion_time: self.completion_time,
+            ..Self::default()
+        })
+    }
+
+    /// A backup that failed stays so. One that completed does not run again, but only the store can
+    /// say whether its object is still there, so it is not Completed until that has been asked.
+    fn take_forward(&mut self, mut saved: Self) -> bool {
+        if self.completion_time.is_some() || saved.completion_time.is_none() {
+            return false;
+        }
+        if saved.common.phase != Phase::Failed {
+            saved.common = self.common.clone();
+        }
+        *self = saved;
+        true
     }
 }

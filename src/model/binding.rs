@@ -9,9 +9,9 @@ use super::{
     fault::Faults,
     kind::Kind,
     labels::{self, Labels},
-    object::{CustomResource, Spec, Status},
+    object::{CustomResource, Spec},
     policy::Policy,
-    status::CommonStatus,
+    status::{CommonStatus, Status},
     text,
 };
 

@@ -5,7 +5,14 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use strum::{AsRefStr, EnumString};
 
-use super::{extensible::Extensible, object::Status, status::CommonStatus, version::Version};
+use super::{
+    condition::ConditionType,
+    extensible::Extensible,
+    high_water::HighWaterMark,
+    reason::Reason,
+    status::{CommonStatus, Status},
+    version::Version,
+};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, AsRefStr, EnumString)]
 pub enum MemberRole {
@@ -14,6 +21,34 @@ pub enum MemberRole {
     Learner,
     /// The member does not answer.
     Unknown,
+}
+
+/// Why a claim was taken out of service.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, AsRefStr, EnumString)]
+pub enum RetiredFor {
+    /// A restore replaced its member.
+    Restore,
+    /// Its member was down, so the cluster may lack writes that it has.
+    Down,
+    /// Its member's data differed from the others'.
+    Damaged,
+    /// A user chose other data.
+    NotChosen,
+    /// Its member was healthy when it left, so the cluster has all that it holds.
+    Surplus,
+    /// etcd found it empty, or behind the rest.
+    Wiped,
+    /// Its member never served.
+    Unused,
+    /// The record does not say whose it is.
+    Unknown,
+}
+
+impl RetiredFor {
+    /// Whether the claim is known to hold no write that the cluster lacks.
+    pub fn is_redundant(self) -> bool {
+        matches!(self, Self::Surplus | Self::Wiped | Self::Unused)
+    }
 }
 
 /// The name of the Secret that a cluster's clients use.
@@ -45,8 +80,15 @@ pub struct EtcdClusterStatus {
     pub external_endpoints: Vec<String>,
     /// etcd's active alarms: NOSPACE or CORRUPT.
     pub alarms: Vec<String>,
-    /// The claims of members that a restore replaced. They are kept for 24 hours.
+    /// The names of the claims in `retiredClaims`.
     pub retained_claims: Vec<String>,
+    /// The claims that are out of service, and kept for a while. A restore can read them.
+    pub retired_claims: Vec<RetiredClaimStatus>,
+    pub high_water_mark: Option<HighWaterMark>,
+    /// While the cluster is halted because its data is in doubt: the ways to go on.
+    pub choices: Vec<Choice>,
+    /// When all voters were last found to hold the same data. It is refreshed with `lastSyncTime`.
+    pub last_hash_check_time: Option<Timestamp>,
     /// When the newest good backup was completed.
     pub last_backup_time: Option<Timestamp>,
     /// The database size, in bytes, at which etcd refuses writes.
@@ -57,6 +99,32 @@ pub struct EtcdClusterStatus {
     pub revision: Option<i64>,
     /// When the revision and the database sizes were read. They are refreshed every five minutes.
     pub last_sync_time: Option<Timestamp>,
+}
+
+/// A claim that is out of service, and has not been deleted yet.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct RetiredClaimStatus {
+    /// The claim's name, which a restore takes as `claimName`.
+    pub name: String,
+    /// Restore, Down, Damaged, NotChosen, Surplus, Wiped, Unused or Unknown. More may be added.
+    pub reason: Extensible<RetiredFor>,
+    /// When it may be deleted.
+    pub until: Timestamp,
+    /// etcd's ID of the cluster whose data it holds, in hex.
+    #[serde(rename = "clusterID")]
+    pub cluster_id: Option<String>,
+}
+
+/// One way for a halted cluster to go on.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Choice {
+    /// What the action `accept` takes. It is good for this halt only.
+    pub id: String,
+    /// What accepting it does.
+    pub description: String,
+    /// etcd's ID of the cluster that would serve, in hex. Absent if the cluster would start empty.
+    #[serde(rename = "clusterID")]
+    pub cluster_id: Option<String>,
 }
 
 /// One member of an etcd cluster.
@@ -94,6 +162,12 @@ pub struct MemberStatus {
 }
 
 impl EtcdClusterStatus {
+    /// Whether the members may serve something other than what they should.
+    pub fn is_data_in_doubt(&self) -> bool {
+        let ready = self.common.condition(ConditionType::Ready);
+        !self.choices.is_empty() || ready.is_some_and(|ready| ready.reason == Reason::Corrupt)
+    }
+
     pub fn running_versions(&self) -> impl Iterator<Item = Version> {
         self.members
             .iter()
@@ -104,5 +178,42 @@ impl EtcdClusterStatus {
 impl Status for EtcdClusterStatus {
     fn common(&mut self) -> &mut CommonStatus {
         &mut self.common
+    }
+
+    /// That the cluster has formed, how far its data has come, and which requests have ended.
+    fn lasting_part(&self) -> Option<Self> {
+        Some(Self {
+            common: CommonStatus {
+                requests: self.common.requests.clone(),
+                ..CommonStatus::default()
+            },
+            cluster_id: Some(self.cluster_id.clone()?),
+            restored_from: self.restored_from.clone(),
+            high_water_mark: self.high_water_mark.clone(),
+            ..Self::default()
+        })
+    }
+
+    /// A higher revision alone is not worth a write.
+    fn is_news_after(&self, saved: &Self) -> bool {
+        let mut saved = saved.clone();
+        if let (Some(saved), Some(own)) = (&mut saved.high_water_mark, &self.high_water_mark) {
+            saved.revision = own.revision;
+        }
+        *self != saved
+    }
+
+    fn take_forward(&mut self, saved: Self) -> bool {
+        let before = self.lasting_part();
+        if self.cluster_id.is_none() {
+            self.cluster_id = saved.cluster_id;
+            self.restored_from = saved.restored_from;
+        }
+        self.high_water_mark =
+            HighWaterMark::merge(self.high_water_mark.take(), saved.high_water_mark);
+        for (action, ended) in saved.common.requests {
+            self.common.requests.entry(action).or_insert(ended);
+        }
+        self.lasting_part() != before
     }
 }

@@ -24,6 +24,10 @@ pub enum ConditionType {
     Available,
     /// The etcd version has a known flaw.
     VersionAdvisory,
+    /// The volumes can fill up before etcd's quota does.
+    StorageAdvisory,
+    /// The members' pods are not what this release of Tapestry would make.
+    Outdated,
     /// A test restore of the backup worked.
     Verified,
 }

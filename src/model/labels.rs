@@ -30,6 +30,8 @@ pub const DELETE: &str = "tapestry.io/delete";
 pub const ABANDON: &str = "tapestry.io/abandon";
 /// On a resource that was made again: the status that its row remembered.
 pub const REMEMBERED_STATUS: &str = "tapestry.io/remembered-status";
+/// On a resource: the part of its status that must outlive a backup tool's copy.
+pub const SAVED_STATUS: &str = "tapestry.io/saved-status";
 /// On a Secret that was put through REST.
 pub const API_SECRET: &str = "tapestry.io/api-secret";
 /// On a run of a schedule: the schedule's name, and its ID.

@@ -16,7 +16,8 @@ use super::{
     labels,
     metadata::HasMetadata,
     policy::Policy,
-    status::CommonStatus,
+    saved_status,
+    status::Status,
     text,
 };
 
@@ -32,35 +33,27 @@ pub trait Spec:
     fn check(&self, old: Option<&Self>, policy: &Policy, faults: &mut Faults);
 }
 
-pub trait Status:
-    Serialize
-    + DeserializeOwned
-    + JsonSchema
-    + Clone
-    + Debug
-    + Default
-    + PartialEq
-    + Send
-    + Sync
-    + 'static
-{
-    fn common(&mut self) -> &mut CommonStatus;
-}
-
 #[derive(Clone, Debug)]
 pub struct CustomResource<S: Spec> {
     pub metadata: ObjectMeta,
     pub spec: S,
+    /// With all that the resource's annotations know beyond the stored status.
     pub status: S::Status,
+    /// Whether `status` is ahead of the stored one, and so has yet to be written.
+    pub has_unwritten_status: bool,
 }
 
 impl<S: Spec> CustomResource<S> {
     pub fn read(raw: &DynamicObject) -> Result<Self, serde_json::Error> {
         let spec = S::deserialize(raw.data.get("spec").unwrap_or(&Value::Null))?;
+        let mut status: S::Status = read_status(raw)?;
+        let saved = saved_status::read(raw);
+        let is_taken_forward = saved.is_some_and(|saved| status.take_forward(saved));
         Ok(Self {
             metadata: raw.metadata.clone(),
             spec,
-            status: read_status(raw)?,
+            status,
+            has_unwritten_status: is_taken_forward || raw.data.get("status").is_none(),
         })
     }
 

@@ -21,6 +21,9 @@ pub enum Verb {
     RotateCa,
     Replace,
     Run,
+    Accept,
+    Discard,
+    Cancel,
 }
 
 impl Verb {
@@ -38,6 +41,9 @@ impl From<Action> for Verb {
             Action::RotateCa => Self::RotateCa,
             Action::Replace => Self::Replace,
             Action::Run => Self::Run,
+            Action::Accept => Self::Accept,
+            Action::Discard => Self::Discard,
+            Action::Cancel => Self::Cancel,
         }
     }
 }
@@ -49,7 +55,7 @@ pub struct Operation {
     /// The operation's ID.
     #[schemars(with = "String")]
     pub id: Uuid,
-    /// create, update, delete, retry, defragment, restart, rotate-ca, replace or run. More may be added.
+    /// create, update, delete, retry, defragment, restart, rotate-ca, replace, run, accept or discard. More may be added.
     pub verb: Extensible<Verb>,
     pub target: Target,
     /// The subject of the token that made the request.

@@ -5,6 +5,29 @@ use serde::{Deserialize, Serialize};
 
 use super::{cel, labels::Labels, text, units::Quantity};
 
+/// How the annotations begin that Kubernetes or a container runtime reads as security settings.
+const CONFINEMENT_ANNOTATIONS: [&str; 9] = [
+    "container.apparmor.security.beta.kubernetes.io/",
+    "container.seccomp.security.alpha.kubernetes.io/",
+    "seccomp.security.alpha.kubernetes.io/",
+    "security.alpha.kubernetes.io/",
+    "io.kubernetes.cri-o.",
+    "io.katacontainers.",
+    "dev.gvisor.",
+    "cdi.k8s.io/",
+    "seccomp-profile.kubernetes.cri-o.io/",
+];
+
+/// Whether a pod's annotation could give it more than the `restricted` level does.
+pub fn weakens_confinement(key: &str, value: &str) -> bool {
+    let is_about_confinement = CONFINEMENT_ANNOTATIONS
+        .iter()
+        .any(|start| key.starts_with(start));
+    let is_allowed_profile =
+        matches!(value, "runtime/default" | "docker/default") || value.starts_with("localhost/");
+    is_about_confinement && !is_allowed_profile
+}
+
 /// What each member may use.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Resources {
@@ -48,6 +71,15 @@ pub struct PodSettings {
     /// Secrets for pulling images.
     #[schemars(length(max = 8))]
     pub image_pull_secrets: Vec<PullSecret>,
+}
+
+impl PodSettings {
+    /// The annotations that a pod is given.
+    pub fn safe_annotations(&self) -> Labels {
+        let mut annotations = self.annotations.clone();
+        annotations.retain(|key, value| !weakens_confinement(key, value));
+        annotations
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]

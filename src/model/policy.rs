@@ -1,5 +1,7 @@
 //! What the people who run Tapestry allow.
 
+use jiff::SignedDuration;
+
 use super::text;
 
 pub const DEFAULT_ETCD_VERSION: &str = "3.5.9";
@@ -21,6 +23,12 @@ pub struct Policy {
     pub repositories: Vec<String>,
     /// Whether a kubeconfig may use plain http, or skip TLS verification.
     pub allow_insecure_kubeconfigs: bool,
+    /// How long a claim is kept after it was taken out of service.
+    pub keep_retired_claims: SignedDuration,
+    /// How often the hashes of a cluster's members are compared.
+    pub hash_check_interval: SignedDuration,
+    /// How many clusters may restart their members at once because Tapestry was upgraded.
+    pub concurrent_restarts: usize,
 }
 
 impl Default for Policy {
@@ -31,6 +39,9 @@ impl Default for Policy {
             default_version: DEFAULT_ETCD_VERSION.into(),
             repositories: OFFICIAL_REPOSITORIES.map(String::from).into(),
             allow_insecure_kubeconfigs: false,
+            keep_retired_claims: SignedDuration::from_hours(24),
+            hash_check_interval: SignedDuration::from_hours(1),
+            concurrent_restarts: 3,
         }
     }
 }

@@ -62,11 +62,15 @@ pub enum Reason {
     // A cluster's state.
     Alarm,
     AwaitingRestore,
+    AwaitingTurn,
     #[strum(serialize = "CALost")]
     CaLost,
     Corrupt,
+    DataAmbiguous,
     DataLost,
+    DataWentBack,
     DeletionProtected,
+    EarlierData,
     EtcdRefused,
     ForeignMember,
     Healthy,
@@ -79,11 +83,16 @@ pub enum Reason {
     QuorumHeld,
     QuorumLost,
     QuotaFull,
+    RecordRefused,
     ResizeRefused,
+    StorageQuotaExceeded,
+    VolumeTooSmall,
 
     // A cluster's steps.
     AddingMember,
     AlarmDisarmed,
+    ChoiceAccepted,
+    ClaimDeleted,
     Compacting,
     Creating,
     Defragmenting,
@@ -91,6 +100,7 @@ pub enum Reason {
     MemberRemoved,
     MovingLeader,
     PromotingMember,
+    RecordUpdated,
     RemovingMember,
     ResizingVolumes,
     RestartingMember,
@@ -102,6 +112,7 @@ pub enum Reason {
     ClaimPending,
     ContainerError,
     Crashed,
+    DataDiffers,
     ImageUnavailable,
     NoPod,
     NoQuorum,
@@ -127,6 +138,7 @@ pub enum Reason {
     Damaged,
     NoCredentials,
     NotVerified,
+    ObjectGone,
     PruneFailed,
     Restorable,
 
@@ -138,6 +150,7 @@ pub enum Reason {
     Suspended,
 
     // A restore.
+    AmbiguousSource,
     BackupDeleted,
     BackupNotFound,
     BackupUnfinished,
@@ -147,6 +160,7 @@ pub enum Reason {
     ClusterPaused,
     MemberInUse,
     NoGoodRun,
+    Overtaken,
     Queued,
     Restored,
     RestoreFailed,

@@ -7,9 +7,10 @@ use super::{
     binding::ClusterBindingSpec,
     cluster::EtcdClusterSpec,
     kind::Kind,
-    object::{CustomResource, Spec, Status, to_json},
+    object::{CustomResource, Spec, to_json},
     policy::Policy,
     restore::EtcdRestoreSpec,
+    status::Status,
 };
 use crate::{frozen, snapshots::resource};
 

@@ -5,13 +5,15 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{
+    action::Action,
     cel,
     cluster::EtcdClusterSpec,
     fault::Faults,
     kind::Kind,
-    object::{CustomResource, Spec, Status},
+    metadata::HasMetadata,
+    object::{CustomResource, Spec},
     policy::Policy,
-    status::CommonStatus,
+    status::{CommonStatus, Status},
     storage::Location,
     text,
 };
@@ -87,8 +89,10 @@ pub struct EtcdRestoreStatus {
     /// For Replace: etcd's ID of the cluster to replace. No other is ever replaced.
     #[serde(rename = "replacedClusterID")]
     pub replaced_cluster_id: Option<String>,
-    /// Restore this claim to undo a Replace. It is kept for 24 hours.
+    /// Restore this claim to undo a Replace. The cluster's `retiredClaims` says how long it is kept.
     pub undo_claim: Option<String>,
+    /// When the restore was asked for. Restores of one cluster run in this order.
+    pub request_time: Option<Timestamp>,
     /// When the restore began.
     pub start_time: Option<Timestamp>,
     /// When it ended.
@@ -106,6 +110,42 @@ impl EtcdRestoreSpec {
              upgrade to 3.5.10 or later, or set allowRevisionRollback and restart the clients",
             cluster.version
         ))
+    }
+}
+
+impl EtcdRestoreStatus {
+    /// Whether the restore has its source, and has neither switched nor ended.
+    pub fn is_under_way(&self) -> bool {
+        self.source.is_some() && self.restored_cluster.is_none() && !self.common.is_finished()
+    }
+
+    /// Which stages the restore has passed, the last one first, so that a later status is greater.
+    fn stages_passed(&self) -> [bool; 5] {
+        [
+            self.common.is_finished(),
+            self.restored_cluster.is_some(),
+            self.source.is_some(),
+            self.replaced_cluster_id.is_some(),
+            self.request_time.is_some(),
+        ]
+    }
+}
+
+impl EtcdRestore {
+    /// A resource that is made again gets a new creation time, and keeps its place in line.
+    pub fn requested_at(&self) -> Option<Timestamp> {
+        let created = self.metadata.creation_timestamp.as_ref();
+        self.status.request_time.or(created.map(|time| time.0))
+    }
+
+    /// Why the restore must not switch any more, if someone has called it off.
+    pub fn cancellation(&self) -> Option<String> {
+        match self.request(Action::Cancel) {
+            Some(why) => Some(format!("the restore was cancelled: {why:.200}")),
+            None => self
+                .is_delete_requested()
+                .then(|| "the restore was cancelled".into()),
+        }
     }
 }
 
@@ -162,5 +202,28 @@ fn check_template(template: &EtcdClusterSpec, policy: &Policy, faults: &mut Faul
 impl Status for EtcdRestoreStatus {
     fn common(&mut self) -> &mut CommonStatus {
         &mut self.common
+    }
+
+    /// What the restore has decided, and how it ended.
+    fn lasting_part(&self) -> Option<Self> {
+        if self.common.is_finished() {
+            return Some(self.clone());
+        }
+        let decided = Self {
+            common: CommonStatus::default(),
+            ..self.clone()
+        };
+        (decided != Self::default()).then_some(decided)
+    }
+
+    fn take_forward(&mut self, mut saved: Self) -> bool {
+        if saved.stages_passed() <= self.stages_passed() {
+            return false;
+        }
+        if !saved.common.is_finished() {
+            saved.common = self.common.clone();
+        }
+        *self = saved;
+        true
     }
 }

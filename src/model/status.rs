@@ -3,11 +3,11 @@
 //! A condition's `lastTransitionTime` moves only when its status does, so saying the same thing
 //! again leaves status equal, and causes no write.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, fmt::Debug};
 
 use jiff::Timestamp;
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
 use super::{
     action::Action,
@@ -17,6 +17,36 @@ use super::{
     phase::Phase,
     reason::Cause,
 };
+
+pub trait Status:
+    Serialize
+    + DeserializeOwned
+    + JsonSchema
+    + Clone
+    + Debug
+    + Default
+    + PartialEq
+    + Send
+    + Sync
+    + 'static
+{
+    fn common(&mut self) -> &mut CommonStatus;
+
+    /// The part that must outlive the loss of status, if there is any yet.
+    fn lasting_part(&self) -> Option<Self> {
+        None
+    }
+
+    /// Whether this lasting part is worth a write, when `saved` has been saved before.
+    fn is_news_after(&self, saved: &Self) -> bool {
+        self != saved
+    }
+
+    /// Takes in what a lasting part knows beyond this status. False if that is nothing.
+    fn take_forward(&mut self, _saved: Self) -> bool {
+        false
+    }
+}
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
@@ -68,6 +98,20 @@ impl CommonStatus {
 
     pub fn is_finished(&self) -> bool {
         self.phase.known().is_some_and(Phase::is_finished)
+    }
+
+    /// The phase of finished work, with the conditions that say why it failed, if it did.
+    pub fn ending(&self) -> Self {
+        let has_failed = self.phase == Phase::Failed;
+        Self {
+            phase: self.phase.clone(),
+            conditions: if has_failed {
+                self.conditions.clone()
+            } else {
+                Vec::new()
+            },
+            ..Self::default()
+        }
     }
 
     /// The token of a request for `action` that has not ended yet.

@@ -23,7 +23,7 @@ use super::{
     history::{read_event, read_operation},
     lookup::fetch_rows,
     row::Row,
-    sql::read_key,
+    sql::{has_known_kind, read_key},
 };
 use crate::model::kind::Key;
 
@@ -166,7 +166,7 @@ impl Store {
 fn distinct_subjects(changes: &[PgRow]) -> Result<Vec<ChangeSubject>> {
     let mut seen = HashSet::new();
     let mut subjects = Vec::new();
-    for change in changes.iter().rev() {
+    for change in changes.iter().rev().filter(|row| has_known_kind(row)) {
         let subject = read_subject(change)?;
         if seen.insert(subject.clone()) {
             subjects.push(subject);

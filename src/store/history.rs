@@ -8,7 +8,7 @@ use super::{
     error::Result,
     handle::Store,
     row::Visible,
-    sql::{query_with_key, read_key, read_time},
+    sql::{query_with_key, read_time},
 };
 use crate::model::{
     extensible::Extensible,
@@ -152,13 +152,23 @@ impl Store {
     }
 }
 
+/// The kind stays text, since a later release may have recorded one that this release lacks.
+fn read_target(row: &PgRow) -> Result<Target> {
+    let namespace: String = row.try_get("namespace")?;
+    Ok(Target {
+        kind: row.try_get("kind")?,
+        namespace: (!namespace.is_empty()).then_some(namespace),
+        name: row.try_get("name")?,
+    })
+}
+
 pub(super) fn read_operation(row: &PgRow) -> Result<Operation> {
     let state = OperationState::named(row.try_get("state")?);
     let progress: Option<Json<Progress>> = row.try_get("progress")?;
     Ok(Operation {
         id: row.try_get("id")?,
         verb: Extensible::parse(row.try_get("verb")?),
-        target: Target::from(&read_key(row)?),
+        target: read_target(row)?,
         actor: row.try_get("actor")?,
         state: state.unwrap_or(OperationState::Running),
         message: row.try_get("message")?,
@@ -194,7 +204,7 @@ fn read_open_operation(row: &PgRow) -> Result<OpenOperation> {
 pub(super) fn read_event(row: &PgRow) -> Result<Event> {
     Ok(Event {
         id: row.try_get("id")?,
-        target: Target::from(&read_key(row)?),
+        target: read_target(row)?,
         r#type: row.try_get("type")?,
         reason: row.try_get("reason")?,
         message: row.try_get("message")?,

@@ -7,17 +7,42 @@ use super::{
     cipher::CipherError,
     error::Result,
     handle::Store,
-    sql::{query_with_key, read_key},
+    sql::{has_known_kind, query_with_key, read_key},
 };
 use crate::model::kind::Key;
 
-const FAIL_STALLED_OPERATIONS: &str = "
+/// A Replace whose operation has failed must never switch. So its operation is not failed here while
+/// it still could: the restore is cancelled, and the operation ends when the restore says so.
+const GIVE_UP_STALLED_OPERATIONS: &str = "
+    WITH unswitched AS (
+        SELECT o.id, o.kind, o.namespace, o.name, o.state, o.finished_at, o.updated_at
+        FROM resources r
+        JOIN operations o USING (kind, namespace, name)
+        WHERE r.kind = 'EtcdRestore'
+          AND r.spec->>'restoreType' = 'Replace'
+          AND r.status->>'restoredCluster' IS NULL
+          AND coalesce(r.status->>'phase', '') NOT IN ('Completed', 'Failed')
+          AND r.deleted_at IS NULL
+          AND o.resource_id = r.id
+    ), cancelled AS (
+        UPDATE resources
+        SET requests = requests || jsonb_build_object('cancel', 'no progress for an hour'),
+            generation = generation + 1
+        WHERE NOT requests ? 'cancel'
+          AND (kind, namespace, name) IN (
+              SELECT kind, namespace, name
+              FROM unswitched
+              WHERE state = 'Failed'
+                 OR (finished_at IS NULL AND updated_at < now() - interval '1 hour'))
+    )
     UPDATE operations
     SET state = 'Failed',
         message = 'no progress for an hour, though Tapestry keeps trying: ' || message,
         updated_at = now(),
         finished_at = now()
-    WHERE finished_at IS NULL AND updated_at < now() - interval '1 hour'";
+    WHERE finished_at IS NULL
+      AND updated_at < now() - interval '1 hour'
+      AND id NOT IN (SELECT id FROM unswitched)";
 
 const DELETE_EXPIRED: [&str; 4] = [
     "DELETE FROM operations WHERE finished_at < now() - interval '90 days'",
@@ -43,8 +68,8 @@ const REPLACE_CREDENTIAL: &str = "
 
 impl Store {
     pub async fn run_maintenance(&self) -> Result<()> {
-        let fail_stalled = sqlx::query(FAIL_STALLED_OPERATIONS);
-        fail_stalled.execute(&self.pool).await?;
+        let give_up = sqlx::query(GIVE_UP_STALLED_OPERATIONS);
+        give_up.execute(&self.pool).await?;
         for statement in DELETE_EXPIRED {
             sqlx::query(statement).execute(&self.pool).await?;
         }
@@ -56,8 +81,9 @@ impl Store {
     /// A credential that cannot be decrypted is logged and left as it is.
     async fn reencrypt_credentials(&self) -> Result<()> {
         let query = sqlx::query(CREDENTIALS_UNDER_OTHER_KEYS).bind(self.cipher.current_id());
-        for row in query.fetch_all(&self.pool).await? {
-            let key = read_key(&row)?;
+        let rows = query.fetch_all(&self.pool).await?;
+        for row in rows.iter().filter(|row| has_known_kind(row)) {
+            let key = read_key(row)?;
             let old: Vec<u8> = row.try_get("credential")?;
             let new = match self.reseal(&key, &old) {
                 Ok(new) => new,

@@ -3,7 +3,7 @@
 
 use sqlx::Row as _;
 
-use super::{cursor::Cursor, error::Result, handle::Store, sql::read_key};
+use super::{cursor::Cursor, error::Result, handle::Store, sql::read_known_keys};
 use crate::model::kind::Key;
 
 const ALL_DUE: &str = "
@@ -44,7 +44,7 @@ impl Store {
             None => sqlx::query(ALL_DUE),
         };
         let rows = query.fetch_all(&self.pool).await?;
-        rows.iter().map(read_key).collect()
+        read_known_keys(&rows)
     }
 
     pub async fn backlog(&self) -> Result<Backlog> {

@@ -3,7 +3,7 @@
 use serde::de::DeserializeOwned;
 use sqlx::AssertSqlSafe;
 
-use super::{error::Result, handle::Store, row::Row, sql::read_key};
+use super::{error::Result, handle::Store, row::Row, sql::read_known_keys};
 use crate::model::{kind::Key, reason::Reason};
 
 impl Store {
@@ -16,7 +16,7 @@ impl Store {
     pub async fn keys(&self) -> Result<Vec<Key>> {
         let query = sqlx::query("SELECT kind, namespace, name FROM resources");
         let rows = query.fetch_all(&self.pool).await?;
-        rows.iter().map(read_key).collect()
+        read_known_keys(&rows)
     }
 
     /// The namespaces that hold a resource.
@@ -42,6 +42,6 @@ impl Store {
         );
         let query = sqlx::query(AssertSqlSafe(sql)).bind(binding);
         let rows = query.fetch_all(&self.pool).await?;
-        rows.iter().map(read_key).collect()
+        read_known_keys(&rows)
     }
 }

@@ -28,6 +28,18 @@ pub fn read_key(row: &PgRow) -> Result<Key> {
     Ok(kind.key(row.try_get("namespace")?, row.try_get("name")?))
 }
 
+/// Whether this release knows a row's kind. After a rollback, the database can hold others.
+pub fn has_known_kind(row: &PgRow) -> bool {
+    row.try_get("kind")
+        .is_ok_and(|name| Kind::named(name).is_some())
+}
+
+/// The keys of the rows whose kind this release knows.
+pub fn read_known_keys(rows: &[PgRow]) -> Result<Vec<Key>> {
+    let known = rows.iter().filter(|row| has_known_kind(row));
+    known.map(read_key).collect()
+}
+
 pub fn read_time(row: &PgRow, column: &str) -> Result<Option<Timestamp>> {
     let time: Option<jiff_sqlx::Timestamp> = row.try_get(column)?;
     Ok(time.map(jiff_sqlx::Timestamp::to_jiff))

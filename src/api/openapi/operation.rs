@@ -70,6 +70,14 @@ fn path_parameter(name: &str, path: &str) -> Value {
             "The member's name, from `status.members`.",
             &text::RESOURCE_NAME,
         ),
+        "choice" => (
+            "The choice's ID, from `status.choices`.",
+            &text::RESOURCE_NAME,
+        ),
+        "claim" => (
+            "The claim's name, from `status.retiredClaims`.",
+            &text::RESOURCE_NAME,
+        ),
         "id" => ("The operation's ID.", &text::RESOURCE_NAME),
         _ => ("The resource's name.", name_form(path)),
     };

@@ -172,23 +172,36 @@ async fn replace_member(
 }
 
 fn check_replaceable(cluster: &Row, member: &str) -> Result<(), Problem> {
-    if !has_member(cluster, member) {
+    if !is_listed(cluster, "members", "name", member) {
         let what = format!("the member {member} of {}", cluster.key);
         return Err(Problem::not_found(what));
     }
-    if let Some(other) = cluster.requests.get(Action::Replace.name())
-        && other != member
-    {
-        let detail = format!("the member {other} is still being replaced");
-        return Err(Problem::new(ProblemCode::Busy, detail));
-    }
-    Ok(())
+    check_not_busy(cluster, Action::Replace, member, "replaced")
 }
 
-fn has_member(cluster: &Row, name: &str) -> bool {
-    let status = cluster.status.as_ref();
-    let members = status.and_then(|status| status.get("members")?.as_array());
-    members.is_some_and(|members| members.iter().any(|member| member["name"] == name))
+/// An action whose token names its subject can have only one subject at a time.
+pub(super) fn check_not_busy(
+    row: &Row,
+    action: Action,
+    token: &str,
+    done: &str,
+) -> Result<(), Problem> {
+    match row.requests.get(action.name()) {
+        Some(other) if other != token => {
+            let detail = format!("{other} is still being {done}");
+            Err(Problem::new(ProblemCode::Busy, detail))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// Whether a list in the row's status has an item whose `field` is `value`.
+pub(super) fn is_listed(row: &Row, list: &str, field: &str, value: &str) -> bool {
+    let items = row
+        .status
+        .as_ref()
+        .and_then(|status| status.get(list)?.as_array());
+    items.is_some_and(|items| items.iter().any(|item| item[field] == value))
 }
 
 /// Run a schedule now
@@ -220,7 +233,7 @@ async fn run_backup(
 }
 
 /// Records an action on an existing resource. `decide` may refuse it, given the resource's row.
-async fn submit_action(
+pub(super) async fn submit_action(
     request: &WriteRequest,
     key: &Key,
     decide: impl Fn(&Row) -> Result<ActionRequest, Problem> + Sync,

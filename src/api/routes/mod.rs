@@ -12,6 +12,7 @@ mod custom_resources;
 mod history;
 mod long_poll;
 pub mod nodes;
+mod recovery;
 pub mod secrets;
 
 use std::sync::Arc;
@@ -27,6 +28,7 @@ pub fn all() -> Vec<UtoipaMethodRouter<Arc<App>>> {
         custom_resources::etcd_backups::all(),
         custom_resources::etcd_restores::all(),
         actions::all(),
+        recovery::all(),
         secrets::all(),
         nodes::all(),
         credentials::all(),

@@ -2,7 +2,10 @@
 
 use super::plan::RemovalError;
 use crate::{
-    etcd::sites::SiteError,
+    etcd::{
+        cluster::{accepted, objects::RecordError},
+        sites::SiteError,
+    },
     k8s::{self, error::ReconcileError},
     model::{reason::Reason, schedule::ScheduleError},
 };
@@ -13,6 +16,8 @@ pub enum Error {
     Kubernetes(#[from] k8s::error::Error),
     #[error(transparent)]
     Site(#[from] SiteError),
+    #[error(transparent)]
+    Record(RecordError),
     #[error(transparent)]
     Schedule(#[from] ScheduleError),
     #[error(transparent)]
@@ -27,6 +32,15 @@ impl From<kube::Error> for Error {
     }
 }
 
+impl From<accepted::Error> for Error {
+    fn from(error: accepted::Error) -> Self {
+        match error {
+            accepted::Error::Record(error) => Self::Record(error),
+            accepted::Error::Site(error) => Self::Site(error),
+        }
+    }
+}
+
 impl ReconcileError for Error {
     fn is_conflict(&self) -> bool {
         matches!(self, Self::Kubernetes(error) if error.is_conflict())
@@ -38,7 +52,9 @@ impl ReconcileError for Error {
             Self::Site(error) => error.reason(),
             Self::Removal(RemovalError::InUse) => Reason::InUse,
             Self::Removal(RemovalError::PruneFailed(_)) => Reason::PruneFailed,
-            Self::Schedule(_) | Self::NoCertificates { .. } => Reason::ReconcileError,
+            Self::Record(_) | Self::Schedule(_) | Self::NoCertificates { .. } => {
+                Reason::ReconcileError
+            }
         }
     }
 }

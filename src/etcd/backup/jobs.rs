@@ -1,17 +1,24 @@
-//! Observes and starts the Jobs of one backup. They run where its cluster ran when it began.
+//! Observes and starts the Jobs of one backup. They run where its cluster ran when it began, if the
+//! tenant may still run anything there.
 
-use k8s_openapi::api::core::v1::Secret;
+use k8s_openapi::api::{batch::v1::Job, core::v1::Secret};
 
-use super::{error::Error, plan::BackupJob};
+use super::{
+    error::Error,
+    plan::{BackupJob, JobObservation, job_settings},
+};
 use crate::{
-    agent::task::SnapshotSource,
     dial::ClientTls,
     etcd::{
-        cluster::{locations::owner_of, names::Names, objects::document_in},
+        cluster::{
+            accepted::{self, AcceptedCluster},
+            locations::owner_of,
+            names::Names,
+            objects::{document_in, named},
+        },
         context::Context,
-        job::{self, JobRequest, JobState, credentials},
+        job::{self, JobRequest, JobState, JobUser, credentials},
         pki::Certificates,
-        sites::SiteError,
     },
     k8s::{owned::OwnedObjects, owner::Owner},
     model::{backup::EtcdBackup, cluster::EtcdCluster, metadata::HasMetadata},
@@ -21,38 +28,59 @@ pub struct BackupJobs<'a> {
     context: &'a Context,
     backup: &'a EtcdBackup,
     pub cluster: Option<EtcdCluster>,
+    /// The bound cluster that the Jobs run on.
+    pub binding: Option<&'a str>,
     pub site: OwnedObjects,
 }
 
 impl<'a> BackupJobs<'a> {
-    pub fn of(context: &'a Context, backup: &'a EtcdBackup) -> Result<Self, SiteError> {
-        let sites = &context.sites;
+    pub async fn of(context: &'a Context, backup: &'a EtcdBackup) -> Result<Self, Error> {
         let cluster_name = &backup.spec.cluster_name;
-        // A backup outlives its binding. It is then verified and pruned from the host.
-        let binding = backup.status.cluster_binding.as_deref();
-        let binding = binding.filter(|binding| sites.binding(binding).is_some());
+        let cluster = context.host.get(backup.namespace(), cluster_name);
+        // A backup outlives its binding, and its right to it. It is then verified and pruned from the host.
+        let mut binding = backup.status.cluster_binding.as_deref();
+        if !may_run_on(context, binding, backup, cluster.as_ref()).await? {
+            binding = None;
+        }
+
+        let site =
+            context
+                .sites
+                .at(binding, backup.namespace(), Owner::of(backup, cluster_name))?;
+        context.sites.watch_site(binding, &site.namespace);
         Ok(Self {
             context,
             backup,
-            cluster: context.host.get(backup.namespace(), cluster_name),
-            site: sites.at(binding, backup.namespace(), Owner::of(backup, cluster_name))?,
+            cluster,
+            binding,
+            site,
         })
     }
 
-    pub async fn observe(&self, job: BackupJob) -> kube::Result<JobState> {
-        job::client::observe(&self.site, &job.name(self.backup)).await
+    pub async fn observe(&self, job: BackupJob) -> kube::Result<JobObservation> {
+        let name = job.name(self.backup);
+        let (jobs, pods) = tokio::try_join!(self.site.list::<Job>(), self.site.list())?;
+        let state = JobState::of(&name, &jobs, &pods);
+        let created = named(&jobs, &name).and_then(|job| job.metadata.creation_timestamp.as_ref());
+        Ok(JobObservation {
+            progress: job::client::progress(&self.site, &state).await,
+            created_at: created.map(|time| time.0),
+            state,
+        })
     }
 
-    /// The members to snapshot, with the certificate to present to them.
-    pub async fn snapshot_source(&self, hosts: SnapshotSource) -> Result<SnapshotSource, Error> {
-        let tls = match &self.cluster {
-            Some(cluster) => self.client_tls(cluster).await?,
-            None => None,
+    pub async fn accepted_cluster(&self) -> Result<Option<AcceptedCluster>, Error> {
+        match &self.cluster {
+            Some(cluster) => Ok(accepted::read(self.context, cluster).await?),
+            None => Ok(None),
+        }
+    }
+
+    /// The certificate to present to the members.
+    pub async fn client_tls(&self) -> Result<Option<ClientTls>, Error> {
+        let Some(cluster) = &self.cluster else {
+            return Ok(None);
         };
-        Ok(SnapshotSource { tls, ..hosts })
-    }
-
-    async fn client_tls(&self, cluster: &EtcdCluster) -> Result<Option<ClientTls>, Error> {
         let name = Names::of_objects(cluster).certificates();
         let secret = self.site.api::<Secret>().get_opt(&name).await?;
         let secret = secret.filter(|secret| owner_of(cluster).owns(secret));
@@ -65,40 +93,57 @@ impl<'a> BackupJobs<'a> {
         }
     }
 
-    pub async fn start_snapshot(&self, source: SnapshotSource) -> Result<(), job::Error> {
-        let mut request = self.request(BackupJob::Snapshot);
-        request.task.member = Some(source);
-        self.start(request).await
+    pub async fn request(&self, job: BackupJob) -> Result<JobRequest, Error> {
+        let cluster = self.accepted_cluster().await?;
+        let policy = &self.context.host.policy;
+        let settings = job_settings(cluster.as_ref(), self.binding, policy);
+        Ok(job.request(self.backup, settings, &self.context.agent_image))
     }
 
-    pub async fn start_verify(&self) -> Result<(), job::Error> {
+    pub async fn start_verify(&self, mut request: JobRequest) -> Result<(), job::Error> {
         let client = &self.context.host.client;
         let secret = self.backup.spec.identity_secret();
-        let mut request = self.request(BackupJob::Verify);
         request.task.identity =
             credentials::age_identity(client, self.backup.namespace(), secret).await?;
         self.start(request).await
     }
 
-    pub async fn start_prune(&self) -> Result<(), job::Error> {
-        self.start(self.request(BackupJob::Prune)).await
-    }
-
-    fn request(&self, job: BackupJob) -> JobRequest {
-        job.request(
-            self.backup,
-            self.cluster.as_ref(),
-            &self.context.agent_image,
-        )
-    }
-
-    async fn start(&self, mut request: JobRequest) -> Result<(), job::Error> {
+    pub async fn start(&self, mut request: JobRequest) -> Result<(), job::Error> {
         if let Some(location) = &request.task.location {
-            let client = &self.context.host.client;
             let namespace = self.backup.namespace();
+            let user = JobUser {
+                namespace,
+                is_on_bound_cluster: self.binding.is_some(),
+            };
+            user.check_location(location)?;
+            let client = &self.context.host.client;
             request.task.keys =
                 credentials::store_keys(client, namespace, &location.destination).await?;
         }
         job::client::start(&self.site, &request).await
+    }
+}
+
+/// The binding is named by status, which the tenant can write. It must allow the tenant, or be where
+/// the backup's cluster really runs.
+async fn may_run_on(
+    context: &Context,
+    binding: Option<&str>,
+    backup: &EtcdBackup,
+    cluster: Option<&EtcdCluster>,
+) -> Result<bool, Error> {
+    if context
+        .sites
+        .check_allowed(binding, backup.namespace())
+        .is_ok()
+    {
+        return Ok(true);
+    }
+    let exists = binding.is_some_and(|binding| context.sites.binding(binding).is_some());
+    match cluster {
+        Some(cluster) if exists && cluster.spec.binding() == binding => {
+            Ok(accepted::read(context, cluster).await?.is_some())
+        }
+        _ => Ok(false),
     }
 }

@@ -22,7 +22,6 @@ use crate::{
     model::{
         backup::{EtcdBackup, EtcdBackupStatus},
         metadata::HasMetadata,
-        status::now,
     },
 };
 
@@ -34,14 +33,14 @@ pub async fn clean_up(
     if !removal::has_anything_to_remove(backup) {
         return Ok(CleanUp::Done);
     }
-    let jobs = BackupJobs::of(context, backup)?;
+    let jobs = BackupJobs::of(context, backup).await?;
     let observed = observe(context, &jobs, backup).await?;
 
-    let mut plan = removal::plan(backup, &observed, now());
+    let mut plan = removal::plan(backup, &observed, context.host.now());
     if plan.step == Some(RemovalStep::StartPrune)
-        && let Err(error) = jobs.start_prune().await
+        && let Err(error) = jobs.start(jobs.request(BackupJob::Prune).await?).await
     {
-        plan = removal::prune_not_started(backup, &observed, &error, now());
+        plan = removal::prune_not_started(backup, &observed, &error, context.host.now());
     }
     let RemovalPlan {
         step,

@@ -1,8 +1,6 @@
 //! Reconciles a schedule: observes its runs, starts the one that is planned, and deletes those that
 //! have expired. Its status moves on only once the run exists.
 
-use jiff::Timestamp;
-
 use super::{
     error::Error,
     plan::schedule::{self, ScheduleObservation},
@@ -20,7 +18,6 @@ use crate::{
         cluster::EtcdClusterSpec,
         labels,
         metadata::HasMetadata,
-        status::now,
     },
 };
 
@@ -29,25 +26,25 @@ pub async fn reconcile(
     backup: &EtcdBackup,
     status: &mut EtcdBackupStatus,
 ) -> Result<Requeue, Error> {
-    if let Some(refused) = schedule::refuse(backup, &host.policy, now()) {
+    if let Some(refused) = schedule::refuse(backup, &host.policy, host.now()) {
         *status = refused;
         return Ok(Requeue::Never);
     }
     let keys = credentials::store_keys(&host.client, backup.namespace(), &backup.spec.destination);
     if let Some(missing) = job::Error::refusal(keys.await)? {
-        *status = schedule::wait_for_keys(backup, &missing, now());
+        *status = schedule::wait_for_keys(backup, &missing, host.now());
         return Ok(Requeue::after_seconds(5));
     }
 
     let observed = observe(host, backup);
-    let plan = schedule::plan(backup, &observed, now())?;
+    let plan = schedule::plan(backup, &observed, host.now())?;
 
     if let Some(run) = &plan.start {
         let created = create_child(host, backup, &run.name, run.labels.clone(), &run.spec).await;
         // A run's name follows from its cause, so one that exists is this very run.
         none_if(CONFLICT, created)?;
     }
-    let requeue = plan.requeue(Timestamp::now());
+    let requeue = plan.requeue(host.now());
     *status = plan.status;
     for run in plan.prune {
         delete_child(host, run, DeleteReason::Pruned).await?;

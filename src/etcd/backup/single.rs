@@ -1,23 +1,24 @@
 //! Reconciles a backup that is taken once: observes what its stage needs, and does what is planned.
 
+use jiff::Timestamp;
+
 use super::{
     error::Error,
     jobs::BackupJobs,
     plan::{
-        BackupJob, BackupPlan, BackupStep, JobObservation,
+        BackupJob, BackupPlan, BackupStep,
         single::{self, BackupStage},
     },
 };
 use crate::{
     etcd::{
         context::Context,
-        job::{self, credentials},
+        job::{self, JobState, credentials},
     },
     k8s::queue::Requeue,
     model::{
         backup::{EtcdBackup, EtcdBackupStatus},
         metadata::HasMetadata,
-        status::now,
     },
 };
 
@@ -35,13 +36,13 @@ pub async fn reconcile(
         return Ok(plan.requeue);
     };
 
-    let jobs = match BackupJobs::of(context, backup) {
+    let jobs = match BackupJobs::of(context, backup).await {
         Ok(jobs) => jobs,
         // A bound cluster that is away says nothing about a backup that has ended.
         Err(_) if matches!(step, BackupStep::DeleteJobs) => return Ok(RETRY_DELETING_JOBS),
-        Err(error) => return Err(error.into()),
+        Err(error) => return Err(error),
     };
-    let Some(after_refusal) = take_step(&jobs, backup, step).await? else {
+    let Some(after_refusal) = take_step(&jobs, backup, step, context.host.now()).await? else {
         return Ok(plan.requeue);
     };
     *status = after_refusal.status;
@@ -49,36 +50,42 @@ pub async fn reconcile(
 }
 
 async fn observe_and_plan(context: &Context, backup: &EtcdBackup) -> Result<BackupPlan, Error> {
+    let now = context.host.now();
     match BackupStage::of(backup) {
         BackupStage::Pending => {
             let host = &context.host;
             let namespace = backup.namespace();
             let cluster = host.get(namespace, &backup.spec.cluster_name);
-            if let Some(plan) = single::refuse(backup, cluster.as_ref(), &host.policy, now()) {
+            if let Some(plan) = single::refuse(backup, cluster.as_ref(), &host.policy, now) {
                 return Ok(plan);
             }
             let keys = credentials::store_keys(&host.client, namespace, &backup.spec.destination);
             let missing_keys = job::Error::refusal(keys.await)?;
-            Ok(single::begin(backup, cluster.as_ref(), missing_keys, now()))
+            Ok(single::begin(backup, cluster.as_ref(), missing_keys, now))
         }
         BackupStage::Snapshot => {
-            let jobs = BackupJobs::of(context, backup)?;
-            let job = observe_job(&jobs, BackupJob::Snapshot).await?;
-            Ok(single::snapshot(backup, jobs.cluster.as_ref(), job, now()))
+            let jobs = BackupJobs::of(context, backup).await?;
+            let job = jobs.observe(BackupJob::Snapshot).await?;
+            let mut accepted = None;
+            if job.state == JobState::Absent {
+                accepted = jobs.accepted_cluster().await?;
+            }
+            let source =
+                single::members_to_ask(jobs.binding, jobs.cluster.as_ref(), accepted.as_ref());
+            Ok(single::snapshot(backup, source, job, now))
+        }
+        BackupStage::TakeUp => {
+            let jobs = BackupJobs::of(context, backup).await?;
+            let job = jobs.observe(BackupJob::Snapshot).await?;
+            Ok(single::take_up(backup, job, now))
         }
         BackupStage::Verify => {
-            let jobs = BackupJobs::of(context, backup)?;
-            let job = observe_job(&jobs, BackupJob::Verify).await?;
-            Ok(single::verify(backup, job, now()))
+            let jobs = BackupJobs::of(context, backup).await?;
+            let job = jobs.observe(BackupJob::Verify).await?;
+            Ok(single::verify(backup, job, now))
         }
-        BackupStage::Finished => Ok(single::finish(backup, now())),
+        BackupStage::Finished => Ok(single::finish(backup, now)),
     }
-}
-
-async fn observe_job(jobs: &BackupJobs<'_>, job: BackupJob) -> kube::Result<JobObservation> {
-    let state = jobs.observe(job).await?;
-    let progress = job::client::progress(&jobs.site, &state).await;
-    Ok(JobObservation { state, progress })
 }
 
 /// Gives another plan if a Job cannot be started, for a cause that is the user's to put right.
@@ -86,16 +93,22 @@ async fn take_step(
     jobs: &BackupJobs<'_>,
     backup: &EtcdBackup,
     step: BackupStep,
+    now: Timestamp,
 ) -> Result<Option<BackupPlan>, Error> {
     match step {
-        BackupStep::StartSnapshot(hosts) => {
-            let source = jobs.snapshot_source(hosts).await?;
-            let refusal = job::Error::refusal(jobs.start_snapshot(source).await)?;
-            Ok(refusal.map(|cause| single::snapshot_refused(backup, &cause, now())))
+        BackupStep::StartSnapshot(mut source) => {
+            if let Some(source) = &mut source {
+                source.tls = jobs.client_tls().await?;
+            }
+            let mut request = jobs.request(BackupJob::Snapshot).await?;
+            request.task.member = source;
+            let refusal = job::Error::refusal(jobs.start(request).await)?;
+            Ok(refusal.map(|cause| single::snapshot_refused(backup, &cause, now)))
         }
         BackupStep::StartVerify => {
-            let refusal = job::Error::refusal(jobs.start_verify().await)?;
-            Ok(refusal.map(|cause| single::verify_refused(backup, &cause, now())))
+            let request = jobs.request(BackupJob::Verify).await?;
+            let refusal = job::Error::refusal(jobs.start_verify(request).await)?;
+            Ok(refusal.map(|cause| single::verify_refused(backup, &cause, now)))
         }
         BackupStep::DeleteJobs => {
             job::client::delete_all(&jobs.site).await?;

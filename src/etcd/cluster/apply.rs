@@ -15,9 +15,12 @@ use super::{
     record::Record,
     render,
 };
-use crate::k8s::{
-    self,
-    events::{self, EventType},
+use crate::{
+    k8s::{
+        self,
+        events::{self, EventType},
+    },
+    model::reason::Cause,
 };
 
 #[derive(Clone, Copy, PartialEq)]
@@ -55,6 +58,9 @@ pub async fn carry_out(
     saved_record: Option<&ConfigMap>,
 ) -> Result<Applied, Error> {
     let step = &pass.plan.step;
+    for notice in &pass.plan.notices {
+        publish(pass, notice).await;
+    }
     let Some(changes) = &pass.plan.objects else {
         return Ok(what_was_applied(pass));
     };
@@ -126,15 +132,18 @@ async fn publish_activity(pass: &Pass<'_>, cache: &ObservationCache) {
     let cause = &activity.cause;
     let is_event = activity.kind == ActivityKind::Acting;
     if is_event && cache.note_event(&pass.cluster.key(), &cause.message) {
-        let host = &pass.context.host;
-        let reason = cause.reason.as_ref();
-        events::publish(
-            host,
-            pass.cluster,
-            EventType::Normal,
-            reason,
-            &cause.message,
-        )
-        .await;
+        publish(pass, cause).await;
     }
+}
+
+async fn publish(pass: &Pass<'_>, cause: &Cause) {
+    let host = &pass.context.host;
+    events::publish(
+        host,
+        pass.cluster,
+        EventType::Normal,
+        cause.reason.as_ref(),
+        &cause.message,
+    )
+    .await;
 }

@@ -3,11 +3,12 @@
 
 use futures::future::{join_all, try_join_all};
 use k8s_openapi::api::core::v1::Pod;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::{
+    claim_marks::ClaimMarks,
     error::Error,
-    names::{self, CERTIFICATES_ANNOTATION, VOTER_LABEL},
+    names::{self, CERTIFICATES_ANNOTATION, POD_HASH_ANNOTATION, VOTER_LABEL},
     objects::named,
     observed::PodLabels,
     pass::Pass,
@@ -17,7 +18,7 @@ use super::{
 };
 use crate::{
     etcd::job::{self, credentials},
-    k8s::{owned::OwnedObjects, owner::Namespaced, secret::UserSecret},
+    k8s::{self, error::is_over_quota, owned::OwnedObjects, owner::Namespaced, secret::UserSecret},
     model::metadata::HasMetadata,
 };
 
@@ -29,17 +30,24 @@ pub async fn apply_objects(pass: &Pass<'_>, changes: &ObjectChanges) -> Result<(
 
     // A pod must not start before what it reads is there.
     let bootstrap = render::bootstrap_config_map(&site.owner, names, record);
-    tokio::try_join!(
+    let (certificates, bootstrap, marks) = tokio::join!(
         apply_certificates(pass),
-        apply(site, bootstrap, &existing.config_maps)
-    )?;
+        apply(site, bootstrap, &existing.config_maps),
+        mark_claims(pass, &changes.claim_marks),
+    );
+    certificates.and(bootstrap)?;
 
     let peer_service = render::peer_service(&site.owner, names);
     let client_service = render::client_service(&site.owner, names, record);
+    // No client may write to a claim that does not say yet whose data it holds.
+    let client_service = async {
+        marks?;
+        apply(site, client_service, &existing.services).await
+    };
     let budget = render::disruption_budget(&site.owner, names, record);
     let (peer_service, client_service, budget, pull_secrets, members, restore_job) = tokio::join!(
         apply(site, peer_service, &existing.services),
-        apply(site, client_service, &existing.services),
+        client_service,
         apply(site, budget, &existing.budgets),
         copy_pull_secrets(pass, &changes.copy_pull_secrets),
         join_all(
@@ -68,7 +76,7 @@ pub async fn apply_objects(pass: &Pass<'_>, changes: &ObjectChanges) -> Result<(
         pull_secrets,
         restore_job,
     ];
-    results.into_iter().chain(members).collect()
+    members.into_iter().chain(results).collect()
 }
 
 async fn apply<K: Namespaced>(
@@ -96,6 +104,17 @@ async fn apply_certificates(pass: &Pass<'_>) -> Result<(), Error> {
     Ok(())
 }
 
+async fn mark_claims(pass: &Pass<'_>, marks: &[(String, ClaimMarks)]) -> kube::Result<()> {
+    let mut patches = Vec::new();
+    for (name, marks) in marks {
+        if let Some(claim) = named(&pass.state.objects.claims, name) {
+            patches.push(pass.site_objects.patch(claim, marks.to_patch()));
+        }
+    }
+    try_join_all(patches).await?;
+    Ok(())
+}
+
 async fn copy_pull_secrets(pass: &Pass<'_>, originals: &[String]) -> Result<(), Error> {
     for name in originals {
         let original = UserSecret::read(
@@ -119,8 +138,7 @@ async fn apply_member(pass: &Pass<'_>, changes: &MemberChanges) -> Result<(), Er
     let member = &changes.member;
 
     if changes.create_claim {
-        let claim = render::claim(&site.owner, &member.name, &record.spec.storage);
-        site.apply(&claim, None).await?;
+        create_claim(pass, &member.name).await?;
     }
     if changes.apply_stateful_set {
         let stateful_set = render::stateful_set(&site.owner, &pass.names, record, member);
@@ -129,22 +147,46 @@ async fn apply_member(pass: &Pass<'_>, changes: &MemberChanges) -> Result<(), Er
     if let Some(labels) = &changes.relabel_pod {
         relabel_pod(pass, &member.name, labels).await?;
     }
+    if let Some(hash) = &changes.add_pod_hash {
+        let patch = json!({"metadata": {"annotations": {POD_HASH_ANNOTATION: hash}}});
+        patch_pod(pass, &member.name, patch).await?;
+    }
     if changes.grow_claim {
         grow_claim(pass, &member.name).await?;
     }
     Ok(())
 }
 
+async fn create_claim(pass: &Pass<'_>, name: &str) -> Result<(), Error> {
+    let site = &pass.site_objects;
+    let record = &pass.plan.step.record;
+    let claim = render::claim(&site.owner, name, &record.spec.storage);
+    match site.apply(&claim, None).await {
+        Err(k8s::error::Error::Api(refusal)) if is_over_quota(&refusal) => {
+            Err(Error::StorageQuota {
+                claim: name.into(),
+                refusal: Box::new(refusal),
+                advice: pass.view().storage_advice(),
+            })
+        }
+        result => Ok(result?),
+    }
+}
+
 async fn relabel_pod(pass: &Pass<'_>, member: &str, labels: &PodLabels) -> kube::Result<()> {
-    let Some(pod) = named(&pass.state.objects.pods, &names::pod(member)) else {
-        return Ok(());
-    };
     // In a merge patch, null removes a key.
     let patch = json!({"metadata": {
         "labels": {VOTER_LABEL: labels.voter},
         "annotations": {CERTIFICATES_ANNOTATION: labels.certificates_hash},
     }});
-    pass.site_objects.patch(pod, patch).await
+    patch_pod(pass, member, patch).await
+}
+
+async fn patch_pod(pass: &Pass<'_>, member: &str, patch: Value) -> kube::Result<()> {
+    match named(&pass.state.objects.pods, &names::pod(member)) {
+        Some(pod) => pass.site_objects.patch(pod, patch).await,
+        None => Ok(()),
+    }
 }
 
 async fn grow_claim(pass: &Pass<'_>, name: &str) -> Result<(), Error> {

@@ -12,8 +12,8 @@ use std::{
 use parking_lot::Mutex;
 use smart_default::SmartDefault;
 
-use super::{connections::Connections, objects::KubernetesState};
-use crate::model::kind::Key;
+use super::{connections::Connections, hash_check::HashCheck, objects::KubernetesState};
+use crate::model::{high_water::HighWaterMark, kind::Key};
 
 /// The safety net for a lost watch event, and how soon a change to a user's Secret is seen.
 const LIFETIME: Duration = Duration::from_secs(60);
@@ -29,8 +29,20 @@ struct Entry {
     changed_at: Instant,
     cached: Option<CachedState>,
     connections: Connections,
+    memory: Memory,
     /// The message of the last event, so that a step which is tried again is published once.
     last_event: String,
+}
+
+/// What earlier passes saw that is not worth a write each time.
+#[derive(Clone, Default)]
+pub(super) struct Memory {
+    /// The ID of the EtcdCluster that this is about.
+    pub resource_id: String,
+    /// Status has it too, but up to five minutes behind.
+    pub high_water_mark: Option<HighWaterMark>,
+    pub hash_check: Option<HashCheck>,
+    pub is_over_storage_quota: bool,
 }
 
 struct CachedState {
@@ -81,6 +93,24 @@ impl ObservationCache {
 
     pub(super) fn keep_connections(&self, key: &Key, connections: Connections) {
         self.with_entry(key, |entry| entry.connections = connections);
+    }
+
+    /// Nothing is remembered of an earlier cluster of the same name.
+    pub(super) fn with_memory<T>(
+        &self,
+        key: &Key,
+        resource_id: &str,
+        use_memory: impl FnOnce(&mut Memory) -> T,
+    ) -> T {
+        self.with_entry(key, |entry| {
+            if entry.memory.resource_id != resource_id {
+                entry.memory = Memory {
+                    resource_id: resource_id.into(),
+                    ..Memory::default()
+                };
+            }
+            use_memory(&mut entry.memory)
+        })
     }
 
     /// Notes an event. False if it is the same as the last one.

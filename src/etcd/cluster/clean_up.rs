@@ -13,16 +13,12 @@ use super::{
     locations::{host_objects, site_objects},
     names::RETAINED_LABEL,
     objects::read_record,
-    plan::{SiteTeardown, site_teardown},
+    plan::{ClaimFate, SiteTeardown, site_teardown},
 };
 use crate::{
     etcd::sites::Sites,
     k8s::{controller::CleanUp, owned::OwnedObjects, queue::Requeue},
-    model::{
-        cluster::{DeletionPolicy, EtcdCluster},
-        labels,
-        metadata::HasMetadata,
-    },
+    model::{cluster::EtcdCluster, labels, metadata::HasMetadata},
 };
 
 pub async fn clean_up(sites: &Sites, cluster: &EtcdCluster) -> Result<CleanUp, Error> {
@@ -66,22 +62,21 @@ async fn tear_down(site: &OwnedObjects, teardown: &SiteTeardown) -> kube::Result
     )?;
     let mut remaining = stateful_sets + jobs + services + budgets;
     remaining += site.delete_all::<Pod>().await?;
-    match teardown.claims {
-        DeletionPolicy::Delete => remaining += site.delete_all::<PersistentVolumeClaim>().await?,
-        DeletionPolicy::Retain => label_claims_retained(site).await?,
+    for claim in site.list::<PersistentVolumeClaim>().await? {
+        match teardown.fate_of(&claim) {
+            ClaimFate::Delete => {
+                site.delete(&claim).await?;
+                remaining += 1;
+            }
+            ClaimFate::Retain => {
+                let patch = json!({"metadata": {"labels": {RETAINED_LABEL: "true"}}});
+                site.patch(&claim, patch).await?;
+            }
+            ClaimFate::Leave => {}
+        }
     }
     if remaining == 0 && teardown.deletes_secrets_and_config_maps {
         tokio::try_join!(site.delete_all::<Secret>(), site.delete_all::<ConfigMap>())?;
     }
     Ok(remaining)
-}
-
-async fn label_claims_retained(site: &OwnedObjects) -> kube::Result<()> {
-    for claim in site.list::<PersistentVolumeClaim>().await? {
-        if claim.label(RETAINED_LABEL).is_none() {
-            let patch = json!({"metadata": {"labels": {RETAINED_LABEL: "true"}}});
-            site.patch(&claim, patch).await?;
-        }
-    }
-    Ok(())
 }

@@ -2,21 +2,21 @@
 //!
 //! Health is what etcd says: a pod can be Ready and serve nobody.
 
-use std::{collections::HashMap, time::Duration};
+use std::{collections::HashMap, sync::Arc, time::Duration};
 
-use etcd_client::Client;
 use futures::future::join_all;
 use k8s_openapi::api::core::v1::Pod;
 use tokio::time::timeout;
 
 use super::{
+    member_client::{Connector, MemberClient},
     names::{self, Names},
     objects::named,
-    observed::{Alarm, EtcdStatus, ListedMember, MemberList, Observed},
+    observed::{EtcdStatus, MemberList, Observed},
     record::{Member, Record},
 };
 use crate::{
-    dial::{self, CallError, ClientTls, ConnectError, Route},
+    dial::{CallError, ClientTls, ConnectError, Route},
     k8s::owned::OwnedObjects,
     model::{
         metadata::HasMetadata,
@@ -36,11 +36,12 @@ pub struct Connections {
 #[derive(Clone)]
 struct Connection {
     pod_uid: String,
-    client: Client,
+    client: Arc<dyn MemberClient>,
 }
 
 /// How the members are reached.
 pub struct Dialer<'a> {
+    pub connector: &'a dyn Connector,
     pub site: &'a OwnedObjects,
     pub names: &'a Names,
     pub pods: &'a [Pod],
@@ -58,8 +59,6 @@ enum StatusError {
     Call(#[from] CallError),
     #[error("timed out")]
     TimedOut,
-    #[error("its answer has no header")]
-    NoHeader,
 }
 
 impl Connections {
@@ -87,25 +86,30 @@ impl Connections {
     ) {
         let mut kept = std::mem::take(&mut self.by_member);
         let mut calls = Vec::new();
-        for member in record.members_and_seed() {
-            let is_running = observed.member(&member.name).pod_is(|pod| pod.running);
-            if is_running && let Some(pod) = named(dialer.pods, &names::pod(&member.name)) {
-                let kept = kept.remove(&member.name);
-                let status = dialer.connect_and_read_status(member, pod, kept);
-                calls.push(async move { (member, status.await) });
+        // Members that the record lacks are asked too, since it may be the record that is wrong.
+        for (name, observation) in &observed.members {
+            let is_running = observation.pod_is(|pod| pod.running);
+            if is_running && let Some(pod) = named(dialer.pods, &names::pod(name)) {
+                let kept = kept.remove(name);
+                let name = name.clone();
+                calls.push(async move {
+                    let result = dialer.connect_and_read_status(&name, pod, kept).await;
+                    (name, result)
+                });
             }
         }
 
-        for (member, result) in join_all(calls).await {
-            let observation = observed.members.entry(member.name.clone()).or_default();
+        for (name, result) in join_all(calls).await {
+            let has_started = record.member(&name).is_some_and(|member| member.started);
+            let observation = observed.members.entry(name.clone()).or_default();
             match result {
                 Ok((connection, status)) => {
                     observation.status = Some(status);
-                    self.by_member.insert(member.name.clone(), connection);
+                    self.by_member.insert(name, connection);
                 }
                 Err(error) => {
                     observation.status = None;
-                    if member.started && observation.pod_is(|pod| pod.ready && !pod.terminating) {
+                    if has_started && observation.pod_is(|pod| pod.ready && !pod.terminating) {
                         let message = format!("it does not answer: {error}");
                         observation.problem = Some(Cause::new(Reason::Unreachable, message));
                     }
@@ -114,21 +118,28 @@ impl Connections {
         }
 
         observed.member_list = match self.leader(record, observed) {
-            Some(leader) => member_list(leader, dialer.names).await,
+            Some(leader) => member_list(&*leader, dialer.names).await,
             None => None,
         };
     }
 
-    /// A client of the member that says that it leads, and has just shown that it has quorum.
-    fn leader(&self, record: &Record, observed: &Observed) -> Option<Client> {
-        let leader = record.members.iter().find(|member| {
-            let status = observed.member(&member.name).status.as_ref();
-            status.is_some_and(|status| status.serves && status.leader == status.id)
+    /// A client of the member that says that it leads, and has just shown that it has quorum. If
+    /// several etcd clusters run, it is the leader of the record's.
+    fn leader(&self, record: &Record, observed: &Observed) -> Option<Arc<dyn MemberClient>> {
+        let leaders = observed.members.iter().filter_map(|(name, observation)| {
+            let status = observation.status.as_ref()?;
+            (status.serves && status.leader == status.id).then_some((name, status))
+        });
+        let (name, _) = leaders.max_by_key(|(name, status)| {
+            (
+                record.cluster_id == Some(status.cluster_id),
+                record.member(name).is_some(),
+            )
         })?;
-        self.client(&leader.name)
+        self.client(name)
     }
 
-    pub fn client(&self, member: &str) -> Option<Client> {
+    pub fn client(&self, member: &str) -> Option<Arc<dyn MemberClient>> {
         Some(self.by_member.get(member)?.client.clone())
     }
 }
@@ -136,16 +147,21 @@ impl Connections {
 impl Dialer<'_> {
     async fn connect_and_read_status(
         &self,
-        member: &Member,
+        member: &str,
         pod: &Pod,
         kept: Option<Connection>,
     ) -> Result<(Connection, EtcdStatus), StatusError> {
         let route = self.route(pod)?;
-        let mut client = match kept {
+        let client = match kept {
             Some(kept) if kept.pod_uid == pod.uid() => kept.client,
-            _ => dial::connect(route, &self.names.host(&member.name), self.tls.as_ref()).await?,
+            _ => {
+                let host = self.names.host(member);
+                self.connector
+                    .connect(route, &host, self.tls.as_ref())
+                    .await?
+            }
         };
-        let status = read_status(&mut client).await?;
+        let status = read_status(&*client).await?;
         let pod_uid = pod.uid().into();
         Ok((Connection { pod_uid, client }, status))
     }
@@ -162,63 +178,24 @@ impl Dialer<'_> {
     }
 }
 
-async fn read_status(client: &mut Client) -> Result<EtcdStatus, StatusError> {
+async fn read_status(client: &dyn MemberClient) -> Result<EtcdStatus, StatusError> {
     let answer = timeout(READ_DEADLINE, client.status()).await;
-    let status = answer
-        .map_err(|_| StatusError::TimedOut)?
-        .map_err(CallError::from)?;
-    let header = status.header().ok_or(StatusError::NoHeader)?;
+    let mut status = answer.map_err(|_| StatusError::TimedOut)??;
 
-    let could_serve = status.leader() != 0 && !status.is_learner();
-    let serves = could_serve && has_quorum(client).await;
-    // A status names its alarms only in text.
-    let is_raised = |alarm: &Alarm| {
-        status
-            .errors()
-            .iter()
-            .any(|text| text.contains(alarm.as_ref()))
-    };
-    Ok(EtcdStatus {
-        id: header.member_id(),
-        cluster_id: header.cluster_id(),
-        leader: status.leader(),
-        version: status.version().into(),
-        serves,
-        revision: header.revision(),
-        raft_index: status.raft_index(),
-        applied_index: status.raft_applied_index(),
-        db_size: status.db_size(),
-        db_size_in_use: status.raft_used_db_size(),
-        alarms: [Alarm::NoSpace, Alarm::Corrupt]
-            .into_iter()
-            .filter(is_raised)
-            .collect(),
-    })
-}
-
-async fn has_quorum(client: &mut Client) -> bool {
-    let answer = timeout(READ_DEADLINE, dial::confirm_quorum(client)).await;
-    matches!(answer, Ok(Ok(())))
+    let could_serve = status.leader != 0 && !status.is_learner;
+    if could_serve
+        && let Ok(Ok(revision)) = timeout(READ_DEADLINE, client.confirmed_revision()).await
+    {
+        status.serves = true;
+        status.revision = revision;
+    }
+    Ok(status)
 }
 
 /// The list is read after a linearizable read on the same member, so it has every committed change.
-async fn member_list(mut leader: Client, names: &Names) -> Option<MemberList> {
-    let list = timeout(READ_DEADLINE, leader.member_list())
+async fn member_list(leader: &dyn MemberClient, names: &Names) -> Option<MemberList> {
+    timeout(READ_DEADLINE, leader.member_list(names))
         .await
         .ok()?
-        .ok()?;
-    let header = list.header()?;
-    let members = list.members().iter().map(|member| ListedMember {
-        id: member.id(),
-        name: member
-            .peer_urls()
-            .first()
-            .and_then(|url| names.member_at(url)),
-        learner: member.is_learner(),
-    });
-    Some(MemberList {
-        cluster_id: header.cluster_id(),
-        leader: header.member_id(),
-        members: members.collect(),
-    })
+        .ok()
 }

@@ -11,36 +11,38 @@ use super::{
     apply::{Applied, carry_out, save_decisions},
     cache::ObservationCache,
     clean_up::clean_up,
-    connections::Dialer,
     error::Error,
-    locations::{host_objects, site_objects},
-    names::Names,
-    objects::{KubernetesState, Objects, read_record, read_user_ca},
-    observe::observe,
+    identity::earlier_id,
+    locations::host_objects,
+    member_client::Connector,
+    objects::KubernetesState,
     pass::Pass,
-    plan::{self, Inputs, Trust},
+    plan::RestartTurn,
+    read::read_state,
     status::{self as cluster_status, Findings},
+    surveyor::Surveyor,
+    turns::RestartTurns,
 };
 use crate::{
     etcd::{
         context::Context,
         job::{self, JobState},
-        pki::Certificates,
     },
     k8s::{
         controller::{CleanUp, Controller},
         error::ReconcileError,
         queue::Requeue,
+        resource::annotate,
     },
     model::{
         backup::EtcdBackupSpec,
         cluster::{EtcdCluster, EtcdClusterSpec},
         cluster_status::EtcdClusterStatus,
         kind::{Key, Kind},
+        labels,
         metadata::HasMetadata,
         phase::Phase,
         reason::{Cause, Reason},
-        status::now,
     },
 };
 
@@ -55,11 +57,22 @@ const MID_STEP: Duration = Duration::from_secs(15);
 pub struct ClusterController {
     context: Arc<Context>,
     cache: Arc<ObservationCache>,
+    surveyor: Surveyor,
+    turns: RestartTurns,
 }
 
 impl ClusterController {
-    pub fn new(context: Arc<Context>, cache: Arc<ObservationCache>) -> Self {
-        Self { context, cache }
+    pub fn new(
+        context: Arc<Context>,
+        cache: Arc<ObservationCache>,
+        connector: Arc<dyn Connector>,
+    ) -> Self {
+        Self {
+            surveyor: Surveyor::new(context.clone(), cache.clone(), connector),
+            turns: RestartTurns::default(),
+            context,
+            cache,
+        }
     }
 
     async fn run_pass(
@@ -97,14 +110,22 @@ impl ClusterController {
     ) -> Result<Requeue, Error> {
         let key = cluster.key();
         let change_count = self.cache.change_count(&key);
-        let state = Arc::new(self.read(cluster).await?);
+        let host = &self.context.host;
+        let state = Arc::new(read_state(&self.context, cluster).await?);
 
-        let is_new = state.stored.is_none() && status.cluster_id.is_none();
-        if is_new && let Some(refusal) = cluster.refusal(&self.context.host.policy) {
+        let host_objects = host_objects(&self.context.sites, cluster);
+        if let Some(id) = earlier_id(cluster, &state, &host_objects).await? {
+            annotate(host, &key, cluster, labels::ID, &id).await?;
+            return Ok(Requeue::Now);
+        }
+        let is_new = state.stored.is_none()
+            && status.cluster_id.is_none()
+            && state.objects.claims.is_empty();
+        if is_new && let Some(refusal) = cluster.refusal(&host.policy) {
             let cause = Cause::new(Reason::InvalidSpec, refusal);
             status
                 .common
-                .update(cluster.generation(), now())
+                .update(cluster.generation(), host.now())
                 .failed(&cause);
             return Ok(Requeue::Never);
         }
@@ -114,6 +135,10 @@ impl ClusterController {
         // formed.
         let saved_record = save_decisions(&pass).await?;
         let applied = carry_out(&pass, &self.cache, saved_record.as_ref()).await;
+        let is_over_quota = matches!(applied, Err(Error::StorageQuota { .. }));
+        self.surveyor.with_memory(cluster, |memory| {
+            memory.is_over_storage_quota = is_over_quota
+        });
 
         let wrote_nothing = matches!(applied, Ok(Applied::NoWrites));
         if wrote_nothing {
@@ -123,82 +148,35 @@ impl ClusterController {
         Ok(self.next_poll(&pass, applied?))
     }
 
-    async fn read(&self, cluster: &EtcdCluster) -> Result<KubernetesState, Error> {
-        let sites = &self.context.sites;
-        let host = host_objects(sites, cluster);
-        let stored = read_record(&host, cluster).await?;
-        // A cluster that is already on a bound cluster runs on if its namespace loses the right.
-        if stored.is_none() {
-            sites.check_allowed(cluster.spec.binding(), cluster.namespace())?;
-        }
-
-        let site = site_objects(sites, cluster, stored.as_ref().map(|stored| &stored.record))?;
-        let objects = Objects::read(cluster, &host, &site).await?;
-        let user_ca = match &cluster.spec.security.tls.ca_secret {
-            Some(name) => Some(read_user_ca(&host, name).await),
-            None => None,
-        };
-        Ok(KubernetesState {
-            stored,
-            objects,
-            user_ca,
-        })
-    }
-
     async fn observe_and_plan<'a>(
         &'a self,
         cluster: &'a EtcdCluster,
         state: &'a KubernetesState,
     ) -> Result<Pass<'a>, Error> {
-        let context = &*self.context;
-        let now = now();
-        let site = site_objects(&context.sites, cluster, state.record())?;
-        let names = Names::of(cluster, &site.namespace);
-        let restores = context.host.list(cluster.namespace());
-        let record = match state.record() {
-            Some(record) => record.clone(),
-            None => plan::initial_record(cluster, &state.objects, &site.namespace, now),
-        };
-
-        let mut observed = observe(&state.objects, &record, &restores, now);
-        let stored_trust = Trust::stored_in(&state.objects, &names);
-        let certificates = &stored_trust.certificates;
-        let dialer = Dialer {
-            site: &site,
-            names: &names,
-            pods: &state.objects.pods,
-            uses_port_forward: context.sites.uses_port_forward(cluster.spec.binding()),
-            tls: certificates.as_ref().map(Certificates::client_tls),
-        };
-        let mut connections = self.cache.connections(&cluster.key());
-        connections.observe(&dialer, &record, &mut observed).await;
-        self.cache.keep_connections(&cluster.key(), connections);
-
-        let plan = plan::plan(Inputs {
-            cluster,
-            names: &names,
-            policy: &context.host.policy,
-            record: &record,
-            state,
-            stored_trust: &stored_trust,
-            observed: &observed,
-            restores: &restores,
-            now,
-        })?;
-        Ok(Pass {
-            context,
-            cluster,
-            host_objects: host_objects(&context.sites, cluster),
-            site_objects: site,
-            names,
-            state,
-            observed,
-            plan,
-        })
+        let host = &self.context.host;
+        let key = cluster.key();
+        let has_turn = self.turns.is_held_by(host, &key);
+        let pass = self
+            .surveyor
+            .observe_and_plan(cluster, state, has_turn)
+            .await?;
+        match pass.plan.step.restart_turn {
+            RestartTurn::NotNeeded => self.turns.give_back(host, &key),
+            RestartTurn::Wanted if self.turns.ask(host, &key) => {
+                return self.surveyor.observe_and_plan(cluster, state, true).await;
+            }
+            RestartTurn::Wanted | RestartTurn::InUse => {}
+        }
+        Ok(pass)
     }
 
+    /// The plan's record must be the stored one by now.
     async fn report(&self, pass: &Pass<'_>, wrote_nothing: bool, status: &mut EtcdClusterStatus) {
         let cluster = pass.cluster;
+        let mark = pass.plan.high_water_mark.clone();
+        self.surveyor
+            .with_memory(cluster, |memory| memory.high_water_mark = mark);
+
         let mut activity = pass.plan.step.activity.clone();
         // While a restore's Job runs, it knows better than the plan what is being done.
         let restore_job = &pass.observed.restore_job;
@@ -219,7 +197,8 @@ impl ClusterController {
             plan: &pass.plan,
             activity: activity.as_ref(),
             wrote_nothing,
-            now: now(),
+            hashes_agreed_at: pass.hashes_agreed_at,
+            now: self.context.host.now(),
         };
         cluster_status::write(&findings, status);
         if job_progress.is_some() {
@@ -264,7 +243,12 @@ impl Controller for ClusterController {
         match self.run_pass(cluster, status).await {
             Err(Error::Site(error)) if error.is_reconnecting() => Ok(Requeue::after_seconds(1)),
             Err(Error::Site(error)) if error.is_unreachable() => {
-                cluster_status::write_unreachable(cluster, &error.to_cause(), status, now());
+                cluster_status::write_unreachable(
+                    cluster,
+                    &error.to_cause(),
+                    status,
+                    self.context.host.now(),
+                );
                 Ok(Requeue::after_seconds(2))
             }
             outcome => outcome,
@@ -280,12 +264,13 @@ impl Controller for ClusterController {
             self.reconcile(cluster, status).await?;
             return Err(Error::DeletionProtected);
         }
-        cluster_status::write_deleting(cluster, status, now());
+        cluster_status::write_deleting(cluster, status, self.context.host.now());
         clean_up(&self.context.sites, cluster).await
     }
 
     fn forget(&self, key: &Key) {
         self.cache.forget(key);
+        self.turns.give_back(&self.context.host, key);
     }
 
     fn is_at_rest(&self, cached: &DynamicObject) -> bool {

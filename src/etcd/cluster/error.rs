@@ -8,7 +8,7 @@ use crate::{
         error::{ReconcileError, explain},
     },
     model::{
-        labels::ABANDON,
+        labels::{ABANDON, ID},
         reason::{Cause, Reason},
     },
 };
@@ -34,6 +34,24 @@ pub enum Error {
         claim: String,
         refusal: Box<kube::Error>,
     },
+    #[error("claim {claim} cannot be made: {}{advice}", explain(.refusal))]
+    StorageQuota {
+        claim: String,
+        refusal: Box<kube::Error>,
+        /// What holds the storage, if Tapestry knows.
+        advice: String,
+    },
+    #[error(
+        "this cluster's objects would have the labels of another's; make it again without the \
+         annotation {ID}"
+    )]
+    InstanceTaken,
+    #[error(
+        "several earlier clusters of this name have left data; to go on with one, set the annotation \
+         {ID} to one of {}, and to start empty, to any other value",
+        .0.join(", ")
+    )]
+    SeveralEarlierIds(Vec<String>),
     #[error("waiting for the member that uses the claim {claim} to stop")]
     SourceInUse { claim: String },
     #[error(
@@ -68,6 +86,9 @@ impl ReconcileError for Error {
             Self::PullSecret(cause) | Self::Trust(TrustError::UserCa(cause)) => cause.reason,
             Self::Action(EtcdCallError::Refused(_)) => Reason::EtcdRefused,
             Self::ResizeRefused { .. } => Reason::ResizeRefused,
+            Self::StorageQuota { .. } => Reason::StorageQuotaExceeded,
+            Self::InstanceTaken => Reason::NameTaken,
+            Self::SeveralEarlierIds(_) => Reason::DataAmbiguous,
             Self::SourceInUse { .. } => Reason::SourceInUse,
             Self::DeletionProtected => Reason::DeletionProtected,
             Self::Record(_) | Self::Trust(_) | Self::Action(_) => Reason::ReconcileError,

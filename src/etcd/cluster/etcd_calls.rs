@@ -2,9 +2,6 @@
 
 use std::time::Duration;
 
-use etcd_client::{
-    AlarmAction, AlarmOptions, AlarmType, Client, CompactionOptions, MemberAddOptions,
-};
 use tokio::time::timeout;
 
 use super::{connections::Connections, names::Names, plan::EtcdCall, record::Member};
@@ -48,7 +45,7 @@ pub async fn make_call(
     let client = member.and_then(|member| connections.client(member));
     let client = client.ok_or(EtcdCallError::NotConnected)?;
 
-    let result = timeout(deadline, send(client, call, names)).await;
+    let result = timeout(deadline, client.call(call, names)).await;
     let Err(error) = result.map_err(EtcdCallError::TimedOut)? else {
         return Ok(CallOutcome::Done);
     };
@@ -57,47 +54,4 @@ pub async fn make_call(
         CallErrorKind::NotReady => Ok(CallOutcome::TryAgain),
         _ => Err(EtcdCallError::Refused(error)),
     }
-}
-
-async fn send(mut client: Client, call: &EtcdCall, names: &Names) -> Result<(), CallError> {
-    match call {
-        EtcdCall::AddLearner { member } => {
-            let options = MemberAddOptions::new().with_is_learner();
-            client
-                .member_add([names.peer_url(member)], Some(options))
-                .await?;
-        }
-        EtcdCall::Promote { id } => {
-            client.member_promote(*id).await?;
-        }
-        EtcdCall::Remove { id } => {
-            client.member_remove(*id).await?;
-        }
-        EtcdCall::MoveLeader { to } => {
-            client.move_leader(*to).await?;
-        }
-        EtcdCall::Defragment { .. } => {
-            client.defragment().await?;
-        }
-        EtcdCall::Compact { revision } => {
-            let options = CompactionOptions::new().with_physical();
-            client.compact(*revision, Some(options)).await?;
-        }
-        EtcdCall::DisarmNoSpace => disarm_no_space(&mut client).await?,
-    }
-    Ok(())
-}
-
-async fn disarm_no_space(client: &mut Client) -> Result<(), CallError> {
-    let raised = client
-        .alarm(AlarmAction::Get, AlarmType::Nospace, None)
-        .await?;
-    for alarm in raised.alarms() {
-        let mut options = AlarmOptions::new();
-        options.with_member(alarm.member_id());
-        client
-            .alarm(AlarmAction::Deactivate, AlarmType::Nospace, Some(options))
-            .await?;
-    }
-    Ok(())
 }

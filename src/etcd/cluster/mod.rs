@@ -1,30 +1,45 @@
 //! The EtcdCluster controller. Only it touches members.
 //!
-//! One reconcile is `observe`, `plan`, `apply` and `status`, in that order; `controller` joins them.
-//! Only `plan` changes the record, and while the cluster exists, nothing is deleted that a plan does
-//! not name. Once it has been deleted, `clean_up` removes all that it owns.
+//! One reconcile is `read`, `observe`, `plan`, `apply` and `status`, in that order; `controller` joins
+//! them. Only `plan` changes the record, and while the cluster exists, nothing is deleted that a plan
+//! does not name. Once it has been deleted, `clean_up` removes all that it owns.
 
+pub mod accepted;
 mod apply;
 mod apply_objects;
 mod cache;
+mod claim_marks;
 mod clean_up;
 mod connections;
 mod controller;
 mod error;
 mod etcd_calls;
+mod grpc_client;
+mod hash_check;
+mod identity;
 pub mod locations;
+pub mod member_client;
 pub mod names;
 pub mod objects;
 mod observe;
-mod observed;
+pub mod observed;
 mod pass;
 mod plan;
+mod pod_version;
+mod read;
 pub mod record;
+mod record_format;
 #[cfg(test)]
 mod release_tests;
 mod render;
 mod status;
+mod surveyor;
+mod turns;
+mod vet;
 mod view;
 
 pub use cache::ObservationCache;
 pub use controller::ClusterController;
+pub use grpc_client::GrpcConnector;
+#[cfg(test)]
+pub use plan::EtcdCall;

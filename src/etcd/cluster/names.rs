@@ -21,6 +21,8 @@ pub const VOTER_LABEL: &str = "tapestry.io/voter";
 pub const RETAINED_LABEL: &str = "tapestry.io/retained";
 /// On a member's pod: the hash of its config.
 pub const CONFIG_HASH_ANNOTATION: &str = "tapestry.io/revision";
+/// On a member's pod: the hash of the pod as it was rendered.
+pub const POD_HASH_ANNOTATION: &str = "tapestry.io/pod-hash";
 /// On a member's pod: the hash of its server certificate. A change to any annotation makes the
 /// kubelet refresh the mounted certificates at once.
 pub const CERTIFICATES_ANNOTATION: &str = "tapestry.io/certificates";
@@ -165,6 +167,13 @@ impl Names {
         names.extend_from_slice(extra);
         names
     }
+}
+
+/// The number of a member. `None` for a name that is not one of this cluster's members'.
+pub fn member_number(name: &str, prefix: &str) -> Option<u32> {
+    let digits = name.strip_prefix(prefix)?.strip_prefix('-')?;
+    let number: u32 = digits.parse().ok()?;
+    (number.to_string() == digits).then_some(number)
 }
 
 /// A member's one pod.

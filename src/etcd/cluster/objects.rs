@@ -9,30 +9,39 @@ use k8s_openapi::api::{
 use serde::de::DeserializeOwned;
 
 use super::{
-    names::{DOCUMENT_KEY, Names, RECORD_KEY},
+    names::{DOCUMENT_KEY, Names, RECORD_KEY, RETAINED_LABEL},
     record::Record,
+    record_format::{self, FormatError},
 };
 use crate::{
     etcd::pki::{Identity, InvalidCa},
     k8s::{
         error::explain,
         owned::OwnedObjects,
+        owner::CLUSTER_LABEL,
         secret::{UserSecret, secret_text},
     },
     model::{
         cluster::EtcdCluster,
+        labels,
         metadata::HasMetadata,
         reason::{Cause, Reason},
+        restore::EtcdRestore,
         status,
     },
 };
 
 /// All that one reconcile reads from Kubernetes.
+#[derive(Default)]
 pub struct KubernetesState {
     pub stored: Option<StoredRecord>,
     pub objects: Objects,
     /// The user's CA, where the spec names one.
     pub user_ca: Option<Result<Identity, Cause>>,
+    /// The claim that the restore in the record is to copy, whoever owns it.
+    pub source_claim: Option<PersistentVolumeClaim>,
+    /// The namespace's restores, while one is about to switch. A cache could miss its cancel.
+    pub restores: Option<Vec<EtcdRestore>>,
 }
 
 impl KubernetesState {
@@ -55,6 +64,11 @@ pub enum RecordError {
          the members"
     )]
     Unreadable { name: String },
+    #[error(
+        "the ConfigMap {name} is a record of format {format}, which a later release of Tapestry \
+         wrote; go back to that release"
+    )]
+    TooNew { name: String, format: u32 },
 }
 
 pub async fn read_record(
@@ -67,16 +81,18 @@ pub async fn read_record(
         return Ok(None);
     };
     match parse_record(&config_map) {
-        Some(record) if host.owner.owns(&config_map) => {
-            Ok(Some(StoredRecord { config_map, record }))
-        }
-        _ => Err(RecordError::Unreadable { name }),
+        Ok(record) if host.owner.owns(&config_map) => Ok(Some(StoredRecord { config_map, record })),
+        Ok(_) | Err(FormatError::Unreadable) => Err(RecordError::Unreadable { name }),
+        Err(FormatError::TooNew(format)) => Err(RecordError::TooNew { name, format }),
     }
 }
 
-pub fn parse_record(config_map: &ConfigMap) -> Option<Record> {
-    let text = config_map.data.as_ref()?.get(RECORD_KEY)?;
-    serde_json::from_str(text).ok()
+pub fn parse_record(config_map: &ConfigMap) -> Result<Record, FormatError> {
+    let text = config_map
+        .data
+        .as_ref()
+        .and_then(|data| data.get(RECORD_KEY));
+    record_format::parse(text.ok_or(FormatError::Unreadable)?)
 }
 
 /// The objects that are labelled as one cluster's.
@@ -92,6 +108,10 @@ pub struct Objects {
     pub pods: Vec<Pod>,
     pub claims: Vec<PersistentVolumeClaim>,
     pub jobs: Vec<Job>,
+    /// The claims in service of a cluster that had this name and another ID.
+    pub earlier_claims: Vec<PersistentVolumeClaim>,
+    /// Another owner's members have this cluster's instance label, so its selectors would match them.
+    pub is_instance_taken: bool,
 }
 
 impl Objects {
@@ -113,16 +133,26 @@ impl Objects {
     }
 
     async fn read_site(site: &OwnedObjects) -> kube::Result<Self> {
+        let owner = &site.owner;
         let (secrets, config_maps, services, budgets, stateful_sets, pods, claims, jobs) = tokio::try_join!(
             site.list::<Secret>(),
             site.list::<ConfigMap>(),
             site.list::<Service>(),
             site.list::<PodDisruptionBudget>(),
-            site.list::<StatefulSet>(),
+            site.list_labelled::<StatefulSet>(labels::INSTANCE, &owner.instance),
             site.list::<Pod>(),
-            site.list::<PersistentVolumeClaim>(),
+            site.list_labelled::<PersistentVolumeClaim>(CLUSTER_LABEL, &owner.cluster),
             site.list::<Job>(),
         )?;
+        let (stateful_sets, foreign): (_, Vec<_>) =
+            stateful_sets.into_iter().partition(|set| owner.owns(set));
+        let (claims, mut earlier_claims): (_, Vec<_>) =
+            claims.into_iter().partition(|claim| owner.owns(claim));
+        earlier_claims.retain(|claim| {
+            claim.annotation(labels::OWNER) == Some(&owner.path)
+                && claim.label(RETAINED_LABEL).is_none()
+                && !claim.is_terminating()
+        });
         Ok(Self {
             host_secrets: Vec::new(),
             secrets,
@@ -133,7 +163,15 @@ impl Objects {
             pods,
             claims,
             jobs,
+            earlier_claims,
+            is_instance_taken: !foreign.is_empty(),
         })
+    }
+
+    /// Whether the cluster has been started where these objects are. On a bound cluster, where no
+    /// tenant can write, that shows that it was once allowed there.
+    pub fn show_an_installation(&self, names: &Names) -> bool {
+        !self.stateful_sets.is_empty() || named(&self.config_maps, &names.bootstrap()).is_some()
     }
 }
 

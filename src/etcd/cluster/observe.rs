@@ -1,5 +1,7 @@
 //! Says what a cluster's Kubernetes objects mean. No I/O. `connections` adds what only etcd can tell.
 
+use std::collections::BTreeMap;
+
 use jiff::{SignedDuration, Timestamp};
 use k8s_openapi::api::{
     apps::v1::StatefulSet,
@@ -7,19 +9,27 @@ use k8s_openapi::api::{
 };
 
 use super::{
-    names::{self, CERTIFICATES_ANNOTATION, CONFIG_HASH_ANNOTATION, RETAINED_LABEL, VOTER_LABEL},
-    objects::{Objects, named},
-    observed::{ClaimObservation, MemberObservation, Observed, PodLabels, PodObservation},
-    record::Record,
+    claim_marks::ClaimMarks,
+    locations::owner_of,
+    names::{
+        self, CERTIFICATES_ANNOTATION, Names, POD_HASH_ANNOTATION, RETAINED_LABEL, VOTER_LABEL,
+    },
+    objects::{KubernetesState, Objects, named},
+    observed::{
+        ClaimObservation, MemberObservation, Observed, PodLabels, PodObservation, SourceCheck,
+    },
+    pod_version::{ExpectedPod, config_hash},
+    record::{Record, from_hex},
 };
 use crate::{
     etcd::{
-        job::JobState,
+        job::{JobState, JobUser},
         pod::status::{containers, is_running, obstacle, summarize_log},
     },
     model::{
+        cluster::EtcdCluster,
+        labels::Labels,
         metadata::HasMetadata,
-        phase::Phase,
         reason::{Cause, Reason},
         restore::EtcdRestore,
         units::Quantity,
@@ -39,20 +49,49 @@ const POD_CREATION: SignedDuration = SignedDuration::from_secs(10);
 const CLAIM_BINDING: SignedDuration = SignedDuration::from_secs(5);
 const POD_REMOVAL: SignedDuration = SignedDuration::from_secs(10);
 
+/// Whose objects are observed.
+#[derive(Clone, Copy)]
+pub struct Subject<'a> {
+    pub cluster: &'a EtcdCluster,
+    pub names: &'a Names,
+    pub record: &'a Record,
+}
+
 /// `restores` are those of the cluster's namespace.
 pub fn observe(
-    objects: &Objects,
-    record: &Record,
+    subject: Subject,
+    state: &KubernetesState,
     restores: &[EtcdRestore],
     now: Timestamp,
 ) -> Observed {
-    let member_names = record.members_and_seed().map(|member| member.name.clone());
-    let members = member_names
-        .chain(names_of(&objects.claims))
-        .map(|name| (name.clone(), observe_member(objects, &name, now)));
+    let Subject {
+        cluster,
+        names,
+        record,
+    } = subject;
+    let objects = &state.objects;
+    let owner = owner_of(cluster);
+
+    let mut members = BTreeMap::new();
+    for member in record.members_and_seed() {
+        let expected = ExpectedPod::of(&owner, names, member);
+        let observation = observe_member(objects, &member.name, Some(&expected), now);
+        members.insert(member.name.clone(), observation);
+    }
+    for claim in objects
+        .claims
+        .iter()
+        .filter(|claim| !record.uses_claim(claim.name()))
+    {
+        members.insert(
+            claim.name().into(),
+            observe_member(objects, claim.name(), None, now),
+        );
+    }
+
     let source_claims = restores
         .iter()
-        .filter(|restore| restore.status.common.phase == Phase::Running)
+        .filter(|restore| !restore.status.common.is_finished())
         .filter_map(|restore| restore.status.source.as_ref()?.claim_name.clone());
     let restore_job = match record.seed() {
         Some(seed) => JobState::of(
@@ -62,22 +101,49 @@ pub fn observe(
         ),
         None => JobState::Absent,
     };
+    let service = named(&objects.services, &names.client_service);
     Observed {
-        members: members.collect(),
-        member_list: None,
+        members,
         source_claims: source_claims.collect(),
         restore_job,
+        restore_source: check_source(subject, state),
+        service_selects: service.and_then(|service| voter_label(&service.spec.as_ref()?.selector)),
         stateful_sets: names_of(&objects.stateful_sets),
         jobs: names_of(&objects.jobs),
         secrets: names_of(&objects.secrets),
+        ..Observed::default()
     }
+}
+
+/// The source came through a status and a record, both of which the tenant can write.
+fn check_source(subject: Subject, state: &KubernetesState) -> SourceCheck {
+    let Some(restore) = subject.record.fetching_restore() else {
+        return SourceCheck::Unchecked;
+    };
+    let user = JobUser {
+        namespace: subject.cluster.namespace(),
+        is_on_bound_cluster: subject.cluster.spec.placement.is_some(),
+    };
+    match user.check_source(&restore.source, state.source_claim.as_ref()) {
+        Ok(()) => SourceCheck::Allowed,
+        Err(refusal) => SourceCheck::Refused(refusal.message),
+    }
+}
+
+fn voter_label(labels: &Option<Labels>) -> Option<u64> {
+    from_hex(labels.as_ref()?.get(VOTER_LABEL)?)
 }
 
 fn names_of(objects: &[impl HasMetadata]) -> Vec<String> {
     objects.iter().map(|object| object.name().into()).collect()
 }
 
-fn observe_member(objects: &Objects, name: &str, now: Timestamp) -> MemberObservation {
+fn observe_member(
+    objects: &Objects,
+    name: &str,
+    expected: Option<&ExpectedPod>,
+    now: Timestamp,
+) -> MemberObservation {
     let claim = named(&objects.claims, name);
     let stateful_set = named(&objects.stateful_sets, name);
     let pod = named(&objects.pods, &names::pod(name));
@@ -93,8 +159,19 @@ fn observe_member(objects: &Objects, name: &str, now: Timestamp) -> MemberObserv
         });
     MemberObservation {
         claim: claim.map(observe_claim),
-        template_hash: stateful_set.and_then(template_hash),
-        pod: pod.map(|pod| observe_pod(pod, now)),
+        votes_in: stateful_set.and_then(|stateful_set| {
+            voter_label(
+                &stateful_set
+                    .spec
+                    .as_ref()?
+                    .template
+                    .metadata
+                    .as_ref()?
+                    .labels,
+            )
+        }),
+        template_hash: stateful_set.and_then(|stateful_set| template_hash(stateful_set, expected)),
+        pod: pod.map(|pod| observe_pod(pod, expected, now)),
         status: None,
         problem,
     }
@@ -104,6 +181,7 @@ fn observe_claim(claim: &PersistentVolumeClaim) -> ClaimObservation {
     ClaimObservation {
         terminating: claim.is_terminating(),
         retained: claim.label(RETAINED_LABEL).is_some(),
+        marks: ClaimMarks::on(claim),
         requested_bytes: requested_bytes(claim).filter(|bytes| *bytes > 0),
         capacity_bytes: capacity_bytes(claim).filter(|bytes| *bytes > 0),
     }
@@ -120,27 +198,30 @@ fn capacity_bytes(claim: &PersistentVolumeClaim) -> Option<i64> {
 }
 
 /// `None` until the StatefulSet controller has seen the template, as it would still use the old one.
-fn template_hash(stateful_set: &StatefulSet) -> Option<String> {
+fn template_hash(stateful_set: &StatefulSet, expected: Option<&ExpectedPod>) -> Option<String> {
     if stateful_set.status.as_ref()?.observed_generation != stateful_set.metadata.generation {
         return None;
     }
-    let metadata = stateful_set.spec.as_ref()?.template.metadata.as_ref()?;
-    metadata
-        .annotations
-        .as_ref()?
-        .get(CONFIG_HASH_ANNOTATION)
-        .cloned()
+    let template = &stateful_set.spec.as_ref()?.template;
+    Some(config_hash(
+        expected,
+        template.metadata.as_ref()?,
+        template.spec.as_ref(),
+    ))
 }
 
-fn observe_pod(pod: &Pod, now: Timestamp) -> PodObservation {
+fn observe_pod(pod: &Pod, expected: Option<&ExpectedPod>, now: Timestamp) -> PodObservation {
     let container = containers(pod).next();
     // The deletion timestamp is the end of the grace period.
     let grace_end = pod.metadata.deletion_timestamp.as_ref();
+    let lacks_pod_hash = pod.annotation(POD_HASH_ANNOTATION).is_none();
+    let missing_pod_hash = expected
+        .filter(|expected| lacks_pod_hash && expected.matches(&pod.metadata, pod.spec.as_ref()))
+        .map(|expected| expected.pod_hash.clone());
     PodObservation {
-        config_hash: pod
-            .annotation(CONFIG_HASH_ANNOTATION)
-            .unwrap_or_default()
-            .into(),
+        config_hash: config_hash(expected, &pod.metadata, pod.spec.as_ref()),
+        missing_pod_hash,
+        container_id: container.and_then(|container| container.container_id.clone()),
         labels: PodLabels {
             voter: pod.label(VOTER_LABEL).map(String::from),
             certificates_hash: pod.annotation(CERTIFICATES_ANNOTATION).map(String::from),

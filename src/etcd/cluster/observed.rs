@@ -4,7 +4,11 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use strum::AsRefStr;
 
-use crate::{etcd::job::JobState, model::reason::Cause};
+use super::claim_marks::ClaimMarks;
+use crate::{
+    etcd::job::JobState,
+    model::{hashes::Verdict, reason::Cause},
+};
 
 #[derive(Clone, Debug, Default)]
 pub struct Observed {
@@ -15,15 +19,39 @@ pub struct Observed {
     /// The claims that running restores read.
     pub source_claims: BTreeSet<String>,
     pub restore_job: JobState,
+    pub restore_source: SourceCheck,
+    /// The etcd cluster that the client Service leads to.
+    pub service_selects: Option<u64>,
+    /// The last comparison of the members' hashes.
+    pub hashes: Option<HashComparison>,
+    /// In the last pass, a ResourceQuota refused a claim.
+    pub is_over_storage_quota: bool,
     /// The names of the cluster's objects of these kinds, where its members run.
     pub stateful_sets: Vec<String>,
     pub jobs: Vec<String>,
     pub secrets: Vec<String>,
 }
 
+/// Whether the tenant may read what the restore in the record names.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub enum SourceCheck {
+    #[default]
+    Unchecked,
+    Allowed,
+    Refused(String),
+}
+
+#[derive(Clone, Debug)]
+pub struct HashComparison {
+    pub cluster_id: u64,
+    pub verdict: Verdict,
+}
+
 #[derive(Clone, Debug, Default)]
 pub struct MemberObservation {
     pub claim: Option<ClaimObservation>,
+    /// The etcd cluster that the StatefulSet's voter label names.
+    pub votes_in: Option<u64>,
     /// The config hash that the StatefulSet would give a new pod.
     pub template_hash: Option<String>,
     pub pod: Option<PodObservation>,
@@ -38,13 +66,19 @@ pub struct ClaimObservation {
     pub terminating: bool,
     /// It is labelled as having outlived its cluster.
     pub retained: bool,
+    pub marks: ClaimMarks,
     pub requested_bytes: Option<i64>,
     pub capacity_bytes: Option<i64>,
 }
 
 #[derive(Clone, Debug, Default)]
 pub struct PodObservation {
+    /// Empty if the pod is not what its config would be rendered as today.
     pub config_hash: String,
+    /// The pod hash to put on a pod that lacks one, and is up to date.
+    pub missing_pod_hash: Option<String>,
+    /// Changes whenever etcd starts.
+    pub container_id: Option<String>,
     pub labels: PodLabels,
     pub running: bool,
     pub ready: bool,
@@ -71,8 +105,10 @@ pub struct EtcdStatus {
     /// Zero while it knows of none.
     pub leader: u64,
     pub version: String,
+    pub is_learner: bool,
     /// A linearizable read went through.
     pub serves: bool,
+    /// If it serves, no acknowledged write is later than this.
     pub revision: i64,
     pub raft_index: u64,
     pub applied_index: u64,
@@ -105,6 +141,7 @@ pub struct ListedMember {
 
 static NOTHING_OBSERVED: MemberObservation = MemberObservation {
     claim: None,
+    votes_in: None,
     template_hash: None,
     pod: None,
     status: None,
@@ -121,6 +158,24 @@ impl MemberObservation {
     /// False if there is no pod.
     pub fn pod_is(&self, test: impl Fn(&PodObservation) -> bool) -> bool {
         self.pod.as_ref().is_some_and(test)
+    }
+
+    /// The claim, unless it is being deleted or has outlived an earlier cluster.
+    pub fn live_claim(&self) -> Option<&ClaimObservation> {
+        self.claim
+            .as_ref()
+            .filter(|claim| !claim.terminating && !claim.retained)
+    }
+
+    /// The etcd cluster whose data the claim holds, if its member may have served. A claim from
+    /// before there were marks is known by its StatefulSet.
+    pub fn holds_data_of(&self) -> Option<u64> {
+        self.live_claim()?.marks.cluster_id.or(self.votes_in)
+    }
+
+    pub fn is_marked_retired(&self) -> bool {
+        self.live_claim()
+            .is_some_and(|claim| claim.marks.retired.is_some())
     }
 
     pub fn capacity_bytes(&self) -> Option<i64> {

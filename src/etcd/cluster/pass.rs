@@ -1,5 +1,7 @@
 //! One pass over a cluster: what was read and observed, and what was planned from that.
 
+use jiff::Timestamp;
+
 use super::{names::Names, objects::KubernetesState, observed::Observed, plan::Plan, view::View};
 use crate::{etcd::context::Context, k8s::owned::OwnedObjects, model::cluster::EtcdCluster};
 
@@ -13,6 +15,8 @@ pub struct Pass<'a> {
     pub names: Names,
     pub state: &'a KubernetesState,
     pub observed: Observed,
+    /// When the voters were last found to hold the same data, unless they have differed since.
+    pub hashes_agreed_at: Option<Timestamp>,
     pub plan: Plan,
 }
 

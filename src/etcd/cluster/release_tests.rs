@@ -3,17 +3,19 @@
 
 use std::path::{Path, PathBuf};
 
+use k8s_openapi::api::core::v1::{ConfigMap, Pod};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::{
     locations::owner_of,
-    names::{Names, RECORD_KEY},
+    names::{CONFIG_HASH_ANNOTATION, Names, POD_HASH_ANNOTATION, RECORD_KEY},
     objects::{KubernetesState, Objects, StoredRecord, named, parse_record},
-    observe::observe,
+    observe::{Subject, observe},
     observed::{EtcdStatus, ListedMember, MemberList, Observed},
-    plan::{Inputs, Plan, Trust, plan},
+    plan::{Inputs, Plan, RestartTurn, Trust, plan},
     record::{Record, hex},
+    record_format::FORMAT,
     render,
 };
 use crate::{
@@ -69,6 +71,7 @@ impl FrozenCluster {
             pods: of_kind(&all, "Pod"),
             claims: of_kind(&all, "PersistentVolumeClaim"),
             jobs: of_kind(&all, "Job"),
+            ..Objects::default()
         };
         let config_map = named(&objects.config_maps, &names.record())
             .unwrap()
@@ -82,7 +85,7 @@ impl FrozenCluster {
             state: KubernetesState {
                 stored: Some(StoredRecord { config_map, record }),
                 objects,
-                user_ca: None,
+                ..KubernetesState::default()
             },
             folder,
             cluster,
@@ -94,10 +97,20 @@ impl FrozenCluster {
         self.state.record().unwrap()
     }
 
+    fn observe(&self) -> Observed {
+        let subject = Subject {
+            cluster: &self.cluster,
+            names: &self.names,
+            record: self.record(),
+        };
+        let now = self.cluster.status.last_sync_time.unwrap();
+        observe(subject, &self.state, &self.restores, now)
+    }
+
     /// Plans at the moment of the freeze.
     fn plan(&self) -> Plan {
         let now = self.cluster.status.last_sync_time.unwrap();
-        let mut observed = observe(&self.state.objects, self.record(), &self.restores, now);
+        let mut observed = self.observe();
         self.add_etcd_answers(&mut observed);
         let inputs = Inputs {
             cluster: &self.cluster,
@@ -108,6 +121,8 @@ impl FrozenCluster {
             stored_trust: &Trust::stored_in(&self.state.objects, &self.names),
             observed: &observed,
             restores: &self.restores,
+            high_water_mark: None,
+            has_restart_turn: false,
             now,
         };
         plan(inputs).unwrap()
@@ -155,16 +170,29 @@ fn frozen_clusters() -> Vec<(FrozenCluster, Option<Phase>)> {
     clusters
 }
 
+/// The release ignores what it does not know, so a record that has only grown can be rolled back.
 #[test]
-fn a_released_record_is_written_back_as_it_was() {
+fn a_released_record_is_migrated_by_adding_to_it() {
+    let json_in = |config_map: &ConfigMap| -> Value {
+        serde_json::from_str(&config_map.data.as_ref().unwrap()[RECORD_KEY]).unwrap()
+    };
     for (frozen, _) in frozen_clusters() {
-        let stored = &frozen.state.stored.as_ref().unwrap().config_map;
+        let stored = json_in(&frozen.state.stored.as_ref().unwrap().config_map);
         let owner = owner_of(&frozen.cluster);
-        let written = render::record_config_map(&owner, &frozen.names, frozen.record());
-        assert_eq!(
-            written.data.unwrap()[RECORD_KEY],
-            stored.data.as_ref().unwrap()[RECORD_KEY]
-        );
+        let written = json_in(&render::record_config_map(
+            &owner,
+            &frozen.names,
+            &frozen.plan().step.record,
+        ));
+
+        assert_eq!(stored.get("format"), None);
+        assert_eq!(written["format"], FORMAT);
+        assert!(written["servingSince"].is_string());
+        for change in json_patch::diff(&stored, &written).iter() {
+            let is_new_field =
+                change.path().count() == 1 && stored.pointer(change.path().as_str()).is_none();
+            assert!(is_new_field, "{change} in {}", frozen.folder.display());
+        }
     }
 }
 
@@ -182,9 +210,24 @@ fn a_released_cluster_goes_on_from_where_it_was() {
         assert_eq!(plan.trust_warning, None, "{place}");
 
         // Each waits for a pod, so there is nothing to do.
-        assert_eq!(plan.step.record, *frozen.record(), "{place}");
-        assert!(!plan.takes_a_step(), "{place}");
+        assert_eq!(plan.step.command, None, "{place}");
+        assert_eq!(plan.step.restart_turn, RestartTurn::NotNeeded, "{place}");
+        assert_eq!(plan.notices, [], "{place}");
+        assert!(
+            plan.trust == Trust::stored_in(&frozen.state.objects, &frozen.names),
+            "{place}"
+        );
         let changes = plan.objects.unwrap();
+        let started = frozen
+            .record()
+            .members
+            .iter()
+            .filter(|member| member.started);
+        assert_eq!(
+            changes.claim_marks.len(),
+            started.count() + frozen.record().retired.len(),
+            "{place}"
+        );
         assert_eq!(changes.deletions, [], "{place}");
         assert_eq!(changes.start_restore_job, None, "{place}");
         for member in changes.members {
@@ -197,8 +240,7 @@ fn a_released_cluster_goes_on_from_where_it_was() {
 #[test]
 fn a_released_member_keeps_its_config_hash() {
     for (frozen, _) in frozen_clusters() {
-        let now = frozen.cluster.status.last_sync_time.unwrap();
-        let observed = observe(&frozen.state.objects, frozen.record(), &[], now);
+        let observed = frozen.observe();
         for member in frozen.record().running() {
             let released_hash = &observed.member(&member.name).template_hash;
             assert_eq!(
@@ -209,4 +251,39 @@ fn a_released_member_keeps_its_config_hash() {
             );
         }
     }
+}
+
+/// The first frozen cluster is at rest.
+fn at_rest_with_pods_changed(change: impl Fn(&mut Pod)) -> Plan {
+    let (mut frozen, _) = frozen_clusters().remove(0);
+    frozen.state.objects.pods.iter_mut().for_each(change);
+    frozen.plan()
+}
+
+#[test]
+fn only_a_pod_that_differs_from_todays_rendering_is_restarted() {
+    let (frozen, _) = frozen_clusters().remove(0);
+    let stamps = frozen.plan().objects.unwrap().members;
+
+    // A release that changes the form of the config, and not the pod.
+    let plan = at_rest_with_pods_changed(|pod| {
+        let stamp = stamps
+            .iter()
+            .find(|changes| pod.name().starts_with(&changes.member.name));
+        let annotations = pod.metadata.annotations.as_mut().unwrap();
+        annotations.insert(CONFIG_HASH_ANNOTATION.into(), "of-another-form".into());
+        annotations.insert(
+            POD_HASH_ANNOTATION.into(),
+            stamp.unwrap().add_pod_hash.clone().unwrap(),
+        );
+    });
+    assert_eq!(plan.step.activity, None);
+
+    // A release that changes a flag, and not the config.
+    let plan = at_rest_with_pods_changed(|pod| {
+        let container = &mut pod.spec.as_mut().unwrap().containers[0];
+        container.command.as_mut().unwrap().pop();
+    });
+    assert_eq!(plan.step.restart_turn, RestartTurn::Wanted);
+    assert_eq!(plan.step.command, None);
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 
 use super::{
     observed::{Alarm, EtcdStatus, ListedMember, MemberList, MemberObservation, Observed},
-    record::{Member, MemberConfig, Record},
+    record::{Member, MemberConfig, Record, RetiredClaim, hex},
 };
 use crate::model::reason::{Cause, Reason};
 
@@ -79,7 +79,8 @@ impl<'a> View<'a> {
 
     /// Healthy, and reached through the client Service.
     pub fn is_ready(self, member: &Member) -> bool {
-        member.voter && self.is_healthy(member) && self.observation(member).pod_is(|pod| pod.ready)
+        let is_in_service = member.voter && !member.damaged;
+        is_in_service && self.is_healthy(member) && self.observation(member).pod_is(|pod| pod.ready)
     }
 
     /// Whether most of the voters that the leader lists are ours, and serve.
@@ -128,6 +129,7 @@ impl<'a> View<'a> {
             return false;
         }
         let claim_is_gone = match &observation.claim {
+            Some(claim) if claim.retained => true,
             Some(claim) => claim.terminating && !observation.pod_is(|pod| pod.running),
             None => true,
         };
@@ -157,7 +159,13 @@ impl<'a> View<'a> {
             let observation = self.observation(member);
             let runs = observation.problem.is_none()
                 && observation.pod_is(|pod| pod.running && !pod.terminating);
-            (self.is_leader(member), raft_index, member.voter, runs)
+            (
+                !member.damaged,
+                self.is_leader(member),
+                raft_index,
+                member.voter,
+                runs,
+            )
         })
     }
 
@@ -177,6 +185,20 @@ impl<'a> View<'a> {
         if self.record.stopped.contains(&member.name) {
             return Cause::new(Reason::Stopped, "a restore has stopped it");
         }
+        if member.damaged {
+            let message = "its data differs from the other members', so it is being replaced";
+            return Cause::new(Reason::DataDiffers, message);
+        }
+        if let Some(other) = &self.observation(member).status
+            && !self.is_this_cluster(other.cluster_id)
+            && self.record.member(&member.name).is_some()
+        {
+            let message = format!(
+                "its volume holds another etcd cluster, {}",
+                hex(other.cluster_id)
+            );
+            return Cause::new(Reason::DataDiffers, message);
+        }
         if let Some(problem) = &self.observation(member).problem {
             return problem.clone();
         }
@@ -191,6 +213,28 @@ impl<'a> View<'a> {
             );
         }
         Cause::new(Reason::Starting, "it is starting")
+    }
+
+    /// The retired claims that are still there.
+    pub fn retired_claims(self) -> impl Iterator<Item = &'a RetiredClaim> {
+        let retired = self.record.retired.iter();
+        retired.filter(move |claim| self.observed.member(&claim.name).live_claim().is_some())
+    }
+
+    /// What to add to a storage quota's refusal.
+    pub fn storage_advice(self) -> String {
+        let names: Vec<_> = self
+            .retired_claims()
+            .map(|claim| claim.name.as_str())
+            .collect();
+        if names.is_empty() {
+            return String::new();
+        }
+        format!(
+            ". The retired claims {} count against it, and may hold writes that the cluster lacks; \
+             raise the quota, or discard one",
+            names.join(", ")
+        )
     }
 
     /// Says who is missing from the quorum, and what to do if they never return.

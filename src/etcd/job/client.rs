@@ -25,11 +25,6 @@ pub async fn start(site: &OwnedObjects, request: &JobRequest) -> Result<(), Erro
     Ok(())
 }
 
-pub async fn observe(site: &OwnedObjects, name: &str) -> kube::Result<JobState> {
-    let (jobs, pods) = tokio::try_join!(site.list(), site.list())?;
-    Ok(JobState::of(name, &jobs, &pods))
-}
-
 /// How far a running Job has come. The agent logs that, as a line of JSON.
 pub async fn progress(site: &OwnedObjects, state: &JobState) -> Option<Progress> {
     let JobState::Running { pod, container } = state else {

@@ -1,6 +1,7 @@
 //! The Jobs that move snapshots. Each has a Secret of the same name with its whole task, keys
 //! included, so it runs alike on the host and on a bound cluster.
 
+mod access;
 pub mod client;
 pub mod credentials;
 mod error;
@@ -8,6 +9,7 @@ pub mod render;
 mod request;
 mod state;
 
+pub use access::JobUser;
 pub use error::Error;
 pub use request::{JobRequest, RestoreWork, Work};
 pub use state::JobState;

@@ -32,6 +32,8 @@ pub enum JobState {
         message: String,
         /// The snapshot is at fault.
         damaged: bool,
+        /// There is no object to take up.
+        missing: bool,
     },
 }
 
@@ -108,8 +110,11 @@ fn report_of(end: &ContainerStateTerminated) -> Report {
 fn failure(container: &str, end: &ContainerStateTerminated) -> JobState {
     let report = report_of(end);
     if let Some(message) = report.error {
-        let damaged = report.damaged;
-        return JobState::Failed { message, damaged };
+        return JobState::Failed {
+            message,
+            damaged: report.damaged,
+            missing: report.missing,
+        };
     }
     let message = format!(
         "the step {container} ended with the code {} ({}) {}",
@@ -121,6 +126,7 @@ fn failure(container: &str, end: &ContainerStateTerminated) -> JobState {
         message: message.trim().into(),
         // Only the agent can tell a bad snapshot from a full disk or a bad image.
         damaged: false,
+        missing: false,
     }
 }
 
@@ -134,6 +140,7 @@ fn lost_result(job: &Job) -> Option<JobState> {
     Some(JobState::Failed {
         message: format!("the Job's pod was removed before its result was read: {detail}"),
         damaged: false,
+        missing: false,
     })
 }
 

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::{
     error::Error,
-    plan::{self, Cancellation, Halt, RestorePlan, RestoreStage, RestoreTarget, SourceObservation},
+    plan::{self, Halt, RestorePlan, RestoreStage, RestoreTarget, SourceObservation},
 };
 use crate::{
     etcd::{
@@ -25,7 +25,6 @@ use crate::{
         labels,
         metadata::HasMetadata,
         restore::{EtcdRestore, EtcdRestoreSpec, EtcdRestoreStatus, RestoreSource},
-        status::now,
     },
 };
 
@@ -62,6 +61,7 @@ impl Controller for RestoreController {
             .await?;
         }
         *status = plan.status;
+        plan::answer_cancel(restore, status);
         Ok(plan.requeue)
     }
 
@@ -76,10 +76,8 @@ impl Controller for RestoreController {
             && plan::can_cancel(&cluster)
         {
             let record = self.read_record(&cluster).await?;
-            match plan::cancellation(restore, &cluster, record.as_ref()) {
-                Cancellation::Pending => return Ok(CleanUp::Pending(Requeue::after_seconds(1))),
-                Cancellation::ClusterPaused => return Err(Error::ClusterPaused),
-                Cancellation::Done => {}
+            if !plan::has_ended_in(record.as_ref(), restore) {
+                return Ok(CleanUp::Pending(Requeue::after_seconds(1)));
             }
         }
         self.discard_unformed_cluster(restore).await?;
@@ -95,14 +93,14 @@ impl RestoreController {
     /// Each decision says what must be read for the next: the target, its source, the source's keys.
     async fn begin(&self, restore: &EtcdRestore) -> Result<RestorePlan, Error> {
         let host = &self.context.host;
-        let halted = |halt| Ok(plan::halted(restore, halt, now()));
-
         let others = host.list(restore.namespace());
+        let cluster = self.fetch_cluster(restore).await?;
+        let pinned = plan::pin(restore, cluster.as_ref(), &others);
+        let halted = |halt| Ok(plan::halted(restore, pinned.clone(), halt, host.now()));
+
         if let Err(halt) = plan::admit(restore, &others, &host.policy) {
             return halted(halt);
         }
-
-        let cluster = self.fetch_cluster(restore).await?;
         let target = match plan::target(restore, cluster.as_ref(), &host.policy) {
             Ok(target) => target,
             Err(halt) => return halted(halt),
@@ -118,7 +116,12 @@ impl RestoreController {
         if let Some(missing) = job::Error::refusal(keys)? {
             return halted(Halt::Wait(missing));
         }
-        Ok(plan::start(restore, target, source, now()))
+        Ok(plan::start(
+            restore,
+            target,
+            source,
+            self.context.host.now(),
+        ))
     }
 
     async fn follow(&self, restore: &EtcdRestore) -> Result<RestorePlan, Error> {
@@ -135,7 +138,7 @@ impl RestoreController {
             cluster.as_ref(),
             record.as_ref(),
             policy,
-            now(),
+            self.context.host.now(),
         ))
     }
 
@@ -147,7 +150,7 @@ impl RestoreController {
         };
         let record = self.read_record(&cluster).await?;
         if plan::discards_cluster(restore, &cluster, record.as_ref()) {
-            delete_child(host, &cluster, DeleteReason::Requested).await?;
+            delete_child(host, &cluster, DeleteReason::Unfilled).await?;
         }
         Ok(())
     }
@@ -170,6 +173,7 @@ impl RestoreController {
             observed.runs = host.select(namespace, "", |run| {
                 run.label(labels::SCHEDULE) == Some(name)
             });
+            observed.clusters = host.list(namespace);
         }
         if let Some(name) = &restore.spec.claim_name
             && plan::may_use_site(target, &observed)

@@ -14,8 +14,6 @@ pub enum Error {
     Record(#[from] RecordError),
     #[error(transparent)]
     MalformedCluster(serde_json::Error),
-    #[error("the restore is cancelled when its cluster is unpaused")]
-    ClusterPaused,
 }
 
 impl From<kube::Error> for Error {
@@ -32,7 +30,6 @@ impl ReconcileError for Error {
     fn reason(&self) -> Reason {
         match self {
             Self::Kubernetes(error) => error.reason(),
-            Self::ClusterPaused => Reason::ClusterPaused,
             Self::Record(_) | Self::MalformedCluster(_) => Reason::ReconcileError,
         }
     }

@@ -4,12 +4,14 @@
 //! Kubernetes will accept it and store the same JSON. No API server is asked.
 
 mod metadata;
+mod stored;
 
 use std::collections::BTreeMap;
 
 pub use metadata::{MetadataInput, check_name};
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
+pub use stored::check_schema;
 
 use super::{
     backup::EtcdBackupSpec,

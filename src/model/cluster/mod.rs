@@ -1,8 +1,11 @@
 //! EtcdCluster: an etcd cluster that Tapestry runs. This joins its spec, its status and its rules.
 
+mod access;
 mod rules;
+mod sizing;
 mod spec;
 
+pub use sizing::LEAST_VOLUME_BYTES;
 pub use spec::{
     Compaction, CompactionMode, DeletionPolicy, EtcdClusterSpec, ServiceType, Storage, Tls, Tuning,
 };

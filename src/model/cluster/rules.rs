@@ -3,6 +3,7 @@
 
 use std::{net::IpAddr, ops::RangeInclusive};
 
+use super::sizing::{LEAST_VOLUME, LEAST_VOLUME_BYTES};
 use super::spec::{
     ClientService, Compaction, CompactionMode, EtcdClusterSpec, Healing, ServiceType, Storage, Tls,
     Tuning,
@@ -19,7 +20,6 @@ use crate::model::{
 };
 
 const MIN_REPLACE_AFTER_SECONDS: i64 = 10;
-const MIN_VOLUME_BYTES: i64 = 64 << 20;
 const MIN_QUOTA_BYTES: i64 = 1 << 20;
 const VALIDITY_SECONDS: RangeInclusive<i64> = 30..=3650 * 86_400;
 /// Each member's copy of the pod settings is kept in one ConfigMap, which has to hold them all.
@@ -39,7 +39,8 @@ pub fn check(
 ) {
     faults.require(spec.size % 2 == 1, "/spec/size", cel::SIZE_IS_ODD.message);
     check_version(&spec.version, faults);
-    check_repository(&spec.repository, policy, faults);
+    spec.check_access(policy, faults);
+    spec.check_pod_annotations(old, faults);
     check_healing(&spec.healing, faults);
     check_storage(&spec.storage, old.map(|old| &old.storage), faults);
     check_tls(&spec.security.tls, old.map(|old| &old.security.tls), faults);
@@ -69,17 +70,6 @@ fn check_version(version: &str, faults: &mut Faults) {
     }
 }
 
-fn check_repository(repository: &str, policy: &Policy, faults: &mut Faults) {
-    let is_allowed = policy.repositories.iter().any(|known| known == repository);
-    if !is_allowed {
-        let allowed = policy.repositories.join(", ");
-        faults.add(
-            "/spec/repository",
-            format!("is not allowed here; use one of {allowed}"),
-        );
-    }
-}
-
 fn check_healing(healing: &Healing, faults: &mut Faults) {
     faults.require(
         duration(&healing.replace_after).as_secs() >= MIN_REPLACE_AFTER_SECONDS,
@@ -90,11 +80,11 @@ fn check_healing(healing: &Healing, faults: &mut Faults) {
 
 fn check_storage(storage: &Storage, old: Option<&Storage>, faults: &mut Faults) {
     let size = storage.size.bytes();
-    faults.require(
-        size >= MIN_VOLUME_BYTES,
-        "/spec/storage/size",
-        cel::VOLUME_IS_LARGE_ENOUGH.message,
-    );
+    if old.is_none() && size < LEAST_VOLUME_BYTES {
+        let detail =
+            format!("must be at least {LEAST_VOLUME}, or etcd's log alone can fill the volume");
+        faults.add("/spec/storage/size", detail);
+    }
     if let Some(quota) = &storage.quota {
         faults.require(
             (MIN_QUOTA_BYTES..size).contains(&quota.bytes()),
@@ -154,14 +144,6 @@ fn is_host(name: &str) -> bool {
 }
 
 fn check_pod(pod: &PodSettings, faults: &mut Faults) {
-    if let Some(class) = &pod.priority_class_name {
-        faults.require(
-            !class.starts_with("system-"),
-            "/spec/pod/priorityClassName",
-            cel::NO_SYSTEM_PRIORITY.message,
-        );
-    }
-
     labels::check_keys(&pod.node_selector, "/spec/pod/nodeSelector", faults);
     labels::check_keys(&pod.annotations, "/spec/pod/annotations", faults);
     let bytes = labels::total_bytes(&pod.annotations) + labels::total_bytes(&pod.node_selector);

@@ -15,9 +15,6 @@ use crate::model::{
     version::Version,
 };
 
-/// The largest database that etcd recommends.
-const MAX_DEFAULT_QUOTA_BYTES: i64 = 8 << 30;
-
 /// The etcd cluster that is wanted.
 #[derive(Clone, Debug, PartialEq, SmartDefault, Serialize, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
@@ -73,13 +70,13 @@ pub enum DeletionPolicy {
     cel::STORAGE_CLASS_IS_FIXED,
 ]))]
 pub struct Storage {
-    /// The size of the volume. It can only grow.
+    /// The size of the volume: at least 512Mi for a new cluster. It can only grow.
     #[default("10Gi".into())]
     pub size: Quantity,
     /// Fixed once set. The default is the Kubernetes cluster's.
     #[schemars(transform = text::object_name)]
     pub storage_class_name: Option<String>,
-    /// The database size at which etcd refuses writes. The default is 40% of `size`, at most 8Gi.
+    /// The database size at which etcd refuses writes. The default is a third of what `size` has beyond 416Mi, at most 8Gi.
     pub quota: Option<Quantity>,
 }
 
@@ -172,7 +169,7 @@ pub struct Tuning {
     /// Milliseconds of silence after which a follower calls an election.
     #[schemars(range(min = 50, max = 50_000))]
     pub election_timeout: Option<i32>,
-    /// Writes between two of etcd's internal snapshots.
+    /// Writes between two of etcd's internal snapshots. The default keeps the log within the volume.
     #[schemars(range(min = 1, max = 10_000_000))]
     pub snapshot_count: Option<i32>,
     /// The largest request that is accepted.
@@ -215,14 +212,5 @@ impl EtcdClusterSpec {
     pub fn binding(&self) -> Option<&str> {
         let placement = self.placement.as_ref()?;
         Some(&placement.cluster_binding)
-    }
-
-    pub fn quota_bytes(&self) -> i64 {
-        if let Some(quota) = &self.storage.quota {
-            return quota.bytes();
-        }
-        // The default leaves room for the log, and for the copy that defragmentation makes.
-        let two_fifths = self.storage.size.bytes() / 5 * 2;
-        two_fifths.min(MAX_DEFAULT_QUOTA_BYTES)
     }
 }

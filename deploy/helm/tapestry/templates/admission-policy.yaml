@@ -19,6 +19,12 @@ spec:
         {{ toJson .Values.tenantNamespaces }}.exists(pattern, pattern.endsWith('*')
         ? request.namespace.startsWith(pattern.replace('*', ''))
         : request.namespace == pattern)
+    # A cluster that a restore made and never filled has no data, and goes when that restore fails.
+    - name: has-had-data
+      expression: >-
+        !oldObject.metadata.?labels['tapestry.io/restored-by'].hasValue()
+        || oldObject.?status.?clusterID.hasValue()
+        || oldObject.metadata.?annotations['tapestry.io/saved-status'].hasValue()
   validations:
     - expression: "!oldObject.?spec.?deletionProtection.orValue(false)"
       message: the cluster has deletionProtection; set it to false first

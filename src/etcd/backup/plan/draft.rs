@@ -23,6 +23,7 @@ const POLL_WHILE_PENDING: Requeue = Requeue::after_seconds(2);
 pub struct JobObservation {
     pub state: JobState,
     pub progress: Option<Progress>,
+    pub created_at: Option<Timestamp>,
 }
 
 pub struct BackupPlan {
@@ -32,8 +33,8 @@ pub struct BackupPlan {
 }
 
 pub enum BackupStep {
-    /// With the members to ask, and no certificate yet.
-    StartSnapshot(SnapshotSource),
+    /// With the members to ask, and no certificate yet. With none, it only looks for its object.
+    StartSnapshot(Option<SnapshotSource>),
     StartVerify,
     DeleteJobs,
 }
@@ -83,9 +84,11 @@ impl<'a> Draft<'a> {
 
     pub fn follow_job(mut self, job: JobObservation) -> BackupPlan {
         // A backup that is verified later stays Completed, so that it can be restored meanwhile.
-        let phase = match self.status.completion_time {
-            Some(_) => Phase::Completed,
-            None => Phase::Running,
+        let is_stored = self.status.completion_time.is_some() && self.status.sha256.is_some();
+        let phase = if is_stored {
+            Phase::Completed
+        } else {
+            Phase::Running
         };
         if let Some(cause) = job.state.activity() {
             self.update().unfinished(phase, &cause);
@@ -108,6 +111,8 @@ impl<'a> Draft<'a> {
         status.cluster_id = report.cluster_id;
         status.etcd_version = report.etcd_version;
         status.etcd_revision = report.etcd_revision;
+        // An object that was taken up keeps its age, by which restores and retention go.
+        status.completion_time = status.completion_time.or(report.found_from);
         status.storage_path = status.location.as_ref().map(Location::url);
         if !self.backup.spec.verify {
             self.complete();

@@ -3,11 +3,12 @@
 use crate::{
     agent::task::Task,
     etcd::{
-        cluster::names::Names,
+        cluster::accepted::AcceptedCluster,
         job::{JobRequest, RestoreWork, Work},
     },
     model::{
-        backup::EtcdBackup, cluster::EtcdCluster, metadata::HasMetadata, pod::PodSettings, text,
+        backup::EtcdBackup, cluster::EtcdClusterSpec, metadata::HasMetadata, pod::PodSettings,
+        policy::Policy, text, version::Version,
     },
 };
 
@@ -31,11 +32,12 @@ impl BackupJob {
         text::suffixed(backup.name(), &format!("{}-{purpose}", backup.instance()))
     }
 
-    /// The caller adds the keys to its task, and for a snapshot, the members.
+    /// `cluster` is what [`job_settings`] gives.
+    /// The caller adds the keys to the task, and for a snapshot, the members.
     pub fn request(
         self,
         backup: &EtcdBackup,
-        cluster: Option<&EtcdCluster>,
+        cluster: EtcdClusterSpec,
         agent_image: &str,
     ) -> JobRequest {
         let spec = &backup.spec;
@@ -52,27 +54,61 @@ impl BackupJob {
             }
             Self::Verify => {
                 task.sha256 = backup.status.sha256.clone();
-                Work::Restore(test_restore(backup, cluster))
+                Work::Restore(test_restore(backup, cluster.clone()))
             }
-            Self::Prune => Work::Prune,
+            Self::Prune => {
+                if backup.status.sha256.is_none() && backup.status.storage_path.is_none() {
+                    task.written_since = backup.status.start_time;
+                }
+                Work::Prune
+            }
         };
         JobRequest {
             name: self.name(backup),
             agent_image: agent_image.into(),
-            pod: pod_settings(backup, cluster),
+            pod: cluster.pod,
             task,
             work,
         }
     }
 }
 
+/// The spec from which a Job that runs on `binding` takes its image and its pod settings.
+pub fn job_settings(
+    cluster: Option<&AcceptedCluster>,
+    binding: Option<&str>,
+    policy: &Policy,
+) -> EtcdClusterSpec {
+    let Some(cluster) = cluster else {
+        return stand_in(policy);
+    };
+    // A cluster's pod settings name Secrets and nodes of its own site.
+    let mut pod = PodSettings::default();
+    if cluster.spec.binding() == binding {
+        pod = cluster.names.pod_settings(&cluster.spec.pod);
+    }
+    EtcdClusterSpec {
+        pod,
+        ..cluster.spec.clone()
+    }
+}
+
+/// The spec to go by when the cluster is gone.
+fn stand_in(policy: &Policy) -> EtcdClusterSpec {
+    let mut spec = EtcdClusterSpec::default();
+    if !policy.repositories.contains(&spec.repository)
+        && let Some(allowed) = policy.repositories.first()
+    {
+        spec.repository = allowed.clone();
+    }
+    spec
+}
+
 /// It uses the etcd version that gave the snapshot, from the cluster's repository.
-fn test_restore(backup: &EtcdBackup, cluster: Option<&EtcdCluster>) -> RestoreWork {
-    let mut spec = cluster
-        .map(|cluster| cluster.spec.clone())
-        .unwrap_or_default();
-    if let Some(version) = &backup.status.etcd_version {
-        spec.version = version.clone();
+fn test_restore(backup: &EtcdBackup, mut spec: EtcdClusterSpec) -> RestoreWork {
+    let reported = backup.status.etcd_version.as_deref().unwrap_or_default();
+    if let Ok(version) = reported.parse::<Version>() {
+        spec.version = version.to_string();
     }
     RestoreWork {
         etcd_image: spec.image(),
@@ -80,15 +116,5 @@ fn test_restore(backup: &EtcdBackup, cluster: Option<&EtcdCluster>) -> RestoreWo
         from_claim: None,
         to_claim: None,
         flags: Vec::new(),
-    }
-}
-
-/// The cluster's settings apply only if the cluster is still where the backup's Jobs run.
-fn pod_settings(backup: &EtcdBackup, cluster: Option<&EtcdCluster>) -> PodSettings {
-    match cluster {
-        Some(cluster) if cluster.spec.binding() == backup.status.cluster_binding.as_deref() => {
-            Names::of_objects(cluster).pod_settings(&cluster.spec.pod)
-        }
-        _ => PodSettings::default(),
     }
 }

@@ -12,5 +12,5 @@ pub mod single;
 mod tests;
 
 pub use draft::{BackupPlan, BackupStep, JobObservation};
-pub use job::BackupJob;
+pub use job::{BackupJob, job_settings};
 pub use removal::RemovalError;

@@ -108,7 +108,8 @@ fn prune_failed(
         return forget_object();
     }
     let newest_job = observed.newest_job_created_at;
-    let is_time_to_retry = newest_job.is_none_or(|created| created + RETRY_PRUNE_AFTER <= now);
+    let is_time_to_retry =
+        newest_job.is_none_or(|created| now.duration_since(created) >= RETRY_PRUNE_AFTER);
     RemovalPlan {
         step: is_time_to_retry.then_some(RemovalStep::DeleteJobs),
         ..only(Err(RemovalError::PruneFailed(error)))

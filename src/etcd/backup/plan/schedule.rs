@@ -123,9 +123,10 @@ fn next_run(
     status: &mut EtcdBackupStatus,
     now: Timestamp,
 ) -> Option<String> {
-    let is_idle = runs
-        .iter()
-        .all(|run| run.status.common.is_finished() || run.is_terminating());
+    // A run that only looks for its object again holds up no other.
+    let is_idle = runs.iter().all(|run| {
+        run.status.common.is_finished() || run.is_terminating() || run.is_being_taken_up()
+    });
     let mut start = None;
     if let Some(requested) = follow_request(backup, runs, status)
         && is_idle

@@ -2,12 +2,15 @@
 //!
 //! Each stage is in status before its Job starts, and its result before the Job is deleted.
 
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 
 use super::draft::{BackupPlan, BackupStep, Draft, JobObservation};
 use crate::{
     agent::task::SnapshotSource,
-    etcd::job::JobState,
+    etcd::{
+        cluster::{accepted::AcceptedCluster, record::hex},
+        job::JobState,
+    },
     k8s::queue::Requeue,
     model::{
         backup::EtcdBackup,
@@ -24,10 +27,15 @@ use crate::{
     },
 };
 
+/// A failed Job is left for this long, which spaces the tries.
+const RETRY_TAKE_UP_AFTER: SignedDuration = SignedDuration::from_secs(60);
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum BackupStage {
     Pending,
     Snapshot,
+    /// It completed once and has lost its status, so it looks for its object.
+    TakeUp,
     Verify,
     Finished,
 }
@@ -44,6 +52,8 @@ impl BackupStage {
             Self::Finished
         } else if status.location.is_none() {
             Self::Pending
+        } else if backup.is_being_taken_up() {
+            Self::TakeUp
         } else if status.sha256.is_none() {
             Self::Snapshot
         } else if backup.spec.verify && !has_verdict {
@@ -94,6 +104,13 @@ pub fn begin(
         return draft.pending(&Cause::new(Reason::ClusterUnavailable, message));
     }
 
+    // Runs of data that is in doubt would make the good ones expire.
+    if backup.label(labels::SCHEDULE).is_some() && cluster.status.is_data_in_doubt() {
+        let message = format!("waiting until the data of the cluster {name} is no longer in doubt");
+        return draft.pending(&Cause::new(Reason::ClusterUnavailable, message));
+    }
+
+    draft.status.restored_from = cluster.status.restored_from.clone();
     draft.status.location = Some(location(backup));
     draft.status.start_time = Some(now);
     draft.status.cluster_binding = cluster.spec.binding().map(String::from);
@@ -102,17 +119,21 @@ pub fn begin(
     draft.plan(Requeue::Now)
 }
 
+/// `source` is what [`members_to_ask`] gives. It is needed only while there is no Job.
 pub fn snapshot(
     backup: &EtcdBackup,
-    cluster: Option<&EtcdCluster>,
+    source: Result<SnapshotSource, Cause>,
     job: JobObservation,
     now: Timestamp,
 ) -> BackupPlan {
     let mut draft = Draft::new(backup, now);
     match job.state {
-        JobState::Absent => match cluster.and_then(members_to_ask) {
-            Some(source) => return draft.start_job(BackupStep::StartSnapshot(source)),
-            None => draft.fail(&Cause::new(Reason::BackupFailed, "the cluster is gone")),
+        JobState::Absent => match source {
+            Ok(source) => return draft.start_job(BackupStep::StartSnapshot(Some(source))),
+            Err(cause) if cause.reason == Reason::ClusterUnavailable => {
+                return draft.pending(&cause);
+            }
+            Err(cause) => draft.fail(&cause),
         },
         JobState::Waiting(_) | JobState::Running { .. } => return draft.follow_job(job),
         JobState::Failed { message, .. } => draft.fail(&Cause::new(Reason::BackupFailed, message)),
@@ -121,8 +142,42 @@ pub fn snapshot(
     draft.plan(Requeue::Now)
 }
 
+/// Only the store's word that the object is gone fails such a backup. Anything else is tried again.
+pub fn take_up(backup: &EtcdBackup, job: JobObservation, now: Timestamp) -> BackupPlan {
+    let mut draft = Draft::new(backup, now);
+    match job.state {
+        JobState::Absent => return draft.start_job(BackupStep::StartSnapshot(None)),
+        JobState::Waiting(_) | JobState::Running { .. } => return draft.follow_job(job),
+        JobState::Succeeded(report) => draft.take_report(report),
+        JobState::Failed {
+            message,
+            missing: true,
+            ..
+        } => {
+            draft.status.storage_path = None;
+            draft.fail(&Cause::new(Reason::ObjectGone, message));
+        }
+        JobState::Failed { message, .. } => {
+            let message = format!("the backup's object cannot be checked: {message}");
+            let mut plan = draft.pending(&Cause::new(Reason::BackupFailed, message));
+            if job
+                .created_at
+                .is_none_or(|created| now.duration_since(created) >= RETRY_TAKE_UP_AFTER)
+            {
+                plan.step = Some(BackupStep::DeleteJobs);
+            }
+            return plan;
+        }
+    }
+    draft.plan(Requeue::Now)
+}
+
+/// A backup that is put back can come before the Secrets that it needs.
 pub fn snapshot_refused(backup: &EtcdBackup, cause: &Cause, now: Timestamp) -> BackupPlan {
     let mut draft = Draft::new(backup, now);
+    if BackupStage::of(backup) == BackupStage::TakeUp {
+        return draft.pending(cause);
+    }
     draft.fail(cause);
     draft.plan(Requeue::Now)
 }
@@ -136,10 +191,12 @@ pub fn verify(backup: &EtcdBackup, job: JobObservation, now: Timestamp) -> Backu
         JobState::Failed {
             message,
             damaged: true,
+            ..
         } => draft.damaged(&message),
         JobState::Failed {
             message,
             damaged: false,
+            ..
         } => draft.not_verified(&message),
     }
     draft.plan(Requeue::Now)
@@ -198,17 +255,43 @@ fn location(backup: &EtcdBackup) -> Location {
     }
 }
 
-/// A ready follower comes first, so that the leader is spared.
-fn members_to_ask(cluster: &EtcdCluster) -> Option<SnapshotSource> {
-    let mut members: Vec<_> = cluster.status.members.iter().collect();
-    members.sort_by_key(|member| (!member.ready, member.role == MemberRole::Leader));
-    let mut hosts = members.iter().filter_map(|member| {
-        let url = url::Url::parse(&member.client_url).ok()?;
-        url.host_str().map(String::from)
+/// `binding` is where the Job would run. The members' addresses follow from the accepted cluster, and
+/// status only orders them: a ready follower comes first, so that the leader is spared.
+pub fn members_to_ask(
+    binding: Option<&str>,
+    cluster: Option<&EtcdCluster>,
+    accepted: Option<&AcceptedCluster>,
+) -> Result<SnapshotSource, Cause> {
+    let Some(cluster) = cluster else {
+        return Err(Cause::new(Reason::BackupFailed, "the cluster is gone"));
+    };
+    if cluster.spec.binding() != binding {
+        let message =
+            "the cluster is not on the bound cluster that the backup names, or may not be";
+        return Err(Cause::new(Reason::PlacementNotAllowed, message));
+    }
+    let no_members = || {
+        let message = format!("waiting for the cluster {} to have members", cluster.name());
+        Cause::new(Reason::ClusterUnavailable, message)
+    };
+    let accepted = accepted.ok_or_else(no_members)?;
+
+    let mut voters: Vec<_> = accepted.voters.iter().collect();
+    voters.sort_by_key(|name| {
+        let member = cluster
+            .status
+            .members
+            .iter()
+            .find(|member| member.name == **name);
+        member.map_or((true, true), |member| {
+            (!member.ready, member.role == MemberRole::Leader)
+        })
     });
-    Some(SnapshotSource {
-        host: hosts.next()?,
+    let mut hosts = voters.into_iter().map(|name| accepted.names.host(name));
+    Ok(SnapshotSource {
+        host: hosts.next().ok_or_else(no_members)?,
         others: hosts.collect(),
         tls: None,
+        cluster_id: accepted.cluster_id.map(hex),
     })
 }

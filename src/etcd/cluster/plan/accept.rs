@@ -7,6 +7,7 @@ use crate::{
         action::Action,
         cluster::{EtcdCluster, EtcdClusterSpec},
         fault::Faults,
+        metadata::HasMetadata,
         object::Spec,
         policy::Policy,
         reason::{Cause, Reason},
@@ -23,8 +24,16 @@ pub fn accept_spec(cluster: &EtcdCluster, record: &mut Record, policy: &Policy) 
         Err(faults) => Some(Cause::new(Reason::InvalidSpec, faults.to_string())),
     };
     record.spec.paused = cluster.spec.paused;
-    if let Some(token) = cluster.status.common.open_request(cluster, Action::Restart) {
+    // An old record would not know of the last restart, and would restart the members once more.
+    let status = &cluster.status.common;
+    let ended = status
+        .requests
+        .get(Action::Restart.name())
+        .map(|ended| ended.token.as_str());
+    if let Some(token) = cluster.request(Action::Restart) {
         record.restart_token = Some(token.into());
+    } else if record.restart_token.is_none() {
+        record.restart_token = ended.map(String::from);
     }
     refusal
 }

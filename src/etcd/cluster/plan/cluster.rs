@@ -1,25 +1,42 @@
-//! The whole plan of one reconcile: accept the spec, decide the certificates, take the next step,
-//! and list the objects to write and to delete.
+//! The whole plan of one reconcile: check the record, accept the spec, decide the certificates, take
+//! the next step, and list the objects to write and to delete.
 
 use jiff::Timestamp;
 
 use super::{
     accept::accept_spec,
-    desired::Desired,
+    cancel::end_unwanted_restores,
+    check::{Checked, Evidence, check_record},
+    config::{correct_configs, member_config},
+    desired::{Desired, restore_requests},
     next_step::next_step,
     object_changes::ObjectChanges,
-    step::Step,
+    step::{Activity, Step},
     trust::{Trust, TrustError, TrustInputs},
 };
 use crate::{
     etcd::{
         cluster::{
-            names::Names, objects::KubernetesState, observed::Observed, record::Record, view::View,
+            names::Names,
+            objects::KubernetesState,
+            observed::Observed,
+            record::{MemberConfig, Record, hex},
+            vet::{policy_in_force, vet_record},
+            view::View,
         },
         pki::Authorities,
     },
     model::{
-        action::Action, cluster::EtcdCluster, policy::Policy, reason::Cause, restore::EtcdRestore,
+        action::Action,
+        cluster::EtcdCluster,
+        cluster_status::Choice,
+        fault::Faults,
+        high_water::HighWaterMark,
+        metadata::HasMetadata,
+        object::Spec,
+        policy::Policy,
+        reason::{Cause, Reason},
+        restore::EtcdRestore,
     },
 };
 
@@ -35,6 +52,8 @@ pub struct Inputs<'a> {
     pub observed: &'a Observed,
     /// The restores in the cluster's namespace.
     pub restores: &'a [EtcdRestore],
+    pub high_water_mark: Option<HighWaterMark>,
+    pub has_restart_turn: bool,
     pub now: Timestamp,
 }
 
@@ -45,115 +64,205 @@ pub struct Plan {
     pub saves_record: bool,
     pub saves_authorities: bool,
     changes_trust: bool,
-    /// `None` if the cluster is paused or halted: then no object is touched, and no event published.
+    /// `None` if the cluster is paused or halted: then no object is touched.
     pub objects: Option<ObjectChanges>,
     /// Why the spec is not accepted.
     pub refusal: Option<Cause>,
     /// What is wrong with the CAs, although the cluster runs.
     pub trust_warning: Option<Cause>,
+    pub high_water_mark: Option<HighWaterMark>,
+    /// Why the data cannot be relied on, and the ways to go on.
+    pub doubt: Option<Cause>,
+    pub choices: Vec<Choice>,
+    /// The events to publish, besides the step's own.
+    pub notices: Vec<Cause>,
 }
 
 impl Plan {
     /// Whether it changes more than the objects that follow from the record.
     pub fn takes_a_step(&self) -> bool {
-        self.saves_record || self.changes_trust || self.step.command.is_some()
+        let acts = self.step.command.is_some() || !self.step.discards.is_empty();
+        self.saves_record || self.changes_trust || acts
     }
 }
 
 pub fn plan(inputs: Inputs) -> Result<Plan, TrustError> {
     let Inputs {
         cluster,
-        names,
-        stored_trust,
         observed,
         now,
         ..
     } = inputs;
-    let mut record = inputs.record.clone();
-    let refusal = accept_spec(cluster, &mut record, inputs.policy);
-    let is_paused = record.spec.paused;
+    let evidence = inputs.evidence();
+    let mut checked = check_record(inputs.record, &evidence);
+    let record = &mut checked.record;
+    record.resource_id = Some(cluster.id().into());
+    let cancels = end_unwanted_restores(cluster, record, observed, inputs.restores, now);
+    checked.notices.extend(cancels);
+    let refusal = accept_spec(cluster, record, inputs.policy);
 
-    let (mut trust, trust_warning) = if is_paused {
-        (stored_trust.clone(), None)
+    let policy = policy_in_force(inputs.policy, &inputs.state.objects.stateful_sets);
+    if let Err(cause) = inputs.vet(record, &policy) {
+        let step = Step::idle(checked.record.clone(), Some(Activity::halted(cause)));
+        return Ok(inputs.assemble(checked, step, inputs.stored_trust.clone(), refusal, None));
+    }
+
+    let usable_trust = inputs
+        .stored_trust
+        .without_old_authorities(&mut record.ca_epochs);
+    let (trust, trust_warning) = if record.spec.paused {
+        (usable_trust, None)
     } else {
-        stored_trust.next(&trust_inputs(&inputs, &record), names, now)?
+        usable_trust.next(&inputs.trust_inputs(record), inputs.names, now)?
     };
-
     let ca_epoch = trust.authorities.as_ref().map(Authorities::epoch);
-    let view = View {
-        record: &record,
-        observed,
-    };
-    let desired = Desired::of(cluster, names, view, ca_epoch, inputs.restores);
-    fill_in_configs(&mut record, &desired);
+    let config = member_config(View { record, observed }, ca_epoch);
+    correct_configs(record, observed, &config, &policy);
 
-    let mut step = next_step(&desired, &record, observed, now);
-    if is_paused {
+    let desired = inputs.desired(&checked, &evidence, config);
+    let mut step = next_step(&desired, &checked.record, observed, now);
+    if checked.record.spec.paused {
         // A paused cluster still reports what it would do.
-        step = Step {
-            record,
-            command: None,
-            record_after_command: None,
-            activity: step.activity,
-        };
+        step = Step::idle(checked.record.clone(), step.activity);
     }
-    if step.halts() {
-        trust = stored_trust.clone();
-    }
-    let objects = if is_paused || step.halts() {
-        None
-    } else {
-        let view = View {
-            record: &step.record,
-            observed,
-        };
-        Some(ObjectChanges::of(
-            view,
-            &names.prefix,
-            trust.certificates.as_ref(),
-        ))
-    };
-
-    Ok(Plan {
-        saves_record: inputs.state.record() != Some(&step.record),
-        saves_authorities: trust.authorities != stored_trust.authorities,
-        changes_trust: trust != *stored_trust,
-        step,
-        trust,
-        objects,
-        refusal,
-        trust_warning,
-    })
+    Ok(inputs.assemble(checked, step, trust, refusal, trust_warning))
 }
 
-fn trust_inputs<'a>(inputs: &Inputs<'a>, record: &'a Record) -> TrustInputs<'a> {
-    let cluster = inputs.cluster;
-    let view = View {
-        record,
-        observed: inputs.observed,
-    };
-    let is_restored_after_loss = view.is_data_lost() && record.restoring.is_some();
-    TrustInputs {
-        tls: &record.spec.security.tls,
-        user_ca: inputs.state.user_ca.clone(),
-        rotate_token: cluster
+impl Inputs<'_> {
+    fn open_request(&self, action: Action) -> Option<&str> {
+        self.cluster
             .status
             .common
-            .open_request(cluster, Action::RotateCa),
-        may_create_new_cas: !record.is_formed() || is_restored_after_loss,
-        settled_epoch: view.settled_ca_epoch(),
+            .open_request(self.cluster, action)
     }
-}
 
-fn fill_in_configs(record: &mut Record, desired: &Desired) {
-    // A record that was rebuilt does not know what its members run.
-    for member in &mut record.members {
-        if member.config.image.is_empty() {
-            member.config = desired.config.clone();
+    fn evidence(&self) -> Evidence<'_> {
+        Evidence {
+            observed: self.observed,
+            high_water_mark: self.high_water_mark.as_ref(),
+            prefix: &self.names.prefix,
+            is_record_missing: self.state.stored.is_none(),
+            accepted_choice: self.open_request(Action::Accept),
+            keep_until: self.now + self.policy.keep_retired_claims,
+            now: self.now,
         }
     }
-    // The CAs may be made anew after a restore has begun.
-    if let Some(restore) = &mut record.restoring {
-        restore.seed.config.ca_epoch = desired.config.ca_epoch.clone();
+
+    fn vet(&self, record: &Record, policy: &Policy) -> Result<(), Cause> {
+        // A rebuilt record has the resource's spec, which no earlier one has been accepted before.
+        if self.state.stored.is_none() {
+            let mut faults = Faults::default();
+            record.spec.check(Some(&record.spec), policy, &mut faults);
+            faults
+                .into_result()
+                .map_err(|faults| Cause::new(Reason::InvalidSpec, faults.to_string()))?;
+        }
+        vet_record(self.cluster, record, policy).map_err(|faults| {
+            let message = format!(
+                "the cluster's record asks for what is not allowed ({faults}), so nothing is changed; \
+                 correct the spec, or delete the ConfigMap {}, and it is rebuilt from the members",
+                self.names.record()
+            );
+            Cause::new(Reason::RecordRefused, message)
+        })
+    }
+
+    fn trust_inputs<'a>(&'a self, record: &'a Record) -> TrustInputs<'a> {
+        let view = View {
+            record,
+            observed: self.observed,
+        };
+        let is_restored_after_loss = view.is_data_lost() && record.restoring.is_some();
+        TrustInputs {
+            tls: &record.spec.security.tls,
+            user_ca: self.state.user_ca.clone(),
+            rotate_token: self.open_request(Action::RotateCa),
+            may_create_new_cas: !record.is_formed() || is_restored_after_loss,
+            settled_epoch: view.settled_ca_epoch(),
+        }
+    }
+
+    fn desired(&self, checked: &Checked, evidence: &Evidence, config: MemberConfig) -> Desired {
+        let cluster = self.cluster;
+        let marked_revision = self.high_water_mark.as_ref().map(|mark| mark.revision);
+        Desired {
+            prefix: self.names.prefix.clone(),
+            config,
+            replace_member: self.open_request(Action::Replace).map(String::from),
+            discard_claim: self.open_request(Action::Discard).map(String::from),
+            defragment_token: self.open_request(Action::Defragment).map(String::from),
+            restores: restore_requests(cluster, self.restores),
+            known_revision: cluster.status.revision.max(marked_revision).unwrap_or(0),
+            fresh_token: format!("{}-{}", cluster.uid(), checked.record.next_member),
+            fresh_since: evidence.fresh_since(&checked.record),
+            keep_until: evidence.keep_until,
+            doubt: checked.doubt.clone(),
+            has_restart_turn: self.has_restart_turn,
+        }
+    }
+
+    fn assemble(
+        &self,
+        mut checked: Checked,
+        step: Step,
+        mut trust: Trust,
+        refusal: Option<Cause>,
+        trust_warning: Option<Cause>,
+    ) -> Plan {
+        let record = &step.record;
+        // The step has formed the cluster, or switched it to a restore's.
+        if record.cluster_id != checked.record.cluster_id
+            && let (Some(cluster_id), Some(since)) = (record.cluster_id, record.serving_since)
+        {
+            checked.high_water_mark = Some(HighWaterMark::new(hex(cluster_id), since));
+            checked.doubt = None;
+        }
+
+        let mut objects = None;
+        if record.spec.paused || step.halts() {
+            trust = self.stored_trust.clone();
+        } else {
+            let certificates = trust.certificates.as_ref();
+            objects = Some(ObjectChanges::of(
+                &step,
+                self.observed,
+                &self.names.prefix,
+                certificates,
+            ));
+        }
+
+        // A backup tool skips an object that exists, so a record is not made up while the real one
+        // may be on its way.
+        let has_ended_a_restore = record.finished_restores != self.record.finished_restores;
+        let waits_for_record = self.state.stored.is_none() && step.halts() && !has_ended_a_restore;
+        let saves_record = !waits_for_record && self.state.record() != Some(record);
+        if !saves_record {
+            checked.notices.clear();
+        }
+        checked.notices.extend(step.discards.iter().map(|discard| {
+            let message = format!(
+                "deleting the retired claim {}: {}",
+                discard.claim, discard.why
+            );
+            Cause::new(Reason::ClaimDeleted, message)
+        }));
+
+        let saves_authorities =
+            trust.authorities.is_some() && trust.authorities != self.stored_trust.authorities;
+        Plan {
+            saves_record,
+            saves_authorities,
+            changes_trust: saves_authorities
+                || trust.certificates != self.stored_trust.certificates,
+            step,
+            trust,
+            objects,
+            refusal,
+            trust_warning,
+            high_water_mark: checked.high_water_mark,
+            doubt: checked.doubt.as_ref().map(|doubt| doubt.cause.clone()),
+            choices: checked.doubt.map(|doubt| doubt.choices).unwrap_or_default(),
+            notices: checked.notices,
+        }
     }
 }

@@ -23,7 +23,7 @@ impl Planner<'_> {
             && let Some(list) = self.view().member_list()
         {
             let id = list.cluster_id;
-            self.record.cluster_id = Some(id);
+            self.record.serve(id, Some(self.desired.fresh_since));
             let message = format!("the cluster has formed, with the ID {}", hex(id));
             return announce(Phase::Creating, Reason::Formed, message);
         }
@@ -33,7 +33,10 @@ impl Planner<'_> {
     fn has_usable_members(&self) -> bool {
         let members = &self.record.members;
         let all_are_current = members.iter().all(|member| {
-            member.config == self.desired.config && !self.view().has_lost_volume(member)
+            let is_retired = self.view().observation(member).is_marked_retired();
+            member.config == self.desired.config
+                && !self.view().has_lost_volume(member)
+                && !is_retired
         });
         all_are_current && i32::try_from(members.len()) == Ok(self.record.spec.size)
     }

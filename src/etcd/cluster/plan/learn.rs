@@ -2,10 +2,7 @@
 
 use jiff::Timestamp;
 
-use crate::etcd::cluster::{
-    record::{Record, RetainedClaim},
-    view::View,
-};
+use crate::etcd::cluster::{record::Record, view::View};
 
 pub fn learn(view: View, now: Timestamp) -> Record {
     let mut record = view.record.clone();
@@ -19,6 +16,7 @@ pub fn learn(view: View, now: Timestamp) -> Record {
         if let Some(listed) = view.listed(&member.name) {
             member.id = Some(listed.id);
             member.voter = !listed.learner;
+            member.leaving = None;
         }
         // Time without quorum does not count: all get a fresh start when it returns.
         if has_quorum && !view.is_healthy(member) {
@@ -32,9 +30,6 @@ pub fn learn(view: View, now: Timestamp) -> Record {
     record
         .fragmented
         .retain(|name| view.record.member(name).is_some());
-    record
-        .retained
-        .retain(|claim| is_still_kept(view, claim, now));
     // Cleared on every pass. maintain() sets it again, unless a repair takes priority.
     record.defragmenting = None;
     record
@@ -43,11 +38,4 @@ pub fn learn(view: View, now: Timestamp) -> Record {
 fn is_back_or_gone(view: View, name: &str) -> bool {
     let member = view.record.member(name);
     member.is_none_or(|member| view.is_healthy(member) && view.runs_its_config(member))
-}
-
-/// A claim whose time is up stays for as long as a restore reads it.
-fn is_still_kept(view: View, claim: &RetainedClaim, now: Timestamp) -> bool {
-    let exists = view.observed.member(&claim.name).claim.is_some();
-    let is_being_read = view.observed.source_claims.contains(&claim.name);
-    exists && (now < claim.until || is_being_read)
 }

@@ -98,7 +98,10 @@ impl Planner<'_> {
     /// Compacts, has every member defragmented, and disarms the alarm once there is room.
     fn end_no_space_alarm(&mut self) -> Flow {
         if !self.view().alarms().contains(&Alarm::NoSpace) {
-            self.record.reclaimed = None;
+            // It is kept for a while, to space the compactions: etcd trims its log only every 30 s.
+            self.record
+                .reclaimed
+                .take_if(|last| self.now.duration_since(last.at) >= RECLAIM_EVERY);
             return CONTINUE;
         }
         let size = self.largest(|status| status.db_size);
@@ -118,10 +121,16 @@ impl Planner<'_> {
         }
 
         let revision = self.largest(|status| status.revision);
-        let may_reclaim_more = reclaimed
-            .is_none_or(|last| last.revision != revision && last.at + RECLAIM_EVERY <= self.now);
+        let may_reclaim_more = reclaimed.is_none_or(|last| {
+            last.revision != revision && self.now.duration_since(last.at) >= RECLAIM_EVERY
+        });
         if may_reclaim_more {
             return self.compact(revision);
+        }
+
+        if reclaimed.is_some_and(|last| last.revision != revision) {
+            let message = "the quota is full again (NOSPACE); old revisions are discarded shortly";
+            return wait(Phase::Running, Reason::Compacting, message);
         }
 
         let message = format!(

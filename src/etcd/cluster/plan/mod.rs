@@ -1,11 +1,14 @@
 //! The planner: from the resource, its record and what was observed, all that happens next. No I/O.
 //!
 //! This is the only place where a record changes, and a [`Plan`] names every object to delete, so
-//! the code that applies it decides nothing. Start at `cluster::plan`; `next_step` has the order in
-//! which the stages get their turn.
+//! the code that applies it decides nothing. Start at `cluster::plan`. It has `check` hold the record
+//! to what exists, and `next_step` has the order in which the stages then get their turn.
 
 mod accept;
+mod cancel;
+mod check;
 mod cluster;
+mod config;
 mod desired;
 mod formation;
 mod initial_record;
@@ -16,10 +19,9 @@ mod object_changes;
 mod planner;
 mod repair;
 mod restore;
+mod retire;
 mod roll;
 mod scaling;
-#[cfg(test)]
-mod simulation;
 mod step;
 mod teardown;
 #[cfg(test)]
@@ -29,6 +31,8 @@ mod trust;
 pub use cluster::{Inputs, Plan, plan};
 pub use initial_record::initial_record;
 pub use object_changes::{Deletion, MemberChanges, ObjectChanges};
-pub use step::{Activity, ActivityKind, EtcdCall, MemberCommand};
-pub use teardown::{SiteTeardown, site_teardown};
+#[cfg(test)]
+pub use step::Step;
+pub use step::{Activity, ActivityKind, EtcdCall, MemberCommand, RestartTurn};
+pub use teardown::{ClaimFate, SiteTeardown, site_teardown};
 pub use trust::{Trust, TrustError};

@@ -30,7 +30,15 @@ pub fn next_step(desired: &Desired, record: &Record, observed: &Observed, now: T
         record_after_command: None,
     };
     let activity = decide(&mut planner);
+    if activity
+        .as_ref()
+        .is_some_and(|activity| activity.kind == ActivityKind::Halted)
+    {
+        return Step::idle(planner.record, activity);
+    }
     Step {
+        discards: planner.retire_unused_claims(record),
+        restart_turn: planner.restart_turn(),
         record: planner.record,
         command: planner.command,
         record_after_command: planner.record_after_command,
@@ -39,13 +47,18 @@ pub fn next_step(desired: &Desired, record: &Record, observed: &Observed, now: T
 }
 
 fn decide(planner: &mut Planner) -> Option<Activity> {
+    if let Some(doubt) = &planner.desired.doubt
+        && !doubt.allows_restore
+    {
+        return Some(Activity::halted(doubt.cause.clone()));
+    }
     let Some(restore) = planner.restore().break_value() else {
         return converge(planner).break_value();
     };
     // While a restore only waits, the cluster that still serves is repaired and scaled as usual.
     let still_serves = planner.view().has_quorum() && !planner.record.is_switching();
     if still_serves
-        && restore.kind != ActivityKind::Acting
+        && restore.kind == ActivityKind::Waiting
         && let Some(other) = converge(planner).break_value()
         && other.kind == ActivityKind::Acting
     {
@@ -55,6 +68,9 @@ fn decide(planner: &mut Planner) -> Option<Activity> {
 }
 
 fn converge(planner: &mut Planner) -> Flow {
+    if let Some(doubt) = &planner.desired.doubt {
+        return Flow::Break(Activity::halted(doubt.cause.clone()));
+    }
     planner.form()?;
     check_data(planner.view())?;
     if !planner.view().has_quorum() {
@@ -67,6 +83,7 @@ fn converge(planner: &mut Planner) -> Flow {
     }
     planner.forget_removed_members()?;
     planner.remove_unknown_members()?;
+    planner.move_leader_off_damaged()?;
     planner.remove_dead_members()?;
     planner.update_down_members()?;
     planner.finish_joining()?;
@@ -77,9 +94,19 @@ fn converge(planner: &mut Planner) -> Flow {
 
 fn check_data(view: View) -> Flow {
     if view.is_data_lost() {
-        let message = "the volumes of all members are gone, and the cluster will not be started \
-                       empty; bring it back with an EtcdRestore of the type Replace, or delete it";
-        return halt(Reason::DataLost, message);
+        let mut message =
+            "the volumes of all members are gone, and the cluster will not be started \
+                       empty; bring it back with an EtcdRestore of the type Replace, or delete it"
+                .to_owned();
+        let kept = view.observed.members.iter().filter(|(name, observation)| {
+            let claim = observation.claim.as_ref();
+            claim.is_some_and(|claim| claim.retained) || view.record.has_retired(name)
+        });
+        let kept: Vec<_> = kept.map(|(name, _)| name.as_str()).collect();
+        if !kept.is_empty() {
+            message += &format!(". A restore can read the claims {}", kept.join(", "));
+        }
+        return halt(Reason::DataLost, &message);
     }
     if view.alarms().contains(&Alarm::Corrupt) {
         let message = "etcd reports that its members' data differs (CORRUPT), so nothing is \

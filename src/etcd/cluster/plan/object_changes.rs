@@ -1,13 +1,14 @@
 //! Which Kubernetes objects to make, change and delete, so that they match the record.
 //!
-//! A claim that has held data is never made again, and a claim is deleted only when neither the
-//! record nor a running restore has a use for it.
+//! A claim that has held data is never made again, and none is deleted but those that `retire` names.
 
+use super::step::Step;
 use crate::{
     etcd::{
         cluster::{
+            claim_marks::{ClaimMarks, Retirement},
             names,
-            observed::PodLabels,
+            observed::{Observed, PodLabels, SourceCheck},
             record::{ActiveRestore, Member},
             view::View,
         },
@@ -20,6 +21,8 @@ use crate::{
 /// applied, so they are not listed.
 #[derive(Debug, PartialEq)]
 pub struct ObjectChanges {
+    /// The claims whose marks must change, by name.
+    pub claim_marks: Vec<(String, ClaimMarks)>,
     pub members: Vec<MemberChanges>,
     /// The tenant's pull secrets that are copied to a bound cluster.
     pub copy_pull_secrets: Vec<String>,
@@ -36,6 +39,7 @@ pub struct MemberChanges {
     pub create_claim: bool,
     pub apply_stateful_set: bool,
     pub relabel_pod: Option<PodLabels>,
+    pub add_pod_hash: Option<String>,
     pub grow_claim: bool,
 }
 
@@ -49,8 +53,14 @@ pub enum Deletion {
 }
 
 impl ObjectChanges {
-    pub fn of(view: View, prefix: &str, certificates: Option<&Certificates>) -> Self {
-        let record = view.record;
+    pub fn of(
+        step: &Step,
+        observed: &Observed,
+        prefix: &str,
+        certificates: Option<&Certificates>,
+    ) -> Self {
+        let record = &step.record;
+        let view = View { record, observed };
         let members = record.members_and_seed();
         let members = members.filter_map(|member| member_changes(view, member, certificates));
 
@@ -61,19 +71,26 @@ impl ObjectChanges {
         }
         let without_job = record.fetching_restore().filter(|restore| {
             let job = names::restore_job(&restore.seed.name);
-            !view.observed.jobs.contains(&job)
+            observed.restore_source == SourceCheck::Allowed && !observed.jobs.contains(&job)
         });
+        let mut deletions = deletions(view, prefix);
+        deletions.extend(
+            step.discards
+                .iter()
+                .map(|discard| Deletion::Claim(discard.claim.clone())),
+        );
         Self {
+            claim_marks: claim_marks(view),
             members: members.collect(),
             copy_pull_secrets,
             start_restore_job: without_job.cloned(),
-            deletions: deletions(view, prefix),
+            deletions,
             deletions_need_client_service: record.restoring.is_some(),
         }
     }
 }
 
-/// `None` for a member that has no claim and must get none.
+/// `None` for a member that has no claim of its own and must get none.
 fn member_changes(
     view: View,
     member: &Member,
@@ -82,6 +99,13 @@ fn member_changes(
     let record = view.record;
     let observation = view.observation(member);
     let had_data = member.started || record.written_seed() == Some(member);
+    if observation
+        .claim
+        .as_ref()
+        .is_some_and(|claim| claim.retained)
+    {
+        return None;
+    }
     // A learner that is given up before etcd lists it must leave no claim behind.
     if observation.claim.is_none() && (had_data || !member.is_expected()) {
         return None;
@@ -98,6 +122,10 @@ fn member_changes(
         create_claim: observation.claim.is_none(),
         apply_stateful_set: record.should_run(&member.name),
         relabel_pod: has_other_labels.then_some(labels),
+        add_pod_hash: observation
+            .pod
+            .as_ref()
+            .and_then(|pod| pod.missing_pod_hash.clone()),
         grow_claim: is_too_small,
     })
 }
@@ -116,6 +144,37 @@ fn pod_labels(view: View, member: &Member, certificates: Option<&Certificates>) 
     labels
 }
 
+fn claim_marks(view: View) -> Vec<(String, ClaimMarks)> {
+    let record = view.record;
+    let mut changes = Vec::new();
+    for (name, observation) in &view.observed.members {
+        let Some(claim) = observation.live_claim() else {
+            continue;
+        };
+        let mut marks = claim.marks.clone();
+        if let Some(retired) = record.retired.iter().find(|retired| retired.name == *name) {
+            // Its StatefulSet, which may be all that says whose data it holds, is about to go.
+            marks.cluster_id = observation.holds_data_of();
+            marks.retired = Some(Retirement {
+                until: retired.until,
+                reason: record.why_retired(name),
+            });
+        } else if record.is_formed() && record.member(name).is_some_and(|member| member.started) {
+            marks.cluster_id = record.cluster_id;
+            marks.serving_since = record.serving_since;
+            marks.restored_by = record.restored_by.clone();
+            marks.retired = None;
+        } else {
+            continue;
+        }
+        marks.resource_id = record.resource_id.clone();
+        if marks != claim.marks {
+            changes.push((name.clone(), marks));
+        }
+    }
+    changes
+}
+
 fn deletions(view: View, prefix: &str) -> Vec<Deletion> {
     let View { record, observed } = view;
     let mut deletions = Vec::new();
@@ -123,16 +182,6 @@ fn deletions(view: View, prefix: &str) -> Vec<Deletion> {
     for name in &observed.stateful_sets {
         if !record.should_run(name) {
             deletions.push(Deletion::StatefulSet(name.clone()));
-        }
-    }
-
-    for (name, observation) in &observed.members {
-        let Some(claim) = &observation.claim else {
-            continue;
-        };
-        let has_use = record.keeps_claim(name) || observed.source_claims.contains(name);
-        if !has_use && !claim.retained {
-            deletions.push(Deletion::Claim(name.clone()));
         }
     }
 

@@ -17,6 +17,7 @@ use crate::{
         view::View,
     },
     model::{
+        cluster_status::RetiredFor,
         phase::Phase,
         reason::{Cause, Reason},
     },
@@ -51,11 +52,7 @@ pub fn announce(phase: Phase, reason: Reason, message: impl Into<String>) -> Flo
 
 /// Ends the step with a failure under which nothing may be changed.
 pub fn halt(reason: Reason, message: &str) -> Flow {
-    ControlFlow::Break(Activity {
-        phase: Phase::Failed,
-        cause: Cause::new(reason, message),
-        kind: ActivityKind::Halted,
-    })
+    ControlFlow::Break(Activity::halted(Cause::new(reason, message)))
 }
 
 pub struct Planner<'a> {
@@ -82,7 +79,20 @@ impl Planner<'_> {
         announce(phase, reason, message)
     }
 
+    /// Notes what the member's claim will be retired for, since that cannot be seen once it has left.
     pub fn remove_from_etcd(&mut self, id: u64, message: String) -> Flow {
+        let view = self.view();
+        let member = self
+            .record
+            .members
+            .iter()
+            .find(|member| member.id == Some(id));
+        let leaving = member.map(|member| (member.name.clone(), why_leaving(view, member)));
+        if let Some((name, reason)) = leaving
+            && let Some(member) = self.member_mut(&name)
+        {
+            member.leaving = Some(reason.into());
+        }
         let call = EtcdCall::Remove { id };
         self.call(call, Phase::Scaling, Reason::RemovingMember, message)
     }
@@ -90,7 +100,7 @@ impl Planner<'_> {
     /// A member with a name that has never been used. It is not in the record yet.
     pub fn new_learner(&mut self) -> Member {
         let number = self.record.next_member;
-        self.record.next_member += 1;
+        self.record.next_member = number.saturating_add(1);
         Member {
             name: format!("{}-{number}", self.desired.prefix),
             config: self.desired.config.clone(),
@@ -120,7 +130,8 @@ impl Planner<'_> {
     /// Whether a member must go although it may still serve.
     pub fn must_be_replaced(&self, member: &Member) -> bool {
         let claim = self.view().observation(member).claim.as_ref();
-        self.desired.replace_member.as_ref() == Some(&member.name)
+        member.damaged
+            || self.desired.replace_member.as_ref() == Some(&member.name)
             || claim.is_some_and(|claim| claim.terminating)
     }
 
@@ -134,7 +145,7 @@ impl Planner<'_> {
         let successor = view
             .voters()
             .rev()
-            .filter(|other| other.name != member.name && view.is_healthy(other))
+            .filter(|other| other.name != member.name && view.is_healthy(other) && !other.damaged)
             .max_by_key(|other| {
                 let stays = !self.must_be_replaced(other);
                 let is_up_to_date = other.config == self.desired.config;
@@ -154,5 +165,17 @@ impl Planner<'_> {
             Reason::MovingLeader,
             message,
         )
+    }
+}
+
+fn why_leaving(view: View, member: &Member) -> RetiredFor {
+    if member.damaged {
+        RetiredFor::Damaged
+    } else if view.is_healthy(member) {
+        RetiredFor::Surplus
+    } else if view.has_lost_volume(member) {
+        RetiredFor::Wiped
+    } else {
+        RetiredFor::Down
     }
 }

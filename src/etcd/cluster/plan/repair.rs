@@ -1,7 +1,7 @@
 //! Removes members from a cluster that has quorum; `scaling` then adds their successors.
 //!
-//! A member leaves the record only after it has left the leader's list, and its pod and claim go
-//! only after that.
+//! A member leaves the record only after it has left the leader's list, and its pod goes and
+//! its claim is retired only after that.
 
 use jiff::SignedDuration;
 
@@ -28,7 +28,8 @@ impl Planner<'_> {
             return CONTINUE;
         };
         self.record.members.retain(|member| member.name != name);
-        let message = format!("member {name} has left the cluster; deleting its pod and claim");
+        let message =
+            format!("member {name} has left the cluster; deleting its pod, and retiring its claim");
         announce(Phase::Scaling, Reason::MemberRemoved, message)
     }
 
@@ -52,6 +53,19 @@ impl Planner<'_> {
             unknown.id
         );
         wait(Phase::Running, Reason::ForeignMember, message)
+    }
+
+    /// A joining member copies the leader's data, so the leader must not be a damaged one.
+    pub fn move_leader_off_damaged(&mut self) -> Flow {
+        match self
+            .view()
+            .leader()
+            .filter(|leader| leader.damaged)
+            .cloned()
+        {
+            Some(leader) => self.move_leader_off(&leader, Phase::Scaling),
+            None => CONTINUE,
+        }
     }
 
     pub fn remove_dead_members(&mut self) -> Flow {
@@ -87,7 +101,7 @@ impl Planner<'_> {
         if !member.started {
             limit = limit.max(FIRST_START);
         }
-        if self.now < member.down_since? + limit {
+        if self.now.duration_since(member.down_since?) < limit {
             return None;
         }
         Some(format!("it has been down for more than {replace_after}"))
@@ -96,7 +110,8 @@ impl Planner<'_> {
     /// A successor would run the same image and config, so it cannot help if those are the cause.
     fn would_successor_fail_too(&self, member: &Member) -> bool {
         let view = self.view();
-        if view.why_down(member).reason == Reason::ImageUnavailable {
+        let waits_for_storage = self.observed.is_over_storage_quota && !member.started;
+        if waits_for_storage || view.why_down(member).reason == Reason::ImageUnavailable {
             return true;
         }
         // The old pod of a member on a dead node never ends, so its new config has had no chance.

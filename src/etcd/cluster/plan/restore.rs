@@ -5,51 +5,61 @@
 //!
 //! After the switch the cluster has one member, and `scaling` adds the others.
 
-use jiff::SignedDuration;
-
 use super::{
+    cancel::ended_message,
     desired::RestoreRequest,
     planner::{CONTINUE, Flow, Planner, announce, wait},
+    step::Activity,
 };
 use crate::{
     etcd::{
         cluster::{
-            observed::EtcdStatus,
-            record::{ActiveRestore, FinishedRestore, Member, RetainedClaim, SeedStage, hex},
+            observed::{Alarm, EtcdStatus, SourceCheck},
+            record::{ActiveRestore, FinishedRestore, Member, SeedStage, hex},
         },
         job::JobState,
     },
-    model::{phase::Phase, reason::Reason, units::duration},
+    model::{
+        cluster_status::RetiredFor,
+        phase::Phase,
+        reason::{Cause, Reason},
+        units::duration,
+    },
 };
 
-/// How long the claims of the replaced members are kept.
-const UNDO_WINDOW: SignedDuration = SignedDuration::from_hours(24);
 /// More revisions than the old cluster can have given out since its revision was last read.
 const REVISION_HEADROOM: i64 = 1_000_000_000;
-const MAX_FINISHED_RESTORES: usize = 100;
 
 impl Planner<'_> {
     pub fn restore(&mut self) -> Flow {
-        let requests = self.desired.restores.iter();
-        let open: Vec<_> = requests
-            .filter(|request| self.record.finished_restore(&request.id).is_none())
-            .collect();
-        if let Some(cancelled) = open.iter().find(|request| request.cancelled) {
-            return self.fail_restore(&cancelled.id, "the restore was cancelled");
+        if self
+            .record
+            .restoring
+            .as_ref()
+            .is_some_and(|restore| restore.missing_since.is_some())
+        {
+            let message =
+                "the EtcdRestore that was under way is gone; unless it returns, it is cancelled";
+            return Flow::Break(Activity {
+                phase: Phase::Restoring,
+                ..Activity::halted(Cause::new(Reason::Restoring, message))
+            });
         }
 
         self.stop_members_whose_claims_are_read();
         if let Some(restore) = self.record.restoring.clone() {
             return self.advance_restore(restore);
         }
-        match open.first() {
+        let mut requests = self.desired.restores.iter();
+        match requests.find(|request| self.record.finished_restore(&request.id).is_none()) {
             Some(request) => self.begin_restore(request),
             None => CONTINUE,
         }
     }
 
     /// A restore may copy a member's claim only while the member is stopped. A member is stopped for
-    /// that only where there is no quorum, and starts again when no restore reads its claim.
+    /// that only where there is no quorum or the data is in doubt, and starts again when no restore
+    /// reads its claim.
     fn stop_members_whose_claims_are_read(&mut self) {
         let source_claims = &self.observed.source_claims;
         if !self.record.is_switching() {
@@ -57,7 +67,9 @@ impl Planner<'_> {
                 .stopped
                 .retain(|name| source_claims.contains(name));
         }
-        if self.view().has_quorum() {
+        let is_in_doubt =
+            self.desired.doubt.is_some() || self.view().alarms().contains(&Alarm::Corrupt);
+        if self.view().has_quorum() && !is_in_doubt {
             return;
         }
         for member in &self.record.members {
@@ -83,6 +95,7 @@ impl Planner<'_> {
             seed: self.new_voter(),
             revision_bump: highest_revision.saturating_add(REVISION_HEADROOM),
             stage: SeedStage::Fetching,
+            missing_since: None,
         });
         let message = "building a new member from the snapshot";
         announce(Phase::Restoring, Reason::RestoreStarted, message)
@@ -111,6 +124,11 @@ impl Planner<'_> {
     }
 
     fn follow_restore_job(&mut self, restore: &ActiveRestore) -> Flow {
+        if self.observed.restore_job == JobState::Absent
+            && let SourceCheck::Refused(why) = &self.observed.restore_source
+        {
+            return self.fail_restore(&restore.id, &format!("its source is refused: {why}"));
+        }
         match &self.observed.restore_job {
             JobState::Succeeded(_) => {
                 self.set_stage(SeedStage::Starting);
@@ -145,7 +163,9 @@ impl Planner<'_> {
         // Once the client Service is empty nobody is served, so this wait has an end.
         if self.record.is_switching() {
             let down_since = *restore.seed.down_since.get_or_insert(self.now);
-            if down_since + duration(&self.record.spec.healing.replace_after) <= self.now {
+            if self.now.duration_since(down_since)
+                >= duration(&self.record.spec.healing.replace_after)
+            {
                 let error = format!("the restored member went down before the switch ({cause})");
                 return self.fail_restore(&restore.id, &error);
             }
@@ -242,20 +262,18 @@ impl Planner<'_> {
         };
         let record = &mut self.record;
         for old in std::mem::replace(&mut record.members, vec![seed]) {
-            record.retained.push(RetainedClaim {
-                name: old.name,
-                until: self.now + UNDO_WINDOW,
-            });
+            record.retire(
+                &old.name,
+                self.desired.keep_until,
+                RetiredFor::Restore.into(),
+            );
         }
         record.restored_from.extend(record.cluster_id.map(hex));
         record.restored_from.extend(restore.source.cluster_id);
         record.restored_from.dedup();
-        record.cluster_id = Some(seed_status.cluster_id);
-        record.awaits_restore = false;
-        record.rolling = None;
-        record.reclaimed = None;
-
-        self.finish_restore(FinishedRestore {
+        record.serve(seed_status.cluster_id, Some(self.desired.fresh_since));
+        record.restored_by = Some(restore.id.clone());
+        record.finish_restore(FinishedRestore {
             id: restore.id,
             error: None,
             undo_claim,
@@ -268,31 +286,11 @@ impl Planner<'_> {
     }
 
     fn fail_restore(&mut self, id: &str, error: &str) -> Flow {
-        self.finish_restore(FinishedRestore {
-            id: id.into(),
-            error: Some(error.into()),
-            undo_claim: None,
-        });
-        let message = format!("the restore ended, and the cluster's data is as it was: {error}");
-        announce(Phase::Restoring, Reason::RestoreFailed, message)
-    }
-
-    fn finish_restore(&mut self, finished: FinishedRestore) {
-        let record = &mut self.record;
-        // A restore that is cancelled in the queue must not disturb the one that runs.
-        if record
-            .restoring
-            .as_ref()
-            .is_some_and(|active| active.id == finished.id)
-        {
-            record.restoring = None;
-            record.stopped.clear();
-        }
-        record.finished_restores.push(finished);
-        let surplus = record
-            .finished_restores
-            .len()
-            .saturating_sub(MAX_FINISHED_RESTORES);
-        record.finished_restores.drain(..surplus);
+        self.record.fail_restore(id, error);
+        announce(
+            Phase::Restoring,
+            Reason::RestoreFailed,
+            ended_message(error),
+        )
     }
 }

@@ -3,11 +3,11 @@
 
 use super::{
     planner::{CONTINUE, Flow, Planner, announce, wait, wait_for},
-    step::MemberCommand,
+    step::{MemberCommand, RestartTurn},
 };
 use crate::{
     etcd::cluster::record::Member,
-    model::{phase::Phase, reason::Reason},
+    model::{phase::Phase, reason::Reason, version::Version},
 };
 
 impl Planner<'_> {
@@ -34,6 +34,25 @@ impl Planner<'_> {
         wait(phase, Reason::Upgrading, message)
     }
 
+    pub fn restart_turn(&self) -> RestartTurn {
+        let view = self.view();
+        let has_stale_pod = view.voters().any(|member| self.has_stale_pod(member));
+        if self.desired.has_restart_turn && (has_stale_pod || self.record.rolling.is_some()) {
+            return RestartTurn::InUse;
+        }
+        // A cluster that could not use its turn must not hold it.
+        if has_stale_pod && view.voters().all(|member| view.is_ready(member)) {
+            return RestartTurn::Wanted;
+        }
+        RestartTurn::NotNeeded
+    }
+
+    /// Whether a member's pod must change although nobody asked for that, as after an upgrade.
+    fn has_stale_pod(&self, member: &Member) -> bool {
+        let is_restarting = self.record.rolling.as_ref() == Some(&member.name);
+        member.config == self.desired.config && self.is_outdated(member) && !is_restarting
+    }
+
     /// A member that is down costs nothing to restart, and the new config may be its cure.
     pub fn update_down_members(&mut self) -> Flow {
         let members = self.record.members.iter();
@@ -58,6 +77,15 @@ impl Planner<'_> {
     }
 
     fn is_outdated(&self, member: &Member) -> bool {
+        // An old spec, in an old record, can ask for a version that the member's data has left behind.
+        let running = member
+            .version
+            .iter()
+            .filter_map(|version| version.parse().ok());
+        let wanted = self.desired.config.version.parse::<Version>();
+        if wanted.is_ok_and(|wanted| wanted.refusal_after(running).is_some()) {
+            return false;
+        }
         let observation = self.view().observation(member);
         let has_old_pod = observation.pod_is(|pod| pod.config_hash != member.config.hash());
         member.config != self.desired.config || has_old_pod
@@ -66,7 +94,10 @@ impl Planner<'_> {
     /// A restart that has begun is finished first, and the leader comes last.
     fn next_to_restart(&self) -> Option<&Member> {
         let view = self.view();
-        let outdated = view.voters().filter(|member| self.is_outdated(member));
+        let outdated = view
+            .voters()
+            .filter(|member| self.is_outdated(member))
+            .filter(|member| self.desired.has_restart_turn || !self.has_stale_pod(member));
         outdated.min_by_key(|member| {
             let has_not_begun = member.config != self.desired.config;
             (has_not_begun, view.is_leader(member))

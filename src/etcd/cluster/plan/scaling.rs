@@ -36,7 +36,9 @@ impl Planner<'_> {
 
     /// Takes the learner, if there is one, a step further.
     pub fn finish_joining(&mut self) -> Flow {
-        let learner = self.record.members.iter().find(|member| !member.voter);
+        // A record that was old can have two. The one that etcd has comes first.
+        let learners = self.record.members.iter().filter(|member| !member.voter);
+        let learner = learners.max_by_key(|member| member.id.is_some());
         let Some(learner) = learner.cloned() else {
             return CONTINUE;
         };

@@ -14,6 +14,23 @@ pub struct Step {
     pub record_after_command: Option<Record>,
     /// `None` when the cluster is at rest.
     pub activity: Option<Activity>,
+    pub discards: Vec<Discard>,
+    pub restart_turn: RestartTurn,
+}
+
+/// A claim to delete.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Discard {
+    pub claim: String,
+    pub why: &'static str,
+}
+
+/// How a cluster stands whose pods must change only because Tapestry has.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum RestartTurn {
+    NotNeeded,
+    Wanted,
+    InUse,
 }
 
 /// What only etcd or the kubelet can do. All else follows from the record.
@@ -58,7 +75,29 @@ pub enum ActivityKind {
     Halted,
 }
 
+impl Activity {
+    pub fn halted(cause: Cause) -> Self {
+        Self {
+            phase: Phase::Failed,
+            cause,
+            kind: ActivityKind::Halted,
+        }
+    }
+}
+
 impl Step {
+    /// A step that only saves the record.
+    pub fn idle(record: Record, activity: Option<Activity>) -> Self {
+        Self {
+            record,
+            command: None,
+            record_after_command: None,
+            activity,
+            discards: Vec::new(),
+            restart_turn: RestartTurn::NotNeeded,
+        }
+    }
+
     pub fn halts(&self) -> bool {
         let kind = self.activity.as_ref().map(|activity| activity.kind);
         kind == Some(ActivityKind::Halted)

@@ -19,6 +19,9 @@ use crate::{
     },
 };
 
+/// Those of ten rotations.
+const EPOCHS_REMEMBERED: usize = 30;
+
 #[derive(Clone, Default, PartialEq)]
 pub struct Trust {
     /// None without TLS, or when they are lost.
@@ -59,6 +62,21 @@ impl Trust {
         self.authorities
             .as_ref()
             .is_some_and(Authorities::is_rotating)
+    }
+
+    /// Treats CAs as lost if the record knows of later ones. `epochs` is the record's list of them.
+    pub(super) fn without_old_authorities(&self, epochs: &mut Vec<String>) -> Self {
+        let mut trust = self.clone();
+        let Some(epoch) = self.authorities.as_ref().map(Authorities::epoch) else {
+            return trust;
+        };
+        if !epochs.contains(&epoch) {
+            epochs.push(epoch);
+            epochs.drain(..epochs.len().saturating_sub(EPOCHS_REMEMBERED));
+        } else if epochs.last() != Some(&epoch) {
+            trust.authorities = None;
+        }
+        trust
     }
 
     /// What should be stored now, and a warning for the user.
@@ -136,8 +154,8 @@ fn is_rotation_due(
 
 fn lost_warning(names: &Names) -> Cause {
     let message = format!(
-        "the Secret {} with the CAs is gone, so certificates cannot be renewed; put it back, or \
-         call rotate-ca",
+        "the Secret {} with the CAs is gone or out of date, so certificates cannot be renewed; put \
+         the latest back, or call rotate-ca",
         names.authorities()
     );
     Cause::new(Reason::CaLost, message)

@@ -1,6 +1,6 @@
 //! The Kubernetes objects of a cluster, as functions of its record: one to a file, with no I/O.
 //!
-//! A change to a pod template restarts nobody by itself. Only a change of the config hash does.
+//! A change to a pod template restarts nobody by itself. The planner rolls the pods whose hash differs.
 
 mod authorities_secret;
 mod bootstrap_config_map;
@@ -25,9 +25,10 @@ pub use claim::claim;
 pub use client_service::client_service;
 pub use client_tls_secret::client_tls_secret;
 pub use disruption_budget::disruption_budget;
+pub use flags::command;
 pub use member_tls_secret::member_tls_secret;
 pub use peer_service::peer_service;
 pub use pull_secret::{DOCKER_CONFIG_KEY, pull_secret};
 pub use record_config_map::record_config_map;
 pub use restore_job::restore_job;
-pub use stateful_set::stateful_set;
+pub use stateful_set::{pod_hash, stateful_set};

@@ -7,11 +7,10 @@ use crate::{
         cluster::{
             locations::owner_of,
             names::Names,
-            observed::{ClaimObservation, Observed},
-            plan::ObjectChanges,
+            observed::{ClaimObservation, Observed, SourceCheck},
+            plan::{ObjectChanges, Step},
             record::Record,
-            render,
-            view::View,
+            record_format, render,
         },
         pki::{Authorities, Certificates},
         test_resources::job_objects,
@@ -22,7 +21,10 @@ use crate::{
 
 /// Nothing exists but the claims that hold data.
 fn only_claims(record: &Record) -> Observed {
-    let mut observed = Observed::default();
+    let mut observed = Observed {
+        restore_source: SourceCheck::Allowed,
+        ..Observed::default()
+    };
     let started = record.members.iter().filter(|member| member.started);
     for member in started.chain(record.written_seed()) {
         let observation = observed.members.entry(member.name.clone()).or_default();
@@ -33,7 +35,7 @@ fn only_claims(record: &Record) -> Observed {
 
 fn objects(given: &Value) -> Vec<Value> {
     let cluster: EtcdCluster = resource(&given["cluster"]);
-    let record: &Record = &parse(&given["record"]);
+    let record: &Record = &record_format::parse(&given["record"].to_string()).unwrap();
     let owner = &owner_of(&cluster);
     let names = &Names::of(&cluster, &record.namespace);
 
@@ -61,7 +63,12 @@ fn objects(given: &Value) -> Vec<Value> {
     }
 
     let observed = &only_claims(record);
-    let changes = ObjectChanges::of(View { record, observed }, &names.prefix, None);
+    let changes = ObjectChanges::of(
+        &Step::idle(record.clone(), None),
+        observed,
+        &names.prefix,
+        None,
+    );
     for name in &changes.copy_pull_secrets {
         objects.push(as_sent(render::pull_secret(
             owner,

@@ -28,7 +28,9 @@ use crate::{
     agent::task::DATA_VOLUME,
     etcd::{
         cluster::{
-            names::{CONFIG_HASH_ANNOTATION, METRICS_PORT, Names, VOTER_LABEL},
+            names::{
+                CONFIG_HASH_ANNOTATION, METRICS_PORT, Names, POD_HASH_ANNOTATION, VOTER_LABEL,
+            },
             record::{Member, MemberConfig, Record},
         },
         pod::spec::{mount, restricted_container, restricted_pod},
@@ -37,10 +39,13 @@ use crate::{
     model::{
         labels,
         pod::{Amounts, AntiAffinity},
+        text,
     },
 };
 
 pub fn stateful_set(owner: &Owner, names: &Names, record: &Record, member: &Member) -> StatefulSet {
+    let spec = pod_spec(owner, names, member);
+    let metadata = pod_metadata(owner, record, member, hash_of(&spec, &member.config));
     StatefulSet {
         metadata: owner.metadata(&member.name),
         spec: Some(StatefulSetSpec {
@@ -54,8 +59,8 @@ pub fn stateful_set(owner: &Owner, names: &Names, record: &Record, member: &Memb
             revision_history_limit: Some(1),
             selector: selectors::matching(selectors::one_member(owner, &member.name)),
             template: PodTemplateSpec {
-                metadata: Some(pod_metadata(owner, record, member)),
-                spec: Some(pod_spec(owner, names, member)),
+                metadata: Some(metadata),
+                spec: Some(spec),
             },
             ..StatefulSetSpec::default()
         }),
@@ -63,7 +68,23 @@ pub fn stateful_set(owner: &Owner, names: &Names, record: &Record, member: &Memb
     }
 }
 
-fn pod_metadata(owner: &Owner, record: &Record, member: &Member) -> ObjectMeta {
+/// A hash of all that a pod must be replaced to change. It decides whether a member restarts, so a
+/// release that adds a setting restarts nobody, and one that changes a flag restarts those who have it.
+pub fn pod_hash(owner: &Owner, names: &Names, member: &Member) -> String {
+    hash_of(&pod_spec(owner, names, member), &member.config)
+}
+
+fn hash_of(spec: &PodSpec, config: &MemberConfig) -> String {
+    let parts = (
+        spec,
+        config.pod.safe_annotations(),
+        &config.ca_epoch,
+        &config.restart_token,
+    );
+    text::digest(serde_json::to_vec(&parts).unwrap_or_default(), 12)
+}
+
+fn pod_metadata(owner: &Owner, record: &Record, member: &Member, pod_hash: String) -> ObjectMeta {
     let mut pod_labels = owner.labels();
     pod_labels.extend(selectors::all_members(owner));
     pod_labels.extend(selectors::one_member(owner, &member.name));
@@ -71,7 +92,8 @@ fn pod_metadata(owner: &Owner, record: &Record, member: &Member) -> ObjectMeta {
         pod_labels.insert(VOTER_LABEL.into(), cluster_id);
     }
 
-    let mut annotations = member.config.pod.annotations.clone();
+    let mut annotations = member.config.pod.safe_annotations();
+    annotations.insert(POD_HASH_ANNOTATION.into(), pod_hash);
     annotations.insert(labels::OWNER.into(), owner.path.clone());
     annotations.insert(CONFIG_HASH_ANNOTATION.into(), member.config.hash());
     ObjectMeta {

@@ -5,11 +5,14 @@
 use jiff::Timestamp;
 
 use super::findings::Findings;
+use crate::etcd::cluster::plan::RestartTurn;
 use crate::model::{
-    action::Action,
     cluster::EtcdCluster,
     cluster_status::EtcdClusterStatus,
-    condition::ConditionType::{Available, Degraded, Progressing, Ready, Stalled, VersionAdvisory},
+    condition::ConditionType::{
+        Available, Degraded, Outdated, Progressing, Ready, Stalled, StorageAdvisory,
+        VersionAdvisory,
+    },
     metadata::HasMetadata,
     phase::Phase,
     reason::{Cause, Reason},
@@ -21,6 +24,7 @@ pub fn write_conditions(findings: &Findings, status: &mut EtcdClusterStatus) {
     let spec = &findings.view.record.spec;
     let is_busy = findings.is_busy();
     let is_settled = !is_busy && findings.wrote_nothing;
+    findings.answer_requests_about_data(status);
     if is_settled && !spec.paused {
         findings.acknowledge_requests(status);
     }
@@ -31,6 +35,7 @@ pub fn write_conditions(findings: &Findings, status: &mut EtcdClusterStatus) {
     let versions = status.running_versions().chain([spec.etcd_version()]);
     let advisory = versions.min().and_then(|oldest| oldest.advisory());
     let serving = format!("{} of {} members serve", status.ready_replicas, spec.size);
+    let storage_advisory = findings.storage_advisory(status);
     let healthy = Cause::new(Reason::Healthy, serving);
     let cause = findings
         .activity
@@ -75,8 +80,10 @@ pub fn write_conditions(findings: &Findings, status: &mut EtcdClusterStatus) {
     update.set(VersionAdvisory, flaw.is_some(), &flaw.unwrap_or(no_flaw));
 
     let refusal = findings.plan.refusal.as_ref();
-    let data_loss = (cause.reason == Reason::DataLost).then_some(cause);
-    update.set_or_remove(Stalled, refusal.or(data_loss));
+    let halt = (findings.plan.step.halts() && phase == Phase::Failed).then_some(cause);
+    update.set_or_remove(Stalled, refusal.or(halt));
+    update.set_or_remove(StorageAdvisory, storage_advisory.as_ref());
+    update.set_or_remove(Outdated, findings.why_outdated().as_ref());
 
     let is_at_rest = is_settled && findings.activity.is_none();
     if refusal.is_none() && (spec.paused || is_at_rest) {
@@ -130,6 +137,33 @@ impl Findings<'_> {
             && status.ready_replicas == self.view.record.spec.size
             && !has_learner
             && status.alarms.is_empty()
+            && self.plan.doubt.is_none()
+            && !self.plan.step.halts()
+            && !self.view.record.members.iter().any(|member| member.damaged)
+    }
+
+    fn storage_advisory(&self, status: &EtcdClusterStatus) -> Option<Cause> {
+        let advice = self
+            .view
+            .record
+            .spec
+            .storage
+            .advisory(status.quota_bytes?)?;
+        Some(Cause::new(Reason::VolumeTooSmall, advice))
+    }
+
+    fn why_outdated(&self) -> Option<Cause> {
+        match self.plan.step.restart_turn {
+            RestartTurn::NotNeeded => None,
+            RestartTurn::Wanted => Some(Cause::new(
+                Reason::AwaitingTurn,
+                "this release of Tapestry changes the members' pods; they restart once other clusters have",
+            )),
+            RestartTurn::InUse => Some(Cause::new(
+                Reason::RestartingMember,
+                "this release of Tapestry changes the members' pods, so they are restarting",
+            )),
+        }
     }
 
     /// Whether Tapestry itself has work left. A storage driver that grows a volume is not that.
@@ -163,10 +197,13 @@ impl Findings<'_> {
     fn why_degraded(&self, status: &EtcdClusterStatus) -> Option<Cause> {
         let view = self.view;
         let record = view.record;
+        if let Some(doubt) = &self.plan.doubt {
+            return Some(doubt.clone());
+        }
         // A member that a roll or a restore has stopped is down on purpose.
         let down = view.voters().find(|member| {
             let is_rolling = record.rolling.as_ref() == Some(&member.name);
-            member.started && !view.is_healthy(member) && !is_rolling
+            member.damaged || (member.started && !view.is_healthy(member) && !is_rolling)
         });
         if let Some(member) = down
             && record.is_formed()
@@ -178,7 +215,26 @@ impl Findings<'_> {
             let message = format!("etcd has raised the alarm {alarm}");
             return Some(Cause::new(Reason::Alarm, message));
         }
-        self.plan.trust_warning.clone()
+        self.plan
+            .trust_warning
+            .clone()
+            .or_else(|| self.earlier_data())
+    }
+
+    /// A backup tool has put back the claims of an earlier cluster after this one was started empty.
+    fn earlier_data(&self) -> Option<Cause> {
+        let claims: Vec<_> = self
+            .objects
+            .earlier_claims
+            .iter()
+            .map(HasMetadata::name)
+            .collect();
+        let message = format!(
+            "the claims {} are those of an earlier cluster of this name, and are left alone; restore \
+             from one with claimName, or delete them",
+            claims.join(", ")
+        );
+        (!claims.is_empty()).then(|| Cause::new(Reason::EarlierData, message))
     }
 
     fn progress(&self) -> Progress {
@@ -197,37 +253,6 @@ impl Findings<'_> {
             done: (total - remaining).max(0),
             total,
             unit: "members".into(),
-        }
-    }
-
-    /// A request has ended when it has been taken up and the cluster is at rest again.
-    fn acknowledge_requests(&self, status: &mut EtcdClusterStatus) {
-        for action in [
-            Action::Restart,
-            Action::Defragment,
-            Action::RotateCa,
-            Action::Replace,
-        ] {
-            if let Some(token) = status.common.open_request(self.cluster, action)
-                && self.has_taken_up(action, token)
-            {
-                status.common.acknowledge(action, token, None);
-            }
-        }
-    }
-
-    fn has_taken_up(&self, action: Action, token: &str) -> bool {
-        let record = self.view.record;
-        match action {
-            Action::Restart => record.restart_token.as_deref() == Some(token),
-            Action::Defragment => record.defragment_token.as_deref() == Some(token),
-            Action::RotateCa => {
-                let authorities = self.plan.trust.authorities.as_ref();
-                let answered = authorities.and_then(|authorities| authorities.request.as_deref());
-                !record.spec.security.tls.enabled || answered == Some(token)
-            }
-            Action::Replace => record.member(token).is_none(),
-            Action::Retry | Action::Run => false,
         }
     }
 }

@@ -14,7 +14,7 @@ use crate::{
     },
     model::{
         backup::EtcdBackup,
-        cluster_status::{EtcdClusterStatus, MemberRole, MemberStatus},
+        cluster_status::{EtcdClusterStatus, MemberRole, MemberStatus, RetiredClaimStatus},
     },
 };
 
@@ -44,11 +44,17 @@ pub fn write(findings: &Findings, status: &mut EtcdClusterStatus) {
         .iter()
         .map(|alarm| alarm.as_ref().into())
         .collect();
-    status.retained_claims = record
-        .retained
-        .iter()
+    status.retired_claims = retired_claims(view);
+    status.retained_claims = view
+        .retired_claims()
         .map(|claim| claim.name.clone())
         .collect();
+    status.choices = findings.plan.choices.clone();
+    status.high_water_mark = findings.plan.high_water_mark.clone();
+    // Like the sizes, the mark's revision is no reason for a write by itself.
+    if let (Some(mark), Some(old)) = (&mut status.high_water_mark, &before.high_water_mark) {
+        mark.revision = old.revision;
+    }
     status.quota_bytes = members().map(|member| member.config.quota).min();
     let certificates = findings.plan.trust.certificates.as_ref();
     status.certificates_expire_at = certificates.map(|certificates| certificates.expire_at);
@@ -56,10 +62,21 @@ pub fn write(findings: &Findings, status: &mut EtcdClusterStatus) {
 
     // Sizes change with every write, so they are refreshed on a timer, or along with another change.
     let last_refresh = before.last_sync_time;
-    let is_stale = last_refresh.is_none_or(|last| last + REFRESH_SIZES_EVERY <= findings.now);
+    let is_stale =
+        last_refresh.is_none_or(|last| findings.now.duration_since(last) >= REFRESH_SIZES_EVERY);
     if is_stale || *status != before {
         refresh_sizes(findings, status);
     }
+}
+
+fn retired_claims(view: View) -> Vec<RetiredClaimStatus> {
+    let claims = view.retired_claims().map(|claim| RetiredClaimStatus {
+        name: claim.name.clone(),
+        reason: view.record.why_retired(&claim.name),
+        until: claim.until,
+        cluster_id: view.observed.member(&claim.name).holds_data_of().map(hex),
+    });
+    claims.collect()
 }
 
 /// Only the backups of this cluster's own data count, not those of an earlier one of its name.
@@ -110,11 +127,14 @@ fn role(view: View, member: &Member) -> MemberRole {
 }
 
 fn refresh_sizes(findings: &Findings, status: &mut EtcdClusterStatus) {
+    let revisions = findings.view.statuses().map(|etcd| etcd.revision);
+    status.revision = revisions.max().or(status.revision);
+    status.high_water_mark = findings.plan.high_water_mark.clone();
+    status.last_hash_check_time = findings.hashes_agreed_at.or(status.last_hash_check_time);
     for member in &mut status.members {
         if let Some(etcd) = findings.view.status(&member.name) {
             member.db_size = Some(etcd.db_size);
             member.db_size_in_use = Some(etcd.db_size_in_use);
-            status.revision = status.revision.max(Some(etcd.revision));
             status.last_sync_time = Some(findings.now);
         }
     }

@@ -23,5 +23,6 @@ pub struct Findings<'a> {
     pub activity: Option<&'a Activity>,
     /// This pass found nothing to write.
     pub wrote_nothing: bool,
+    pub hashes_agreed_at: Option<Timestamp>,
     pub now: Timestamp,
 }

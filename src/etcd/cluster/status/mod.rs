@@ -5,6 +5,7 @@
 mod conditions;
 mod fields;
 mod findings;
+mod requests;
 
 pub use conditions::{write_deleting, write_unreachable};
 pub use fields::{write, write_last_backup_time};

@@ -27,7 +27,7 @@ const GRACE_SECONDS: i64 = 5;
 pub fn job(owner: &Owner, request: &JobRequest) -> Job {
     let pod_metadata = ObjectMeta {
         name: None,
-        ..owner.annotated_metadata(&request.name, request.pod.annotations.clone())
+        ..owner.annotated_metadata(&request.name, request.pod.safe_annotations())
     };
     Job {
         metadata: owner.metadata(&request.name),

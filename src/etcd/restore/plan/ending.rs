@@ -3,41 +3,44 @@
 use super::target::is_made_by;
 use crate::{
     etcd::cluster::record::Record,
-    model::{cluster::EtcdCluster, metadata::HasMetadata, restore::EtcdRestore},
+    model::{
+        action::Action,
+        cluster::EtcdCluster,
+        metadata::HasMetadata,
+        restore::{EtcdRestore, EtcdRestoreStatus},
+    },
 };
-
-/// How the cancelling of a running restore stands.
-#[derive(Debug, PartialEq)]
-pub enum Cancellation {
-    /// The cluster's record does not have the restore's end yet.
-    Pending,
-    /// It cannot get there, because a paused cluster's record is not changed.
-    ClusterPaused,
-    Done,
-}
 
 /// Whether the cluster is still reconciled, so that its controller will see a restore's delete.
 pub fn can_cancel(cluster: &EtcdCluster) -> bool {
     !cluster.is_terminating() || cluster.is_protected()
 }
 
-pub fn cancellation(
-    restore: &EtcdRestore,
-    cluster: &EtcdCluster,
-    record: Option<&Record>,
-) -> Cancellation {
-    if record.is_none_or(|record| record.finished_restore(restore.id()).is_some()) {
-        Cancellation::Done
-    } else if cluster.spec.paused {
-        Cancellation::ClusterPaused
-    } else {
-        Cancellation::Pending
+/// Whether nothing in the cluster's record can make the restore switch any more.
+pub fn has_ended_in(record: Option<&Record>, restore: &EtcdRestore) -> bool {
+    !restore.status.is_under_way()
+        || record.is_none_or(|record| record.finished_restore(restore.id()).is_some())
+}
+
+/// Ends a request to cancel, once the restore has ended or has switched.
+pub fn answer_cancel(restore: &EtcdRestore, status: &mut EtcdRestoreStatus) {
+    let Some(token) = status.common.open_request(restore, Action::Cancel) else {
+        return;
+    };
+    if status.restored_cluster.is_some() {
+        let error = "the restore has switched already".into();
+        status
+            .common
+            .acknowledge(Action::Cancel, token, Some(error));
+    } else if status.common.is_finished() {
+        status.common.acknowledge(Action::Cancel, token, None);
     }
 }
 
-/// Whether this restore made the cluster, and its status shows no data. Status can lag the record.
+/// Whether this restore made the cluster, and no status shows data in it. Status can lag the record.
 pub fn looks_unformed(restore: &EtcdRestore, cluster: &EtcdCluster) -> bool {
-    is_made_by(cluster, restore) && cluster.status.cluster_id.is_none()
+    let has_switched = restore.status.restored_cluster.is_some();
+    is_made_by(cluster, restore) && !has_switched && cluster.status.cluster_id.is_none()
 }
 
 /// A cluster that a restore made and never filled is deleted, since it would only hold its name.

@@ -67,6 +67,9 @@ pub fn follow(
         }
         // The restored cluster has been deleted since. It is not made a second time.
         Some(_) | None if has_switched => Ok(()),
+        None if let Some(why) = restore.cancellation() => {
+            Err(Halt::fail(Reason::RestoreFailed, why))
+        }
         Some(_) => {
             let message = format!("the EtcdCluster {name} was deleted");
             Err(Halt::fail(Reason::ClusterDeleted, message))
@@ -105,17 +108,21 @@ fn follow_cluster(
     record: Option<&Record>,
     status: &mut EtcdRestoreStatus,
 ) -> Result<(), Halt> {
-    if let Some(record) = record
-        && let Some(finished) = record.finished_restore(restore.id())
+    // A restore that has switched stays so, whatever an old record says.
+    let finished = record.and_then(|record| record.finished_restore(restore.id()));
+    if let Some(finished) = finished
+        && status.restored_cluster.is_none()
     {
         if let Some(error) = &finished.error {
             return Err(Halt::fail(Reason::RestoreFailed, error));
         }
         status.restored_cluster = Some(restore.spec.cluster_name.clone());
         status.undo_claim = finished.undo_claim.clone();
-        if is_ready_with(cluster, record) {
-            return Ok(());
-        }
+    }
+    if status.restored_cluster.is_some()
+        && record.is_some_and(|record| is_ready_with(cluster, record))
+    {
+        return Ok(());
     }
     status.common.progress = cluster.status.common.progress.clone();
     Err(Halt::wait(Reason::Restoring, activity_of(cluster)))

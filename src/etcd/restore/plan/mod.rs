@@ -12,8 +12,8 @@ mod target;
 #[cfg(test)]
 mod tests;
 
-pub use ending::{Cancellation, can_cancel, cancellation, discards_cluster, looks_unformed};
+pub use ending::{answer_cancel, can_cancel, discards_cluster, has_ended_in, looks_unformed};
 pub use follow::{follow, is_live_target, start};
 pub use outcome::{Halt, RestorePlan, RestoreStage, finished, halted};
 pub use source::{SourceObservation, may_use_site, source};
-pub use target::{RestoreTarget, admit, target};
+pub use target::{RestoreTarget, admit, pin, target};

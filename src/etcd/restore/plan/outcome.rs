@@ -67,8 +67,18 @@ impl Halt {
     }
 }
 
-pub fn halted(restore: &EtcdRestore, halt: Halt, now: Timestamp) -> RestorePlan {
-    conclude(restore, restore.status.clone(), Err(halt), now)
+/// `pinned` is the ID of the etcd cluster that the restore is to replace, once that is settled.
+pub fn halted(
+    restore: &EtcdRestore,
+    pinned: Option<String>,
+    halt: Halt,
+    now: Timestamp,
+) -> RestorePlan {
+    let status = EtcdRestoreStatus {
+        replaced_cluster_id: pinned,
+        ..restore.status.clone()
+    };
+    conclude(restore, status, Err(halt), now)
 }
 
 pub fn finished(restore: &EtcdRestore) -> RestorePlan {
@@ -88,6 +98,7 @@ pub fn conclude(
     result: Result<(), Halt>,
     now: Timestamp,
 ) -> RestorePlan {
+    status.request_time = restore.requested_at();
     let has_started = status.source.is_some();
     let mut update = status.common.update(restore.generation(), now);
     match &result {

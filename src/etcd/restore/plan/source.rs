@@ -1,20 +1,23 @@
 //! Decides what a pending restore reads. References never cross namespaces.
 
+use std::cmp::Reverse;
+
 use k8s_openapi::api::core::v1::PersistentVolumeClaim;
 
 use super::{outcome::Halt, target::RestoreTarget};
+use crate::etcd::job::JobUser;
 use crate::model::{
     backup::EtcdBackup,
     cluster::EtcdCluster,
     condition::ConditionType,
-    fault::Faults,
-    kind::{Key, Kind},
     labels,
     metadata::HasMetadata,
     phase::Phase,
     reason::{Cause, Reason},
     restore::{EtcdRestore, RestoreSource},
 };
+
+const CHOICES_SHOWN: usize = 5;
 
 #[derive(Default)]
 pub struct SourceObservation {
@@ -23,10 +26,10 @@ pub struct SourceObservation {
     /// For a `backupName`: that backup, and its runs if it is a schedule.
     pub backup: Option<EtcdBackup>,
     pub runs: Vec<EtcdBackup>,
-    /// For a `claimName`: that claim where the target runs, or why that place cannot be reached, and
-    /// the clusters in the namespace.
+    /// For a `claimName`: that claim where the target runs, or why that place cannot be reached.
     pub claim: Option<PersistentVolumeClaim>,
     pub site_outage: Option<Cause>,
+    /// The clusters in the namespace.
     pub clusters: Vec<EtcdCluster>,
 }
 
@@ -47,10 +50,14 @@ pub fn source(
     }
 
     let spec = &restore.spec;
+    let user = JobUser {
+        namespace: restore.namespace(),
+        is_on_bound_cluster: target.spec.placement.is_some(),
+    };
     let mut source = if let Some(backup) = &spec.backup_name {
         from_backup(backup, observed)?
     } else if let Some(claim) = &spec.claim_name {
-        from_claim(claim, restore.namespace(), observed)?
+        from_claim(claim, user, observed)?
     } else {
         RestoreSource {
             location: spec.location.clone(),
@@ -60,19 +67,10 @@ pub fn source(
     if spec.identity_secret.is_some() {
         source.identity_secret = spec.identity_secret.clone();
     }
-
-    let mut faults = Faults::default();
-    if let Some(location) = &source.location
-        && target.spec.placement.is_some()
-    {
-        location
-            .destination
-            .check_on_bound_cluster("/source", &mut faults);
+    if let Some(location) = &source.location {
+        user.check_location(location).map_err(Halt::Fail)?;
     }
-    match faults.into_result() {
-        Ok(()) => Ok(source),
-        Err(faults) => Err(Halt::fail(Reason::InvalidSpec, faults.to_string())),
-    }
+    Ok(source)
 }
 
 fn from_backup(name: &str, observed: &SourceObservation) -> Result<RestoreSource, Halt> {
@@ -81,7 +79,7 @@ fn from_backup(name: &str, observed: &SourceObservation) -> Result<RestoreSource
         return Err(Halt::wait(Reason::BackupNotFound, message));
     };
     let chosen = if named.spec.schedule.is_some() {
-        newest_good_run(named, &observed.runs)?
+        newest_good_run(named, observed)?
     } else {
         check_completed(named)?;
         named
@@ -100,19 +98,89 @@ fn from_backup(name: &str, observed: &SourceObservation) -> Result<RestoreSource
     })
 }
 
+/// A cluster that was deleted and made again has its predecessor's name, and none of its data. So the
+/// runs must all be of one etcd cluster, or of those whose data it carries on.
 fn newest_good_run<'a>(
     schedule: &EtcdBackup,
-    runs: &'a [EtcdBackup],
+    observed: &'a SourceObservation,
 ) -> Result<&'a EtcdBackup, Halt> {
-    let newest = runs
+    let name = schedule.name();
+    let cluster_name = &schedule.spec.cluster_name;
+    let mut runs: Vec<_> = observed
+        .runs
         .iter()
-        .filter(|run| run.spec.cluster_name == schedule.spec.cluster_name)
-        .filter(|run| run.is_good() && run.annotation(labels::DELETE).is_none())
-        .max_by_key(|run| run.status.completion_time);
-    newest.ok_or_else(|| {
-        let message = format!("the schedule {} has no good run yet", schedule.name());
-        Halt::wait(Reason::NoGoodRun, message)
-    })
+        .filter(|run| run.spec.cluster_name == *cluster_name)
+        .collect();
+    if let Some(run) = runs.iter().find(|run| run.is_being_taken_up()) {
+        let message = format!(
+            "waiting for the run {} to find its object again",
+            run.name()
+        );
+        return Err(Halt::wait(Reason::BackupUnfinished, message));
+    }
+    runs.retain(|run| run.is_good() && run.annotation(labels::DELETE).is_none());
+    runs.sort_by_key(|run| Reverse((run.status.completion_time, run.status.etcd_revision)));
+
+    let cluster = observed
+        .clusters
+        .iter()
+        .find(|cluster| cluster.name() == cluster_name);
+    let mut newest_of_each: Vec<&EtcdBackup> = Vec::new();
+    for run in runs {
+        if !newest_of_each
+            .iter()
+            .any(|newer| carries_on(newer, run, cluster))
+        {
+            newest_of_each.push(run);
+        }
+    }
+    match newest_of_each.as_slice() {
+        [] => Err(Halt::wait(
+            Reason::NoGoodRun,
+            format!("the schedule {name} has no good run yet"),
+        )),
+        [newest] => Ok(newest),
+        several => {
+            let choices: Vec<_> = several
+                .iter()
+                .take(CHOICES_SHOWN)
+                .map(|run| describe(run))
+                .collect();
+            let message = format!(
+                "the schedule {name} has runs of unrelated etcd clusters that were called \
+                 {cluster_name}; set backupName to one run. The newest of each: {}",
+                choices.join("; ")
+            );
+            Err(Halt::fail(Reason::AmbiguousSource, message))
+        }
+    }
+}
+
+/// Whether the newer run's etcd cluster is the older one's, or comes from it.
+fn carries_on(newer: &EtcdBackup, older: &EtcdBackup, cluster: Option<&EtcdCluster>) -> bool {
+    let (Some(newer_id), Some(older_id)) = (&newer.status.cluster_id, &older.status.cluster_id)
+    else {
+        return true;
+    };
+    // Not every run says where its cluster came from.
+    let are_both_ancestors = cluster.is_some_and(|cluster| {
+        let status = &cluster.status;
+        let is_known =
+            |id| status.cluster_id.as_ref() == Some(id) || status.restored_from.contains(id);
+        is_known(newer_id) && is_known(older_id)
+    });
+    newer_id == older_id || newer.status.restored_from.contains(older_id) || are_both_ancestors
+}
+
+fn describe(run: &EtcdBackup) -> String {
+    let status = &run.status;
+    format!(
+        "{} (cluster {}, revision {}, taken {})",
+        run.name(),
+        status.cluster_id.as_deref().unwrap_or_default(),
+        status.etcd_revision.unwrap_or_default(),
+        status.completion_time.unwrap_or_default(),
+    )
 }
 
 fn check_completed(backup: &EtcdBackup) -> Result<(), Halt> {
@@ -135,20 +203,15 @@ fn check_completed(backup: &EtcdBackup) -> Result<(), Halt> {
 
 fn from_claim(
     name: &str,
-    namespace: &str,
+    user: JobUser,
     observed: &SourceObservation,
 ) -> Result<RestoreSource, Halt> {
     if let Some(outage) = &observed.site_outage {
         return Err(Halt::Wait(outage.clone()));
     }
-    // On a bound cluster other tenants' claims are in the same namespace, so the owner decides.
-    let owner = observed.claim.as_ref().and_then(owning_cluster);
-    let Some(owner) = owner.filter(|owner| owner.namespace == namespace) else {
-        let message = format!(
-            "no cluster of this namespace has left a claim {name} where the restored cluster runs"
-        );
-        return Err(Halt::fail(Reason::ClaimNotFound, message));
-    };
+    let owner = user
+        .check_claim(name, observed.claim.as_ref())
+        .map_err(Halt::Fail)?;
 
     let cluster = observed
         .clusters
@@ -167,20 +230,13 @@ fn from_claim(
     })
 }
 
-/// The EtcdCluster that Tapestry made a claim for. A claim that is being deleted has none.
-fn owning_cluster(claim: &PersistentVolumeClaim) -> Option<Key> {
-    if claim.label(labels::MANAGED_BY) != Some(labels::TAPESTRY) || claim.is_terminating() {
-        return None;
-    }
-    let owner = Key::from_path(claim.annotation(labels::OWNER)?)?;
-    (owner.kind == Kind::EtcdCluster).then_some(owner)
-}
-
 fn serves_from(cluster: &EtcdCluster, claim: &str) -> bool {
     let status = &cluster.status;
     let belongs_to_member = status
         .members
         .iter()
         .any(|member| member.claim_name == claim);
-    belongs_to_member && status.common.is_true(ConditionType::Available)
+    belongs_to_member
+        && status.common.is_true(ConditionType::Available)
+        && !status.is_data_in_doubt()
 }

@@ -19,10 +19,33 @@ pub struct RestoreTarget {
     pub replaces: Option<String>,
 }
 
+/// The etcd cluster that a pending Replace is to replace. That is settled as soon as no older restore
+/// stands before it, so that one which then waits for its source cannot undo what happens meanwhile.
+pub fn pin(
+    restore: &EtcdRestore,
+    cluster: Option<&EtcdCluster>,
+    others: &[EtcdRestore],
+) -> Option<String> {
+    if let Some(pinned) = &restore.status.replaced_cluster_id {
+        return Some(pinned.clone());
+    }
+    let is_queued = others.iter().any(|other| goes_first(other, restore));
+    if restore.spec.restore_type == RestoreType::New || is_queued {
+        return None;
+    }
+    cluster?.status.cluster_id.clone()
+}
+
 /// Lets a valid restore through when it is its turn. `others` are the restores in the namespace.
 pub fn admit(restore: &EtcdRestore, others: &[EtcdRestore], policy: &Policy) -> Result<(), Halt> {
     if let Some(refusal) = restore.refusal(policy) {
         return Err(Halt::fail(Reason::InvalidSpec, refusal));
+    }
+    if let Some(why) = restore.cancellation() {
+        return Err(Halt::fail(Reason::RestoreFailed, why));
+    }
+    if let Some(other) = others.iter().find(|other| has_overtaken(other, restore)) {
+        return Err(overtaken(&format!("the later restore {}", other.name())));
     }
     if let Some(other) = others.iter().find(|other| goes_first(other, restore)) {
         let message = format!(
@@ -54,10 +77,34 @@ fn goes_first(other: &EtcdRestore, restore: &EtcdRestore) -> bool {
     }
     let status = &other.status.common;
     let ready = status.condition(ConditionType::Ready);
-    let is_in_line = ready.is_none_or(|ready| ready.reason == Reason::Queued);
-    let is_older = (&other.metadata.creation_timestamp, other.name())
-        < (&restore.metadata.creation_timestamp, restore.name());
-    status.phase == Phase::Running || (is_in_line && is_older)
+    let is_in_line =
+        !status.is_finished() && ready.is_none_or(|ready| ready.reason == Reason::Queued);
+    status.phase == Phase::Running || (is_in_line && is_older(other, restore))
+}
+
+fn is_older(one: &EtcdRestore, other: &EtcdRestore) -> bool {
+    (one.requested_at(), one.name()) < (other.requested_at(), other.name())
+}
+
+/// This sees a restore that is overtaken before it has a pin, for as long as the later one exists.
+/// Times are whole seconds, so one that had ended in the second of the request was not later.
+fn has_overtaken(other: &EtcdRestore, restore: &EtcdRestore) -> bool {
+    let requested_at = restore.requested_at();
+    restore.spec.restore_type == RestoreType::Replace
+        && other.status.restored_cluster.as_ref() == Some(&restore.spec.cluster_name)
+        && is_older(restore, other)
+        && other
+            .status
+            .completion_time
+            .is_none_or(|end| Some(end) > requested_at)
+}
+
+fn overtaken(by: &str) -> Halt {
+    let message = format!(
+        "{by} has replaced the cluster's data while this restore waited; if that data is to go too, \
+         make another restore"
+    );
+    Halt::fail(Reason::Overtaken, message)
 }
 
 fn new_target(
@@ -90,6 +137,13 @@ fn replaced_target(
     };
     if let Some(refusal) = restore.spec.rollback_refusal(&cluster.spec) {
         return Err(Halt::fail(Reason::RevisionRollback, refusal));
+    }
+    let pinned = &restore.status.replaced_cluster_id;
+    if pinned.is_some()
+        && cluster.status.cluster_id.is_some()
+        && *pinned != cluster.status.cluster_id
+    {
+        return Err(overtaken("something else"));
     }
     if cluster.spec.paused {
         let message = format!("waiting for the cluster {name} to be unpaused");

@@ -38,6 +38,7 @@ fn failed_prune() -> RemovalObservation {
     observed(JobState::Failed {
         message: "denied".into(),
         damaged: false,
+        missing: false,
     })
 }
 

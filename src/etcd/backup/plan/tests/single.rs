@@ -10,7 +10,7 @@ use crate::{
             single::{self, BackupStage},
         },
         job::JobState,
-        test_resources::{NOW, backup, cluster, condition, location, summary},
+        test_resources::{NOW, accepted, backup, cluster, condition, location, summary},
     },
     model::{
         backup::EtcdBackup,
@@ -36,12 +36,17 @@ fn observed(state: JobState) -> JobObservation {
     JobObservation {
         state,
         progress: None,
+        created_at: Some(NOW),
     }
 }
 
 fn failed(damaged: bool) -> JobState {
     let message = "why".into();
-    JobState::Failed { message, damaged }
+    JobState::Failed {
+        message,
+        damaged,
+        missing: false,
+    }
 }
 
 fn running(container: &str) -> JobState {
@@ -146,7 +151,12 @@ fn a_snapshot_follows_its_job() {
     ];
     for (state, verify, expected) in table {
         let backup = started(json!({"spec": {"verify": verify}}));
-        let plan = single::snapshot(&backup, None, observed(state.clone()), NOW);
+        let plan = single::snapshot(
+            &backup,
+            single::members_to_ask(None, None, None),
+            observed(state.clone()),
+            NOW,
+        );
         assert_eq!(summary(&plan.status.common), expected, "{state:?}");
         assert!(
             plan.step.is_none(),
@@ -170,13 +180,39 @@ fn a_ready_follower_is_asked_first_and_a_member_that_is_down_last() {
         member("follower", "Follower", true),
     ];
     let cluster = cluster(json!({"status": {"members": members}}));
-    let job = observed(JobState::Absent);
-    let plan = single::snapshot(&started(json!({})), Some(&cluster), job, NOW);
-    let Some(BackupStep::StartSnapshot(source)) = plan.step else {
-        panic!("no snapshot is started");
-    };
-    assert_eq!(source.host, "follower");
-    assert_eq!(source.others, ["leader", "down"]);
+    let accepted = accepted(&cluster, &["down", "leader", "follower"]);
+    let source = single::members_to_ask(None, Some(&cluster), Some(&accepted)).unwrap();
+    // The addresses in status are the tenant's to write, and are not used.
+    let host = |name| accepted.names.host(name);
+    assert_eq!(source.host, host("follower"));
+    assert_eq!(source.others, ["leader", "down"].map(host));
+
+    let elsewhere = single::members_to_ask(Some("edge"), Some(&cluster), Some(&accepted));
+    assert_eq!(elsewhere.err().unwrap().reason, Reason::PlacementNotAllowed);
+}
+
+#[test]
+fn a_backup_that_completed_once_fails_only_if_the_store_says_that_its_object_is_gone() {
+    let backup = started(json!({"status": {"completionTime": NOW}}));
+    assert_eq!(BackupStage::of(&backup), BackupStage::TakeUp);
+    let first = single::take_up(&backup, observed(JobState::Absent), NOW);
+    assert!(matches!(first.step, Some(BackupStep::StartSnapshot(None))));
+
+    for (missing, expected) in [
+        (true, (Failed, Reason::ObjectGone)),
+        (false, (Pending, Reason::BackupFailed)),
+    ] {
+        let state = JobState::Failed {
+            message: "why".into(),
+            damaged: false,
+            missing,
+        };
+        let plan = single::take_up(&backup, observed(state), NOW);
+        assert_eq!(summary(&plan.status.common), expected);
+    }
+    let no_secret = Cause::new(Reason::SecretNotFound, "");
+    let plan = single::snapshot_refused(&backup, &no_secret, NOW);
+    assert_eq!(plan.status.common.phase, Pending);
 }
 
 #[test]
@@ -201,7 +237,8 @@ fn only_damage_fails_a_backup_that_is_verified() {
 
 #[test]
 fn a_backup_that_is_verified_later_stays_completed_meanwhile() {
-    let backup = started(json!({"status": {"phase": "Completed", "completionTime": NOW}}));
+    let backup =
+        started(json!({"status": {"phase": "Completed", "completionTime": NOW, "sha256": "ab"}}));
     let plan = single::verify(&backup, observed(running("fetch")), NOW);
     assert_eq!(summary(&plan.status.common), (Completed, Reason::Fetching));
 }

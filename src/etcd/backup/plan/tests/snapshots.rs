@@ -5,13 +5,13 @@ use serde_json::json;
 use crate::{
     etcd::{
         backup::plan::{
-            job::BackupJob,
+            job::{BackupJob, job_settings},
             schedule::{ScheduleObservation, plan},
         },
-        test_resources::{NOW, job_objects},
+        test_resources::{NOW, accepted, job_objects},
     },
     k8s::{owner::Owner, resource::child},
-    model::backup::EtcdBackup,
+    model::{backup::EtcdBackup, policy::Policy},
     snapshots::{check, resource},
 };
 
@@ -21,13 +21,15 @@ fn a_backup_makes_the_job_in_its_snapshot() {
         let backup: EtcdBackup = resource(&given["backup"]);
         let cluster = given["cluster"]
             .is_object()
-            .then(|| resource(&given["cluster"]));
+            .then(|| accepted(&resource(&given["cluster"]), &[]));
         let job = match given["job"].as_str().unwrap() {
             "snapshot" => BackupJob::Snapshot,
             "verify" => BackupJob::Verify,
             _ => BackupJob::Prune,
         };
-        let request = job.request(&backup, cluster.as_ref(), "tapestry:1");
+        let binding = backup.status.cluster_binding.as_deref();
+        let settings = job_settings(cluster.as_ref(), binding, &Policy::default());
+        let request = job.request(&backup, settings, "tapestry:1");
         let owner = Owner::of(&backup, &backup.spec.cluster_name);
         job_objects(&owner, request, &given["readByController"])
     });

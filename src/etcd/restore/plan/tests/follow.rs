@@ -6,7 +6,7 @@ use crate::{
     etcd::{
         cluster::record::{FinishedRestore, Record},
         restore::plan::{
-            ending::{Cancellation, cancellation, discards_cluster},
+            ending::{discards_cluster, has_ended_in},
             follow::follow,
         },
         test_resources::{NOW, cluster, restore, summary},
@@ -133,18 +133,26 @@ fn a_cluster_is_made_once_and_only_by_a_new_restore() {
 #[test]
 fn a_deleted_restore_waits_until_the_record_has_its_end() {
     let table = [
-        (Some(Record::default()), false, Cancellation::Pending),
-        (Some(Record::default()), true, Cancellation::ClusterPaused),
-        (Some(ended(Some("cancelled"))), true, Cancellation::Done),
-        (None, false, Cancellation::Done),
+        (Some(Record::default()), false),
+        (Some(ended(Some("cancelled"))), true),
+        (None, true),
     ];
-    for (record, paused, expected) in table {
-        let cluster = cluster(json!({"spec": {"paused": paused}}));
+    for (record, expected) in table {
         assert_eq!(
-            cancellation(&running("New", None), &cluster, record.as_ref()),
+            has_ended_in(record.as_ref(), &running("New", None)),
             expected
         );
     }
+}
+
+#[test]
+fn a_restore_that_has_switched_discards_no_cluster_whose_status_and_record_are_missing() {
+    let restore = running("New", Some("orders"));
+    let cluster = cluster(json!({
+        "metadata": {"labels": {"tapestry.io/restored-by": restore.instance()}},
+        "status": null,
+    }));
+    assert!(!discards_cluster(&restore, &cluster, None));
 }
 
 #[test]

@@ -1,150 +1,16 @@
-//! Single decisions that the simulation does not reach, or reaches too seldom.
+//! Rolls, maintenance, and the switch of a restore.
 
-use jiff::{SignedDuration, Timestamp};
 use serde_json::json;
 
-use super::{
-    desired::Desired,
-    next_step::next_step,
-    object_changes::{Deletion, ObjectChanges},
-    step::{EtcdCall, MemberCommand, Step},
-};
+use super::fixture::TestCluster;
 use crate::etcd::cluster::{
-    observed::{
-        Alarm, ClaimObservation, EtcdStatus, ListedMember, MemberList, MemberObservation, Observed,
-        PodLabels, PodObservation,
+    observed::Alarm,
+    plan::{
+        object_changes::Deletion,
+        step::{EtcdCall, MemberCommand, RestartTurn},
     },
-    record::{ActiveRestore, Member, Record, RetainedClaim, SeedStage},
-    view::View,
+    record::SeedStage,
 };
-
-#[derive(Default)]
-struct TestCluster {
-    desired: Desired,
-    record: Record,
-    observed: Observed,
-    now: Timestamp,
-}
-
-impl TestCluster {
-    /// Three healthy members, `a`, `b` and `c`, of which `a` leads.
-    fn new() -> Self {
-        let mut cluster = Self::default();
-        cluster.desired.config.quota = 8 << 30;
-        for (name, id) in [("a", 1), ("b", 2), ("c", 3)] {
-            let member = cluster.start(name, id);
-            cluster.record.members.push(member);
-        }
-        cluster.record.cluster_id = Some(1);
-        cluster.elect(1);
-        cluster
-    }
-
-    /// A restore whose new member, `seed`, serves, and whose old ones are about to stop.
-    fn switching() -> Self {
-        let mut cluster = Self::new();
-        cluster.record.restoring = Some(ActiveRestore {
-            id: "r".into(),
-            source: Default::default(),
-            seed: cluster.start("seed", 9),
-            revision_bump: 0,
-            stage: SeedStage::Stopping {
-                last: Some("a".into()),
-            },
-        });
-        cluster
-    }
-
-    fn start(&mut self, name: &str, id: u64) -> Member {
-        let config = self.desired.config.clone();
-        let observation = MemberObservation {
-            claim: Some(ClaimObservation::default()),
-            template_hash: Some(config.hash()),
-            pod: Some(PodObservation {
-                config_hash: config.hash(),
-                running: true,
-                ready: true,
-                labels: PodLabels {
-                    voter: Some("1".into()),
-                    certificates_hash: None,
-                },
-                ..PodObservation::default()
-            }),
-            status: Some(EtcdStatus {
-                id,
-                cluster_id: 1,
-                serves: true,
-                ..EtcdStatus::default()
-            }),
-            problem: None,
-        };
-        self.observed.members.insert(name.into(), observation);
-        self.observed.stateful_sets.push(name.into());
-        Member {
-            name: name.into(),
-            id: Some(id),
-            voter: true,
-            started: true,
-            config,
-            ..Member::default()
-        }
-    }
-
-    fn elect(&mut self, leader: u64) {
-        let members = self.record.members.iter().map(|member| ListedMember {
-            id: member.id.unwrap(),
-            name: Some(member.name.clone()),
-            learner: false,
-        });
-        self.observed.member_list = Some(MemberList {
-            cluster_id: 1,
-            leader,
-            members: members.collect(),
-        });
-    }
-
-    fn member(&mut self, name: &str) -> &mut MemberObservation {
-        self.observed.members.entry(name.into()).or_default()
-    }
-
-    fn status(&mut self, name: &str) -> &mut EtcdStatus {
-        self.member(name).status.as_mut().unwrap()
-    }
-
-    fn pod(&mut self, name: &str) -> &mut PodObservation {
-        self.member(name).pod.as_mut().unwrap()
-    }
-
-    fn crash(&mut self, name: &str) {
-        self.member(name).status = None;
-        self.pod(name).running = false;
-    }
-
-    fn step(&mut self, minutes_later: i64) -> Step {
-        self.now += SignedDuration::from_mins(minutes_later);
-        let step = next_step(&self.desired, &self.record, &self.observed, self.now);
-        self.record = step.record.clone();
-        step
-    }
-
-    fn object_changes(&self) -> ObjectChanges {
-        ObjectChanges::of(
-            View {
-                record: &self.record,
-                observed: &self.observed,
-            },
-            "",
-            None,
-        )
-    }
-
-    fn versions(&self) -> Vec<&str> {
-        let members = self.record.members.iter();
-        members
-            .map(|member| member.config.version.as_str())
-            .collect()
-    }
-}
 
 #[test]
 fn a_config_that_has_brought_nobody_up_is_kept_from_a_second_member() {
@@ -288,26 +154,6 @@ fn a_switch_deletes_the_followers_stateful_sets_and_no_claim() {
 }
 
 #[test]
-fn a_claim_is_deleted_only_when_nothing_has_a_use_for_it() {
-    let mut cluster = TestCluster::new();
-    for name in ["unused", "undo", "being-read", "outlived"] {
-        cluster.member(name).claim = Some(ClaimObservation {
-            retained: name == "outlived",
-            ..ClaimObservation::default()
-        });
-    }
-    cluster.record.retained.push(RetainedClaim {
-        name: "undo".into(),
-        until: Timestamp::MAX,
-    });
-    cluster.observed.source_claims.insert("being-read".into());
-    assert_eq!(
-        cluster.object_changes().deletions,
-        [Deletion::Claim("unused".into())]
-    );
-}
-
-#[test]
 fn a_claim_that_held_data_is_not_made_again() {
     let mut cluster = TestCluster::new();
     cluster.member("b").claim = None;
@@ -318,4 +164,34 @@ fn a_claim_that_held_data_is_not_made_again() {
             .iter()
             .all(|changes| changes.member.name != "b")
     );
+}
+
+#[test]
+fn pods_that_only_tapestry_has_changed_wait_for_a_turn() {
+    let mut cluster = TestCluster::new();
+    cluster.pod("b").config_hash.clear();
+    let step = cluster.step(0);
+    assert_eq!(
+        (step.restart_turn, step.activity),
+        (RestartTurn::Wanted, None)
+    );
+
+    cluster.desired.has_restart_turn = true;
+    let restart = MemberCommand::DeletePod { member: "b".into() };
+    assert_eq!(cluster.step(0).command, Some(restart));
+
+    // The turn is kept while the member is down, which stops a bad release from spreading.
+    cluster.crash("b");
+    cluster.pod("b").config_hash = cluster.desired.config.hash();
+    assert_eq!(cluster.step(60).restart_turn, RestartTurn::InUse);
+}
+
+#[test]
+fn no_member_is_restarted_on_a_minor_version_that_it_has_left() {
+    let mut cluster = TestCluster::new();
+    for name in ["a", "b", "c"] {
+        cluster.status(name).version = "3.5.30".into();
+    }
+    cluster.desired.config.version = "3.4.23".into();
+    assert_eq!(cluster.step(0).record.rolling, None);
 }

@@ -1,25 +1,30 @@
-//! The record: what cannot be derived about a cluster. It is kept in a ConfigMap on the host, and the
-//! cluster's Kubernetes objects are a function of it. Only `plan` changes it.
+//! The record: what Tapestry has decided about a cluster. It is kept in a ConfigMap on the host, and
+//! the cluster's Kubernetes objects are a function of it. Only `plan` changes it.
 //!
-//! This is a stored format. The JSON of a [`MemberConfig`] is hashed too, so a field that is added
-//! to it and is not absent by default restarts every member.
+//! The record can be old, missing or forged, so `plan` checks it before it acts on it. It is a stored
+//! format: see `record_format`.
 
-use std::collections::BTreeSet;
+mod member;
+mod restore;
+
+use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::Timestamp;
+pub use member::{Member, MemberConfig};
+pub use restore::{ActiveRestore, FinishedRestore, SeedStage};
 use serde::{Deserialize, Serialize};
 
-use crate::model::{
-    cluster::{Compaction, EtcdClusterSpec, Tuning},
-    object::to_json,
-    pod::{PodSettings, Resources},
-    restore::RestoreSource,
-    text,
-};
+use crate::model::{cluster::EtcdClusterSpec, cluster_status::RetiredFor, extensible::Extensible};
+
+const MAX_FINISHED_RESTORES: usize = 100;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Record {
+    /// The number of the stored format.
+    pub format: u32,
+    /// The ID of the EtcdCluster.
+    pub resource_id: Option<String>,
     /// The last spec that could be accepted. It stays in force while a later one is refused.
     pub spec: EtcdClusterSpec,
     /// The namespace that the members are in.
@@ -29,6 +34,18 @@ pub struct Record {
     pub cluster_token: String,
     /// Set once the cluster has formed. From then on it is never started empty.
     pub cluster_id: Option<u64>,
+    /// When that etcd cluster was put in service. Of two, the later one is the one that counts.
+    pub serving_since: Option<Timestamp>,
+    /// The ID of the restore that made that etcd cluster, if one did.
+    pub restored_by: Option<String>,
+    /// The ID of the last choice that a user accepted.
+    pub accepted: Option<String>,
+    /// The members' data differs, and no majority says which is right.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub diverged: bool,
+    /// The latest epochs of the CAs, oldest first, by which an old copy of their Secret is known.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub ca_epochs: Vec<String>,
     /// The IDs, in hex, of the clusters whose data this one carries on.
     pub restored_from: Vec<String>,
     /// The number of the next member. None is used twice.
@@ -56,90 +73,12 @@ pub struct Record {
     /// The latest restores that have ended. None of them runs again.
     #[serde(rename = "restores")]
     pub finished_restores: Vec<FinishedRestore>,
-    /// The claims of members that a restore replaced.
-    pub retained: Vec<RetainedClaim>,
-}
-
-/// A member's name is also its StatefulSet's and its claim's.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-pub struct Member {
-    pub name: String,
-    /// etcd's ID, once the leader has listed it.
-    pub id: Option<u64>,
-    pub voter: bool,
-    /// Whether the member has ever answered. If so, its claim holds data and is never made again.
-    pub started: bool,
-    /// The version that it last reported.
-    pub version: Option<String>,
-    pub down_since: Option<Timestamp>,
-    /// What its pod is to run. A roll changes this one member at a time.
-    pub config: MemberConfig,
-}
-
-impl Member {
-    /// Whether etcd is known to expect it. Until then a joining member has no claim and no pod.
-    pub fn is_expected(&self) -> bool {
-        self.id.is_some() || self.voter
-    }
-}
-
-/// All that a member must be restarted to change.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-pub struct MemberConfig {
-    pub image: String,
-    pub version: String,
-    pub quota: i64,
-    pub compaction: Compaction,
-    pub tuning: Tuning,
-    pub resources: Resources,
-    pub pod: PodSettings,
-    /// The epoch of the CAs; none without TLS.
-    #[serde(rename = "trust")]
-    pub ca_epoch: Option<String>,
-    #[serde(rename = "restart")]
-    pub restart_token: Option<String>,
-}
-
-impl MemberConfig {
-    /// The config hash, which a pod carries to show what it runs.
-    pub fn hash(&self) -> String {
-        text::digest(to_json(self).to_string(), 12)
-    }
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub struct ActiveRestore {
-    /// The ID of the EtcdRestore.
-    pub id: String,
-    pub source: RestoreSource,
-    /// The first member of the cluster to be.
-    pub seed: Member,
-    /// How far etcd's revision is raised.
-    #[serde(rename = "bump")]
-    pub revision_bump: i64,
-    pub stage: SeedStage,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub enum SeedStage {
-    /// A Job writes the seed's claim.
-    Fetching,
-    /// The seed starts, outside the client Service.
-    Starting,
-    /// The client Service is empty, and the old members stop: the one that is named goes last.
-    Stopping { last: Option<String> },
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub struct FinishedRestore {
-    pub id: String,
-    pub error: Option<String>,
-    pub undo_claim: Option<String>,
+    /// The claims that are out of service.
+    #[serde(rename = "retained")]
+    pub retired: Vec<RetiredClaim>,
+    /// Why each of them is, by name. Format 1 has no room for that in `retired`.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub retired_for: BTreeMap<String, Extensible<RetiredFor>>,
 }
 
 /// Stored as `[revision, at]`, from which serde also reads a struct.
@@ -159,13 +98,13 @@ impl From<Reclaimed> for (i64, Timestamp) {
 /// Stored as `[name, until]`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(into = "(String, Timestamp)")]
-pub struct RetainedClaim {
+pub struct RetiredClaim {
     pub name: String,
     pub until: Timestamp,
 }
 
-impl From<RetainedClaim> for (String, Timestamp) {
-    fn from(claim: RetainedClaim) -> Self {
+impl From<RetiredClaim> for (String, Timestamp) {
+    fn from(claim: RetiredClaim) -> Self {
         (claim.name, claim.until)
     }
 }
@@ -223,15 +162,74 @@ impl Record {
         self.running().any(|member| member.name == name)
     }
 
-    /// Whether a claim still has a use.
-    pub fn keeps_claim(&self, name: &str) -> bool {
+    /// Whether a claim is a member's, or the seed's.
+    pub fn uses_claim(&self, name: &str) -> bool {
         self.members_and_seed().any(|member| member.name == name)
-            || self.retained.iter().any(|claim| claim.name == name)
+    }
+
+    pub fn has_retired(&self, name: &str) -> bool {
+        self.retired.iter().any(|claim| claim.name == name)
+    }
+
+    pub fn why_retired(&self, name: &str) -> Extensible<RetiredFor> {
+        let reason = self.retired_for.get(name).cloned();
+        reason.unwrap_or(RetiredFor::Unknown.into())
+    }
+
+    pub fn retire(&mut self, name: &str, until: Timestamp, reason: Extensible<RetiredFor>) {
+        self.forget_retired(name);
+        self.retired.push(RetiredClaim {
+            name: name.into(),
+            until,
+        });
+        self.retired_for.insert(name.into(), reason);
+    }
+
+    pub fn forget_retired(&mut self, name: &str) {
+        self.retired.retain(|claim| claim.name != name);
+        self.retired_for.remove(name);
+    }
+
+    /// Notes the end of a restore. One that ends in the queue does not disturb the one that runs.
+    pub fn finish_restore(&mut self, finished: FinishedRestore) {
+        if self
+            .restoring
+            .take_if(|active| active.id == finished.id)
+            .is_some()
+        {
+            self.stopped.clear();
+        }
+        self.finished_restores
+            .retain(|earlier| earlier.id != finished.id);
+        self.finished_restores.push(finished);
+        let surplus = self
+            .finished_restores
+            .len()
+            .saturating_sub(MAX_FINISHED_RESTORES);
+        self.finished_restores.drain(..surplus);
+    }
+
+    pub fn fail_restore(&mut self, id: &str, error: &str) {
+        self.finish_restore(FinishedRestore {
+            id: id.into(),
+            error: Some(error.into()),
+            undo_claim: None,
+        });
+    }
+
+    /// Makes another etcd cluster the one that serves, and drops what was about the last one.
+    pub fn serve(&mut self, cluster_id: u64, since: Option<Timestamp>) {
+        self.cluster_id = Some(cluster_id);
+        self.serving_since = since;
+        self.awaits_restore = false;
+        self.diverged = false;
+        self.rolling = None;
+        self.reclaimed = None;
     }
 
     /// The value of the voter label, for a member that has it. A seed does not.
     pub fn voter_label(&self, member: &Member) -> Option<String> {
-        if member.voter && self.member(&member.name).is_some() {
+        if member.voter && !member.damaged && self.member(&member.name).is_some() {
             self.cluster_id.map(hex)
         } else {
             None
@@ -242,4 +240,8 @@ impl Record {
 /// One of etcd's IDs, as etcdctl prints it.
 pub fn hex(id: u64) -> String {
     format!("{id:x}")
+}
+
+pub fn from_hex(id: &str) -> Option<u64> {
+    u64::from_str_radix(id, 16).ok()
 }

@@ -1,0 +1,50 @@
+//! Makes the completion of a multipart upload to S3 conditional on there being no such object.
+//!
+//! The storage client offers that for a plain put only, so the header is added on the way out. S3 does
+//! not ask for it to be signed.
+
+use http::{HeaderValue, Method, StatusCode, header::IF_NONE_MATCH};
+use object_store::{
+    ClientOptions,
+    client::{HttpClient, HttpConnector, HttpError, HttpRequest, HttpResponse, HttpService},
+};
+
+use super::retry::RetryingConnector;
+
+#[derive(Debug)]
+pub struct CreateOnlyConnector;
+
+impl HttpConnector for CreateOnlyConnector {
+    fn connect(&self, options: &ClientOptions) -> object_store::Result<HttpClient> {
+        let inner = RetryingConnector.connect(options)?;
+        Ok(HttpClient::new(CreateOnlyService { inner }))
+    }
+}
+
+#[derive(Debug)]
+struct CreateOnlyService {
+    inner: HttpClient,
+}
+
+#[async_trait::async_trait]
+impl HttpService for CreateOnlyService {
+    async fn call(&self, mut request: HttpRequest) -> Result<HttpResponse, HttpError> {
+        let query = request.uri().query().unwrap_or_default();
+        if request.method() == Method::POST && query.contains("uploadId=") {
+            request
+                .headers_mut()
+                .insert(IF_NONE_MATCH, HeaderValue::from_static("*"));
+        }
+        if !request.headers().contains_key(IF_NONE_MATCH) {
+            return self.inner.execute(request).await;
+        }
+
+        let response = self.inner.execute(request.clone()).await?;
+        // Some stores that speak S3's protocol have no conditional write. The caller has looked first.
+        if response.status() == StatusCode::NOT_IMPLEMENTED {
+            request.headers_mut().remove(IF_NONE_MATCH);
+            return self.inner.execute(request).await;
+        }
+        Ok(response)
+    }
+}

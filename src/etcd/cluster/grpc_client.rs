@@ -1,0 +1,138 @@
+//! Talks to a real etcd member.
+
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use etcd_client::{
+    AlarmAction, AlarmOptions, AlarmType, Client, CompactionOptions, MemberAddOptions,
+};
+
+use super::{
+    member_client::{Connector, MemberClient},
+    names::Names,
+    observed::{Alarm, EtcdStatus, ListedMember, MemberList},
+    plan::EtcdCall,
+};
+use crate::dial::{self, CallError, ClientTls, ConnectError, KeyHash, Route};
+
+pub struct GrpcConnector;
+
+#[async_trait]
+impl Connector for GrpcConnector {
+    async fn connect(
+        &self,
+        route: Route,
+        host: &str,
+        tls: Option<&ClientTls>,
+    ) -> Result<Arc<dyn MemberClient>, ConnectError> {
+        Ok(Arc::new(dial::connect(route, host, tls).await?))
+    }
+}
+
+#[async_trait]
+impl MemberClient for Client {
+    async fn status(&self) -> Result<EtcdStatus, CallError> {
+        let status = self.maintenance_client().status().await?;
+        let header = status.header().ok_or_else(CallError::no_header)?;
+        // A status names its alarms only in text.
+        let is_raised = |alarm: &Alarm| {
+            status
+                .errors()
+                .iter()
+                .any(|text| text.contains(alarm.as_ref()))
+        };
+        Ok(EtcdStatus {
+            id: header.member_id(),
+            cluster_id: header.cluster_id(),
+            leader: status.leader(),
+            version: status.version().into(),
+            is_learner: status.is_learner(),
+            serves: false,
+            revision: header.revision(),
+            raft_index: status.raft_index(),
+            applied_index: status.raft_applied_index(),
+            db_size: status.db_size(),
+            db_size_in_use: status.raft_used_db_size(),
+            alarms: [Alarm::NoSpace, Alarm::Corrupt]
+                .into_iter()
+                .filter(is_raised)
+                .collect(),
+        })
+    }
+
+    async fn confirmed_revision(&self) -> Result<i64, CallError> {
+        match dial::confirm_quorum(&mut self.clone()).await? {
+            Some(revision) => Ok(revision),
+            None => Ok(MemberClient::status(self).await?.revision),
+        }
+    }
+
+    async fn member_list(&self, names: &Names) -> Result<MemberList, CallError> {
+        let list = self.cluster_client().member_list().await?;
+        let header = list.header().ok_or_else(CallError::no_header)?;
+        let members = list.members().iter().map(|member| ListedMember {
+            id: member.id(),
+            name: member
+                .peer_urls()
+                .first()
+                .and_then(|url| names.member_at(url)),
+            learner: member.is_learner(),
+        });
+        Ok(MemberList {
+            cluster_id: header.cluster_id(),
+            leader: header.member_id(),
+            members: members.collect(),
+        })
+    }
+
+    async fn hash_keys(&self, revision: i64) -> Result<KeyHash, CallError> {
+        dial::hash_keys(&mut self.clone(), revision).await
+    }
+
+    async fn call(&self, call: &EtcdCall, names: &Names) -> Result<(), CallError> {
+        send(self.clone(), call, names).await
+    }
+}
+
+async fn send(mut client: Client, call: &EtcdCall, names: &Names) -> Result<(), CallError> {
+    match call {
+        EtcdCall::AddLearner { member } => {
+            let options = MemberAddOptions::new().with_is_learner();
+            client
+                .member_add([names.peer_url(member)], Some(options))
+                .await?;
+        }
+        EtcdCall::Promote { id } => {
+            client.member_promote(*id).await?;
+        }
+        EtcdCall::Remove { id } => {
+            client.member_remove(*id).await?;
+        }
+        EtcdCall::MoveLeader { to } => {
+            client.move_leader(*to).await?;
+        }
+        EtcdCall::Defragment { .. } => {
+            client.defragment().await?;
+        }
+        EtcdCall::Compact { revision } => {
+            let options = CompactionOptions::new().with_physical();
+            client.compact(*revision, Some(options)).await?;
+        }
+        EtcdCall::DisarmNoSpace => disarm_no_space(&mut client).await?,
+    }
+    Ok(())
+}
+
+async fn disarm_no_space(client: &mut Client) -> Result<(), CallError> {
+    let raised = client
+        .alarm(AlarmAction::Get, AlarmType::Nospace, None)
+        .await?;
+    for alarm in raised.alarms() {
+        let mut options = AlarmOptions::new();
+        options.with_member(alarm.member_id());
+        client
+            .alarm(AlarmAction::Deactivate, AlarmType::Nospace, Some(options))
+            .await?;
+    }
+    Ok(())
+}

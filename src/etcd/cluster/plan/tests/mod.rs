@@ -1,0 +1,6 @@
+//! Single decisions that the simulation does not reach, or reaches too seldom.
+
+mod checks;
+mod claims;
+mod fixture;
+mod steps;

@@ -1,0 +1,83 @@
+//! Reads all that one pass needs from Kubernetes, and only from a place where the cluster may be.
+
+use k8s_openapi::api::core::v1::PersistentVolumeClaim;
+use kube::api::ListParams;
+
+use super::{
+    error::Error,
+    locations::{host_objects, site_objects},
+    names::Names,
+    objects::{KubernetesState, Objects, read_record, read_user_ca},
+    record::Record,
+};
+use crate::{
+    etcd::context::Context,
+    k8s::owned::OwnedObjects,
+    model::{
+        cluster::EtcdCluster, kind::Kind, metadata::HasMetadata, restore::EtcdRestore,
+        text::OBJECT_NAME,
+    },
+};
+
+pub async fn read_state(
+    context: &Context,
+    cluster: &EtcdCluster,
+) -> Result<KubernetesState, Error> {
+    let sites = &context.sites;
+    let binding = cluster.spec.binding();
+    let host = host_objects(sites, cluster);
+    let stored = read_record(&host, cluster).await?;
+    let record = stored.as_ref().map(|stored| &stored.record);
+    if record.is_none() && cluster.status.cluster_id.is_none() {
+        sites.check_allowed(binding, cluster.namespace())?;
+    }
+
+    let site = site_objects(sites, cluster, record)?;
+    let objects = Objects::read(cluster, &host, &site).await?;
+    // A cluster that is already on a bound cluster runs on if its namespace loses the right. Neither
+    // its record nor its status can show that it is there, since the tenant can write both.
+    if !objects.show_an_installation(&Names::of_objects(cluster)) {
+        sites.check_allowed_in(binding, cluster.namespace(), &site.namespace)?;
+        if objects.is_instance_taken {
+            return Err(Error::InstanceTaken);
+        }
+    }
+    sites.watch_site(binding, &site.namespace);
+
+    let user_ca = match &cluster.spec.security.tls.ca_secret {
+        Some(name) => Some(read_user_ca(&host, name).await),
+        None => None,
+    };
+    let source_claim = read_source_claim(&site, record).await?;
+    let mut restores = None;
+    if record.is_some_and(|record| record.written_seed().is_some()) {
+        restores = Some(read_restores(context, cluster.namespace()).await?);
+    }
+    Ok(KubernetesState {
+        stored,
+        objects,
+        user_ca,
+        source_claim,
+        restores,
+    })
+}
+
+async fn read_source_claim(
+    site: &OwnedObjects,
+    record: Option<&Record>,
+) -> kube::Result<Option<PersistentVolumeClaim>> {
+    let restore = record.and_then(Record::fetching_restore);
+    match restore.and_then(|restore| restore.source.claim_name.as_ref()) {
+        Some(name) if OBJECT_NAME.fits(name) => site.api().get_opt(name).await,
+        _ => Ok(None),
+    }
+}
+
+async fn read_restores(context: &Context, namespace: &str) -> kube::Result<Vec<EtcdRestore>> {
+    let api = context.host.api(Kind::EtcdRestore, namespace);
+    let listed = api.list(&ListParams::default()).await?;
+    Ok(listed
+        .iter()
+        .filter_map(|raw| EtcdRestore::read(raw).ok())
+        .collect())
+}

@@ -1,0 +1,170 @@
+//! The first half of a pass: looks at a cluster's objects and members, and has the planner decide.
+//! Nothing is changed here.
+
+use std::sync::Arc;
+
+use tokio::sync::Semaphore;
+
+use super::{
+    cache::{Memory, ObservationCache},
+    connections::{Connections, Dialer},
+    error::Error,
+    hash_check::{self, HashCheck},
+    locations::{host_objects, site_objects},
+    member_client::Connector,
+    names::Names,
+    objects::KubernetesState,
+    observe::{Subject, observe},
+    pass::Pass,
+    plan::{self, Inputs, Trust},
+    view::View,
+};
+use crate::{
+    etcd::{context::Context, pki::Certificates},
+    model::{
+        cluster::EtcdCluster, hashes::Verdict, high_water::HighWaterMark, metadata::HasMetadata,
+    },
+};
+
+/// A new leader compares the hashes of every cluster. This spreads that out.
+const HASH_CHECKS_AT_ONCE: usize = 8;
+
+pub struct Surveyor {
+    context: Arc<Context>,
+    cache: Arc<ObservationCache>,
+    connector: Arc<dyn Connector>,
+    hash_checks: Semaphore,
+}
+
+impl Surveyor {
+    pub fn new(
+        context: Arc<Context>,
+        cache: Arc<ObservationCache>,
+        connector: Arc<dyn Connector>,
+    ) -> Self {
+        Self {
+            context,
+            cache,
+            connector,
+            hash_checks: Semaphore::new(HASH_CHECKS_AT_ONCE),
+        }
+    }
+
+    pub fn with_memory<T>(
+        &self,
+        cluster: &EtcdCluster,
+        use_memory: impl FnOnce(&mut Memory) -> T,
+    ) -> T {
+        self.cache
+            .with_memory(&cluster.key(), cluster.id(), use_memory)
+    }
+
+    pub async fn observe_and_plan<'a>(
+        &'a self,
+        cluster: &'a EtcdCluster,
+        state: &'a KubernetesState,
+        has_restart_turn: bool,
+    ) -> Result<Pass<'a>, Error> {
+        let context = &*self.context;
+        let now = context.host.now();
+        let memory = self.with_memory(cluster, |memory| memory.clone());
+        let site = site_objects(&context.sites, cluster, state.record())?;
+        let names = Names::of(cluster, &site.namespace);
+        let restores = match &state.restores {
+            Some(fresh) => fresh.clone(),
+            None => context.host.list(cluster.namespace()),
+        };
+        let record = match state.record() {
+            Some(record) => record.clone(),
+            None => plan::initial_record(cluster, &names.prefix, &site.namespace),
+        };
+
+        let subject = Subject {
+            cluster,
+            names: &names,
+            record: &record,
+        };
+        let mut observed = observe(subject, state, &restores, now);
+        observed.is_over_storage_quota = memory.is_over_storage_quota;
+        let stored_trust = Trust::stored_in(&state.objects, &names);
+        let dialer = Dialer {
+            connector: &*self.connector,
+            site: &site,
+            names: &names,
+            pods: &state.objects.pods,
+            uses_port_forward: context.sites.uses_port_forward(cluster.spec.binding()),
+            tls: stored_trust
+                .certificates
+                .as_ref()
+                .map(Certificates::client_tls),
+        };
+        let mut connections = self.cache.connections(&cluster.key());
+        connections.observe(&dialer, &record, &mut observed).await;
+
+        let view = View {
+            record: &record,
+            observed: &observed,
+        };
+        let hash_check = self
+            .check_hashes(cluster, view, &connections, memory.hash_check)
+            .await;
+        self.cache.keep_connections(&cluster.key(), connections);
+        let agreed = hash_check
+            .as_ref()
+            .filter(|check| check.comparison.verdict == Verdict::Same);
+        let hashes_agreed_at = agreed.map(|check| check.at);
+        observed.hashes = hash_check.map(|check| check.comparison);
+
+        let in_status = cluster.status.high_water_mark.clone();
+        let plan = plan::plan(Inputs {
+            cluster,
+            names: &names,
+            policy: &context.host.policy,
+            record: &record,
+            state,
+            stored_trust: &stored_trust,
+            observed: &observed,
+            restores: &restores,
+            high_water_mark: HighWaterMark::merge(in_status, memory.high_water_mark),
+            has_restart_turn,
+            now,
+        })?;
+        Ok(Pass {
+            context,
+            cluster,
+            host_objects: host_objects(&context.sites, cluster),
+            site_objects: site,
+            names,
+            state,
+            observed,
+            hashes_agreed_at,
+            plan,
+        })
+    }
+
+    /// The newest comparison of this etcd cluster's members, which is made now if it is due.
+    async fn check_hashes(
+        &self,
+        cluster: &EtcdCluster,
+        view: View<'_>,
+        connections: &Connections,
+        last: Option<HashCheck>,
+    ) -> Option<HashCheck> {
+        let host = &self.context.host;
+        let last = last.filter(|last| Some(last.comparison.cluster_id) == view.record.cluster_id);
+        if !hash_check::is_due(
+            view,
+            last.as_ref(),
+            host.policy.hash_check_interval,
+            host.now(),
+        ) {
+            return last;
+        }
+        let Ok(_permit) = self.hash_checks.try_acquire() else {
+            return last;
+        };
+        let check = hash_check::compare(view, connections, host.now()).await;
+        self.with_memory(cluster, |memory| memory.hash_check = check.clone());
+        check
+    }
+}
