@@ -104,6 +104,10 @@ async fn check_members(etcd: &Etcd<'_>) {
         assert_eq!(member["version"], spec["version"]);
     }
 
+    let contents = etcd.contents("writer/").await;
+    let is_intact = contents.iter().all(|(_, value, _)| value == b"written");
+    assert!(is_intact, "a damaged member's values have spread");
+
     let size = spec["size"].as_u64().unwrap() as usize;
     let hashes = data_hashes(etcd).await;
     assert_eq!(hashes, vec![hashes[0]; size], "the members' data differs");

@@ -14,10 +14,28 @@ pub enum Fault {
     MemberKilled(String),
     VolumeWiped(String),
     NodeCutOff(u8),
+    /// So many of the cluster's objects were put back from an earlier copy.
+    OldStatePutBack(usize),
+    MemberDamaged(String),
 }
 
-pub async fn inflict(etcd: &Etcd<'_>, random: &mut Rng) -> Fault {
-    let kind = random.u8(..8);
+/// The ConfigMaps and Services of a cluster, the record among them, with their paths.
+pub type Copy = Vec<(String, Value)>;
+
+pub async fn take_copy(etcd: &Etcd<'_>) -> Copy {
+    let mut copy = Copy::new();
+    for plural in ["configmaps", "services"] {
+        for name in etcd.owned_names(plural).await {
+            let path = etcd.tapestry.core(&format!("{plural}/{name}"));
+            copy.push((path.clone(), etcd.tapestry.kube.get(&path).await));
+        }
+    }
+    copy
+}
+
+/// `copies` are of this cluster.
+pub async fn inflict(etcd: &Etcd<'_>, copies: &[Copy], random: &mut Rng) -> Fault {
+    let kind = random.u8(..11);
     // Divides evenly among three nodes, and among three or five members.
     let pick = random.u8(..15);
 
@@ -31,8 +49,37 @@ pub async fn inflict(etcd: &Etcd<'_>, random: &mut Rng) -> Fault {
         3 => kill_server("minio", "s3").await,
         4 => cut_node_off(pick % 3 + 1).await,
         5 => kill_member(etcd, pick).await,
+        6 | 7 => put_back(etcd, random.choice(copies).unwrap()).await,
+        8 => damage_member(etcd, pick).await,
         _ => wipe_volume(etcd, pick).await,
     }
+}
+
+async fn put_back(etcd: &Etcd<'_>, copy: &Copy) -> Fault {
+    for (path, old) in copy {
+        let annotations = &old["metadata"]["annotations"];
+        let patch = json!({"metadata": {"annotations": annotations}, "data": old["data"], "spec": old["spec"]});
+        etcd.tapestry.kube.patch(path, patch).await;
+    }
+    Fault::OldStatePutBack(copy.len())
+}
+
+/// Changes every value in a member's database file. Members of different versions cannot be compared,
+/// so this waits for the end of an upgrade.
+async fn damage_member(etcd: &Etcd<'_>, pick: u8) -> Fault {
+    until("the cluster has settled", async || etcd.tapestry.get(&etcd.path).await, is_settled).await;
+    let Some(member) = pick_victim(etcd, pick).await else {
+        return Fault::None;
+    };
+    etcd.damage(&member, "written").await;
+    etcd.wait_until_settled(std::slice::from_ref(&member)).await;
+    Fault::MemberDamaged(member)
+}
+
+fn is_settled(cluster: &Value) -> bool {
+    cluster["status"]["observedGeneration"] == cluster["metadata"]["generation"]
+        && cluster.condition("Ready")["status"] == "True"
+        && cluster.condition("Progressing")["status"] == "False"
 }
 
 async fn kill_server(command: &'static str, name: &'static str) -> Fault {
@@ -97,7 +144,7 @@ impl Fault {
         match self {
             Self::NodeCutOff(_) => 60,
             Self::TapestryKilled | Self::ServerKilled(..) => 20,
-            Self::None | Self::MemberKilled(_) | Self::VolumeWiped(_) => 0,
+            Self::None | Self::MemberKilled(_) | Self::VolumeWiped(_) | Self::OldStatePutBack(_) | Self::MemberDamaged(_) => 0,
         }
     }
 
@@ -111,7 +158,7 @@ impl Fault {
             Self::NodeCutOff(node) => {
                 sandbox(&["heal", &node.to_string()]).await;
             }
-            Self::None | Self::MemberKilled(_) | Self::VolumeWiped(_) => {}
+            Self::None | Self::MemberKilled(_) | Self::VolumeWiped(_) | Self::OldStatePutBack(_) | Self::MemberDamaged(_) => {}
         }
 
         let list_status = async || {

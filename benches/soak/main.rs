@@ -22,7 +22,7 @@ async fn main() {
     let seed: u64 = variable("SEED").parse().unwrap();
     let minutes: u64 = variable("MINUTES").parse().unwrap();
 
-    let tapestry = Tapestry::start().await;
+    let tapestry = Tapestry::with(&[("TAPESTRY_KEEP_RETIRED_CLAIMS", "1m")]).await;
     let bucket = Bucket::create(&tapestry).await;
     let workloads = vec![
         Workload::start(&tapestry, "a").await,
@@ -33,12 +33,15 @@ async fn main() {
     let mut ledger = Ledger::default();
     let mut fault_count = 0;
     let began = Instant::now();
+    let mut copies = vec![Vec::new(); workloads.len()];
     while began.elapsed().as_secs() < 60 * minutes {
-        let workload = random.choice(&workloads).unwrap();
+        let index = random.usize(..workloads.len());
+        let workload = &workloads[index];
+        copies[index].push(faults::take_copy(&workload.etcd).await);
         ledger.order(workload, &bucket, &mut random).await;
         pause(&mut random, 10).await;
 
-        let fault = faults::inflict(&workload.etcd, &mut random).await;
+        let fault = faults::inflict(&workload.etcd, &copies[index], &mut random).await;
         println!("{:>4} s: {fault:?}", began.elapsed().as_secs());
         if fault != Fault::None {
             fault_count += 1;

@@ -23,6 +23,25 @@ cluster_api() {
 
 host_api() { cluster_api "$FIRST_CLUSTER_PORT" "$@"; }
 
+start_store() (
+  open_server etcd store "${CLUSTER_STORE##*:}"
+  run_server etcd --data-dir "$server/data" --unsafe-no-fsync --listen-peer-urls http://127.0.0.1:12380 \
+    --listen-client-urls "$CLUSTER_STORE" --advertise-client-urls "$CLUSTER_STORE"
+)
+
+save_host() { etcdctl --endpoints "$CLUSTER_STORE" snapshot save "$1" >/dev/null; }
+
+# As Kubernetes' manual has it: the revision is raised and marked compacted, so every watcher lists again.
+restore_host() {
+  local data=$STATE/servers/store/data
+  signal_server host KILL
+  signal_server store KILL
+  rm -r "$data"
+  etcdutl snapshot restore "$1" --data-dir "$data" --bump-revision 1000000000 --mark-compacted >/dev/null
+  start_store
+  start_cluster host >/dev/null
+}
+
 start_cluster() (
   name=$1 pki=$STATE/pki config=$STATE/$1.kubeconfig
   open_server cluster "$name" "$FIRST_CLUSTER_PORT"

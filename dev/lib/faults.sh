@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Faults in the host cluster: a node that is cut off, and a container that dies.
+# Faults in the host cluster: a node that is cut off, a container that dies, and a volume that can fill.
 
 partition() { drop_packets "$1" yes; }
 heal() { drop_packets "$1" no; }
@@ -24,4 +24,13 @@ kill_pod() {
     | select(.name == $spec.containers[0].name and .containerID) | "\($spec.nodeName) \(.containerID)"' <<<"$pod") ||
     die "the first container of $1/$2 has not started"
   refusal=$(node_ctr "$node" tasks kill -s KILL "${container#containerd://}" 2>&1) || [[ $refusal == *'not found'* ]] || die "$refusal"
+}
+
+# limit_volume CLAIM_UID SIZE. Each node gets a file system of its own, so the pod must stay where it starts.
+limit_volume() {
+  local node containerd
+  for node in $(node_names); do
+    containerd=$(pgrep -f "^containerd --config $STATE/$node/")
+    nsenter --target "$containerd" --mount mount -t tmpfs -o "size=$2,mode=777" tmpfs "$STATE/volumes/$1"
+  done
 }

@@ -7,8 +7,7 @@ run_hub() {
   hub_mounts
   hub_network
   make_pki
-  spawn etcd etcd --data-dir "$STATE/etcd" --unsafe-no-fsync --listen-peer-urls http://127.0.0.1:12380 \
-    --listen-client-urls "$CLUSTER_STORE" --advertise-client-urls "$CLUSTER_STORE"
+  start_store
   for n in $(seq "$nodes"); do add_node "$n"; done
 
   load_base_images & jobs+=($!)

@@ -16,6 +16,7 @@ use super::{
 /// Prints what has happened, if a property fails.
 struct Report {
     seed: u64,
+    is_traced: bool,
     world: SharedWorld,
 }
 
@@ -24,12 +25,12 @@ impl Drop for Report {
         if !thread::panicking() {
             return;
         }
+        eprintln!("FIRST_SEED={} HISTORIES=1 shows how", self.seed);
+        if !self.is_traced {
+            return;
+        }
         let world = self.world.lock();
-        println!(
-            "FIRST_SEED={} HISTORIES=1 fails:\n{}",
-            self.seed,
-            world.trace.join("\n")
-        );
+        println!("{}", world.trace.join("\n"));
         for change in world.objects.changes.iter().rev().take(8).rev() {
             println!("last changed: {:?}", change.object.path);
         }
@@ -43,11 +44,12 @@ impl Drop for Report {
 }
 
 /// Gives the reasons of the events that Tapestry published.
-pub async fn run(seed: u64) -> BTreeSet<String> {
+pub async fn run(seed: u64, is_traced: bool) -> BTreeSet<String> {
     reset_clock();
     let world = SharedWorld::default();
     let _report = Report {
         seed,
+        is_traced,
         world: world.clone(),
     };
     let mut simulator = Simulator::new(Rng::with_seed(seed), world.clone());

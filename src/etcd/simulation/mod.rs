@@ -3,7 +3,7 @@
 //! They talk HTTP to a model of the API server, and the agent's code writes to a store in memory. Only
 //! the world is a model: Kubernetes, and etcd with the keys on each volume. `oracle` has the properties.
 //!
-//! `HISTORIES` and `FIRST_SEED` choose what is run. A failure prints its seed and its events.
+//! `HISTORIES` and `FIRST_SEED` choose what is run. A single history prints its events if it fails.
 
 mod api_server;
 mod clients;
@@ -26,14 +26,12 @@ mod tenancy;
 mod worker;
 mod world;
 
-use std::{
-    collections::BTreeMap,
-    sync::atomic::{AtomicU64, Ordering},
-    thread,
-};
+use std::{collections::BTreeMap, panic, thread};
 
 use parking_lot::Mutex;
+use tokio::runtime::Builder;
 
+const FAILURES_SHOWN: usize = 20;
 /// Without optimization, a history and a controller together need more than a thread has.
 const STACK_BYTES: usize = 32 << 20;
 
@@ -41,13 +39,28 @@ fn setting(name: &str, default: u64) -> u64 {
     std::env::var(name).map_or(default, |text| text.parse().unwrap())
 }
 
-/// Stops the other threads when one has failed.
-struct StopOnPanic<'a>(&'a AtomicU64);
+/// What the histories have shown so far.
+#[derive(Default)]
+struct Results {
+    /// For each reason, in how many histories an event gave it.
+    tally: BTreeMap<String, u64>,
+    failed_seeds: Vec<u64>,
+}
 
-impl Drop for StopOnPanic<'_> {
-    fn drop(&mut self) {
-        if thread::panicking() {
-            self.0.store(u64::MAX / 2, Ordering::Relaxed);
+fn run_histories(seeds: impl Iterator<Item = u64>, results: &Mutex<Results>, is_traced: bool) {
+    for seed in seeds.take_while(|_| results.lock().failed_seeds.len() < FAILURES_SHOWN) {
+        let outcome = panic::catch_unwind(|| {
+            let runtime = Builder::new_current_thread().enable_time().build().unwrap();
+            runtime.block_on(history::run(seed, is_traced))
+        });
+        let mut results = results.lock();
+        match outcome {
+            Ok(reasons) => {
+                for reason in reasons {
+                    *results.tally.entry(reason).or_default() += 1;
+                }
+            }
+            Err(_) => results.failed_seeds.push(seed),
         }
     }
 }
@@ -55,34 +68,31 @@ impl Drop for StopOnPanic<'_> {
 #[test]
 fn no_history_costs_data_and_each_converges_or_halts_with_a_reason() {
     let first = setting("FIRST_SEED", 0);
-    let end = first + setting("HISTORIES", 1000);
-    let next_seed = AtomicU64::new(first);
-    let tally = Mutex::new(BTreeMap::<String, u64>::new());
-
-    let run_histories = || {
-        let _stop = StopOnPanic(&next_seed);
-        let runtime = tokio::runtime::Builder::new_current_thread()
-            .enable_time()
-            .build()
-            .unwrap();
-        let seeds = std::iter::repeat_with(|| next_seed.fetch_add(1, Ordering::Relaxed));
-        for seed in seeds.take_while(|seed| *seed < end) {
-            for reached in runtime.block_on(history::run(seed)) {
-                *tally.lock().entry(reached).or_default() += 1;
-            }
-        }
-    };
+    let count = setting("HISTORIES", 1000);
+    let results = Mutex::new(Results::default());
+    let threads = thread::available_parallelism().map_or(1, usize::from);
     thread::scope(|scope| {
-        for _ in 0..thread::available_parallelism().map_or(1, usize::from) {
+        for offset in 0..threads {
+            let seeds = (first..first + count).skip(offset).step_by(threads);
             let thread = thread::Builder::new().stack_size(STACK_BYTES);
-            thread.spawn_scoped(scope, run_histories).unwrap();
+            thread
+                .spawn_scoped(scope, || run_histories(seeds, &results, count == 1))
+                .unwrap();
         }
     });
 
-    let tally = tally.into_inner();
-    println!("histories in which each event was published: {tally:#?}");
+    let Results {
+        tally,
+        mut failed_seeds,
+    } = results.into_inner();
+    failed_seeds.sort();
+    assert!(
+        failed_seeds.is_empty(),
+        "these seeds fail: {failed_seeds:?}"
+    );
+    println!("{count} histories, by the reasons of their events: {tally:?}");
     // A model that had stopped reaching these would pass without showing anything.
-    if end - first >= 1000 {
+    if count >= 1000 {
         for reason in REACHED {
             assert!(tally.contains_key(reason), "no history reached {reason}");
         }

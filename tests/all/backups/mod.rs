@@ -3,6 +3,6 @@
 mod faults;
 mod relays;
 mod replace;
-mod steps;
+pub mod steps;
 mod storage;
 mod verify;

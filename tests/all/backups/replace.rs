@@ -48,11 +48,8 @@ async fn replace_switches_a_live_client_over_through_crashes_and_can_be_undone()
 /// Crashes Tapestry once the cluster's record shows each stage of a restore, or a later one.
 async fn crash_at_each_stage(etcd: &Etcd<'_>) {
     let tapestry = etcd.tapestry;
-    let config_maps = etcd.owned_names("configmaps").await;
-    let record_name = config_maps
-        .iter()
-        .find(|name| name.ends_with("-record"))
-        .unwrap();
+    let record = etcd.record().await;
+    let record_name = record["metadata"]["name"].text();
     let record_path = tapestry.core(&format!("configmaps/{record_name}"));
 
     let stages = ["fetching", "starting", "stopping", "undoClaim"];

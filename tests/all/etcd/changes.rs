@@ -37,6 +37,11 @@ async fn scaling_loses_no_write_through_a_crash_and_a_change_of_mind() {
     let events = tapestry.get("/events?pageSize=1000").await;
     let handover = format!("moving leadership from member {}", newest["name"].text());
     assert!(events.mentions(&handover));
+
+    // The claims of the members that left are kept, until a user discards them.
+    for claim in etcd.status().await["retiredClaims"].list() {
+        etcd.act(&format!("retired-claims/{}/discard", claim["name"].text())).await;
+    }
     etcd.wait_for_claim_count(3).await;
 }
 

@@ -5,7 +5,7 @@ use crate::harness::*;
 #[tokio::test]
 async fn a_full_quota_is_repaired_where_it_can_be_and_reported_where_it_cannot() {
     let tapestry = Tapestry::start().await;
-    let spec = json!({"storage": {"size": "64Mi", "quota": "8Mi"}});
+    let spec = json!({"storage": {"size": "512Mi", "quota": "8Mi"}});
     let etcd = Etcd::create(&tapestry, "a", spec).await;
     let writer = etcd.writer().await;
 
@@ -28,12 +28,12 @@ async fn a_full_quota_is_repaired_where_it_can_be_and_reported_where_it_cannot()
     etcd.act("defragment").await;
 
     // The sandbox accepts a resize, and never completes it.
-    let growth = etcd.begin(json!({"storage": {"size": "128Mi"}})).await;
-    tapestry.until_mentions(&growth, "grow it to 128Mi").await;
+    let growth = etcd.begin(json!({"storage": {"size": "1Gi"}})).await;
+    tapestry.until_mentions(&growth, "grow it to 1Gi").await;
     let requested = etcd
         .owned("persistentvolumeclaims", "/spec/resources/requests/storage")
         .await;
-    assert_eq!(requested, ["128Mi"; 3]);
+    assert_eq!(requested, ["1Gi"; 3]);
     writer.check(&etcd).await;
 }
 

@@ -1,4 +1,9 @@
 //! Tests that are too slow for CI. `make test-full` runs them, and `make test` skips them.
 
+mod failed_restores;
+mod host_restore;
 mod installation;
+mod old_disks;
+mod restart_turns;
+mod storage;
 mod upgrade;

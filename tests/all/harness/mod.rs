@@ -9,6 +9,7 @@ mod environment;
 mod etcd;
 mod etcd_clients;
 mod etcd_faults;
+mod etcd_state;
 mod extra_cluster;
 mod kubernetes;
 mod nodes;
