@@ -641,8 +641,8 @@ spec:
                     - type: integer
                     - type: string
                     description: >-
-                      The database size at which etcd refuses writes. The default is 40% of `size`,
-                      at most 8Gi.
+                      The database size at which etcd refuses writes. The default is a third of what
+                      `size` has beyond 416Mi, at most 8Gi.
                     example: 10Gi
                     maxLength: 24
                     minimum: 0
@@ -653,7 +653,7 @@ spec:
                     - type: integer
                     - type: string
                     default: 10Gi
-                    description: The size of the volume. It can only grow.
+                    description: "The size of the volume: at least 512Mi for a new cluster. It can only grow."
                     example: 10Gi
                     maxLength: 24
                     minimum: 0
@@ -707,7 +707,9 @@ spec:
                     minimum: 1
                     type: integer
                   snapshotCount:
-                    description: Writes between two of etcd's internal snapshots.
+                    description: >-
+                      Writes between two of etcd's internal snapshots. The default keeps the log
+                      within the volume.
                     format: int32
                     maximum: 10000000
                     minimum: 1
@@ -746,6 +748,27 @@ spec:
                 description: When the current certificates end.
                 format: date-time
                 type: string
+              choices:
+                description: "While the cluster is halted because its data is in doubt: the ways to go on."
+                items:
+                  description: One way for a halted cluster to go on.
+                  properties:
+                    clusterID:
+                      description: >-
+                        etcd's ID of the cluster that would serve, in hex. Absent if the cluster would
+                        start empty.
+                      type: string
+                    description:
+                      description: What accepting it does.
+                      type: string
+                    id:
+                      description: What the action `accept` takes. It is good for this halt only.
+                      type: string
+                  required:
+                  - id
+                  - description
+                  type: object
+                type: array
               clientEndpoints:
                 description: Where clients in the same Kubernetes cluster connect.
                 items:
@@ -794,8 +817,44 @@ spec:
                 items:
                   type: string
                 type: array
+              highWaterMark:
+                description: >-
+                  The furthest that the cluster's data has been seen. Data that is behind it
+                  halts the cluster.
+                properties:
+                  clusterID:
+                    description: etcd's ID of the cluster, in hex.
+                    type: string
+                  fellTo:
+                    description: The lower revision that it was seen at later, if it went back.
+                    format: int64
+                    type: integer
+                  membersBehind:
+                    description: The members that served a lower revision.
+                    items:
+                      type: string
+                    type: array
+                  revision:
+                    description: The highest revision that it has been seen at.
+                    format: int64
+                    type: integer
+                  servingSince:
+                    description: "When that data was put in service: by the cluster's creation, a restore, or a choice."
+                    format: date-time
+                    type: string
+                required:
+                - clusterID
+                - servingSince
+                - revision
+                type: object
               lastBackupTime:
                 description: When the newest good backup was completed.
+                format: date-time
+                type: string
+              lastHashCheckTime:
+                description: >-
+                  When all voters were last found to hold the same data. It is refreshed with
+                  `lastSyncTime`.
                 format: date-time
                 type: string
               lastSyncTime:
@@ -921,9 +980,37 @@ spec:
                   type: string
                 type: array
               retainedClaims:
-                description: The claims of members that a restore replaced. They are kept for 24 hours.
+                description: The names of the claims in `retiredClaims`.
                 items:
                   type: string
+                type: array
+              retiredClaims:
+                description: >-
+                  The claims that are out of service, and kept for a while. A restore can read
+                  them.
+                items:
+                  description: A claim that is out of service, and has not been deleted yet.
+                  properties:
+                    clusterID:
+                      description: etcd's ID of the cluster whose data it holds, in hex.
+                      type: string
+                    name:
+                      description: The claim's name, which a restore takes as `claimName`.
+                      type: string
+                    reason:
+                      description: >-
+                        Restore, Down, Damaged, NotChosen, Surplus, Wiped, Unused or Unknown. More may
+                        be added.
+                      type: string
+                    until:
+                      description: When it may be deleted.
+                      format: date-time
+                      type: string
+                  required:
+                  - name
+                  - reason
+                  - until
+                  type: object
                 type: array
               revision:
                 description: etcd's revision at `lastSyncTime`.
@@ -1448,6 +1535,11 @@ spec:
                   type: object
                 description: For each action, the last request that has ended.
                 type: object
+              restoredFrom:
+                description: The IDs of the clusters whose data that cluster carried on.
+                items:
+                  type: string
+                type: array
               sha256:
                 description: The SHA-256 of the stored object, in hex.
                 type: string
@@ -1890,8 +1982,8 @@ spec:
                         - type: integer
                         - type: string
                         description: >-
-                          The database size at which etcd refuses writes. The default is 40% of `size`,
-                          at most 8Gi.
+                          The database size at which etcd refuses writes. The default is a third of what
+                          `size` has beyond 416Mi, at most 8Gi.
                         example: 10Gi
                         maxLength: 24
                         minimum: 0
@@ -1902,7 +1994,7 @@ spec:
                         - type: integer
                         - type: string
                         default: 10Gi
-                        description: The size of the volume. It can only grow.
+                        description: "The size of the volume: at least 512Mi for a new cluster. It can only grow."
                         example: 10Gi
                         maxLength: 24
                         minimum: 0
@@ -1956,7 +2048,9 @@ spec:
                         minimum: 1
                         type: integer
                       snapshotCount:
-                        description: Writes between two of etcd's internal snapshots.
+                        description: >-
+                          Writes between two of etcd's internal snapshots. The default keeps the log
+                          within the volume.
                         format: int32
                         maximum: 10000000
                         minimum: 1
@@ -2216,6 +2310,10 @@ spec:
               replacedClusterID:
                 description: "For Replace: etcd's ID of the cluster to replace. No other is ever replaced."
                 type: string
+              requestTime:
+                description: When the restore was asked for. Restores of one cluster run in this order.
+                format: date-time
+                type: string
               requests:
                 additionalProperties:
                   description: The end of a requested action.
@@ -2387,7 +2485,9 @@ spec:
                 format: date-time
                 type: string
               undoClaim:
-                description: Restore this claim to undo a Replace. It is kept for 24 hours.
+                description: >-
+                  Restore this claim to undo a Replace. The cluster's `retiredClaims` says how
+                  long it is kept.
                 type: string
             type: object
         required:

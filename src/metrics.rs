@@ -39,6 +39,7 @@ pub struct Metrics {
     pub bindings: Gauges,
     pub binding_probe_duration_seconds: Timings,
     pub etcd_has_quorum: Gauges,
+    pub etcd_halted: Gauges,
     pub etcd_members: Gauges,
     pub etcd_ready_members: Gauges,
     pub etcd_db_size_bytes: Gauges,
@@ -108,6 +109,11 @@ impl Metrics {
                 "etcd_has_quorum",
                 "1 if the formed cluster has quorum",
             ),
+            etcd_halted: gauges(
+                &mut registry,
+                "etcd_halted",
+                "1 if the cluster has halted because its data is in doubt or lost",
+            ),
             etcd_members: gauges(
                 &mut registry,
                 "etcd_members",
@@ -153,9 +159,10 @@ impl Metrics {
     }
 
     /// The gauges that have a series for each etcd cluster.
-    pub fn etcd_gauges(&self) -> [&Gauges; 7] {
+    pub fn etcd_gauges(&self) -> [&Gauges; 8] {
         [
             &self.etcd_has_quorum,
+            &self.etcd_halted,
             &self.etcd_members,
             &self.etcd_ready_members,
             &self.etcd_db_size_bytes,

@@ -67,7 +67,12 @@ async fn put_back(etcd: &Etcd<'_>, copy: &Copy) -> Fault {
 /// Changes every value in a member's database file. Members of different versions cannot be compared,
 /// so this waits for the end of an upgrade.
 async fn damage_member(etcd: &Etcd<'_>, pick: u8) -> Fault {
-    until("the cluster has settled", async || etcd.tapestry.get(&etcd.path).await, is_settled).await;
+    until(
+        "the cluster has settled",
+        async || etcd.tapestry.get(&etcd.path).await,
+        is_settled,
+    )
+    .await;
     let Some(member) = pick_victim(etcd, pick).await else {
         return Fault::None;
     };
@@ -144,7 +149,11 @@ impl Fault {
         match self {
             Self::NodeCutOff(_) => 60,
             Self::TapestryKilled | Self::ServerKilled(..) => 20,
-            Self::None | Self::MemberKilled(_) | Self::VolumeWiped(_) | Self::OldStatePutBack(_) | Self::MemberDamaged(_) => 0,
+            Self::None
+            | Self::MemberKilled(_)
+            | Self::VolumeWiped(_)
+            | Self::OldStatePutBack(_)
+            | Self::MemberDamaged(_) => 0,
         }
     }
 
@@ -158,7 +167,11 @@ impl Fault {
             Self::NodeCutOff(node) => {
                 sandbox(&["heal", &node.to_string()]).await;
             }
-            Self::None | Self::MemberKilled(_) | Self::VolumeWiped(_) | Self::OldStatePutBack(_) | Self::MemberDamaged(_) => {}
+            Self::None
+            | Self::MemberKilled(_)
+            | Self::VolumeWiped(_)
+            | Self::OldStatePutBack(_)
+            | Self::MemberDamaged(_) => {}
         }
 
         let list_status = async || {

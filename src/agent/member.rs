@@ -61,7 +61,7 @@ pub async fn choose(source: &SnapshotSource) -> Result<ChosenMember, Error> {
 /// The index of the first of `hosts` that the verdict has nothing against.
 pub fn sound_member(hosts: &[String], verdict: &Verdict) -> Result<usize, Error> {
     let index = match verdict {
-        Verdict::Same | Verdict::Incomplete => Some(0),
+        Verdict::Same | Verdict::MostAgree | Verdict::Incomplete => Some(0),
         Verdict::Odd(odd) => hosts.iter().position(|host| !odd.contains(host)),
         Verdict::Split => None,
     };

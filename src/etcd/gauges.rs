@@ -9,6 +9,7 @@ use crate::{
         cluster::{EtcdCluster, EtcdClusterSpec},
         condition::ConditionType,
         metadata::HasMetadata,
+        phase::Phase,
     },
 };
 
@@ -39,6 +40,8 @@ fn report(cluster: &EtcdCluster, labels: &LabelSet) {
     let status = &cluster.status;
     let is_formed = status.cluster_id.is_some();
     let has_quorum = i64::from(status.common.is_true(ConditionType::Available));
+    let is_halted =
+        status.common.phase == Phase::Failed && status.common.is_true(ConditionType::Stalled);
     let db_size = status
         .members
         .iter()
@@ -49,6 +52,7 @@ fn report(cluster: &EtcdCluster, labels: &LabelSet) {
 
     let values = [
         (&METRICS.etcd_has_quorum, is_formed.then_some(has_quorum)),
+        (&METRICS.etcd_halted, is_formed.then_some(is_halted.into())),
         (&METRICS.etcd_members, Some(cluster.spec.size.into())),
         (
             &METRICS.etcd_ready_members,

@@ -21,7 +21,9 @@ pub struct HashScope {
 pub enum Verdict {
     /// Every voter has the same hash.
     Same,
-    /// No difference was seen, but not every voter could be compared.
+    /// Most voters have the same hash, and the others could not be compared.
+    MostAgree,
+    /// No difference was seen, but too few could be compared to say more.
     Incomplete,
     /// Most voters agree, and these members differ from them.
     Odd(Vec<String>),
@@ -33,16 +35,14 @@ impl Verdict {
     pub fn of(hashes: &[MemberHash], voters: usize) -> Self {
         let comparable = largest_group(hashes, |member| &member.scope);
         let agreeing = largest_group(comparable.iter().copied(), |member| member.hash);
-        if agreeing.len() == comparable.len() {
-            let is_complete = agreeing.len() >= voters;
-            return if is_complete {
-                Self::Same
-            } else {
-                Self::Incomplete
-            };
-        }
-        if agreeing.len() <= voters / 2 {
-            return Self::Split;
+        let is_majority = agreeing.len() > voters / 2;
+        let is_unanimous = agreeing.len() == comparable.len();
+        match (is_unanimous, is_majority) {
+            (true, true) if agreeing.len() >= voters => return Self::Same,
+            (true, true) => return Self::MostAgree,
+            (true, false) => return Self::Incomplete,
+            (false, false) => return Self::Split,
+            (false, true) => {}
         }
         let odd = comparable
             .iter()
@@ -101,7 +101,7 @@ mod tests {
 
     #[test]
     fn a_compaction_in_between_is_no_difference() {
-        assert_eq!(verdict(&[(1, 0), (2, 5), (1, 0)], 3), Verdict::Incomplete);
+        assert_eq!(verdict(&[(1, 0), (2, 5), (1, 0)], 3), Verdict::MostAgree);
         assert_eq!(verdict(&[], 3), Verdict::Incomplete);
     }
 }

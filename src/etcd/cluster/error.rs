@@ -29,12 +29,12 @@ pub enum Error {
     RestoreJob(#[from] job::Error),
     #[error(transparent)]
     PullSecret(Cause),
-    #[error("claim {claim} cannot grow: {}", explain(.refusal))]
+    #[error("claim {claim} cannot grow: {}", explain(.refusal.as_ref()))]
     ResizeRefused {
         claim: String,
         refusal: Box<kube::Error>,
     },
-    #[error("claim {claim} cannot be made: {}{advice}", explain(.refusal))]
+    #[error("claim {claim} cannot be made: {}{advice}", explain(.refusal.as_ref()))]
     StorageQuota {
         claim: String,
         refusal: Box<kube::Error>,

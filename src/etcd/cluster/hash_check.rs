@@ -53,7 +53,7 @@ pub fn is_due(
     let is_rolling = view.record.rolling.is_some();
     let is_open = matches!(
         last.comparison.verdict,
-        Verdict::Incomplete | Verdict::Split
+        Verdict::MostAgree | Verdict::Incomplete | Verdict::Split
     );
     let is_whole = serving(view).count() == trusted(view).count();
     let interval = if is_open && is_whole && !is_rolling {

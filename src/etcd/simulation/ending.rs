@@ -100,14 +100,10 @@ impl Simulator {
                 !self.could_have_quorum(&world),
                 "quorum is lost for no cause"
             ),
-            "Corrupt" => assert!(
-                world
-                    .raft
-                    .volumes
-                    .values()
-                    .any(|data| data.keys.damage != 0),
-                "no data is damaged"
-            ),
+            "Corrupt" => assert!(world.was_damaged, "no data was damaged"),
+            "Deleting" | "SourceInUse" => {
+                assert!(!world.on_dead_nodes.is_empty(), "it waits for no pod")
+            }
             _ => assert!(
                 has_member_on_dead_node(&world),
                 "it neither converges nor halts"

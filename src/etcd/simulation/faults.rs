@@ -89,6 +89,7 @@ impl Simulator {
                 self.oracle.may_go_back = true;
             }
             Fault::MemberIsDamaged => {
+                world.was_damaged = true;
                 let damage = world.raft.fresh_number();
                 world.raft.volumes.get_mut(claim.uid())?.keys.damage = damage;
             }

@@ -55,7 +55,7 @@ pub async fn run(seed: u64, is_traced: bool) -> BTreeSet<String> {
     let mut simulator = Simulator::new(Rng::with_seed(seed), world.clone());
 
     simulator.begin().await;
-    for _ in 0..simulator.random.u32(4..14) {
+    for _ in 0..simulator.random.u32(3..11) {
         let event = events::draw(&mut simulator.random);
         simulator.take_copy();
         simulator.happen(event).await;

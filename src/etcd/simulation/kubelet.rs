@@ -148,7 +148,7 @@ impl World {
             .raft
             .processes
             .get(name)
-            .is_some_and(|process| process.volume == claim.uid())
+            .is_some_and(|process| process.pod == pod.uid() && process.volume == claim.uid())
         {
             return;
         }
@@ -171,6 +171,7 @@ impl World {
             }
         }
         let process = Process {
+            pod: pod.uid().into(),
             volume: claim.uid().into(),
             version: version_of(pod).into(),
             container: self.raft.fresh_number(),

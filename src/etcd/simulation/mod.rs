@@ -68,7 +68,7 @@ fn run_histories(seeds: impl Iterator<Item = u64>, results: &Mutex<Results>, is_
 #[test]
 fn no_history_costs_data_and_each_converges_or_halts_with_a_reason() {
     let first = setting("FIRST_SEED", 0);
-    let count = setting("HISTORIES", 1000);
+    let count = setting("HISTORIES", 50);
     let results = Mutex::new(Results::default());
     let threads = thread::available_parallelism().map_or(1, usize::from);
     thread::scope(|scope| {

@@ -123,8 +123,8 @@ impl Simulator {
             world.objects.remove(path);
         }
         for (path, object) in old.iter().filter(|(path, _)| path.namespace != MOUNT) {
-            // The manual has restores that were deleted since then deleted again.
-            if path.plural != RESTORES || present.contains_key(path) {
+            // The manual has the resources that were deleted since then deleted again.
+            if !path.is_custom() || present.contains_key(path) {
                 world.objects.put(path, object.json.clone());
             }
         }

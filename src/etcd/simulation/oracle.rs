@@ -219,7 +219,10 @@ impl Oracle {
         };
         let members = cluster.json["status"]["members"].as_array().unwrap();
         assert!(
-            members.iter().all(has_all),
+            members
+                .iter()
+                .filter(|member| member["ready"] == true)
+                .all(has_all),
             "Ready is said although acknowledged writes are missing"
         );
     }

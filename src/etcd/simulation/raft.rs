@@ -50,6 +50,8 @@ pub enum Exit {
 /// A running etcd, in the pod of the same name as its member.
 #[derive(Clone, Debug)]
 pub struct Process {
+    /// The UIDs of its pod and its claim.
+    pub pod: String,
     pub volume: String,
     pub version: String,
     pub container: u64,

@@ -35,6 +35,7 @@ pub struct World {
     pub held_down: BTreeSet<String>,
     /// The IDs of the members that have ever started, which etcd does not let join a second time.
     pub have_joined: BTreeSet<u64>,
+    pub was_damaged: bool,
     /// A ResourceQuota on each namespace.
     pub most_claims: Option<usize>,
     /// Whether the clusters are on the bound cluster.

@@ -26,20 +26,38 @@ async fn a_damaged_member_is_not_backed_up_and_is_replaced_with_its_claim_kept()
     suspend(true).await;
     tapestry.kube.delete(&quota).await;
     etcd.damage(&odd, VALUE).await;
-    tapestry.kube.until(&etcd.pod_path(&odd), "the member is back", |pod| {
-        pod["metadata"]["deletionTimestamp"].is_null() && pod["status"]["containerStatuses"][0]["ready"] == true
-    }).await;
+    tapestry
+        .kube
+        .until(&etcd.pod_path(&odd), "the member is back", |pod| {
+            pod["metadata"]["deletionTimestamp"].is_null()
+                && pod["status"]["containerStatuses"][0]["ready"] == true
+        })
+        .await;
     suspend(false).await;
-    until("the backup is stored", async || bucket.keys().await, |keys| keys.len() == 2).await;
+    until(
+        "the backup is stored",
+        async || bucket.keys().await,
+        |keys| keys.len() == 2,
+    )
+    .await;
 
     tapestry.resume().await;
     tapestry.succeeded(&backup).await;
     let stored = bucket.read(&bucket.keys().await[0]).await;
-    let has = |text: &str| stored.windows(text.len()).any(|bytes| bytes == text.as_bytes());
-    assert!(has(VALUE) && !has(&VALUE.to_uppercase()), "the damaged value was backed up");
+    let has = |text: &str| {
+        stored
+            .windows(text.len())
+            .any(|bytes| bytes == text.as_bytes())
+    };
+    assert!(
+        has(VALUE) && !has(&VALUE.to_uppercase()),
+        "the damaged value was backed up"
+    );
 
     let named = format!("the data of member {odd} differs");
-    tapestry.until_mentions("/events?pageSize=1000", &named).await;
+    tapestry
+        .until_mentions("/events?pageSize=1000", &named)
+        .await;
     etcd.wait_until_settled(std::slice::from_ref(&odd)).await;
     assert_eq!(etcd.retired_claims().await, json!({&odd: "Damaged"}));
     assert!(etcd.claim_names().await.contains(&odd));

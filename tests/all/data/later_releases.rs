@@ -22,15 +22,26 @@ async fn a_row_of_an_unknown_kind_and_a_new_default_hold_up_no_request() {
     let labelled = json!({"metadata": {"labels": {"a": "b"}}});
     let operation = api.submit("PATCH", "etcdclusters/a", labelled).await;
     // As if the row were from before `compaction` had a default.
-    tapestry.sql("UPDATE resources SET spec = spec - 'compaction' WHERE name = 'a'").await;
+    tapestry
+        .sql("UPDATE resources SET spec = spec - 'compaction' WHERE name = 'a'")
+        .await;
 
     // Only the outbox's query can tell this worker of a request that another process took.
     tapestry.resume().await;
     tapestry.succeeded(&operation).await;
     api.secret("s", json!({"k": "v"})).await;
-    assert_eq!(tapestry.kube.get(&resource).await["metadata"]["labels"]["a"], "b");
+    assert_eq!(
+        tapestry.kube.get(&resource).await["metadata"]["labels"]["a"],
+        "b"
+    );
 
-    let changes = tapestry.call("GET", &format!("/changes?cursor={}", cursor.text()), Value::Null).await;
+    let changes = tapestry
+        .call(
+            "GET",
+            &format!("/changes?cursor={}", cursor.text()),
+            Value::Null,
+        )
+        .await;
     assert!(changes.expect(200).mentions("EtcdCluster"));
     let events = tapestry.call("GET", "/events", Value::Null).await;
     assert!(events.expect(200).mentions("EtcdFuture"));

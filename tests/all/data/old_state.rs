@@ -26,7 +26,10 @@ async fn an_old_record_is_taken_forward_past_a_restore_and_a_scale_up() {
     check_nothing_happens(&etcd, &before_restore).await;
     writer.check(&etcd).await;
     assert!(etcd.keys("replaced").await.is_empty());
-    assert_eq!(etcd.retired_claims().await, json!({&first_member: "Restore"}));
+    assert_eq!(
+        etcd.retired_claims().await,
+        json!({&first_member: "Restore"})
+    );
     tapestry.until_mentions("/events", "RecordUpdated").await;
 
     // The claim's own mark and the record must both say that its time is up.
@@ -34,19 +37,31 @@ async fn an_old_record_is_taken_forward_past_a_restore_and_a_scale_up() {
     let expired = json!({"metadata": {"annotations": {"tapestry.io/retired-until": past}}});
     let claim = etcd.claim_path(&first_member);
     tapestry.kube.patch(&claim, expired).await;
-    let is_renewed = |claim: &Value| claim["metadata"]["annotations"]["tapestry.io/retired-until"] != past;
-    assert!(tapestry.kube.until(&claim, "the mark is put right", is_renewed).await.is_object());
+    let is_renewed =
+        |claim: &Value| claim["metadata"]["annotations"]["tapestry.io/retired-until"] != past;
+    assert!(
+        tapestry
+            .kube
+            .until(&claim, "the mark is put right", is_renewed)
+            .await
+            .is_object()
+    );
 }
 
 /// No pod is stopped and no claim deleted when `record` is put back.
 async fn check_nothing_happens(etcd: &Etcd<'_>, record: &Value) {
     let objects = async || {
-        let mut pods = etcd.owned("pods", "/metadata/labels/tapestry.io~1member").await;
+        let mut pods = etcd
+            .owned("pods", "/metadata/labels/tapestry.io~1member")
+            .await;
         pods.retain(|member| !member.is_empty());
         let mut uids = etcd.claim_names().await;
         for member in pods {
             let pod = etcd.tapestry.kube.get(&etcd.pod_path(&member)).await;
-            uids.push(format!("{} {}", pod["metadata"]["uid"], pod["metadata"]["deletionTimestamp"]));
+            uids.push(format!(
+                "{} {}",
+                pod["metadata"]["uid"], pod["metadata"]["deletionTimestamp"]
+            ));
         }
         uids
     };
@@ -59,15 +74,25 @@ async fn check_nothing_happens(etcd: &Etcd<'_>, record: &Value) {
 /// What a backup tool makes of an object: no status, no UID, and a label of its own.
 fn as_saved(object: &Value) -> Value {
     let metadata = &object["metadata"];
-    let labels = merged(json!({"backup.example/restored": "true"}), metadata.get("labels").cloned().unwrap_or(json!({})));
-    let kept = json!({"name": metadata["name"], "annotations": metadata["annotations"], "labels": labels});
-    merged(merged(object.clone(), json!({"status": null, "metadata": null})), json!({"metadata": kept}))
+    let labels = merged(
+        json!({"backup.example/restored": "true"}),
+        metadata.get("labels").cloned().unwrap_or(json!({})),
+    );
+    let kept =
+        json!({"name": metadata["name"], "annotations": metadata["annotations"], "labels": labels});
+    merged(
+        merged(object.clone(), json!({"status": null, "metadata": null})),
+        json!({"metadata": kept}),
+    )
 }
 
 /// Takes a resource away without its finalizer's clean-up, as the loss of a host does.
 async fn lose(tapestry: &Tapestry, path: &str) {
     tapestry.stop().await;
-    tapestry.kube.patch(path, json!({"metadata": {"finalizers": []}})).await;
+    tapestry
+        .kube
+        .patch(path, json!({"metadata": {"finalizers": []}}))
+        .await;
     tapestry.kube.delete(path).await;
     tapestry.resume().await;
 }
@@ -76,7 +101,10 @@ async fn lose(tapestry: &Tapestry, path: &str) {
 async fn resources_that_are_made_again_keep_their_data_and_their_objects() {
     let tapestry = Tapestry::start().await;
     let (kube, namespace) = (&tapestry.kube, &tapestry.namespace);
-    let (etcd, bucket) = tokio::join!(create_cluster(&tapestry, json!({"size": 1})), Bucket::create(&tapestry));
+    let (etcd, bucket) = tokio::join!(
+        create_cluster(&tapestry, json!({"size": 1})),
+        Bucket::create(&tapestry)
+    );
     etcd.fill(5).await;
     let manifest = etcd_manifest("EtcdBackup", "b", bucket.spec(json!({"clusterName": "a"})));
     let backup_path = create(&tapestry, namespace, manifest).await;
@@ -93,7 +121,10 @@ async fn resources_that_are_made_again_keep_their_data_and_their_objects() {
         for field in ["sha256", "etcdRevision", "storagePath"] {
             assert_eq!(again["status"][field], backup["status"][field]);
         }
-        assert!(bucket.read(key).await == stored, "the object was overwritten");
+        assert!(
+            bucket.read(key).await == stored,
+            "the object was overwritten"
+        );
     };
     // A copy from an earlier release has only its ID to go by.
     let no_saved_status = json!({"metadata": {"annotations": {"tapestry.io/saved-status": null}}});
@@ -102,7 +133,10 @@ async fn resources_that_are_made_again_keep_their_data_and_their_objects() {
     // From a manifest in git, first with its ID, which is then not its UID, and then with nothing.
     let cluster_path = tapestry.resource(&etcd.path);
     let cluster = kube.get(&cluster_path).await;
-    for copy in [as_saved(&cluster), etcd_manifest("EtcdCluster", "a", json!({"size": 1}))] {
+    for copy in [
+        as_saved(&cluster),
+        etcd_manifest("EtcdCluster", "a", json!({"size": 1})),
+    ] {
         lose(&tapestry, &cluster_path).await;
         create(&tapestry, namespace, copy).await;
         let again = until_reason(&tapestry, &cluster_path, "Healthy").await;
@@ -123,7 +157,12 @@ async fn resources_that_are_made_again_keep_their_data_and_their_objects() {
 #[tokio::test]
 async fn a_retained_claim_outlives_a_second_delete_from_an_old_database() {
     let tapestry = Tapestry::start().await;
-    let etcd = Etcd::create(&tapestry, "a", json!({"size": 1, "security": {"tls": {"enabled": false}}})).await;
+    let etcd = Etcd::create(
+        &tapestry,
+        "a",
+        json!({"size": 1, "security": {"tls": {"enabled": false}}}),
+    )
+    .await;
     let claims = etcd.claim_names().await;
     let database = &tapestry.variables["DATABASE_URL"];
     let dump = tempfile::NamedTempFile::new().unwrap();
@@ -141,5 +180,9 @@ async fn a_retained_claim_outlives_a_second_delete_from_an_old_database() {
     assert!(etcd.owned_names("pods").await.is_empty());
     tapestry.delete(&etcd.path).await;
     assert_eq!(etcd.claim_names().await, claims);
-    assert_eq!(etcd.owned("persistentvolumeclaims", "/metadata/deletionTimestamp").await, [""]);
+    assert_eq!(
+        etcd.owned("persistentvolumeclaims", "/metadata/deletionTimestamp")
+            .await,
+        [""]
+    );
 }

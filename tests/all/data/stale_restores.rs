@@ -21,14 +21,17 @@ async fn a_replace_that_is_overtaken_given_up_or_abandoned_never_switches() {
     let overtaken = waits_for_secret("overtaken").await;
     let second = restore_replace(&etcd, "second", json!({"backupName": "b"})).await;
     tapestry.succeeded(&second).await;
-    tapestry.failed(&overtaken, "while this restore waited").await;
+    tapestry
+        .failed(&overtaken, "while this restore waited")
+        .await;
     put(&etcd, "new").await;
     let cluster_id = etcd.status().await["clusterID"].clone();
 
     // A new leader looks for operations that have stood still at once.
     let given_up = waits_for_secret("given-up").await;
     tapestry.stop().await;
-    let age = "UPDATE operations SET updated_at = now() - interval '2 hours' WHERE finished_at IS NULL";
+    let age =
+        "UPDATE operations SET updated_at = now() - interval '2 hours' WHERE finished_at IS NULL";
     tapestry.sql(age).await;
     tapestry.resume().await;
     tapestry.failed(&given_up, "no progress for an hour").await;
@@ -57,7 +60,8 @@ async fn abandon_in_mid_restore(etcd: &Etcd<'_>) {
     etcd.change(json!({"paused": true})).await;
 
     tapestry.stop().await;
-    let abandon = json!({"metadata": {"annotations": {"tapestry.io/abandon": "true"}, "finalizers": []}});
+    let abandon =
+        json!({"metadata": {"annotations": {"tapestry.io/abandon": "true"}, "finalizers": []}});
     tapestry.kube.patch(&path, abandon).await;
     tapestry.kube.delete(&path).await;
     tapestry.kube.delete(&quota).await;

@@ -40,7 +40,8 @@ async fn scaling_loses_no_write_through_a_crash_and_a_change_of_mind() {
 
     // The claims of the members that left are kept, until a user discards them.
     for claim in etcd.status().await["retiredClaims"].list() {
-        etcd.act(&format!("retired-claims/{}/discard", claim["name"].text())).await;
+        etcd.act(&format!("retired-claims/{}/discard", claim["name"].text()))
+            .await;
     }
     etcd.wait_for_claim_count(3).await;
 }

@@ -12,7 +12,12 @@ async fn a_schedule_with_runs_of_two_unrelated_clusters_is_refused_with_the_choi
     let (etcd, bucket) = cluster_and_bucket(&tapestry, json!({"size": 1})).await;
     etcd.fill(5).await;
     let schedule = "etcdbackups/s";
-    tapestry.make(schedule, bucket.spec(json!({"clusterName": "a", "schedule": "@yearly"}))).await;
+    tapestry
+        .make(
+            schedule,
+            bucket.spec(json!({"clusterName": "a", "schedule": "@yearly"})),
+        )
+        .await;
     tapestry.act(schedule, "run").await;
     let full_run = tapestry.get(schedule).await["status"]["lastSuccessfulBackup"].clone();
 
@@ -47,20 +52,27 @@ async fn a_protected_cluster_that_its_restore_never_filled_is_removed_under_the_
     let protected = json!({"size": 1, "deletionProtection": true});
     let (_, bucket) = cluster_and_bucket(&tapestry, protected.clone()).await;
     let is_refused = async |name: &str| {
-        let delete = tapestry.kubectl(&format!("delete etcd {name} --dry-run=server"), "").await;
+        let delete = tapestry
+            .kubectl(&format!("delete etcd {name} --dry-run=server"), "")
+            .await;
         delete.is_err_and(|refusal| refusal.contains("deletionProtection"))
     };
-    until("the policy is in force", async || is_refused("a").await, |refused| *refused).await;
+    until(
+        "the policy is in force",
+        async || is_refused("a").await,
+        |refused| *refused,
+    )
+    .await;
 
     let key = AgeKey::create(&tapestry, "right").await;
     AgeKey::create(&tapestry, "wrong").await;
     let spec = bucket.spec(json!({"clusterName": "a", "encryption": {"recipient": key.recipient}}));
     tapestry.make("etcdbackups/b", spec).await;
-    let restore = |name: &str, identity: &str| {
-        json!({"clusterName": name, "restoreType": "New", "backupName": "b", "identitySecret": identity, "clusterTemplate": protected})
-    };
+    let restore = |name: &str, identity: &str| json!({"clusterName": name, "restoreType": "New", "backupName": "b", "identitySecret": identity, "clusterTemplate": protected});
 
-    let by_rest = tapestry.order("etcdrestores/rest", restore("rest", "wrong")).await;
+    let by_rest = tapestry
+        .order("etcdrestores/rest", restore("rest", "wrong"))
+        .await;
     let manifest = etcd_manifest("EtcdRestore", "kubectl", restore("kubectl", "wrong"));
     let by_kubectl = create(&tapestry, &tapestry.namespace, manifest).await;
     tapestry.failed(&by_rest, "age key").await;
@@ -68,9 +80,13 @@ async fn a_protected_cluster_that_its_restore_never_filled_is_removed_under_the_
     for name in ["rest", "kubectl"] {
         let path = format!("etcdclusters/{name}");
         tapestry.kube.gone(&tapestry.resource(&path)).await;
-        tapestry.until(&path, "the name is free", |reply| reply["status"] == 404).await;
+        tapestry
+            .until(&path, "the name is free", |reply| reply["status"] == 404)
+            .await;
     }
 
-    tapestry.make("etcdrestores/again", restore("rest", "right")).await;
+    tapestry
+        .make("etcdrestores/again", restore("rest", "right"))
+        .await;
     assert!(is_refused("rest").await);
 }

@@ -11,9 +11,17 @@ const MANUAL: &str = include_str!("../../../docs/recovery.md");
 
 /// Runs the manual's first block of shell that begins with `start`, in the tenant's namespace.
 async fn follow_manual(tapestry: &Tapestry, start: &str, cluster: &str) -> String {
-    let mut blocks = MANUAL.split("```sh\n").filter_map(|rest| rest.split_once("```"));
-    let (script, _) = blocks.find(|(script, _)| script.trim_start().starts_with(start)).unwrap();
-    shell(&format!("NAMESPACE={} NAME={cluster}\n{script}", tapestry.namespace)).await
+    let mut blocks = MANUAL
+        .split("```sh\n")
+        .filter_map(|rest| rest.split_once("```"));
+    let (script, _) = blocks
+        .find(|(script, _)| script.trim_start().starts_with(start))
+        .unwrap();
+    shell(&format!(
+        "NAMESPACE={} NAME={cluster}\n{script}",
+        tapestry.namespace
+    ))
+    .await
 }
 
 #[tokio::test]
@@ -24,11 +32,19 @@ async fn after_the_host_is_restored_each_cluster_goes_on_or_halts_and_none_loses
         Etcd::create(&tapestry, "untouched", json!({"size": 1})),
         Etcd::create(&tapestry, "accepted", json!({"size": 1})),
     );
-    tokio::join!(back_up(&replaced, &bucket, "before"), back_up(&accepted, &bucket, "other"));
+    tokio::join!(
+        back_up(&replaced, &bucket, "before"),
+        back_up(&accepted, &bucket, "other")
+    );
     put(&replaced, "old").await;
     put(&accepted, "old").await;
     let spec = json!({"clusterName": "untouched", "restoreType": "Replace", "backupName": "never"});
-    let waiting = create(&tapestry, &tapestry.namespace, etcd_manifest("EtcdRestore", "waiting", spec)).await;
+    let waiting = create(
+        &tapestry,
+        &tapestry.namespace,
+        etcd_manifest("EtcdRestore", "waiting", spec),
+    )
+    .await;
     until_reason(&tapestry, &waiting, "BackupNotFound").await;
     let folder = tempfile::tempdir().unwrap();
     let snapshot = folder.path().join("host.db").display().to_string();

@@ -45,10 +45,19 @@ async fn take_two_disks_back(etcd: &Etcd<'_>) -> (Value, String) {
     etcd.bring_back(&sound[0]).await;
 
     // Not even a member that has been down for too long is replaced.
-    etcd.begin(json!({"healing": {"replaceAfter": "10s"}})).await;
-    throughout(20, "every member is kept", async || etcd.members().await.len() == 3).await;
+    etcd.begin(json!({"healing": {"replaceAfter": "10s"}}))
+        .await;
+    throughout(20, "every member is kept", async || {
+        etcd.members().await.len() == 3
+    })
+    .await;
     let cluster = etcd.wait_until_halted("DataWentBack").await;
-    assert!(cluster.condition("Stalled").mentions(&format!("went back from {revision} to 11")), "{cluster}");
+    assert!(
+        cluster
+            .condition("Stalled")
+            .mentions(&format!("went back from {revision} to 11")),
+        "{cluster}"
+    );
     assert_eq!(etcd.retired_claims().await, json!({}));
     (cluster, sound[0].clone())
 }
@@ -58,7 +67,11 @@ async fn a_revision_that_went_back_halts_and_the_member_that_is_ahead_brings_the
     let tapestry = Tapestry::start().await;
     let etcd = Etcd::create(&tapestry, "a", json!({})).await;
     let (cluster, sound) = take_two_disks_back(&etcd).await;
-    assert!(cluster.condition("Stalled").mentions(&format!("claimName {sound}")));
+    assert!(
+        cluster
+            .condition("Stalled")
+            .mentions(&format!("claimName {sound}"))
+    );
 
     let restore = restore_replace(&etcd, "r", json!({"claimName": sound})).await;
     tapestry.succeeded(&restore).await;
@@ -71,9 +84,19 @@ async fn a_user_can_go_on_with_the_older_data_and_the_member_that_is_ahead_is_re
     let etcd = Etcd::create(&tapestry, "a", json!({})).await;
     let (cluster, sound) = take_two_disks_back(&etcd).await;
 
-    let unknown = tapestry.call("POST", &format!("{}/choices/other/accept", etcd.path), Value::Null).await;
+    let unknown = tapestry
+        .call(
+            "POST",
+            &format!("{}/choices/other/accept", etcd.path),
+            Value::Null,
+        )
+        .await;
     unknown.expect(404);
-    etcd.act(&format!("choices/{}/accept", cluster["status"]["choices"][0]["id"].text())).await;
+    etcd.act(&format!(
+        "choices/{}/accept",
+        cluster["status"]["choices"][0]["id"].text()
+    ))
+    .await;
     etcd.wait_until_settled(std::slice::from_ref(&sound)).await;
     assert_eq!(etcd.retired_claims().await[&sound], "Damaged");
     assert_eq!(etcd.keys("key/").await.len(), 10);

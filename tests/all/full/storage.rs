@@ -10,10 +10,22 @@ async fn on_the_smallest_volume_the_quota_is_reached_again_and_again_and_the_dis
     tapestry.kube.namespace(&tapestry.namespace).await;
     let no_pods = forbid_pods(&tapestry).await;
     let etcd = Etcd::named(&tapestry, "a");
-    let creation = tapestry.order(&etcd.path, json!({"size": 1, "storage": {"size": "512Mi"}})).await;
+    let creation = tapestry
+        .order(&etcd.path, json!({"size": 1, "storage": {"size": "512Mi"}}))
+        .await;
     let claims = "persistentvolumeclaims";
-    until("the claim is bound", async || etcd.owned(claims, "/status/phase").await, |phases| *phases == ["Bound"]).await;
-    sandbox(&["limit-volume", &etcd.owned(claims, "/metadata/uid").await[0], "512m"]).await;
+    until(
+        "the claim is bound",
+        async || etcd.owned(claims, "/status/phase").await,
+        |phases| *phases == ["Bound"],
+    )
+    .await;
+    sandbox(&[
+        "limit-volume",
+        &etcd.owned(claims, "/metadata/uid").await[0],
+        "512m",
+    ])
+    .await;
     tapestry.kube.delete(&no_pods).await;
     tapestry.succeeded(&creation).await;
 
@@ -23,7 +35,10 @@ async fn on_the_smallest_volume_the_quota_is_reached_again_and_again_and_the_dis
     let (mut written, mut refused) = (0, 0);
     let began = Instant::now();
     while written < 560 {
-        assert!(began.elapsed().as_secs() < 900, "only {written} MiB were taken");
+        assert!(
+            began.elapsed().as_secs() < 900,
+            "only {written} MiB were taken"
+        );
         ticks.tick().await;
         match client.put("k", vec![7; 1 << 20], None).await {
             Ok(_) => written += 1,
@@ -32,12 +47,24 @@ async fn on_the_smallest_volume_the_quota_is_reached_again_and_again_and_the_dis
         }
     }
     assert!(refused > 0);
-    let pod = tapestry.kube.get(&etcd.pod_path(&etcd.members().await[0])).await;
+    let pod = tapestry
+        .kube
+        .get(&etcd.pod_path(&etcd.members().await[0]))
+        .await;
     assert_eq!(pod["status"]["containerStatuses"][0]["restartCount"], 0);
 
-    assert!(tapestry.get(&etcd.path).await.condition("StorageAdvisory").is_null());
+    assert!(
+        tapestry
+            .get(&etcd.path)
+            .await
+            .condition("StorageAdvisory")
+            .is_null()
+    );
     etcd.change(json!({"storage": {"quota": "200Mi"}})).await;
-    assert_eq!(tapestry.get(&etcd.path).await.condition("StorageAdvisory")["reason"], "VolumeTooSmall");
+    assert_eq!(
+        tapestry.get(&etcd.path).await.condition("StorageAdvisory")["reason"],
+        "VolumeTooSmall"
+    );
 }
 
 #[tokio::test]
@@ -45,10 +72,21 @@ async fn under_a_tight_quota_a_redundant_claim_makes_room_and_any_other_waits_fo
     let tapestry = Tapestry::start().await;
     let etcd = Etcd::create(&tapestry, "a", json!({"healing": {"replaceAfter": "10s"}})).await;
     let writer = etcd.writer().await;
-    let quota = json!({"metadata": {"name": "storage"}, "spec": {"hard": {"requests.storage": "30Gi"}}});
-    tapestry.kube.create(&tapestry.core("resourcequotas"), quota).await;
+    let quota =
+        json!({"metadata": {"name": "storage"}, "spec": {"hard": {"requests.storage": "30Gi"}}});
+    tapestry
+        .kube
+        .create(&tapestry.core("resourcequotas"), quota)
+        .await;
     let is_in_force = |quota: &Value| quota["status"]["used"]["requests.storage"] == "30Gi";
-    tapestry.kube.until(&tapestry.core("resourcequotas/storage"), "the quota is in force", is_in_force).await;
+    tapestry
+        .kube
+        .until(
+            &tapestry.core("resourcequotas/storage"),
+            "the quota is in force",
+            is_in_force,
+        )
+        .await;
 
     let members = etcd.members().await;
     etcd.act(&format!("members/{}/replace", members[0])).await;
@@ -83,5 +121,7 @@ async fn a_retired_claim_can_be_restored_from_and_goes_when_its_time_is_up() {
     tapestry.succeeded(&restore).await;
     assert_eq!(Etcd::named(&tapestry, "copy").keys("key/").await.len(), 5);
     etcd.wait_for_claim_count(1).await;
-    tapestry.until_mentions("/events?pageSize=1000", "its time is up").await;
+    tapestry
+        .until_mentions("/events?pageSize=1000", "its time is up")
+        .await;
 }

@@ -2,30 +2,46 @@
 
 use serde_json::{Value, json};
 
-use super::{commands::{shell, try_run}, etcd::Etcd, values::Json, wait::until};
+use super::{
+    commands::{shell, try_run},
+    etcd::Etcd,
+    values::Json,
+    wait::until,
+};
 
 impl Etcd<'_> {
     /// The ConfigMap that holds the record.
     pub async fn record(&self) -> Value {
         let names = self.owned_names("configmaps").await;
         let name = names.iter().find(|name| name.ends_with("-record")).unwrap();
-        self.tapestry.kube.get(&self.tapestry.core(&format!("configmaps/{name}"))).await
+        self.tapestry
+            .kube
+            .get(&self.tapestry.core(&format!("configmaps/{name}")))
+            .await
     }
 
     /// Writes a copy of the record over the present one, and waits until Tapestry has written again.
     /// The copy must be one that differs from what is true.
     pub async fn put_record_back(&self, copy: &Value) {
-        let path = self.tapestry.core(&format!("configmaps/{}", copy["metadata"]["name"].text()));
+        let path = self
+            .tapestry
+            .core(&format!("configmaps/{}", copy["metadata"]["name"].text()));
         let kube = &self.tapestry.kube;
         kube.patch(&path, json!({"data": copy["data"]})).await;
-        kube.until(&path, "the record is taken forward", |record| record["data"] != copy["data"]).await;
+        kube.until(&path, "the record is taken forward", |record| {
+            record["data"] != copy["data"]
+        })
+        .await;
     }
 
     /// Changes `text` wherever it is in a member's database file, and starts the member again.
     pub async fn damage(&self, member: &str, text: &str) {
         let file = format!("{}/data/member/snap/db", self.volume(member).await);
         let is_stored = async || try_run("grep", &["-q", text, &file], "").await.is_ok();
-        until("the value is in the database file", is_stored, |found| *found).await;
+        until("the value is in the database file", is_stored, |found| {
+            *found
+        })
+        .await;
 
         self.take_down(member).await;
         self.wait_until_stopped(member).await;
@@ -46,7 +62,11 @@ impl Etcd<'_> {
     /// Waits until the cluster has halted for `reason`, and returns it.
     pub async fn wait_until_halted(&self, reason: &str) -> Value {
         let what = format!("the cluster has halted as {reason}");
-        let cluster = self.until(&what, |cluster| cluster.condition("Stalled")["reason"] == reason).await;
+        let cluster = self
+            .until(&what, |cluster| {
+                cluster.condition("Stalled")["reason"] == reason
+            })
+            .await;
         assert_eq!(cluster.condition("Ready")["status"], "False");
         cluster
     }
@@ -55,6 +75,8 @@ impl Etcd<'_> {
     pub async fn retired_claims(&self) -> Value {
         let status = self.status().await;
         let claims = status["retiredClaims"].list().iter();
-        claims.map(|claim| (claim["name"].text(), claim["reason"].clone())).collect()
+        claims
+            .map(|claim| (claim["name"].text(), claim["reason"].clone()))
+            .collect()
     }
 }

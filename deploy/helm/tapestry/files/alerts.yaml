@@ -41,6 +41,12 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: "etcd {{ $labels.tenant }}/{{ $labels.name }} has no quorum"
+      - alert: TapestryEtcdHalted
+        expr: max by (tenant, name) (tapestry_etcd_halted) == 1
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: "etcd {{ $labels.tenant }}/{{ $labels.name }} has halted: its data is in doubt or lost"
       - alert: TapestryEtcdMembersMissing
         expr: max by (tenant, name) (tapestry_etcd_ready_members) < max by (tenant, name) (tapestry_etcd_members)
         for: 15m

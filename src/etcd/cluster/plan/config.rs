@@ -77,8 +77,7 @@ fn with_first_defaults(
 }
 
 fn is_in_use(view: View, config: &MemberConfig) -> bool {
-    let mut members = view.record.members.iter();
-    members.any(|member| {
+    view.record.members_and_seed().any(|member| {
         member.config == *config || is_known_only_by_pod(view.observed, member, config)
     })
 }

@@ -102,6 +102,11 @@ impl Planner<'_> {
     }
 
     fn advance_restore(&mut self, restore: ActiveRestore) -> Flow {
+        if self.has_outdated_seed_that_fails(&restore) {
+            self.record.restoring = None;
+            let message = "the spec has changed, so the restored member is built anew";
+            return announce(Phase::Restoring, Reason::Restoring, message);
+        }
         // The seed is of another etcd cluster than the record's, so the view would not show it.
         let seed_status = self.observed.member(&restore.seed.name).status.as_ref();
         let serving_seed = seed_status.filter(|status| status.serves);
@@ -115,6 +120,16 @@ impl Planner<'_> {
                 self.switch_to_seed(restore, seed_status, last)
             }
         }
+    }
+
+    /// A corrected spec, such as one with a version that exists, must get its chance.
+    fn has_outdated_seed_that_fails(&self, restore: &ActiveRestore) -> bool {
+        let fails = match restore.stage {
+            SeedStage::Fetching => matches!(self.observed.restore_job, JobState::Waiting(_)),
+            SeedStage::Starting => self.view().observation(&restore.seed).problem.is_some(),
+            SeedStage::Stopping { .. } => false,
+        };
+        fails && restore.seed.config != self.desired.config
     }
 
     fn set_stage(&mut self, stage: SeedStage) {

@@ -23,7 +23,7 @@ export function AdvancedFields({ form }: { form: FormOf<Draft> }) {
           />
           <TextInput
             label="Database quota"
-            description="Empty for 40% of the volume, at most 8Gi."
+            description="Empty for what the volume has room for, at most 8Gi."
             {...form.text("quota")}
           />
           <TextInput

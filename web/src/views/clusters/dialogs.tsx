@@ -160,7 +160,7 @@ export function SettingsDialog({ cluster }: Props) {
         />
         <TextInput
           label="Database quota"
-          description="Empty for 40% of the volume, at most 8Gi."
+          description="Empty for what the volume has room for, at most 8Gi."
           {...form.text("quota")}
         />
       </div>

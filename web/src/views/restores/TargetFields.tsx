@@ -79,7 +79,7 @@ export function ReplaceFields({
         title={`Every write to ${name} since ${since} will be lost`}
       >
         {lost} Clients are cut off during the switch. The present volumes are
-        kept for 24 hours, in which the restore can be undone.
+        kept, by default for a day, in which the restore can be undone.
       </Notice>
       {/* The server knows which versions need it, and asks. */}
       {(form.values.rollback || form.errorOf("rollback")) && (

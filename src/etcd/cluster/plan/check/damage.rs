@@ -12,7 +12,7 @@ impl Checker<'_> {
         let comparison = hashes.filter(|hashes| Some(hashes.cluster_id) == self.record.cluster_id);
         match comparison.map(|comparison| &comparison.verdict) {
             None | Some(Verdict::Incomplete) => {}
-            Some(Verdict::Same) => self.record.diverged = false,
+            Some(Verdict::Same | Verdict::MostAgree) => self.record.diverged = false,
             Some(Verdict::Split) => self.record.diverged = true,
             Some(Verdict::Odd(members)) => {
                 self.record.diverged = false;
