@@ -28,22 +28,27 @@ struct CreateOnlyService {
 
 #[async_trait::async_trait]
 impl HttpService for CreateOnlyService {
-    async fn call(&self, mut request: HttpRequest) -> Result<HttpResponse, HttpError> {
+    async fn call(&self, request: HttpRequest) -> Result<HttpResponse, HttpError> {
         let query = request.uri().query().unwrap_or_default();
         if request.method() == Method::POST && query.contains("uploadId=") {
-            request
+            let mut conditional = request.clone();
+            conditional
                 .headers_mut()
                 .insert(IF_NONE_MATCH, HeaderValue::from_static("*"));
-        }
-        if !request.headers().contains_key(IF_NONE_MATCH) {
-            return self.inner.execute(request).await;
+            let response = self.inner.execute(conditional).await?;
+            // Some stores that speak S3's protocol have no conditional write. The caller has looked first.
+            if !matches!(
+                response.status(),
+                StatusCode::NOT_IMPLEMENTED | StatusCode::BAD_REQUEST
+            ) {
+                return Ok(response);
+            }
         }
 
-        let response = self.inner.execute(request.clone()).await?;
-        // Some stores that speak S3's protocol have no conditional write. The caller has looked first.
+        let mut response = self.inner.execute(request).await?;
+        // The client would take that for an outage, and try again for a minute.
         if response.status() == StatusCode::NOT_IMPLEMENTED {
-            request.headers_mut().remove(IF_NONE_MATCH);
-            return self.inner.execute(request).await;
+            *response.status_mut() = StatusCode::BAD_REQUEST;
         }
         Ok(response)
     }

@@ -12,7 +12,7 @@ use tokio::{
 use super::{error::Error, progress::ProgressLog, task::SnapshotSource};
 use crate::{
     dial::{self, CallError, Route},
-    model::hashes::{HashScope, MemberHash, Verdict},
+    model::hashes::{HashScope, MemberHash, Verdict, agreeing},
 };
 
 /// How many chunks of a snapshot may wait for the thread that writes them.
@@ -50,25 +50,29 @@ pub async fn choose(source: &SnapshotSource) -> Result<ChosenMember, Error> {
 
     // A difference counts only if it is seen twice in a row.
     let voters = source.others.len() + 1;
-    let mut verdict = compare(&members, voters).await;
-    if verdict.shows_a_difference() {
-        verdict = compare(&members, voters).await;
+    let mut hashes = read_hashes(&members).await;
+    if Verdict::of(&hashes, voters).shows_a_difference() {
+        hashes = read_hashes(&members).await;
     }
     let hosts: Vec<_> = members.iter().map(|member| member.host.clone()).collect();
-    Ok(members.remove(sound_member(&hosts, &verdict)?))
+    Ok(members.remove(sound_member(&hosts, &hashes, voters)?))
 }
 
-/// The index of the first of `hosts` that the verdict has nothing against.
-pub fn sound_member(hosts: &[String], verdict: &Verdict) -> Result<usize, Error> {
-    let index = match verdict {
-        Verdict::Same | Verdict::MostAgree | Verdict::Incomplete => Some(0),
-        Verdict::Odd(odd) => hosts.iter().position(|host| !odd.contains(host)),
-        Verdict::Split => None,
-    };
-    index.ok_or(Error::MembersDiffer)
+/// The index of the first of `hosts` that agrees with most others; of the first, if none gave a hash.
+pub fn sound_member(
+    hosts: &[String],
+    hashes: &[MemberHash],
+    voters: usize,
+) -> Result<usize, Error> {
+    if Verdict::of(hashes, voters) == Verdict::Split {
+        return Err(Error::MembersDiffer);
+    }
+    let agreeing = agreeing(hashes);
+    let agrees = |host: &String| agreeing.iter().any(|hash| hash.member == *host);
+    Ok(hosts.iter().position(agrees).unwrap_or(0))
 }
 
-async fn compare(members: &[ChosenMember], voters: usize) -> Verdict {
+async fn read_hashes(members: &[ChosenMember]) -> Vec<MemberHash> {
     let headers = members.iter().filter_map(|member| member.status.header());
     let revision = headers.map(ResponseHeader::revision).min().unwrap_or(0);
     let answers = members.iter().map(async |member| {
@@ -87,8 +91,7 @@ async fn compare(members: &[ChosenMember], voters: usize) -> Verdict {
             },
         })
     });
-    let hashes: Vec<_> = join_all(answers).await.into_iter().flatten().collect();
-    Verdict::of(&hashes, voters)
+    join_all(answers).await.into_iter().flatten().collect()
 }
 
 async fn first_healthy(source: &SnapshotSource) -> Result<ChosenMember, Error> {

@@ -166,16 +166,25 @@ async fn read_manifest(storage: &ObjectStorage) -> Result<Option<BackupManifest>
 /// includes the case that the manifest of an earlier, deleted object is in the way.
 async fn put_manifest(storage: &ObjectStorage, manifest: &BackupManifest) -> Result<(), Error> {
     let text = manifest.to_text();
-    let put = storage
-        .client
-        .put_opts(&storage.manifest, text.into(), PutMode::Create.into())
-        .await;
-    let Err(error) = put else {
+    let put = async |mode: PutMode| {
+        storage
+            .client
+            .put_opts(&storage.manifest, text.clone().into(), mode.into())
+            .await
+    };
+    let Err(mut error) = put(PutMode::Create).await else {
         return Ok(());
     };
-    let stored = read_manifest(storage).await.ok().flatten();
-    if stored.is_some_and(|stored| stored.sha256 == manifest.sha256) {
-        return Ok(());
+    match read_manifest(storage).await.ok().flatten() {
+        Some(stored) if stored.sha256 == manifest.sha256 => return Ok(()),
+        // The store may have no conditional write, as a volume without hard links has none.
+        None if matches!(error, StoreError::Generic { .. }) => {
+            match put(PutMode::Overwrite).await {
+                Ok(_) => return Ok(()),
+                Err(again) => error = again,
+            }
+        }
+        _ => {}
     }
     storage.client.delete(&storage.object).await.ok();
     match error {

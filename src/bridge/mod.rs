@@ -29,12 +29,15 @@ pub mod witness;
 
 use std::{sync::Arc, time::Duration};
 
+use futures::{StreamExt, stream};
+use tokio::time::timeout;
+
 use crate::{
     k8s::{
         host::Host,
         queue::{Limits, Queue},
     },
-    model::kind::Key,
+    model::kind::{Key, Kind},
     store::Store,
 };
 
@@ -44,6 +47,9 @@ const LIMITS: Limits = Limits {
     deadline: Duration::from_secs(60),
     longest_backoff: Duration::from_secs(5),
 };
+
+const WITNESS_CONCURRENCY: usize = 64;
+const WITNESS_DEADLINE: Duration = Duration::from_secs(5);
 
 pub struct Bridge {
     host: Arc<Host>,
@@ -63,6 +69,21 @@ impl Bridge {
     /// Asks for a sync of one name.
     pub fn wake(&self, key: Key) {
         self.queue.wake(key);
+    }
+
+    /// Tells the clusters and restores what their rows remember. The host may just have been restored,
+    /// so the etcd controllers wait for this, but not for a Postgres that is down.
+    pub async fn pass_on_later_statuses(&self) {
+        self.host.wait_for_caches().await;
+        let mut keys = self.host.keys();
+        keys.retain(|key| matches!(key.kind, Kind::EtcdCluster | Kind::EtcdRestore));
+        let all = stream::iter(keys).for_each_concurrent(WITNESS_CONCURRENCY, async |key| {
+            // An ordinary sync tries again, and reports the error.
+            sync::only_pass_on_later_status(&self.host, &self.store, &key)
+                .await
+                .ok();
+        });
+        timeout(WITNESS_DEADLINE, all).await.ok();
     }
 
     /// Never returns.

@@ -36,6 +36,18 @@ pub async fn sync(host: &Host, store: &Store, key: &Key) -> Result<Requeue, Erro
     }
 }
 
+/// The part of a sync that the etcd controllers wait for at the start of a term.
+pub async fn only_pass_on_later_status(host: &Host, store: &Store, key: &Key) -> Result<(), Error> {
+    let row: Option<Row> = store.get(key).await?;
+    let mut comparison = Comparison {
+        key,
+        row: row.as_ref(),
+        resource: host.cache(key.kind).get(&key.namespace, &key.name),
+        step: SyncStep::Reflect,
+    };
+    pass_on_later_status(host, &mut comparison).await
+}
+
 /// Finds the resource of a name, and the step that brings it and the row together.
 async fn compare<'a>(
     host: &Host,

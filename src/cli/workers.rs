@@ -78,7 +78,11 @@ fn start_controllers(
     let mut tasks = JoinSet::new();
     tasks.spawn(bridge.clone().run());
     tasks.spawn(bindings.clone().run());
-    tasks.spawn(etcd.clone().run());
+    let (witness, controllers) = (bridge.clone(), etcd.clone());
+    tasks.spawn(async move {
+        witness.pass_on_later_statuses().await;
+        controllers.run().await;
+    });
 
     let should_install_crds = settings.install_crds;
     tasks.spawn(async move {

@@ -60,6 +60,15 @@ pub fn backup(name: &str, patch: Value) -> EtcdBackup {
     resource(name, spec, patch)
 }
 
+/// Gives a backup's location the name that the backup would have chosen.
+pub fn with_own_object(mut backup: EtcdBackup) -> EtcdBackup {
+    let object = backup.object_stem();
+    if let Some(location) = &mut backup.status.location {
+        location.object = object;
+    }
+    backup
+}
+
 /// The `location` of a [`backup`].
 pub fn location() -> Value {
     json!({"storageType": "Local", "local": {"claimName": "v"}, "object": "b.db"})

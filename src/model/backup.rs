@@ -9,6 +9,7 @@ use super::{
     cluster::DeletionPolicy,
     fault::Faults,
     kind::Kind,
+    metadata::HasMetadata,
     object::{CustomResource, Spec},
     phase::Phase,
     policy::Policy,
@@ -138,6 +139,18 @@ impl EtcdBackupSpec {
 }
 
 impl EtcdBackup {
+    /// What the name of this backup's object begins with.
+    pub fn object_stem(&self) -> String {
+        let folder = format!("{}/{}", self.namespace(), self.spec.cluster_name);
+        format!("{folder}/{}-{}.db", self.name(), self.instance())
+    }
+
+    /// False for a copy of a backup in another namespace, whose saved status names the original's.
+    pub fn names_its_own_object(&self) -> bool {
+        let location = self.status.location.as_ref();
+        location.is_some_and(|location| location.object.starts_with(&self.object_stem()))
+    }
+
     /// Whether it completed once, has lost its status since, and has yet to find its object again.
     pub fn is_being_taken_up(&self) -> bool {
         let status = &self.status;

@@ -34,7 +34,7 @@ pub enum Verdict {
 impl Verdict {
     pub fn of(hashes: &[MemberHash], voters: usize) -> Self {
         let comparable = largest_group(hashes, |member| &member.scope);
-        let agreeing = largest_group(comparable.iter().copied(), |member| member.hash);
+        let agreeing = agreeing(hashes);
         let is_majority = agreeing.len() > voters / 2;
         let is_unanimous = agreeing.len() == comparable.len();
         match (is_unanimous, is_majority) {
@@ -53,6 +53,12 @@ impl Verdict {
     pub fn shows_a_difference(&self) -> bool {
         matches!(self, Self::Odd(_) | Self::Split)
     }
+}
+
+/// The largest number of members that have one hash.
+pub fn agreeing(hashes: &[MemberHash]) -> Vec<&MemberHash> {
+    let comparable = largest_group(hashes, |member| &member.scope);
+    largest_group(comparable, |member| member.hash)
 }
 
 fn largest_group<'a, K: Ord>(

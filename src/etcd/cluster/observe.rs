@@ -20,6 +20,7 @@ use super::{
     },
     pod_version::{ExpectedPod, config_hash},
     record::{Record, from_hex},
+    render::QUOTA_FLAG,
 };
 use crate::{
     etcd::{
@@ -116,18 +117,28 @@ pub fn observe(
 }
 
 /// The source came through a status and a record, both of which the tenant can write.
-fn check_source(subject: Subject, state: &KubernetesState) -> SourceCheck {
-    let Some(restore) = subject.record.fetching_restore() else {
-        return SourceCheck::Unchecked;
-    };
+fn check_source(subject: Subject, state: &KubernetesState) -> Option<SourceCheck> {
+    let source = subject.record.fetching_restore()?.source.clone();
     let user = JobUser {
         namespace: subject.cluster.namespace(),
         is_on_bound_cluster: subject.cluster.spec.placement.is_some(),
     };
-    match user.check_source(&restore.source, state.source_claim.as_ref()) {
-        Ok(()) => SourceCheck::Allowed,
-        Err(refusal) => SourceCheck::Refused(refusal.message),
-    }
+    let refusal = user
+        .check_source(&source, state.source_claim.as_ref())
+        .err();
+    Some(SourceCheck {
+        source,
+        refusal: refusal.map(|cause| cause.message),
+    })
+}
+
+fn quota(stateful_set: &StatefulSet) -> Option<i64> {
+    let pod = stateful_set.spec.as_ref()?.template.spec.as_ref()?;
+    let mut flags = pod.containers.first()?.command.iter().flatten();
+    flags
+        .find_map(|flag| flag.strip_prefix(QUOTA_FLAG))?
+        .parse()
+        .ok()
 }
 
 fn voter_label(labels: &Option<Labels>) -> Option<u64> {
@@ -170,6 +181,7 @@ fn observe_member(
                     .labels,
             )
         }),
+        quota: stateful_set.and_then(quota),
         template_hash: stateful_set.and_then(|stateful_set| template_hash(stateful_set, expected)),
         pod: pod.map(|pod| observe_pod(pod, expected, now)),
         status: None,

@@ -7,7 +7,7 @@ use strum::AsRefStr;
 use super::claim_marks::ClaimMarks;
 use crate::{
     etcd::job::JobState,
-    model::{hashes::Verdict, reason::Cause},
+    model::{hashes::Verdict, reason::Cause, restore::RestoreSource},
 };
 
 #[derive(Clone, Debug, Default)]
@@ -19,7 +19,7 @@ pub struct Observed {
     /// The claims that running restores read.
     pub source_claims: BTreeSet<String>,
     pub restore_job: JobState,
-    pub restore_source: SourceCheck,
+    pub restore_source: Option<SourceCheck>,
     /// The etcd cluster that the client Service leads to.
     pub service_selects: Option<u64>,
     /// The last comparison of the members' hashes.
@@ -32,13 +32,12 @@ pub struct Observed {
     pub secrets: Vec<String>,
 }
 
-/// Whether the tenant may read what the restore in the record names.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub enum SourceCheck {
-    #[default]
-    Unchecked,
-    Allowed,
-    Refused(String),
+/// Whether the tenant may read a restore's source. It names the source, because a step can end one
+/// restore and begin another.
+#[derive(Clone, Debug)]
+pub struct SourceCheck {
+    pub source: RestoreSource,
+    pub refusal: Option<String>,
 }
 
 #[derive(Clone, Debug)]
@@ -52,6 +51,8 @@ pub struct MemberObservation {
     pub claim: Option<ClaimObservation>,
     /// The etcd cluster that the StatefulSet's voter label names.
     pub votes_in: Option<u64>,
+    /// The quota that the StatefulSet gives etcd.
+    pub quota: Option<i64>,
     /// The config hash that the StatefulSet would give a new pod.
     pub template_hash: Option<String>,
     pub pod: Option<PodObservation>,
@@ -142,6 +143,7 @@ pub struct ListedMember {
 static NOTHING_OBSERVED: MemberObservation = MemberObservation {
     claim: None,
     votes_in: None,
+    quota: None,
     template_hash: None,
     pod: None,
     status: None,
@@ -149,6 +151,13 @@ static NOTHING_OBSERVED: MemberObservation = MemberObservation {
 };
 
 impl Observed {
+    /// `None` if this source has not been checked.
+    pub fn check_of(&self, source: &RestoreSource) -> Option<&SourceCheck> {
+        self.restore_source
+            .as_ref()
+            .filter(|check| check.source == *source)
+    }
+
     pub fn member(&self, name: &str) -> &MemberObservation {
         self.members.get(name).unwrap_or(&NOTHING_OBSERVED)
     }

@@ -92,6 +92,10 @@ impl Simulator {
             );
         };
         match cluster.condition("Ready")["reason"].as_str().unwrap() {
+            "Healthy" if cluster.condition("Blocked")["reason"] == "SourceInUse" => {
+                assert!(!world.on_dead_nodes.is_empty(), "it waits for no pod");
+            }
+            "Healthy" if has_member_on_dead_node(&world) => self.oracle.check_settled(&world),
             "Healthy" => {
                 self.oracle.check_settled(&world);
                 check_converged(&world, &cluster);

@@ -19,14 +19,17 @@ impl Simulator {
             .objects
             .get(&path(CLUSTERS, NEIGHBOUR, CLUSTER))?;
         let victim = self.pick_object(CLAIMS)?.path.name.clone();
-        let kind = self.random.u8(..10);
+        let kind = self.random.u8(..11);
         self.world
             .lock()
             .trace
             .push(format!("  of kind {kind}, against {victim}"));
         let forbidden_image = format!("{FORBIDDEN_REPOSITORY}:v{VERSION}");
         match kind {
-            0..3 => {
+            0..3 | 10 => {
+                if kind == 10 {
+                    self.pretend_to_cancel_a_harmless_restore()?;
+                }
                 let spec =
                     json!({"clusterName": CLUSTER, "restoreType": "Replace", "backupName": "none"});
                 let source = json!({"claimName": victim});
@@ -73,8 +76,19 @@ impl Simulator {
         Some(())
     }
 
-    /// Makes a resource with a status of the tenant's choice.
-    fn plant(&mut self, plural: &'static str, tenant: &str, spec: Value, status: Value) {
+    /// So that the forged restore begins in the pass that has checked another one's source.
+    fn pretend_to_cancel_a_harmless_restore(&mut self) -> Option<()> {
+        let spec = json!({"clusterName": CLUSTER, "restoreType": "Replace", "backupName": "none"});
+        let id = self.plant(RESTORES, NEIGHBOUR, spec, json!({"phase": "Failed"}));
+        self.edit_record(|record| {
+            let seed = &record["members"][0];
+            record["restoring"] =
+                json!({"id": id, "source": {}, "seed": seed, "bump": 0, "stage": "fetching"});
+        })
+    }
+
+    /// Makes a resource with a status of the tenant's choice, and gives its ID.
+    fn plant(&mut self, plural: &'static str, tenant: &str, spec: Value, status: Value) -> String {
         let name = self.fresh_name();
         let mut json = resource(&name, spec);
         json["metadata"]["annotations"]["tapestry.io/remembered-status"] =
@@ -83,6 +97,7 @@ impl Simulator {
             .lock()
             .objects
             .put(&path(plural, tenant, &name), json);
+        name
     }
 
     fn edit_record(&mut self, edit: impl FnOnce(&mut Value)) -> Option<()> {

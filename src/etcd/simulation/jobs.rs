@@ -19,7 +19,7 @@ use crate::{
         task::{Report, SnapshotSource, Task},
     },
     model::{
-        hashes::{HashScope, MemberHash, Verdict},
+        hashes::{HashScope, MemberHash},
         text,
     },
 };
@@ -179,8 +179,7 @@ fn choose_member(
             revision: 0,
         },
     });
-    let verdict = Verdict::of(&Vec::from_iter(hashes), voters);
-    let host = &hosts[agent::sound_member(&hosts, &verdict)?];
+    let host = &hosts[agent::sound_member(&hosts, &Vec::from_iter(hashes), voters)?];
     Ok(ModelSnapshotter {
         data: data_at(host).clone(),
         cluster: task.source.clone(),

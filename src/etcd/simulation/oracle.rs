@@ -238,10 +238,8 @@ impl Oracle {
         self.check_ready(world, &cluster);
         let members = cluster.json["status"]["members"].as_array().unwrap();
         let mut hashes = BTreeSet::new();
-        for name in members
-            .iter()
-            .map(|member| member["name"].as_str().unwrap())
-        {
+        let ready = members.iter().filter(|member| member["ready"] == true);
+        for name in ready.map(|member| member["name"].as_str().unwrap()) {
             assert!(
                 world.raft.serves(name),
                 "Ready is said although {name} does not serve"

@@ -1,7 +1,7 @@
 //! Backups and restores, against real stores.
 
 mod faults;
-mod relays;
+pub mod relays;
 mod replace;
 pub mod steps;
 mod storage;

@@ -6,3 +6,4 @@ mod later_releases;
 mod old_state;
 mod stale_restores;
 pub mod steps;
+mod stores;

@@ -73,6 +73,14 @@ async fn a_revision_that_went_back_halts_and_the_member_that_is_ahead_brings_the
             .mentions(&format!("claimName {sound}"))
     );
 
+    // A restore that is cancelled gives back the member that it stopped.
+    let no_pods = forbid_pods(&tapestry).await;
+    restore_replace(&etcd, "cancelled", json!({"claimName": sound})).await;
+    tapestry.kube.gone(&etcd.pod_path(&sound)).await;
+    tapestry.delete("etcdrestores/cancelled").await;
+    tapestry.kube.delete(&no_pods).await;
+    tapestry.kube.until_exists(&etcd.pod_path(&sound)).await;
+
     let restore = restore_replace(&etcd, "r", json!({"claimName": sound})).await;
     tapestry.succeeded(&restore).await;
     assert_eq!(etcd.keys("later/").await.len(), 10);

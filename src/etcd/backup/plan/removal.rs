@@ -57,7 +57,7 @@ pub fn has_anything_to_remove(backup: &EtcdBackup) -> bool {
 pub fn plan(backup: &EtcdBackup, observed: &RemovalObservation, now: Timestamp) -> RemovalPlan {
     let deletes_object =
         backup.spec.deletion_policy == DeletionPolicy::Delete || DeleteReason::Pruned.is_on(backup);
-    if !deletes_object || backup.status.location.is_none() {
+    if !deletes_object || !backup.names_its_own_object() {
         if observed.has_job_objects {
             return take_step(RemovalStep::DeleteJobs, Requeue::after_seconds(1));
         }

@@ -145,6 +145,12 @@ pub fn snapshot(
 /// Only the store's word that the object is gone fails such a backup. Anything else is tried again.
 pub fn take_up(backup: &EtcdBackup, job: JobObservation, now: Timestamp) -> BackupPlan {
     let mut draft = Draft::new(backup, now);
+    if !backup.names_its_own_object() {
+        let message = "this is a copy of another backup, with that one's annotations; restore from \
+                       status.location, or make the backup again without them";
+        draft.fail(&Cause::new(Reason::BackupFailed, message));
+        return draft.plan(Requeue::Now);
+    }
     match job.state {
         JobState::Absent => return draft.start_job(BackupStep::StartSnapshot(None)),
         JobState::Waiting(_) | JobState::Running { .. } => return draft.follow_job(job),
@@ -241,8 +247,7 @@ fn refusal(backup: &EtcdBackup, cluster: Option<&EtcdCluster>, policy: &Policy) 
 
 fn location(backup: &EtcdBackup) -> Location {
     let spec = &backup.spec;
-    let folder = format!("{}/{}", backup.namespace(), spec.cluster_name);
-    let mut object = format!("{folder}/{}-{}.db", backup.name(), backup.instance());
+    let mut object = backup.object_stem();
     if spec.compression {
         object += ".zst";
     }

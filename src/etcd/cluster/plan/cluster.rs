@@ -64,7 +64,7 @@ pub struct Plan {
     pub saves_record: bool,
     pub saves_authorities: bool,
     changes_trust: bool,
-    /// `None` if the cluster is paused or halted: then no object is touched.
+    /// `None` if the cluster is paused, or halted with its members in doubt: then no object is touched.
     pub objects: Option<ObjectChanges>,
     /// Why the spec is not accepted.
     pub refusal: Option<Cause>,
@@ -193,12 +193,24 @@ impl Inputs<'_> {
             defragment_token: self.open_request(Action::Defragment).map(String::from),
             restores: restore_requests(cluster, self.restores),
             known_revision: cluster.status.revision.max(marked_revision).unwrap_or(0),
+            known_since: checked
+                .high_water_mark
+                .as_ref()
+                .map(|mark| mark.serving_since),
             fresh_token: format!("{}-{}", cluster.uid(), checked.record.next_member),
             fresh_since: evidence.fresh_since(&checked.record),
             keep_until: evidence.keep_until,
             doubt: checked.doubt.clone(),
             has_restart_turn: self.has_restart_turn,
         }
+    }
+
+    /// Whether a halt is only about what the members hold. They are then kept running, so that a restore
+    /// can stop one to read its claim, and a cancelled restore gives back those that it stopped.
+    fn are_members_known(&self, step: &Step) -> bool {
+        let reason = step.activity.as_ref().map(|activity| activity.cause.reason);
+        matches!(reason, Some(Reason::DataWentBack | Reason::Corrupt))
+            && self.state.stored.is_some()
     }
 
     fn assemble(
@@ -218,10 +230,12 @@ impl Inputs<'_> {
             checked.doubt = None;
         }
 
-        let mut objects = None;
-        if record.spec.paused || step.halts() {
+        let is_halted = step.halts();
+        if record.spec.paused || is_halted {
             trust = self.stored_trust.clone();
-        } else {
+        }
+        let mut objects = None;
+        if !record.spec.paused && (!is_halted || self.are_members_known(&step)) {
             let certificates = trust.certificates.as_ref();
             objects = Some(ObjectChanges::of(
                 &step,

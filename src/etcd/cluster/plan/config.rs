@@ -32,11 +32,12 @@ pub fn member_config(view: View, ca_epoch: Option<String>) -> MemberConfig {
     }
     if spec.storage.quota.is_none() && smallest_volume >= LEAST_VOLUME_BYTES {
         // A default quota never shrinks, since the database may have grown into it.
-        let present = members
-            .iter()
-            .map(|member| member.config.quota)
-            .max()
-            .unwrap_or(0);
+        let quota_of = |member: &Member| {
+            view.observation(member)
+                .quota
+                .unwrap_or(member.config.quota)
+        };
+        let present = members.iter().map(quota_of).max().unwrap_or(0);
         config.quota = spec
             .storage
             .safe_quota_bytes()

@@ -29,6 +29,8 @@ pub struct Desired {
     pub restores: Vec<RestoreRequest>,
     /// The highest etcd revision that is known.
     pub known_revision: i64,
+    /// When the latest data that is known was put in service.
+    pub known_since: Option<Timestamp>,
     /// etcd's cluster token, should the cluster be formed now. No earlier attempt had it.
     pub fresh_token: String,
     /// The `serving_since` of an etcd cluster that is put in service now.
@@ -48,6 +50,7 @@ pub struct RestoreRequest {
     pub source: RestoreSource,
     /// The ID of the etcd cluster that it is to replace; none if it is to form a new one.
     pub replaces: Option<String>,
+    pub started_at: Option<Timestamp>,
 }
 
 pub fn restore_requests(cluster: &EtcdCluster, restores: &[EtcdRestore]) -> Vec<RestoreRequest> {
@@ -65,5 +68,6 @@ fn restore_request(restore: &EtcdRestore) -> Option<RestoreRequest> {
         id: restore.id().into(),
         source: restore.status.source.clone()?,
         replaces: restore.status.replaced_cluster_id.clone(),
+        started_at: restore.status.start_time,
     })
 }

@@ -8,7 +8,7 @@ use crate::{
         cluster::{
             claim_marks::{ClaimMarks, Retirement},
             names,
-            observed::{Observed, PodLabels, SourceCheck},
+            observed::{Observed, PodLabels},
             record::{ActiveRestore, Member},
             view::View,
         },
@@ -71,9 +71,13 @@ impl ObjectChanges {
         }
         let without_job = record.fetching_restore().filter(|restore| {
             let job = names::restore_job(&restore.seed.name);
-            observed.restore_source == SourceCheck::Allowed && !observed.jobs.contains(&job)
+            let check = observed.check_of(&restore.source);
+            check.is_some_and(|check| check.refusal.is_none()) && !observed.jobs.contains(&job)
         });
         let mut deletions = deletions(view, prefix);
+        if step.halts() {
+            deletions.retain(|deletion| !stops_a_member_unasked(view, deletion));
+        }
         deletions.extend(
             step.discards
                 .iter()
@@ -142,6 +146,13 @@ fn pod_labels(view: View, member: &Member, certificates: Option<&Certificates>) 
         labels.certificates_hash = Some(text::digest(&certificates.server.certificate, 12));
     }
     labels
+}
+
+fn stops_a_member_unasked(view: View, deletion: &Deletion) -> bool {
+    let Deletion::StatefulSet(name) = deletion else {
+        return false;
+    };
+    view.observed.member(name).holds_data_of().is_some() && !view.record.stopped.contains(name)
 }
 
 fn claim_marks(view: View) -> Vec<(String, ClaimMarks)> {

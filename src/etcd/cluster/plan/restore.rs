@@ -14,7 +14,7 @@ use super::{
 use crate::{
     etcd::{
         cluster::{
-            observed::{Alarm, EtcdStatus, SourceCheck},
+            observed::{Alarm, EtcdStatus},
             record::{ActiveRestore, FinishedRestore, Member, SeedStage, hex},
         },
         job::JobState,
@@ -87,6 +87,12 @@ impl Planner<'_> {
             return self.fail_restore(&request.id, error);
         }
 
+        let doubted_since = self.desired.doubt.as_ref().and(self.desired.known_since);
+        if request.started_at < doubted_since {
+            let error = "it began before the cluster's latest data was put in service";
+            return self.fail_restore(&request.id, error);
+        }
+
         let revisions = self.view().statuses().map(|status| status.revision);
         let highest_revision = revisions.fold(self.desired.known_revision, i64::max);
         self.record.restoring = Some(ActiveRestore {
@@ -140,7 +146,8 @@ impl Planner<'_> {
 
     fn follow_restore_job(&mut self, restore: &ActiveRestore) -> Flow {
         if self.observed.restore_job == JobState::Absent
-            && let SourceCheck::Refused(why) = &self.observed.restore_source
+            && let Some(check) = self.observed.check_of(&restore.source)
+            && let Some(why) = &check.refusal
         {
             return self.fail_restore(&restore.id, &format!("its source is refused: {why}"));
         }

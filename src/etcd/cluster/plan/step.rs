@@ -71,7 +71,7 @@ pub enum ActivityKind {
     Waiting,
     /// The step changes something, and publishes that as an event.
     Acting,
-    /// The data is in such doubt that even the Kubernetes objects are left as they are.
+    /// The data is in doubt, so no member is added, removed or restarted, and no claim is deleted.
     Halted,
 }
 

@@ -14,6 +14,7 @@ use crate::{
     },
 };
 
+pub const QUOTA_FLAG: &str = "--quota-backend-bytes=";
 pub const TLS_FOLDER: &str = "/etc/etcd/tls";
 /// The ports that a member listens on, by name.
 pub const PORTS: [(&str, u16); 3] = [
@@ -48,7 +49,7 @@ pub fn readiness_path(config: &MemberConfig) -> &'static str {
 
 fn config_flags(config: &MemberConfig) -> Vec<String> {
     let version: Version = config.version.parse().unwrap_or_default();
-    let mut flags = vec![format!("--quota-backend-bytes={}", config.quota)];
+    let mut flags = vec![format!("{QUOTA_FLAG}{}", config.quota)];
     // These are the defaults from 3.5 on.
     if version.minor < 5 {
         flags.push("--pre-vote".into());

@@ -25,7 +25,7 @@ pub use claim::claim;
 pub use client_service::client_service;
 pub use client_tls_secret::client_tls_secret;
 pub use disruption_budget::disruption_budget;
-pub use flags::command;
+pub use flags::{QUOTA_FLAG, command};
 pub use member_tls_secret::member_tls_secret;
 pub use peer_service::peer_service;
 pub use pull_secret::{DOCKER_CONFIG_KEY, pull_secret};

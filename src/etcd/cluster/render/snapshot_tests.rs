@@ -22,7 +22,10 @@ use crate::{
 /// Nothing exists but the claims that hold data.
 fn only_claims(record: &Record) -> Observed {
     let mut observed = Observed {
-        restore_source: SourceCheck::Allowed,
+        restore_source: record.restoring.as_ref().map(|restore| SourceCheck {
+            source: restore.source.clone(),
+            refusal: None,
+        }),
         ..Observed::default()
     };
     let started = record.members.iter().filter(|member| member.started);

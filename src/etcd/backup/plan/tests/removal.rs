@@ -12,7 +12,7 @@ use crate::{
             plan, prune_not_started,
         },
         job::JobState,
-        test_resources::{NOW, backup, location, restore},
+        test_resources::{NOW, backup, location, restore, with_own_object},
     },
     k8s::controller::CleanUp,
     model::backup::EtcdBackup,
@@ -22,7 +22,7 @@ fn stored(policy: &str, patch: Value) -> EtcdBackup {
     let status = json!({"location": location(), "storagePath": "pvc://v/b.db", "startTime": NOW});
     let mut base = json!({"spec": {"deletionPolicy": policy}, "status": status});
     json_patch::merge(&mut base, &patch);
-    backup("nightly", base)
+    with_own_object(backup("nightly", base))
 }
 
 fn observed(prune_job: JobState) -> RemovalObservation {
@@ -115,4 +115,12 @@ fn only_a_namespace_that_is_being_deleted_lets_the_object_stay_behind() {
         let plan = prune_not_started(&backup, &observed(JobState::Absent), &error.into(), NOW);
         assert_eq!(plan.outcome == Ok(CleanUp::Done), is_done);
     }
+}
+
+#[test]
+fn a_copy_in_another_namespace_does_not_delete_the_originals_object() {
+    let mut copy = stored("Delete", json!({}));
+    copy.metadata.namespace = Some("staging".into());
+    let plan = plan(&copy, &observed(JobState::Absent), NOW);
+    assert_eq!((plan.step, plan.outcome), (None, Ok(CleanUp::Done)));
 }

@@ -10,7 +10,9 @@ use crate::{
             single::{self, BackupStage},
         },
         job::JobState,
-        test_resources::{NOW, accepted, backup, cluster, condition, location, summary},
+        test_resources::{
+            NOW, accepted, backup, cluster, condition, location, summary, with_own_object,
+        },
     },
     model::{
         backup::EtcdBackup,
@@ -29,7 +31,7 @@ fn started(patch: Value) -> EtcdBackup {
         "conditions": [condition("Ready", "False", "Starting")],
     }});
     json_patch::merge(&mut base, &patch);
-    backup("b", base)
+    with_own_object(backup("b", base))
 }
 
 fn observed(state: JobState) -> JobObservation {

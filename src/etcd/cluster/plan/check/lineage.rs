@@ -33,6 +33,30 @@ struct Lineage {
 }
 
 impl Checker<'_> {
+    /// A restore whose ID is on a claim has switched, and must not run again whichever data goes on.
+    pub fn note_switched_restores(&mut self) {
+        let claims = self
+            .evidence
+            .observed
+            .members
+            .values()
+            .filter_map(|member| member.claim.as_ref());
+        for id in claims.filter_map(|claim| claim.marks.restored_by.as_ref()) {
+            let is_active = self
+                .record
+                .restoring
+                .as_ref()
+                .is_some_and(|active| active.id == *id);
+            if !is_active && self.record.finished_restore(id).is_none() {
+                self.record.finish_restore(FinishedRestore {
+                    id: id.clone(),
+                    error: None,
+                    undo_claim: None,
+                });
+            }
+        }
+    }
+
     pub fn settle_lineage(&mut self) -> Result<(), Doubt> {
         let lineages = self.lineages();
         let latest = lineages

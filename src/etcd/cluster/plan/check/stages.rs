@@ -33,6 +33,7 @@ pub fn check_record(record: &Record, evidence: &Evidence) -> Checked {
 
 fn run_checks(checker: &mut Checker) -> Result<(), Doubt> {
     checker.skip_used_numbers();
+    checker.note_switched_restores();
     checker.settle_lineage()?;
     checker.recall_formation();
     checker.account_for_claims()?;

@@ -4,12 +4,14 @@ use serde_json::json;
 
 use super::fixture::TestCluster;
 use crate::etcd::cluster::{
-    observed::Alarm,
+    observed::{Alarm, SourceCheck},
     plan::{
+        config::member_config,
         object_changes::Deletion,
         step::{EtcdCall, MemberCommand, RestartTurn},
     },
-    record::SeedStage,
+    record::{Member, SeedStage},
+    view::View,
 };
 
 #[test]
@@ -194,4 +196,36 @@ fn no_member_is_restarted_on_a_minor_version_that_it_has_left() {
     }
     cluster.desired.config.version = "3.4.23".into();
     assert_eq!(cluster.step(0).record.rolling, None);
+}
+
+#[test]
+fn the_check_of_one_restores_source_does_not_start_anothers_job() {
+    let mut cluster = TestCluster::switching();
+    let restore = cluster.record.restoring.as_mut().unwrap();
+    restore.stage = SeedStage::Fetching;
+    let source = restore.source.clone();
+    cluster.observed.restore_source = Some(SourceCheck {
+        source,
+        refusal: None,
+    });
+    assert!(cluster.object_changes().start_restore_job.is_some());
+
+    cluster.record.restoring.as_mut().unwrap().source.claim_name = Some("theirs".into());
+    assert_eq!(cluster.object_changes().start_restore_job, None);
+}
+
+#[test]
+fn a_default_quota_does_not_shrink_when_the_record_is_rebuilt() {
+    let mut cluster = TestCluster::new();
+    let quota_of = |cluster: &TestCluster| {
+        let view = View {
+            record: &cluster.record,
+            observed: &cluster.observed,
+        };
+        member_config(view, None).quota
+    };
+    cluster.record.members = ["a", "b", "c"].map(Member::found).into();
+    assert!(quota_of(&cluster) < 4 << 30);
+    cluster.member("a").quota = Some(4 << 30);
+    assert_eq!(quota_of(&cluster), 4 << 30);
 }
