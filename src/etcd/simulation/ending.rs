@@ -11,6 +11,7 @@ use super::{
     simulator::Simulator,
     world::{TENANT, World},
 };
+use crate::model::labels::INSTANCE;
 
 const MOST_TICKS: u32 = 600;
 /// Longer than a member may be down, or a failed Job is left.
@@ -161,6 +162,13 @@ fn check_converged(world: &World, cluster: &Object) {
 
     let mut claims = world.at_site(CLAIMS, TENANT);
     claims.retain(|claim| !world.on_dead_nodes.contains(&claim.path.name));
+    // Those of an earlier cluster of the name, which went without its finalizer, are left alone.
+    let instance = world
+        .record(TENANT)
+        .unwrap()
+        .label(INSTANCE)
+        .map(String::from);
+    claims.retain(|claim| claim.label(INSTANCE) == instance.as_deref());
     assert_eq!(
         json!(claims.len()),
         cluster.json["spec"]["size"],

@@ -15,6 +15,7 @@ use crate::{
     model::{
         backup::EtcdBackup,
         cluster_status::{EtcdClusterStatus, MemberRole, MemberStatus, RetiredClaimStatus},
+        condition::ConditionType,
     },
 };
 
@@ -64,9 +65,18 @@ pub fn write(findings: &Findings, status: &mut EtcdClusterStatus) {
     let last_refresh = before.last_sync_time;
     let is_stale =
         last_refresh.is_none_or(|last| findings.now.duration_since(last) >= REFRESH_SIZES_EVERY);
-    if is_stale || *status != before {
+    if is_stale || has_changed(&before, status) {
         refresh_sizes(findings, status);
     }
+}
+
+/// The error that blocks a cluster is put into its conditions later, so they differ at every retry.
+fn has_changed(before: &EtcdClusterStatus, after: &EtcdClusterStatus) -> bool {
+    let mut after = after.clone();
+    if before.common.is_true(ConditionType::Blocked) {
+        after.common.conditions = before.common.conditions.clone();
+    }
+    after != *before
 }
 
 fn retired_claims(view: View) -> Vec<RetiredClaimStatus> {
