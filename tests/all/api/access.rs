@@ -5,6 +5,9 @@ use jsonwebtoken::{EncodingKey, Header};
 use super::steps::{api_only, current_cursor, idle_schedule, who_am_i};
 use crate::harness::*;
 
+/// Names a member, a choice or a claim. All else in a path exists.
+const MISSING: &str = "missing";
+
 /// A token for each kind of caller.
 struct Tokens {
     viewer: String,
@@ -48,7 +51,9 @@ async fn every_route_in_the_document_checks_who_is_calling() {
             .replace("/api/v1", "")
             .replace("{namespace}", tenant)
             .replace("{name}", "hidden")
-            .replace("{member}", "m")
+            .replace("{member}", MISSING)
+            .replace("{choice}", MISSING)
+            .replace("{claim}", MISSING)
             .replace("/operations/{id}", &operation)
             .replace("/changes", &feed);
         for (method, description) in methods.as_object().unwrap() {
@@ -147,11 +152,7 @@ impl Route<'_> {
                 assert_eq!(reply.status, 403, "{context}");
             } else {
                 assert!(![401, 403].contains(&reply.status), "{context}");
-                // The member is the only thing in a path that does not exist.
-                assert!(
-                    reply.status != 404 || path.contains("/members/"),
-                    "{context}"
-                );
+                assert!(reply.status != 404 || path.contains(MISSING), "{context}");
             }
 
             if *token != tokens.global_viewer {

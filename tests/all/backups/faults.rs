@@ -177,5 +177,8 @@ async fn a_bad_object_or_key_fails_the_restore_before_the_cluster_is_touched() {
 
     assert_eq!(etcd.status().await["clusterID"], before["clusterID"]);
     writer.check(&etcd).await;
-    etcd.wait_for_claim_count(1).await;
+    let retired = etcd.retired_claims().await;
+    let reasons: Vec<_> = retired.as_object().unwrap().values().collect();
+    assert_eq!(reasons, ["Unused"; 3], "one claim of each failed restore");
+    etcd.wait_for_claim_count(1 + reasons.len()).await;
 }

@@ -12,7 +12,7 @@ use crate::{
     etcd::cluster::{
         names::member_number,
         observed::MemberObservation,
-        record::{FinishedRestore, Member, hex},
+        record::{FinishedRestore, Member, from_hex, hex},
     },
     model::{
         cluster_status::RetiredFor,
@@ -101,7 +101,7 @@ impl Checker<'_> {
             let number = member_number(name, self.evidence.prefix);
             let (Some(number), Some(cluster_id), Some(claim)) = (
                 number,
-                observation.holds_data_of(),
+                self.served_data(observation),
                 observation.live_claim(),
             ) else {
                 continue;
@@ -114,15 +114,36 @@ impl Checker<'_> {
             let lineage = lineages.entry(cluster_id).or_default();
             lineage.cluster_id = cluster_id;
             lineage.claims.push(name.clone());
-            lineage.serving_since = lineage.serving_since.max(claim.marks.serving_since);
+            let since = match observation.holds_data_of() {
+                Some(_) => claim.marks.serving_since,
+                None => self.mark.as_ref().map(|mark| mark.serving_since),
+            };
+            lineage.serving_since = lineage.serving_since.max(since);
+            let restoring = self.record.restoring.as_ref();
+            let seeded_by = restoring.filter(|restore| restore.seed.name == *name);
             lineage.restored_by = lineage
                 .restored_by
                 .take()
-                .or(claim.marks.restored_by.clone());
+                .or(claim.marks.restored_by.clone())
+                .or(seeded_by.map(|restore| restore.id.clone()));
             lineage.last_number = lineage.last_number.max(number);
             lineage.has_stateful_set |= has_stateful_set;
         }
         lineages.into_values().collect()
+    }
+
+    /// A restore's seed gets its marks at the switch. If the host is put back to before that, only the
+    /// high-water mark tells that the seed has served.
+    fn served_data(&self, observation: &MemberObservation) -> Option<u64> {
+        let marked = self
+            .mark
+            .as_ref()
+            .and_then(|mark| from_hex(&mark.cluster_id));
+        let running = observation.status.as_ref().map(|status| status.cluster_id);
+        let is_successor = running == marked && running != self.record.cluster_id;
+        observation
+            .holds_data_of()
+            .or(running.filter(|_| is_successor))
     }
 
     /// A retired claim is in service again if old objects have led clients back to it. Right after a
