@@ -2,11 +2,14 @@
 //!
 //! The `copy` step copies the member's files. An etcd in the same pod then replays the copy's log,
 //! and the `recover` step saves that etcd's snapshot.
+//!
+//! etcd cannot start on the log of a member that was removed from its cluster. Such a member has shut
+//! down in order, so its database file is whole, and is taken as it is.
 
 use std::{
     fs::{self, File},
     io::{self, BufRead, BufReader, BufWriter, Write},
-    path::Path,
+    path::{Path, PathBuf},
     time::Duration,
 };
 
@@ -24,6 +27,7 @@ use super::{
     folders,
     member::{self, QUEUED_CHUNKS},
     task::{COPY, SNAPSHOT, SOURCE},
+    wal::member_was_removed,
 };
 use crate::dial::{self, CallErrorKind, Route};
 
@@ -32,8 +36,12 @@ const REPLAY_POLL_INTERVAL: Duration = Duration::from_millis(200);
 /// etcd commits its database file every 100 ms, so this is ample.
 const COMMIT_WAIT: Duration = Duration::from_secs(2);
 
+fn source_folder() -> PathBuf {
+    Path::new(SOURCE).join("data/member")
+}
+
 pub fn copy() -> Result<(), Error> {
-    let member = Path::new(SOURCE).join("data/member");
+    let member = source_folder();
     let has_data = member.join("snap/db").exists() && member.join("wal").exists();
     if !has_data {
         return Err(Error::EmptyClaim);
@@ -41,6 +49,9 @@ pub fn copy() -> Result<(), Error> {
 
     folders::clear_data_dir()?;
     folders::remove_if_present(COPY)?;
+    if member_was_removed(&member.join("wal"))? {
+        return Ok(());
+    }
 
     let copy = Path::new(COPY).join("member");
     for folder in ["snap", "wal"] {
@@ -63,6 +74,11 @@ fn copy_files(from: &Path, to: &Path) -> Result<(), Error> {
 
 /// Waits until the etcd in this pod has replayed the copy's log, and saves its snapshot.
 pub async fn recover() -> Result<(), Error> {
+    let source = source_folder();
+    if member_was_removed(&source.join("wal"))? {
+        return Ok(save_database_file(&source)?);
+    }
+
     let mut etcd = dial::connect(Route::Direct("localhost".into()), "localhost", None)
         .await
         .map_err(Error::Connect)?;
@@ -75,7 +91,7 @@ pub async fn recover() -> Result<(), Error> {
         // Nobody writes to this copy, so its database file is as good, once it has been committed.
         Err(Error::SnapshotCall(error)) if error.kind == CallErrorKind::Unauthenticated => {
             sleep(COMMIT_WAIT).await;
-            save_database_file().map_err(Error::Io)
+            Ok(save_database_file(&Path::new(COPY).join("member"))?)
         }
         result => result,
     }
@@ -105,10 +121,9 @@ fn write_snapshot_file(chunks: mpsc::Receiver<Vec<u8>>) -> Result<(), Error> {
     Ok(())
 }
 
-/// Writes the copy's database file followed by its SHA-256, which is all that a snapshot is.
-fn save_database_file() -> io::Result<()> {
-    let database_path = Path::new(COPY).join("member/snap/db");
-    let mut database = BufReader::new(File::open(database_path)?);
+/// Writes a member's database file followed by its SHA-256, which is all that a snapshot is.
+fn save_database_file(member: &Path) -> io::Result<()> {
+    let mut database = BufReader::new(File::open(member.join("snap/db"))?);
     let mut snapshot = BufWriter::new(File::create(SNAPSHOT)?);
 
     let mut hash = Context::new(&SHA256);

@@ -22,6 +22,7 @@ mod storage;
 mod storage_failure;
 pub mod task;
 mod upload;
+mod wal;
 mod write_once;
 
 pub use command::{Command, run};

@@ -8,7 +8,7 @@ use serde_json::json;
 
 use super::{
     events::{self, Event, Request},
-    objects::{BINDINGS, MOUNT, let_time_pass, path, reset_clock},
+    objects::{BINDINGS, MOUNT, PODS, let_time_pass, path, reset_clock},
     simulator::Simulator,
     world::{BINDING, NEIGHBOUR, SharedWorld, TENANT},
 };
@@ -33,6 +33,9 @@ impl Drop for Report {
         println!("{}", world.trace.join("\n"));
         for change in world.objects.changes.iter().rev().take(8).rev() {
             println!("last changed: {:?}", change.object.path);
+        }
+        for pod in world.at_site(PODS, TENANT) {
+            println!("pod {}: {}", pod.path.name, pod.json["status"]);
         }
         for object in world.cluster().iter().chain(&world.record(TENANT)) {
             println!(

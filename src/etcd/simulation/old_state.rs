@@ -124,7 +124,10 @@ impl Simulator {
         }
         for (path, object) in old.iter().filter(|(path, _)| path.namespace != MOUNT) {
             // The manual has the resources that were deleted since then deleted again.
-            if !path.is_custom() || present.contains_key(path) {
+            let is_wanted = present
+                .get(path)
+                .is_some_and(|object| !object.is_terminating());
+            if !path.is_custom() || is_wanted {
                 world.objects.put(path, object.json.clone());
             }
         }

@@ -36,10 +36,17 @@ async fn take_two_disks_back(etcd: &Etcd<'_>) -> (Value, String) {
     refresh_status(etcd).await;
     let revision = etcd.status().await["highWaterMark"]["revision"].clone();
 
+    let credentials = etcd.files().await;
+    let endpoint = etcd.status().await["clientEndpoints"][0].clone();
     etcd.tapestry.stop().await;
     etcd.take_down(&sound[0]).await;
     while_stopped(etcd, older, "rm -r data; mv older data").await;
-    assert!(etcd.keys("later/").await.is_empty());
+    let read = async || {
+        etcd.etcdctl_at(endpoint.text(), &credentials, "get later/ --prefix")
+            .await
+    };
+    let later = until("the older disks serve", read, Result::is_ok).await;
+    assert_eq!(later.unwrap().trim(), "");
     etcd.tapestry.resume().await;
     etcd.wait_until_halted("DataWentBack").await;
     etcd.bring_back(&sound[0]).await;
