@@ -253,7 +253,7 @@ fn last_exit(pod: &Pod) -> Option<&ContainerStateTerminated> {
         return None;
     }
     let present = container.state.as_ref()?.terminated.as_ref();
-    present.or(container.last_state.as_ref()?.terminated.as_ref())
+    present.or_else(|| container.last_state.as_ref()?.terminated.as_ref())
 }
 
 fn shows_wiped_volume(exit: &ContainerStateTerminated) -> bool {

@@ -31,6 +31,10 @@ use std::{collections::BTreeMap, panic, thread};
 use parking_lot::Mutex;
 use tokio::runtime::Builder;
 
+/// The binary's allocator. The system's would take a quarter of the time.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 const FAILURES_SHOWN: usize = 20;
 /// Without optimization, a history and a controller together need more than a thread has.
 const STACK_BYTES: usize = 32 << 20;
