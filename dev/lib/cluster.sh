@@ -32,14 +32,17 @@ start_store() (
 save_host() { etcdctl --endpoints "$CLUSTER_STORE" snapshot save "$1" >/dev/null; }
 
 # As Kubernetes' manual has it: the revision is raised and marked compacted, so every watcher lists again.
+# The controller manager would still take the older EndpointSlices for a stale cache, so it is restarted.
 restore_host() {
   local data=$STATE/servers/store/data
+  signal_server manager KILL
   signal_server host KILL
   signal_server store KILL
   rm -r "$data"
   etcdutl snapshot restore "$1" --data-dir "$data" --bump-revision 1000000000 --mark-compacted >/dev/null
   start_store
   start_cluster host >/dev/null
+  start_controller_manager
 }
 
 start_cluster() (

@@ -53,12 +53,17 @@ hub_network() {
   sysctl -qw net.ipv4.ip_forward=1 net.ipv4.conf.{all,br0}.send_redirects=0
 }
 
-# One kube-proxy serves all: the nodes route Service addresses through the hub.
-start_control_plane() {
-  spawn controller-manager kube-controller-manager --kubeconfig "$KUBECONFIG" --leader-elect=false --secure-port=0 \
+start_controller_manager() (
+  open_server controller manager 0
+  run_server kube-controller-manager --kubeconfig "$KUBECONFIG" --leader-elect=false --secure-port=0 \
     --service-account-private-key-file="$STATE/pki/server.key" --root-ca-file="$STATE/pki/ca.crt" \
     --kube-api-qps=200 --kube-api-burst=400 --pvclaimbinder-sync-period=5s \
     --flex-volume-plugin-dir="$STATE/volume-plugins"
+)
+
+# One kube-proxy serves all: the nodes route Service addresses through the hub.
+start_control_plane() {
+  start_controller_manager
   spawn scheduler kube-scheduler --kubeconfig "$KUBECONFIG" --leader-elect=false --secure-port=0
   spawn proxy kube-proxy --kubeconfig "$KUBECONFIG" --hostname-override=node-1 --masquerade-all \
     --conntrack-max-per-core=0 --oom-score-adj=0
