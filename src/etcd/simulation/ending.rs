@@ -142,7 +142,13 @@ impl Simulator {
         let can_vote = usable.iter().filter(|(claim, data)| {
             let is_retired =
                 claim.annotation("tapestry.io/retired-until").is_some() && self.oracle.may_go_back;
-            is_voter(&claim.path.name) && latest.log.starts_with(&data.log) && !is_retired
+            // After a restore of the host, two members can have had one name.
+            let is_listed = latest
+                .members
+                .values()
+                .any(|member| member.id == data.member_id);
+            let is_in_step = latest.log.starts_with(&data.log);
+            is_voter(&claim.path.name) && is_listed && is_in_step && !is_retired
         });
         can_vote.count() > latest.members.keys().filter(|name| is_voter(name)).count() / 2
     }
