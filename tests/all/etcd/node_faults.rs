@@ -32,9 +32,12 @@ async fn a_drain_cannot_take_quorum_and_a_cut_off_member_is_replaced() {
     sandbox(&["partition", node_number(node)]).await;
     etcd.wait_until_settled(std::slice::from_ref(&name)).await;
     writer.check(&etcd).await;
+    assert_eq!(etcd.retired_claims().await[&name], "Down");
 
-    // The old member's claim can go only when its node is back.
+    // The old member's pod, and so its claim, can go only when its node is back.
     drop(partition_guard);
+    assert!(etcd.claim_names().await.contains(&name));
+    etcd.act(&format!("retired-claims/{name}/discard")).await;
     until(
         "the old claim is gone",
         async || etcd.claim_names().await,
