@@ -50,7 +50,7 @@ pub struct RestoreRequest {
     pub source: RestoreSource,
     /// The ID of the etcd cluster that it is to replace; none if it is to form a new one.
     pub replaces: Option<String>,
-    pub started_at: Option<Timestamp>,
+    pub requested_at: Option<Timestamp>,
 }
 
 pub fn restore_requests(cluster: &EtcdCluster, restores: &[EtcdRestore]) -> Vec<RestoreRequest> {
@@ -68,6 +68,7 @@ fn restore_request(restore: &EtcdRestore) -> Option<RestoreRequest> {
         id: restore.id().into(),
         source: restore.status.source.clone()?,
         replaces: restore.status.replaced_cluster_id.clone(),
-        started_at: restore.status.start_time,
+        // One that an earlier release began, and a tool has made again, knows only when it started.
+        requested_at: restore.requested_at().min(restore.status.start_time),
     })
 }

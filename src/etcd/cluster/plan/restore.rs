@@ -88,8 +88,8 @@ impl Planner<'_> {
         }
 
         let doubted_since = self.desired.doubt.as_ref().and(self.desired.known_since);
-        if request.started_at < doubted_since {
-            let error = "it began before the cluster's latest data was put in service";
+        if request.requested_at < doubted_since {
+            let error = "it was asked for before the cluster's latest data was put in service";
             return self.fail_restore(&request.id, error);
         }
 

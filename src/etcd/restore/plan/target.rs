@@ -138,11 +138,7 @@ fn replaced_target(
     if let Some(refusal) = restore.spec.rollback_refusal(&cluster.spec) {
         return Err(Halt::fail(Reason::RevisionRollback, refusal));
     }
-    let pinned = &restore.status.replaced_cluster_id;
-    if pinned.is_some()
-        && cluster.status.cluster_id.is_some()
-        && *pinned != cluster.status.cluster_id
-    {
+    if has_lost_its_pin(restore, cluster) {
         return Err(overtaken("something else"));
     }
     if cluster.spec.paused {
@@ -157,6 +153,20 @@ fn replaced_target(
         spec: cluster.spec.clone(),
         replaces: cluster.status.cluster_id.clone(),
     })
+}
+
+/// Whether another etcd cluster than the pinned one has been put in service. A restore of the host
+/// brings the pinned one back, and then only the high-water mark knows of the other.
+fn has_lost_its_pin(restore: &EtcdRestore, cluster: &EtcdCluster) -> bool {
+    let Some(pinned) = &restore.status.replaced_cluster_id else {
+        return false;
+    };
+    let status = &cluster.status;
+    let other_serves = status.cluster_id.as_ref().is_some_and(|id| id != pinned);
+    let other_has_served = status.high_water_mark.as_ref().is_some_and(|mark| {
+        mark.cluster_id != *pinned && Some(mark.serving_since) > restore.requested_at()
+    });
+    other_serves || other_has_served
 }
 
 pub fn new_cluster_spec(restore: &EtcdRestore, policy: &Policy) -> EtcdClusterSpec {

@@ -1,17 +1,23 @@
 //! Rolls, maintenance, and the switch of a restore.
 
+use jiff::SignedDuration;
 use serde_json::json;
 
 use super::fixture::TestCluster;
-use crate::etcd::cluster::{
-    observed::{Alarm, SourceCheck},
-    plan::{
-        config::member_config,
-        object_changes::Deletion,
-        step::{EtcdCall, MemberCommand, RestartTurn},
+use crate::{
+    etcd::cluster::{
+        observed::{Alarm, SourceCheck},
+        plan::{
+            check::Doubt,
+            config::member_config,
+            desired::RestoreRequest,
+            object_changes::Deletion,
+            step::{EtcdCall, MemberCommand, RestartTurn},
+        },
+        record::{Member, SeedStage},
+        view::View,
     },
-    record::{Member, SeedStage},
-    view::View,
+    model::reason::{Cause, Reason},
 };
 
 #[test]
@@ -140,6 +146,28 @@ fn the_old_members_return_when_the_restored_one_is_lost_in_mid_switch() {
         assert!(record.finished_restore("r").unwrap().error.is_some());
         assert!(!record.is_switching());
         assert_eq!(record.running().count(), 3);
+    }
+}
+
+#[test]
+fn data_in_doubt_is_replaced_only_by_a_restore_that_was_asked_for_after_the_latest_data() {
+    for (minutes_later, begins) in [(-1, false), (1, true)] {
+        let mut cluster = TestCluster::new();
+        cluster.desired.known_since = Some(cluster.now);
+        cluster.desired.doubt = Some(Doubt {
+            cause: Cause::new(Reason::DataWentBack, ""),
+            choices: Vec::new(),
+            allows_restore: true,
+        });
+        cluster.desired.restores = vec![RestoreRequest {
+            id: "r".into(),
+            source: Default::default(),
+            replaces: Some("1".into()),
+            requested_at: Some(cluster.now + SignedDuration::from_mins(minutes_later)),
+        }];
+        let record = cluster.step(2).record;
+        assert_eq!(record.restoring.is_some(), begins);
+        assert_eq!(record.finished_restore("r").is_some(), !begins);
     }
 }
 

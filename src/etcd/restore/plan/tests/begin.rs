@@ -102,6 +102,22 @@ fn a_replace_pins_the_id_of_its_cluster() {
 }
 
 #[test]
+fn a_replace_stays_overtaken_when_its_cluster_comes_back_with_the_host() {
+    let mark = json!({"clusterID": "b2", "servingSince": "2027-01-15T08:00:00Z", "revision": 1});
+    let cluster = cluster(json!({"status": {"highWaterMark": mark}}));
+    let table = [
+        ("2027-01-15T07:59:00Z", Fails(Reason::Overtaken)),
+        ("2027-01-15T08:01:00Z", GoesOn),
+    ];
+    for (request_time, expected) in table {
+        let status = json!({"replacedClusterID": "a1", "requestTime": request_time});
+        let restore = restore("r", json!({"status": status}));
+        let result = admitted_target(&restore, &[], Some(&cluster), &Policy::default());
+        assert_eq!(verdict(result), expected, "{request_time}");
+    }
+}
+
+#[test]
 fn a_restore_waits_for_one_that_runs_or_is_ahead_in_line() {
     let waits_for =
         |reason| json!({"status": {"conditions": [condition("Ready", "False", reason)]}});
