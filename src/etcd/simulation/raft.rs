@@ -173,6 +173,10 @@ impl Raft {
             let data = self
                 .reachable(name)
                 .filter(|data| data.cluster_id == cluster_id)?;
+            // A learner has no vote, so its longer log keeps nobody from leading.
+            if data.members.get(name).is_some_and(|own| own.learner) {
+                return None;
+            }
             Some((
                 data.log.last().copied(),
                 self.can_lead(name, cluster_id),
