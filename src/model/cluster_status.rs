@@ -45,7 +45,7 @@ pub enum RetiredFor {
 }
 
 impl RetiredFor {
-    /// Whether the claim is known to hold no write that the cluster lacks.
+    /// Whether the claim held no write that the cluster lacked when it was retired.
     pub fn is_redundant(self) -> bool {
         matches!(self, Self::Surplus | Self::Wiped | Self::Unused)
     }

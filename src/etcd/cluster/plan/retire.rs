@@ -92,6 +92,16 @@ impl Planner<'_> {
         self.desired.doubt.is_none() && self.record.is_formed() && self.view().has_quorum()
     }
 
+    /// After a restore or a choice, the cluster may lack what it had when the claim was retired.
+    fn is_of_the_data_in_service(&self, claim: &RetiredClaim) -> bool {
+        let observation = self.observed.member(&claim.name);
+        let since = observation
+            .live_claim()
+            .and_then(|claim| claim.marks.serving_since);
+        observation.holds_data_of() == self.record.cluster_id
+            && (since.is_none() || since == self.record.serving_since)
+    }
+
     fn expired_claims(&self) -> Vec<Discard> {
         if !self.is_data_sound() {
             return Vec::new();
@@ -135,7 +145,8 @@ impl Planner<'_> {
 
         let may_go = |claim: &&RetiredClaim| {
             let has_served = self.observed.member(&claim.name).holds_data_of().is_some();
-            self.marked_until(claim).is_some() && (!has_served || self.is_data_sound())
+            let is_covered = self.is_data_sound() && self.is_of_the_data_in_service(claim);
+            self.marked_until(claim).is_some() && (!has_served || is_covered)
         };
         let oldest = view.retired_claims().filter(is_redundant).find(may_go)?;
         Some(discard(

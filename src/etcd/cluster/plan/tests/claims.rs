@@ -1,5 +1,7 @@
 //! When a claim that no member uses is kept, and when it goes.
 
+use jiff::SignedDuration;
+
 use super::fixture::TestCluster;
 use crate::{etcd::cluster::observed::ClaimObservation, model::cluster_status::RetiredFor};
 
@@ -76,4 +78,30 @@ fn a_full_quota_takes_only_a_claim_that_holds_nothing_of_its_own() {
 
     cluster.desired.discard_claim = Some("down".into());
     assert_eq!(cluster.discards(0), ["down"]);
+}
+
+#[test]
+fn a_full_quota_spares_a_surplus_claim_once_a_restore_or_a_choice_has_changed_the_data() {
+    let table = [
+        ("nothing", 1, 0, true),
+        ("a restore", 9, 60, false),
+        ("a choice of older data", 1, 60, false),
+    ];
+    for (change, cluster_id, minutes_later, goes) in table {
+        let mut cluster = TestCluster::new();
+        cluster.step(0);
+        let now = cluster.now;
+        cluster.record.serving_since = Some(now + SignedDuration::from_mins(minutes_later));
+        let claim = cluster.add_claim("surplus");
+        claim.marks.cluster_id = Some(cluster_id);
+        claim.marks.serving_since = Some(now);
+        let until = cluster.desired.keep_until;
+        cluster
+            .record
+            .retire("surplus", until, RetiredFor::Surplus.into());
+        assert!(cluster.discards(0).is_empty());
+
+        cluster.observed.is_over_storage_quota = true;
+        assert_eq!(!cluster.discards(0).is_empty(), goes, "after {change}");
+    }
 }
