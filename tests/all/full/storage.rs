@@ -10,9 +10,10 @@ async fn on_the_smallest_volume_the_quota_is_reached_again_and_again_and_the_dis
     tapestry.kube.namespace(&tapestry.namespace).await;
     let no_pods = forbid_pods(&tapestry).await;
     let etcd = Etcd::named(&tapestry, "a");
-    let creation = tapestry
-        .order(&etcd.path, json!({"size": 1, "storage": {"size": "512Mi"}}))
-        .await;
+    // A limited volume holds its data on one node only, so the member must restart where it ran.
+    let pod = json!({"nodeSelector": {"kubernetes.io/hostname": "node-1"}});
+    let spec = json!({"size": 1, "storage": {"size": "512Mi"}, "pod": pod});
+    let creation = tapestry.order(&etcd.path, spec).await;
     let claims = "persistentvolumeclaims";
     until(
         "the claim is bound",
