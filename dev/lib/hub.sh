@@ -10,7 +10,7 @@ run_hub() {
   start_store
   for n in $(seq "$nodes"); do add_node "$n"; done
 
-  load_base_images & jobs+=($!)
+  make_seed & jobs+=($!)
   start_postgres db & jobs+=($!)
   start_minio s3 & jobs+=($!)
   start_cluster host

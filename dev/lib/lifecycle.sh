@@ -18,14 +18,14 @@ init_pid() {
 }
 
 up() {
-  local nodes=${1:-3} suite
+  local nodes=${1:-3}
   [[ $nodes =~ ^[1-9][0-9]?$ ]] || die "NODES must be from 1 to 99, not '$nodes'"
   install_tools
   use_tools
   down
   mkdir -p "$STATE"/{log,pki,servers,volumes}
   touch "$STATE/.sandbox"
-  for suite in "${ETCD_SUITES[@]}"; do etcd_version "$suite"; done | sort -uV | paste -sd' ' >"$STATE/etcd-versions"
+  etcd_image_versions | paste -sd' ' >"$STATE/etcd-versions"
   export_environment
   spawn hub unshare --net --ipc --pid --fork --kill-child --mount-proc "$SANDBOX" _hub "$nodes" "$STATE"
   echo $! >"$STATE/pid"
@@ -55,7 +55,7 @@ down() {
 }
 
 export_environment() {
-  local versions
+  local versions version
   versions=$(<"$STATE/etcd-versions")
   unset {http,https,ftp,all,no}_proxy {HTTP,HTTPS,FTP,ALL,NO}_PROXY
   export SANDBOX KUBECONFIG=$STATE/host.kubeconfig KUBECACHEDIR=$STATE/kubectl-cache
@@ -63,7 +63,10 @@ export_environment() {
   export GOGC=400
   export SANDBOX_POSTGRES_URL=postgres://tapestry@127.0.0.1:$FIRST_POSTGRES_PORT/postgres
   export SANDBOX_S3_ENDPOINT=http://$HUB:$FIRST_MINIO_PORT SANDBOX_ETCD_VERSIONS=$versions
-  export TAPESTRY_AGENT_IMAGE=$AGENT_IMAGE TAPESTRY_DEFAULT_ETCD_VERSION=${versions##* }
+  export TAPESTRY_AGENT_IMAGE=$AGENT_IMAGE
+  for version in $versions; do
+    if [[ $version == 3.5.* ]]; then export TAPESTRY_DEFAULT_ETCD_VERSION=$version; fi
+  done
 }
 
 run_inside() {

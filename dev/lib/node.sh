@@ -39,8 +39,11 @@ run_node() {
   make_cgroup "$cgroup"
   configure_containerd "$dir" "10.78.$n.0/24"
   configure_kubelet "$dir" "$cgroup"
+  await "the base images" test -e "$STATE/seed/ready"
+  copy_seed "$dir/var-lib/containerd"
   spawn "containerd-$n" containerd --config "$dir/containerd.toml"
-  await "the images and the API server" test -e "$STATE/kubelets-may-start"
+  await "containerd" test -S "$dir/containerd.sock"
+  await "the API server" test -e "$STATE/kubelets-may-start"
   # Nothing here reads container statistics, and gathering them is most of an idle kubelet's work.
   spawn "kubelet-$n" kubelet --config "$dir/kubelet.yaml" --kubeconfig "$KUBECONFIG" \
     --node-labels "topology.kubernetes.io/zone=zone-$n" --housekeeping-interval=60s
