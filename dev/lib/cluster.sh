@@ -10,7 +10,7 @@ make_pki() {
   "${certificate[@]}" -subj /CN=sandbox-ca -keyout "$pki/ca.key" -out "$pki/ca.crt"
   "${certificate[@]}" -subj /CN=kube-apiserver -keyout "$pki/server.key" -out "$pki/server.crt" \
     -CA "$pki/ca.crt" -CAkey "$pki/ca.key" -addext basicConstraints=CA:FALSE \
-    -addext "subjectAltName=IP:127.0.0.1,IP:$HUB,IP:${SERVICES%.*}.1,DNS:kubernetes.default.svc"
+    -addext "subjectAltName=IP:127.0.0.1,IP:$HUB,IP:$API_SERVICE,DNS:kubernetes.default.svc"
   token=$(openssl rand -hex 16)
   echo "$token,admin,admin,system:masters" >"$pki/tokens.csv"
   echo "Authorization: Bearer $token" >"$pki/admin.header"
@@ -18,7 +18,7 @@ make_pki() {
 
 # cluster_api PORT PATH [CURL_ARGS...]: for loops, where starting kubectl would cost too much.
 cluster_api() {
-  curl -sS --max-time 30 --cacert "$STATE/pki/ca.crt" -H "@$STATE/pki/admin.header" "${@:3}" "https://$HUB:$1$2"
+  curl -sS --max-time 30 --cacert "$STATE/pki/ca.crt" -H "@$STATE/pki/admin.header" "${@:3}" "https://$HUB_HOST:$1$2"
 }
 
 host_api() { cluster_api "$FIRST_CLUSTER_PORT" "$@"; }
@@ -46,15 +46,18 @@ restore_host() {
 }
 
 start_cluster() (
-  name=$1 pki=$STATE/pki config=$STATE/$1.kubeconfig
+  name=$1 pki=$STATE/pki config=$STATE/$1.kubeconfig admission=()
   open_server cluster "$name" "$FIRST_CLUSTER_PORT"
-  run_server kube-apiserver --etcd-servers="$CLUSTER_STORE" --etcd-prefix="/$name" \
+  if [[ $MODE == company && $name == host ]]; then
+    admission=(--admission-control-config-file="$(configure_pod_security)")
+  fi
+  run_server kube-apiserver --etcd-servers="$CLUSTER_STORE" --etcd-prefix="/$name" "${admission[@]}" \
     --secure-port="$port" --advertise-address="$HUB" --service-cluster-ip-range="$SERVICES" \
     --tls-cert-file="$pki/server.crt" --tls-private-key-file="$pki/server.key" \
     --client-ca-file="$pki/ca.crt" --token-auth-file="$pki/tokens.csv" --authorization-mode=RBAC \
     --service-account-issuer="https://$name" --service-account-key-file="$pki/server.key" \
     --service-account-signing-key-file="$pki/server.key" --kubelet-preferred-address-types=InternalIP
-  [[ -s $config ]] || kubeconfig "$name" "https://$HUB:$port" >"$config"
+  [[ -s $config ]] || kubeconfig "$name" "https://$HUB_HOST:$port" >"$config"
   await_server is_listening "$port"
   await_server cluster_api "$port" /readyz -f
   await_server cluster_api "$port" /api/v1/namespaces/default -f

@@ -13,6 +13,7 @@ TARGET=${CARGO_TARGET_DIR:-$ROOT/target}
 export SANDBOX_CACHE=$CACHE SANDBOX_STATE=$STATE
 
 # The hub is the bridge that joins the nodes. Pods reach the API servers, DNS and storage on it.
+# modes.sh has the addresses of an IPv6 sandbox.
 HUB=10.77.0.1
 SERVICES=10.79.0.0/16
 PAUSE_IMAGE=sandbox.local/pause:1

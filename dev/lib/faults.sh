@@ -6,7 +6,7 @@ heal() { drop_packets "$1" no; }
 
 # drop_packets N yes|no. Nothing else uses these two chains, so each is replaced whole and a repeat is harmless.
 drop_packets() {
-  local iptables=(ip netns exec "node-$1" iptables -w)
+  local iptables=(ip netns exec "node-$1" "$IPTABLES" -w)
   [[ -d $STATE/node-$1 ]] || die "there is no node $1; give its number"
   "${iptables[@]}" -t raw -F PREROUTING
   "${iptables[@]}" -t mangle -F POSTROUTING
@@ -17,18 +17,20 @@ drop_packets() {
 
 # A container that has ended by itself is as good as killed: etcd can be the first to notice a fault in its volume.
 kill_pod() {
-  local pod node container refusal
+  local pod name node container refusal
   pod=$(host_api "/api/v1/namespaces/$1/pods/$2" -f) || die "cannot read the pod $1/$2"
   # Statuses are sorted by name, so the first container is found through the spec.
-  read -r node container < <(jq -r '.spec as $spec | .status.containerStatuses[]?
-    | select(.name == $spec.containers[0].name and .containerID) | "\($spec.nodeName) \(.containerID)"' <<<"$pod") ||
-    die "the first container of $1/$2 has not started"
+  name=$(jq -r '[.spec.containers[].name] | if any(. == "etcd") then "etcd" else first end' <<<"$pod")
+  read -r node container < <(jq -r --arg name "$name" '.spec.nodeName as $node | .status.containerStatuses[]?
+    | select(.name == $name and .containerID) | "\($node) \(.containerID)"' <<<"$pod") ||
+    die "the container $name of $1/$2 has not started"
   refusal=$(node_ctr "$node" tasks kill -s KILL "${container#containerd://}" 2>&1) || [[ $refusal == *'not found'* ]] || die "$refusal"
 }
 
 # limit_volume CLAIM_UID SIZE. Each node gets a file system of its own, so the pod must stay where it starts.
 limit_volume() {
   local node containerd
+  [[ $MODE != company ]] || die "in the mode company, a volume already has the size of its claim"
   for node in $(node_names); do
     containerd=$(pgrep -f "^containerd --config $STATE/$node/")
     nsenter --target "$containerd" --mount mount -t tmpfs -o "size=$2,mode=777" tmpfs "$STATE/volumes/$1"

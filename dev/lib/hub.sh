@@ -20,6 +20,7 @@ run_hub() {
   touch "$STATE/kubelets-may-start"
   create_storage_class
   spawn volumes "$SANDBOX" _volumes
+  if [[ $MODE == company ]]; then start_company_rules; fi
   for n in $(seq "$nodes"); do await "node-$n" node_is_ready "$n"; done
   await "the default service account" host_api /api/v1/namespaces/default/serviceaccounts/default -f
   await "cluster DNS" getent hosts kubernetes.default.svc
@@ -42,15 +43,13 @@ hub_mounts() {
   if [[ $resolver == /run/* ]]; then install -D /dev/null "$resolver"; fi
   printf 'nameserver %s\nsearch cluster.local\noptions ndots:5\n' "$HUB" >"$STATE/resolv.conf"
   mount --bind "$STATE/resolv.conf" /etc/resolv.conf
+  if [[ $MODE == company ]]; then share_volume_mounts; fi
 }
 
 hub_network() {
-  ip link set lo up
   ip link add br0 type bridge
-  ip addr add "$HUB/24" dev br0
-  ip link set br0 up
+  route_through br0 "$HUB"
   ip route add "$SERVICES" dev br0
-  sysctl -qw net.ipv4.ip_forward=1 net.ipv4.conf.{all,br0}.send_redirects=0
 }
 
 start_controller_manager() (
@@ -66,10 +65,10 @@ start_control_plane() {
   start_controller_manager
   spawn scheduler kube-scheduler --kubeconfig "$KUBECONFIG" --leader-elect=false --secure-port=0
   spawn proxy kube-proxy --kubeconfig "$KUBECONFIG" --hostname-override=node-1 --masquerade-all \
-    --conntrack-max-per-core=0 --oom-score-adj=0
+    --bind-address="$ANY_ADDRESS" --conntrack-max-per-core=0 --oom-score-adj=0
   cat >"$STATE/Corefile" <<END
 .:53 {
-  kubernetes cluster.local in-addr.arpa {
+  kubernetes cluster.local in-addr.arpa ip6.arpa {
     kubeconfig $KUBECONFIG host
   }
 }

@@ -18,13 +18,16 @@ init_pid() {
 }
 
 up() {
-  local nodes=${1:-3}
+  local nodes=3
+  if [[ $MODE == company ]]; then nodes=4; fi
+  nodes=${1:-$nodes}
   [[ $nodes =~ ^[1-9][0-9]?$ ]] || die "NODES must be from 1 to 99, not '$nodes'"
   install_tools
   use_tools
   down
   mkdir -p "$STATE"/{log,pki,servers,volumes}
   touch "$STATE/.sandbox"
+  echo "$MODE" >"$STATE/mode"
   etcd_image_versions | paste -sd' ' >"$STATE/etcd-versions"
   export_environment
   spawn hub unshare --net --ipc --pid --fork --kill-child --mount-proc "$SANDBOX" _hub "$nodes" "$STATE"
@@ -62,8 +65,8 @@ export_environment() {
   # The servers are written in Go. On a small machine, memory is cheaper than their garbage collection.
   export GOGC=400
   export SANDBOX_POSTGRES_URL=postgres://tapestry@127.0.0.1:$FIRST_POSTGRES_PORT/postgres
-  export SANDBOX_S3_ENDPOINT=http://$HUB:$FIRST_MINIO_PORT SANDBOX_ETCD_VERSIONS=$versions
-  export TAPESTRY_AGENT_IMAGE=$AGENT_IMAGE
+  export SANDBOX_S3_ENDPOINT=http://$HUB_HOST:$FIRST_MINIO_PORT SANDBOX_ETCD_VERSIONS=$versions
+  export SANDBOX_MODE=$MODE SANDBOX_HUB=$HUB TAPESTRY_AGENT_IMAGE=$AGENT_IMAGE
   for version in $versions; do
     if [[ $version == 3.5.* ]]; then export TAPESTRY_DEFAULT_ETCD_VERSION=$version; fi
   done

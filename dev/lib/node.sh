@@ -1,8 +1,5 @@
 # shellcheck shell=bash
 # A node: containerd and a kubelet in network, mount, PID and host-name namespaces of their own.
-# Node N has the address 10.77.0.(10+N), and its pods are in 10.78.N.0/24.
-
-node_address() { echo "${HUB%.*}.$((10 + $1))"; }
 
 # node_ctr NODE ARGS...
 node_ctr() { ctr -a "$STATE/$1/containerd.sock" -n k8s.io "${@:2}"; }
@@ -11,7 +8,7 @@ node_names() { (cd "$STATE" && echo node-*); }
 
 node_is_ready() {
   host_api "/api/v1/nodes/node-$1" -f |
-    jq -e '.spec.taints == null and any(.status.conditions[]; .type == "Ready" and .status == "True")'
+    jq -e 'all(.spec.taints[]?; .key == "dedicated") and any(.status.conditions[]; .type == "Ready" and .status == "True")'
 }
 
 # Run by the hub.
@@ -21,32 +18,33 @@ add_node() {
   ip netns add "$name"
   ip link add "$name" type veth peer name eth0 netns "$name"
   ip link set "$name" master br0 up
-  ip route add "10.78.$1.0/24" via "$(node_address "$1")"
-  spawn "$name" nsenter --net="/run/netns/$name" unshare --pid --uts --fork --kill-child --mount-proc "$SANDBOX" _node "$1"
+  ip route add "$(pod_subnet "$1")" via "$(node_address "$1")"
+  spawn "$name" nsenter --net="/run/netns/$name" \
+    unshare --pid --uts --fork --kill-child --mount-proc --propagation slave "$SANDBOX" _node "$1"
 }
 
 # PID 1 of the node.
 run_node() {
-  local n=$1 dir=$STATE/node-$1 cgroup
+  local n=$1 dir=$STATE/node-$1 cgroup dedication=()
   cgroup=$(cgroup_prefix)-$n
   hostname "node-$n"
-  ip link set lo up
-  ip addr add "$(node_address "$n")/24" dev eth0
-  ip link set eth0 up
+  route_through eth0 "$(node_address "$n")"
   ip route add default via "$HUB"
-  sysctl -qw net.ipv4.ip_forward=1
   node_mounts "$dir"
   make_cgroup "$cgroup"
-  configure_containerd "$dir" "10.78.$n.0/24"
+  configure_containerd "$dir" "$(pod_subnet "$n")"
   configure_kubelet "$dir" "$cgroup"
   await "the base images" test -e "$STATE/seed/ready"
   copy_seed "$dir/var-lib/containerd"
   spawn "containerd-$n" containerd --config "$dir/containerd.toml"
   await "containerd" test -S "$dir/containerd.sock"
   await "the API server" test -e "$STATE/kubelets-may-start"
+  if [[ $MODE == company && $n == 4 ]]; then
+    dedication=(--node-labels dedicated=batch --register-with-taints dedicated=batch:NoSchedule)
+  fi
   # Nothing here reads container statistics, and gathering them is most of an idle kubelet's work.
-  spawn "kubelet-$n" kubelet --config "$dir/kubelet.yaml" --kubeconfig "$KUBECONFIG" \
-    --node-labels "topology.kubernetes.io/zone=zone-$n" --housekeeping-interval=60s
+  spawn "kubelet-$n" kubelet --config "$dir/kubelet.yaml" --kubeconfig "$KUBECONFIG" --node-ip "$(node_address "$n")" \
+    --node-labels "topology.kubernetes.io/zone=zone-$n" "${dedication[@]}" --housekeeping-interval=60s
   reap_forever
 }
 
@@ -78,7 +76,7 @@ configure_containerd() {
   local dir=$1 pods=$2
   cat >"$dir/cni/10-pods.conflist" <<END
 {"cniVersion": "0.4.0", "name": "pods", "plugins": [{"type": "ptp",
-  "ipam": {"type": "host-local", "subnet": "$pods", "routes": [{"dst": "0.0.0.0/0"}]}}]}
+  "ipam": {"type": "host-local", "subnet": "$pods", "routes": [{"dst": "$ANY_ADDRESS/0"}]}}]}
 END
   cat >"$dir/containerd.toml" <<END
 version = 2
@@ -102,7 +100,7 @@ containerRuntimeEndpoint: unix://$dir/containerd.sock
 authentication: {anonymous: {enabled: true}, webhook: {enabled: false}}
 authorization: {mode: AlwaysAllow}
 cgroupRoot: /$cgroup
-clusterDNS: [$HUB]
+clusterDNS: ["$HUB"]
 clusterDomain: cluster.local
 resolvConf: ""
 maxPods: 250

@@ -41,6 +41,12 @@ run_server() {
   fi
 }
 
+# stop_if_changed SETTINGS: stops the opened server if it was started with other settings.
+stop_if_changed() {
+  if server_pid >/dev/null && [[ $(<"$server/settings") != "$1" ]]; then send_signal KILL; fi
+  echo "$1" >"$server/settings"
+}
+
 # await_server CMD...
 await_server() { await --pid "$(cut -d' ' -f1 "$server/pid")" "$(<"$server/kind") ${server##*/}" "$@"; }
 

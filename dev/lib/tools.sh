@@ -1,8 +1,8 @@
 # shellcheck shell=bash
 # Installs the programs that the sandbox runs. What Debian 12 has goes on the machine; the rest goes in $CACHE.
 
-SANDBOX_PACKAGES=(age binutils ca-certificates conntrack curl debian-archive-keyring gzip iproute2 iptables jq
-  libseccomp2 openssl procps socat util-linux zstd)
+SANDBOX_PACKAGES=(age binutils ca-certificates conntrack curl debian-archive-keyring e2fsprogs gzip iproute2
+  iptables jq libseccomp2 openssl procps socat util-linux zstd)
 CONDA_PACKAGES=(kubernetes-server=1.34.3 kubernetes-client=1.34.3 kubernetes-helm coredns minio-server)
 # Each Debian suite has another etcd release.
 ETCD_SUITES=(bookworm trixie forky)
@@ -86,6 +86,7 @@ install_tools() {
     install_conda_packages
     unpack runtime bookworm containerd runc containernetworking-plugins busybox-static
     for suite in "${ETCD_SUITES[@]}"; do unpack "etcd-$suite" "$suite" etcd-server etcd-client libc6; done
+    unpack pgbouncer trixie pgbouncer libc6 libcares2 libevent-2.1-7t64
   ) 9>"$CACHE/lock"
 }
 
