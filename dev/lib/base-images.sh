@@ -1,6 +1,6 @@
 # shellcheck shell=bash
 # The images that every node starts with: busybox, and one for each etcd version.
-# They are imported once, into the seed: a containerd store that each node then copies with hard links.
+# They are imported once, into the seed: a containerd store in $CACHE that each node copies with hard links.
 
 # Prints the versions that get an image, ascending.
 etcd_image_versions() {
@@ -11,13 +11,31 @@ etcd_image_versions() {
   } | sort -uV
 }
 
+# Puts a copy of the seed in the state, after making a new one if anything that goes into it has changed.
+prepare_seed() (
+  mkdir "$STATE/seed"
+  recipe=$(cat "$STATE/etcd-versions" "$ROOT"/dev/lib/{base-images.sh,images.sh,etcd-builds.sh} | sha256sum)
+  exec 9>"$CACHE/seed.lock"
+  flock 9
+  if [[ $(cat "$CACHE/seed/recipe" 2>/dev/null) != "$recipe" ]]; then
+    rm -rf "$CACHE/seed"
+    mkdir "$CACHE/seed"
+    make_seed "$CACHE/seed/store"
+    echo "$recipe" >"$CACHE/seed/recipe"
+  fi
+  link=(--link)
+  [[ $(stat -c %m "$CACHE") == "$(stat -c %m "$STATE")" ]] || link=()
+  cp -a "${link[@]}" "$CACHE/seed/store" "$STATE/seed/store"
+  touch "$STATE/seed/ready"
+)
+
+# make_seed FOLDER. It works in memory, because containerd waits for the disk at each step of an import.
 make_seed() {
   local seed=$STATE/seed containerd version job jobs=()
-  mkdir "$seed"
   cat >"$seed/containerd.toml" <<END
 version = 2
-root = "$seed/store"
-state = "/run/seed"
+root = "/run/seed/store"
+state = "/run/seed/state"
 grpc.address = "$seed/containerd.sock"
 disabled_plugins = ["io.containerd.grpc.v1.cri", "io.containerd.internal.v1.opt"]
 END
@@ -35,7 +53,7 @@ END
 
   kill "$containerd"
   wait "$containerd"
-  touch "$seed/ready"
+  mv /run/seed/store "$1"
 }
 
 # copy_seed FOLDER. Only containerd's databases are ever changed in place.
@@ -49,7 +67,7 @@ copy_seed() {
 
 # seed_image REF CONFIG CMD...: CMD fills the current folder with the image's files.
 seed_image() (
-  work=$(mktemp -d -p "$STATE")
+  work=$(mktemp -d -p /run/seed)
   trap 'rm -rf "$work"' EXIT
   mkdir "$work/tree"
   cd "$work/tree" || exit

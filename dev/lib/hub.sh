@@ -10,7 +10,7 @@ run_hub() {
   start_store
   for n in $(seq "$nodes"); do add_node "$n"; done
 
-  make_seed & jobs+=($!)
+  prepare_seed & jobs+=($!)
   start_postgres db & jobs+=($!)
   start_minio s3 & jobs+=($!)
   start_cluster host
@@ -50,6 +50,8 @@ hub_network() {
   ip link add br0 type bridge
   route_through br0 "$HUB"
   ip route add "$SERVICES" dev br0
+  # Otherwise a packet for a Service is bridged, not routed, and is dropped if it must go back to the node it came from.
+  sysctl -qew net.bridge.bridge-nf-call-{iptables,ip6tables}=0
 }
 
 start_controller_manager() (
