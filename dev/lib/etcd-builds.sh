@@ -4,6 +4,8 @@
 # That takes one link instead of three, and makes the image half the size.
 
 ETCD_BUILDS=(3.5.37 3.6.18 3.7.5)
+# The releases differ by a patch of this module. With the newest in all, gRPC and all else above it is compiled once.
+ETCD_PROTOBUF='google.golang.org/protobuf v1.36.12'
 
 etcd_build_folder() { echo "$CACHE/etcd-builds/$1"; }
 
@@ -23,7 +25,7 @@ build_etcd() (
   trap 'rm -rf "$work"' EXIT
   cd "$work" || exit
   write_etcd_module "$version"
-  # The compiler spends a fifth of its time collecting garbage, and -trimpath lets the releases share its cache.
+  # Nothing here is debugged, and memory is cheaper than the compiler's garbage collection.
   GOGC=400 GOWORK=off go build -mod=mod -trimpath -buildvcs=false -gcflags=all=-dwarf=false -ldflags='-s -w' \
     -o bin/etcd . 2> >(grep -v '^go: downloading ' >&2)
   ln bin/etcd bin/etcdctl
@@ -35,6 +37,7 @@ write_etcd_module() {
   local version=$1 program source file
   printf 'module etcd\n\ngo %s\n\n' "$GO_MINIMUM" >go.mod
   printf "require go.etcd.io/etcd/%s/v3 v$version\n" server etcdctl etcdutl >>go.mod
+  echo "require $ETCD_PROTOBUF" >>go.mod
   cp "$ROOT/dev/lib/etcd-main.go" main.go
   go mod download go.etcd.io/etcd/{server,etcdctl,etcdutl}/v3
   # Go cannot import a main package, so each is copied as a library.
