@@ -67,6 +67,81 @@ spec:
                 maxLength: 512
                 minLength: 1
                 type: string
+              mirror:
+                description: Which nodes are mirrored, and how their virtual Nodes look.
+                properties:
+                  copyAllocatable:
+                    default: true
+                    description: >-
+                      Copy the allocatable resources. With false a virtual Node has room for no pod,
+                      not even one that tolerates every taint.
+                    type: boolean
+                  copyTopology:
+                    default: true
+                    description: >-
+                      Copy the labels of zones and regions. They then count in the host's topology
+                      spread, and in where it makes volumes.
+                    type: boolean
+                  defaultZone:
+                    description: "The zone of a virtual Node that would have none. Name one of the host's: a Node with no zone turns topology-aware routing off."
+                    example: eu-west-1
+                    maxLength: 63
+                    pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?$
+                    type: string
+                  enabled:
+                    default: true
+                    description: >-
+                      With false there are no virtual Nodes, and the binding serves only to place
+                      etcd.
+                    type: boolean
+                  matchExpressions:
+                    description: Mirror only the nodes that meet all of these, besides `nodeSelector`.
+                    items:
+                      description: A requirement on one label, as in a Kubernetes label selector.
+                      properties:
+                        key:
+                          description: The label's key.
+                          example: example.com/team
+                          maxLength: 317
+                          pattern: >-
+                            ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$
+                          type: string
+                        operator:
+                          description: In and NotIn take values. Exists and DoesNotExist take none.
+                          enum:
+                          - In
+                          - NotIn
+                          - Exists
+                          - DoesNotExist
+                          type: string
+                        values:
+                          description: The values to compare with.
+                          items:
+                            example: worker
+                            maxLength: 63
+                            pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?)?$
+                            type: string
+                          maxItems: 64
+                          type: array
+                      required:
+                      - key
+                      - operator
+                      type: object
+                    maxItems: 32
+                    type: array
+                  maxNodes:
+                    description: The most virtual Nodes. On a host that allocates pod CIDRs, each takes one.
+                    format: int32
+                    maximum: 100000
+                    minimum: 0
+                    type: integer
+                  providerID:
+                    default: true
+                    description: >-
+                      Give each virtual Node a provider ID that no cloud takes for its own. One that
+                      has been given stays.
+                    type: boolean
+                type: object
               mountNamespace:
                 description: The namespace in the bound cluster where Tapestry puts workloads.
                 example: team-a
@@ -348,6 +423,186 @@ spec:
                       ^([0-9]{1,4}d([0-9]{1,5}h)?([0-9]{1,5}m)?([0-9]{1,6}s)?|[0-9]{1,5}h([0-9]{1,5}m)?([0-9]{1,6}s)?|[0-9]{1,5}m([0-9]{1,6}s)?|[0-9]{1,6}s)$
                     type: string
                 type: object
+              jobs:
+                description: How Jobs run. What is not set is as `pod` has it.
+                properties:
+                  annotations:
+                    additionalProperties:
+                      type: string
+                    description: Annotations of the pods, besides those in `pod`.
+                    type: object
+                  labels:
+                    additionalProperties:
+                      example: worker
+                      maxLength: 63
+                      pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?)?$
+                      type: string
+                    description: Labels of the pods, besides those in `pod`.
+                    type: object
+                  nodeSelector:
+                    additionalProperties:
+                      example: worker
+                      maxLength: 63
+                      pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?)?$
+                      type: string
+                    description: >-
+                      Run only on nodes with these labels. A Job that writes a member's volume runs
+                      where members may.
+                    type: object
+                  priorityClassName:
+                    description: Any PriorityClass but `system-*`.
+                    example: my-name
+                    maxLength: 253
+                    pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                    type: string
+                  proxy:
+                    description: >-
+                      The HTTP proxy through which object storage is reached. etcd is always reached
+                      directly.
+                    properties:
+                      credentialsSecret:
+                        description: A Secret with the `username` and `password` that the proxy asks for.
+                        example: my-name
+                        maxLength: 253
+                        pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                        type: string
+                      noProxy:
+                        description: The domains, addresses and networks that are reached directly.
+                        items:
+                          example: .example.com
+                          maxLength: 253
+                          pattern: ^[A-Za-z0-9.:][-A-Za-z0-9.:]*(/[0-9]{1,3})?$
+                          type: string
+                        maxItems: 64
+                        type: array
+                      url:
+                        description: The proxy's URL.
+                        example: https://s3.example.com:9000
+                        maxLength: 512
+                        pattern: >-
+                          ^https?://(\[[0-9a-fA-F:]+\]|[A-Za-z0-9][-A-Za-z0-9.]*)(:[0-9]{1,5})?(/[-A-Za-z0-9_./]*)?$
+                        type: string
+                    required:
+                    - url
+                    type: object
+                  resources:
+                    description: What a container may use.
+                    properties:
+                      limits:
+                        description: What may not be exceeded.
+                        properties:
+                          cpu:
+                            anyOf:
+                            - type: integer
+                            - type: string
+                            description: Processor cores, such as `500m`.
+                            example: 500m
+                            maxLength: 24
+                            minimum: 0
+                            pattern: ^[0-9]{1,15}(\.[0-9]{1,6})?(m|k|M|G|T|Ki|Mi|Gi|Ti)?$
+                            x-kubernetes-int-or-string: true
+                          ephemeral-storage:
+                            anyOf:
+                            - type: integer
+                            - type: string
+                            description: Space on the node, for logs.
+                            example: 10Gi
+                            maxLength: 24
+                            minimum: 0
+                            pattern: ^[0-9]{1,15}(\.[0-9]{1,6})?(m|k|M|G|T|Ki|Mi|Gi|Ti)?$
+                            x-kubernetes-int-or-string: true
+                          memory:
+                            anyOf:
+                            - type: integer
+                            - type: string
+                            description: Memory, such as `1Gi`.
+                            example: 10Gi
+                            maxLength: 24
+                            minimum: 0
+                            pattern: ^[0-9]{1,15}(\.[0-9]{1,6})?(m|k|M|G|T|Ki|Mi|Gi|Ti)?$
+                            x-kubernetes-int-or-string: true
+                        type: object
+                      requests:
+                        description: What is reserved.
+                        properties:
+                          cpu:
+                            anyOf:
+                            - type: integer
+                            - type: string
+                            description: Processor cores, such as `500m`.
+                            example: 500m
+                            maxLength: 24
+                            minimum: 0
+                            pattern: ^[0-9]{1,15}(\.[0-9]{1,6})?(m|k|M|G|T|Ki|Mi|Gi|Ti)?$
+                            x-kubernetes-int-or-string: true
+                          ephemeral-storage:
+                            anyOf:
+                            - type: integer
+                            - type: string
+                            description: Space on the node, for logs.
+                            example: 10Gi
+                            maxLength: 24
+                            minimum: 0
+                            pattern: ^[0-9]{1,15}(\.[0-9]{1,6})?(m|k|M|G|T|Ki|Mi|Gi|Ti)?$
+                            x-kubernetes-int-or-string: true
+                          memory:
+                            anyOf:
+                            - type: integer
+                            - type: string
+                            description: Memory, such as `1Gi`.
+                            example: 10Gi
+                            maxLength: 24
+                            minimum: 0
+                            pattern: ^[0-9]{1,15}(\.[0-9]{1,6})?(m|k|M|G|T|Ki|Mi|Gi|Ti)?$
+                            x-kubernetes-int-or-string: true
+                        type: object
+                    type: object
+                  tolerations:
+                    description: >-
+                      Taints that the pods tolerate. A Job that writes a member's volume has the
+                      members' tolerations.
+                    items:
+                      description: A Kubernetes toleration.
+                      properties:
+                        effect:
+                          description: NoSchedule, PreferNoSchedule or NoExecute. None matches all three.
+                          example: NoSchedule
+                          maxLength: 16
+                          pattern: ^(NoSchedule|PreferNoSchedule|NoExecute)$
+                          type: string
+                        key:
+                          description: The taint's key. None, with the operator Exists, matches every taint.
+                          example: example.com/team
+                          maxLength: 317
+                          pattern: >-
+                            ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$
+                          type: string
+                        operator:
+                          description: Equal (the default) or Exists.
+                          example: Equal
+                          maxLength: 6
+                          pattern: ^(Equal|Exists)$
+                          type: string
+                        tolerationSeconds:
+                          description: How long a NoExecute taint is tolerated.
+                          format: int32
+                          maximum: 2000000000
+                          minimum: 0
+                          type: integer
+                        value:
+                          description: The taint's value.
+                          example: worker
+                          maxLength: 63
+                          pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?)?$
+                          type: string
+                      type: object
+                    maxItems: 32
+                    type: array
+                type: object
+                x-kubernetes-validations:
+                - fieldPath: .priorityClassName
+                  message: must not be a system-* class
+                  rule: "!has(self.priorityClassName) || !self.priorityClassName.startsWith('system-')"
               paused:
                 default: false
                 description: Change nothing, but go on reporting.
@@ -399,6 +654,14 @@ spec:
                       type: object
                     maxItems: 8
                     type: array
+                  labels:
+                    additionalProperties:
+                      example: worker
+                      maxLength: 63
+                      pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?)?$
+                      type: string
+                    description: More labels of the pods. Those under `tapestry.io/` are ignored.
+                    type: object
                   nodeSelector:
                     additionalProperties:
                       example: worker
@@ -452,6 +715,12 @@ spec:
                       type: object
                     maxItems: 32
                     type: array
+                  user:
+                    description: "Whom the pods run as: the user 65532 (Fixed), or one that the platform gives them, as OpenShift does (Assigned). The default is the installation's on the host, and Fixed on a bound cluster."
+                    enum:
+                    - Fixed
+                    - Assigned
+                    type: string
                 type: object
                 x-kubernetes-validations:
                 - fieldPath: .priorityClassName
@@ -465,7 +734,7 @@ spec:
                 pattern: ^[a-z0-9][-a-z0-9._:/]*$
                 type: string
               resources:
-                description: What each member may use.
+                description: What a container may use.
                 properties:
                   limits:
                     description: What may not be exceeded.
@@ -555,6 +824,12 @@ spec:
                         default: true
                         description: Issue certificates from CAs that Tapestry makes. Fixed once set.
                         type: boolean
+                      caRotation:
+                        description: "What a change of the CA in `caSecret` begins: a rotation that goes through by itself (Automatic, the default), or one that waits for `switch` and `drop` (Staged)."
+                        enum:
+                        - Automatic
+                        - Staged
+                        type: string
                       caSecret:
                         description: "With `autoTLS` false: a Secret whose `tls.crt` and `tls.key` are the CA to issue server and client certificates from."
                         example: my-name
@@ -602,6 +877,17 @@ spec:
                       type: string
                     description: Annotations of the Service.
                     type: object
+                  externalHosts:
+                    description: >-
+                      The names or addresses at which clients outside reach the Service. The default
+                      is the load balancer's, or those of the nodes that members were first on.
+                    items:
+                      example: etcd.example.com
+                      maxLength: 253
+                      pattern: ^(\*\.)?[A-Za-z0-9:]([-A-Za-z0-9.:]*[A-Za-z0-9])?$
+                      type: string
+                    maxItems: 16
+                    type: array
                   loadBalancerSourceRanges:
                     description: The networks that a load balancer lets in.
                     items:
@@ -611,6 +897,12 @@ spec:
                       type: string
                     maxItems: 64
                     type: array
+                  nodePort:
+                    description: The port on every node. The default is Kubernetes' choice.
+                    format: int32
+                    maximum: 65535
+                    minimum: 1
+                    type: integer
                   type:
                     default: ClusterIP
                     description: The type of the Service.
@@ -624,6 +916,12 @@ spec:
                 - fieldPath: .loadBalancerSourceRanges
                   message: needs the type LoadBalancer
                   rule: "!has(self.loadBalancerSourceRanges) || size(self.loadBalancerSourceRanges) == 0 || self.type == 'LoadBalancer'"
+                - fieldPath: .nodePort
+                  message: needs the type NodePort or LoadBalancer
+                  rule: "!has(self.nodePort) || self.type != 'ClusterIP'"
+                - fieldPath: .externalHosts
+                  message: needs the type NodePort or LoadBalancer
+                  rule: "!has(self.externalHosts) || self.type != 'ClusterIP'"
               size:
                 default: 3
                 description: "The number of voting members: 1, 3, 5, 7 or 9."
@@ -744,6 +1042,21 @@ spec:
                 items:
                   type: string
                 type: array
+              caRotation:
+                description: A rotation of the CAs that is under way.
+                properties:
+                  stage:
+                    description: >-
+                      Trusting, Trusted, Switching, Switched, Dropping or Recovering. Trusted and
+                      Switched wait for the next call. More may be added.
+                    type: string
+                  staged:
+                    description: Whether it stops again before its end.
+                    type: boolean
+                required:
+                - stage
+                - staged
+                type: object
               certificatesExpireAt:
                 description: When the current certificates end.
                 format: date-time
@@ -1151,6 +1464,186 @@ spec:
                 required:
                 - bucket
                 type: object
+              jobs:
+                description: How Jobs run. What is not set is as `pod` has it.
+                properties:
+                  annotations:
+                    additionalProperties:
+                      type: string
+                    description: Annotations of the pods, besides those in `pod`.
+                    type: object
+                  labels:
+                    additionalProperties:
+                      example: worker
+                      maxLength: 63
+                      pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?)?$
+                      type: string
+                    description: Labels of the pods, besides those in `pod`.
+                    type: object
+                  nodeSelector:
+                    additionalProperties:
+                      example: worker
+                      maxLength: 63
+                      pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?)?$
+                      type: string
+                    description: >-
+                      Run only on nodes with these labels. A Job that writes a member's volume runs
+                      where members may.
+                    type: object
+                  priorityClassName:
+                    description: Any PriorityClass but `system-*`.
+                    example: my-name
+                    maxLength: 253
+                    pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                    type: string
+                  proxy:
+                    description: >-
+                      The HTTP proxy through which object storage is reached. etcd is always reached
+                      directly.
+                    properties:
+                      credentialsSecret:
+                        description: A Secret with the `username` and `password` that the proxy asks for.
+                        example: my-name
+                        maxLength: 253
+                        pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                        type: string
+                      noProxy:
+                        description: The domains, addresses and networks that are reached directly.
+                        items:
+                          example: .example.com
+                          maxLength: 253
+                          pattern: ^[A-Za-z0-9.:][-A-Za-z0-9.:]*(/[0-9]{1,3})?$
+                          type: string
+                        maxItems: 64
+                        type: array
+                      url:
+                        description: The proxy's URL.
+                        example: https://s3.example.com:9000
+                        maxLength: 512
+                        pattern: >-
+                          ^https?://(\[[0-9a-fA-F:]+\]|[A-Za-z0-9][-A-Za-z0-9.]*)(:[0-9]{1,5})?(/[-A-Za-z0-9_./]*)?$
+                        type: string
+                    required:
+                    - url
+                    type: object
+                  resources:
+                    description: What a container may use.
+                    properties:
+                      limits:
+                        description: What may not be exceeded.
+                        properties:
+                          cpu:
+                            anyOf:
+                            - type: integer
+                            - type: string
+                            description: Processor cores, such as `500m`.
+                            example: 500m
+                            maxLength: 24
+                            minimum: 0
+                            pattern: ^[0-9]{1,15}(\.[0-9]{1,6})?(m|k|M|G|T|Ki|Mi|Gi|Ti)?$
+                            x-kubernetes-int-or-string: true
+                          ephemeral-storage:
+                            anyOf:
+                            - type: integer
+                            - type: string
+                            description: Space on the node, for logs.
+                            example: 10Gi
+                            maxLength: 24
+                            minimum: 0
+                            pattern: ^[0-9]{1,15}(\.[0-9]{1,6})?(m|k|M|G|T|Ki|Mi|Gi|Ti)?$
+                            x-kubernetes-int-or-string: true
+                          memory:
+                            anyOf:
+                            - type: integer
+                            - type: string
+                            description: Memory, such as `1Gi`.
+                            example: 10Gi
+                            maxLength: 24
+                            minimum: 0
+                            pattern: ^[0-9]{1,15}(\.[0-9]{1,6})?(m|k|M|G|T|Ki|Mi|Gi|Ti)?$
+                            x-kubernetes-int-or-string: true
+                        type: object
+                      requests:
+                        description: What is reserved.
+                        properties:
+                          cpu:
+                            anyOf:
+                            - type: integer
+                            - type: string
+                            description: Processor cores, such as `500m`.
+                            example: 500m
+                            maxLength: 24
+                            minimum: 0
+                            pattern: ^[0-9]{1,15}(\.[0-9]{1,6})?(m|k|M|G|T|Ki|Mi|Gi|Ti)?$
+                            x-kubernetes-int-or-string: true
+                          ephemeral-storage:
+                            anyOf:
+                            - type: integer
+                            - type: string
+                            description: Space on the node, for logs.
+                            example: 10Gi
+                            maxLength: 24
+                            minimum: 0
+                            pattern: ^[0-9]{1,15}(\.[0-9]{1,6})?(m|k|M|G|T|Ki|Mi|Gi|Ti)?$
+                            x-kubernetes-int-or-string: true
+                          memory:
+                            anyOf:
+                            - type: integer
+                            - type: string
+                            description: Memory, such as `1Gi`.
+                            example: 10Gi
+                            maxLength: 24
+                            minimum: 0
+                            pattern: ^[0-9]{1,15}(\.[0-9]{1,6})?(m|k|M|G|T|Ki|Mi|Gi|Ti)?$
+                            x-kubernetes-int-or-string: true
+                        type: object
+                    type: object
+                  tolerations:
+                    description: >-
+                      Taints that the pods tolerate. A Job that writes a member's volume has the
+                      members' tolerations.
+                    items:
+                      description: A Kubernetes toleration.
+                      properties:
+                        effect:
+                          description: NoSchedule, PreferNoSchedule or NoExecute. None matches all three.
+                          example: NoSchedule
+                          maxLength: 16
+                          pattern: ^(NoSchedule|PreferNoSchedule|NoExecute)$
+                          type: string
+                        key:
+                          description: The taint's key. None, with the operator Exists, matches every taint.
+                          example: example.com/team
+                          maxLength: 317
+                          pattern: >-
+                            ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$
+                          type: string
+                        operator:
+                          description: Equal (the default) or Exists.
+                          example: Equal
+                          maxLength: 6
+                          pattern: ^(Equal|Exists)$
+                          type: string
+                        tolerationSeconds:
+                          description: How long a NoExecute taint is tolerated.
+                          format: int32
+                          maximum: 2000000000
+                          minimum: 0
+                          type: integer
+                        value:
+                          description: The taint's value.
+                          example: worker
+                          maxLength: 63
+                          pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?)?$
+                          type: string
+                      type: object
+                    maxItems: 32
+                    type: array
+                type: object
+                x-kubernetes-validations:
+                - fieldPath: .priorityClassName
+                  message: must not be a system-* class
+                  rule: "!has(self.priorityClassName) || !self.priorityClassName.startsWith('system-')"
               local:
                 description: A volume in the same namespace.
                 properties:
@@ -1190,6 +1683,12 @@ spec:
               s3:
                 description: A bucket of Amazon S3, or of a store that speaks its protocol.
                 properties:
+                  addressing:
+                    description: "Where a request names the bucket: in its path, or in its host name. The default is VirtualHost for Tencent COS and Alibaba OSS, and otherwise Path."
+                    enum:
+                    - Path
+                    - VirtualHost
+                    type: string
                   bucket:
                     description: The bucket. It must exist.
                     example: my-etcd-backups
@@ -1202,6 +1701,11 @@ spec:
                     maxLength: 253
                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                     type: string
+                  checksums:
+                    description: >-
+                      Send a SHA-256 with every upload. A bucket with Object Lock demands that, and
+                      some stores refuse it.
+                    type: boolean
                   credentialsSecret:
                     description: A Secret with `AWS_ACCESS_KEY_ID` and `AWS_SECRET_ACCESS_KEY`.
                     example: my-name
@@ -1303,6 +1807,182 @@ spec:
               clusterID:
                 description: etcd's ID of the cluster, in hex.
                 type: string
+              clusterJobs:
+                description: How Jobs run. What is not set is as `pod` has it.
+                properties:
+                  annotations:
+                    additionalProperties:
+                      type: string
+                    description: Annotations of the pods, besides those in `pod`.
+                    type: object
+                  labels:
+                    additionalProperties:
+                      example: worker
+                      maxLength: 63
+                      pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?)?$
+                      type: string
+                    description: Labels of the pods, besides those in `pod`.
+                    type: object
+                  nodeSelector:
+                    additionalProperties:
+                      example: worker
+                      maxLength: 63
+                      pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?)?$
+                      type: string
+                    description: >-
+                      Run only on nodes with these labels. A Job that writes a member's volume runs
+                      where members may.
+                    type: object
+                  priorityClassName:
+                    description: Any PriorityClass but `system-*`.
+                    example: my-name
+                    maxLength: 253
+                    pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                    type: string
+                  proxy:
+                    description: >-
+                      The HTTP proxy through which object storage is reached. etcd is always reached
+                      directly.
+                    properties:
+                      credentialsSecret:
+                        description: A Secret with the `username` and `password` that the proxy asks for.
+                        example: my-name
+                        maxLength: 253
+                        pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                        type: string
+                      noProxy:
+                        description: The domains, addresses and networks that are reached directly.
+                        items:
+                          example: .example.com
+                          maxLength: 253
+                          pattern: ^[A-Za-z0-9.:][-A-Za-z0-9.:]*(/[0-9]{1,3})?$
+                          type: string
+                        maxItems: 64
+                        type: array
+                      url:
+                        description: The proxy's URL.
+                        example: https://s3.example.com:9000
+                        maxLength: 512
+                        pattern: >-
+                          ^https?://(\[[0-9a-fA-F:]+\]|[A-Za-z0-9][-A-Za-z0-9.]*)(:[0-9]{1,5})?(/[-A-Za-z0-9_./]*)?$
+                        type: string
+                    required:
+                    - url
+                    type: object
+                  resources:
+                    description: What a container may use.
+                    properties:
+                      limits:
+                        description: What may not be exceeded.
+                        properties:
+                          cpu:
+                            anyOf:
+                            - type: integer
+                            - type: string
+                            description: Processor cores, such as `500m`.
+                            example: 500m
+                            maxLength: 24
+                            minimum: 0
+                            pattern: ^[0-9]{1,15}(\.[0-9]{1,6})?(m|k|M|G|T|Ki|Mi|Gi|Ti)?$
+                            x-kubernetes-int-or-string: true
+                          ephemeral-storage:
+                            anyOf:
+                            - type: integer
+                            - type: string
+                            description: Space on the node, for logs.
+                            example: 10Gi
+                            maxLength: 24
+                            minimum: 0
+                            pattern: ^[0-9]{1,15}(\.[0-9]{1,6})?(m|k|M|G|T|Ki|Mi|Gi|Ti)?$
+                            x-kubernetes-int-or-string: true
+                          memory:
+                            anyOf:
+                            - type: integer
+                            - type: string
+                            description: Memory, such as `1Gi`.
+                            example: 10Gi
+                            maxLength: 24
+                            minimum: 0
+                            pattern: ^[0-9]{1,15}(\.[0-9]{1,6})?(m|k|M|G|T|Ki|Mi|Gi|Ti)?$
+                            x-kubernetes-int-or-string: true
+                        type: object
+                      requests:
+                        description: What is reserved.
+                        properties:
+                          cpu:
+                            anyOf:
+                            - type: integer
+                            - type: string
+                            description: Processor cores, such as `500m`.
+                            example: 500m
+                            maxLength: 24
+                            minimum: 0
+                            pattern: ^[0-9]{1,15}(\.[0-9]{1,6})?(m|k|M|G|T|Ki|Mi|Gi|Ti)?$
+                            x-kubernetes-int-or-string: true
+                          ephemeral-storage:
+                            anyOf:
+                            - type: integer
+                            - type: string
+                            description: Space on the node, for logs.
+                            example: 10Gi
+                            maxLength: 24
+                            minimum: 0
+                            pattern: ^[0-9]{1,15}(\.[0-9]{1,6})?(m|k|M|G|T|Ki|Mi|Gi|Ti)?$
+                            x-kubernetes-int-or-string: true
+                          memory:
+                            anyOf:
+                            - type: integer
+                            - type: string
+                            description: Memory, such as `1Gi`.
+                            example: 10Gi
+                            maxLength: 24
+                            minimum: 0
+                            pattern: ^[0-9]{1,15}(\.[0-9]{1,6})?(m|k|M|G|T|Ki|Mi|Gi|Ti)?$
+                            x-kubernetes-int-or-string: true
+                        type: object
+                    type: object
+                  tolerations:
+                    description: >-
+                      Taints that the pods tolerate. A Job that writes a member's volume has the
+                      members' tolerations.
+                    items:
+                      description: A Kubernetes toleration.
+                      properties:
+                        effect:
+                          description: NoSchedule, PreferNoSchedule or NoExecute. None matches all three.
+                          example: NoSchedule
+                          maxLength: 16
+                          pattern: ^(NoSchedule|PreferNoSchedule|NoExecute)$
+                          type: string
+                        key:
+                          description: The taint's key. None, with the operator Exists, matches every taint.
+                          example: example.com/team
+                          maxLength: 317
+                          pattern: >-
+                            ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$
+                          type: string
+                        operator:
+                          description: Equal (the default) or Exists.
+                          example: Equal
+                          maxLength: 6
+                          pattern: ^(Equal|Exists)$
+                          type: string
+                        tolerationSeconds:
+                          description: How long a NoExecute taint is tolerated.
+                          format: int32
+                          maximum: 2000000000
+                          minimum: 0
+                          type: integer
+                        value:
+                          description: The taint's value.
+                          example: worker
+                          maxLength: 63
+                          pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?)?$
+                          type: string
+                      type: object
+                    maxItems: 32
+                    type: array
+                type: object
               completionTime:
                 description: When it ended.
                 format: date-time
@@ -1429,6 +2109,12 @@ spec:
                   s3:
                     description: A bucket of Amazon S3, or of a store that speaks its protocol.
                     properties:
+                      addressing:
+                        description: "Where a request names the bucket: in its path, or in its host name. The default is VirtualHost for Tencent COS and Alibaba OSS, and otherwise Path."
+                        enum:
+                        - Path
+                        - VirtualHost
+                        type: string
                       bucket:
                         description: The bucket. It must exist.
                         example: my-etcd-backups
@@ -1441,6 +2127,11 @@ spec:
                         maxLength: 253
                         pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                         type: string
+                      checksums:
+                        description: >-
+                          Send a SHA-256 with every upload. A bucket with Object Lock demands that, and
+                          some stores refuse it.
+                        type: boolean
                       credentialsSecret:
                         description: A Secret with `AWS_ACCESS_KEY_ID` and `AWS_SECRET_ACCESS_KEY`.
                         example: my-name
@@ -1638,7 +2329,7 @@ spec:
                 pattern: ^[a-z]([-a-z0-9]*[a-z0-9])?$
                 type: string
               clusterTemplate:
-                description: "For New: the spec of the cluster."
+                description: "For New: the spec of the cluster. With none, it has the defaults, and the etcd version of the backup."
                 properties:
                   compaction:
                     default:
@@ -1689,6 +2380,186 @@ spec:
                           ^([0-9]{1,4}d([0-9]{1,5}h)?([0-9]{1,5}m)?([0-9]{1,6}s)?|[0-9]{1,5}h([0-9]{1,5}m)?([0-9]{1,6}s)?|[0-9]{1,5}m([0-9]{1,6}s)?|[0-9]{1,6}s)$
                         type: string
                     type: object
+                  jobs:
+                    description: How Jobs run. What is not set is as `pod` has it.
+                    properties:
+                      annotations:
+                        additionalProperties:
+                          type: string
+                        description: Annotations of the pods, besides those in `pod`.
+                        type: object
+                      labels:
+                        additionalProperties:
+                          example: worker
+                          maxLength: 63
+                          pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?)?$
+                          type: string
+                        description: Labels of the pods, besides those in `pod`.
+                        type: object
+                      nodeSelector:
+                        additionalProperties:
+                          example: worker
+                          maxLength: 63
+                          pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?)?$
+                          type: string
+                        description: >-
+                          Run only on nodes with these labels. A Job that writes a member's volume runs
+                          where members may.
+                        type: object
+                      priorityClassName:
+                        description: Any PriorityClass but `system-*`.
+                        example: my-name
+                        maxLength: 253
+                        pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                        type: string
+                      proxy:
+                        description: >-
+                          The HTTP proxy through which object storage is reached. etcd is always reached
+                          directly.
+                        properties:
+                          credentialsSecret:
+                            description: A Secret with the `username` and `password` that the proxy asks for.
+                            example: my-name
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                            type: string
+                          noProxy:
+                            description: The domains, addresses and networks that are reached directly.
+                            items:
+                              example: .example.com
+                              maxLength: 253
+                              pattern: ^[A-Za-z0-9.:][-A-Za-z0-9.:]*(/[0-9]{1,3})?$
+                              type: string
+                            maxItems: 64
+                            type: array
+                          url:
+                            description: The proxy's URL.
+                            example: https://s3.example.com:9000
+                            maxLength: 512
+                            pattern: >-
+                              ^https?://(\[[0-9a-fA-F:]+\]|[A-Za-z0-9][-A-Za-z0-9.]*)(:[0-9]{1,5})?(/[-A-Za-z0-9_./]*)?$
+                            type: string
+                        required:
+                        - url
+                        type: object
+                      resources:
+                        description: What a container may use.
+                        properties:
+                          limits:
+                            description: What may not be exceeded.
+                            properties:
+                              cpu:
+                                anyOf:
+                                - type: integer
+                                - type: string
+                                description: Processor cores, such as `500m`.
+                                example: 500m
+                                maxLength: 24
+                                minimum: 0
+                                pattern: ^[0-9]{1,15}(\.[0-9]{1,6})?(m|k|M|G|T|Ki|Mi|Gi|Ti)?$
+                                x-kubernetes-int-or-string: true
+                              ephemeral-storage:
+                                anyOf:
+                                - type: integer
+                                - type: string
+                                description: Space on the node, for logs.
+                                example: 10Gi
+                                maxLength: 24
+                                minimum: 0
+                                pattern: ^[0-9]{1,15}(\.[0-9]{1,6})?(m|k|M|G|T|Ki|Mi|Gi|Ti)?$
+                                x-kubernetes-int-or-string: true
+                              memory:
+                                anyOf:
+                                - type: integer
+                                - type: string
+                                description: Memory, such as `1Gi`.
+                                example: 10Gi
+                                maxLength: 24
+                                minimum: 0
+                                pattern: ^[0-9]{1,15}(\.[0-9]{1,6})?(m|k|M|G|T|Ki|Mi|Gi|Ti)?$
+                                x-kubernetes-int-or-string: true
+                            type: object
+                          requests:
+                            description: What is reserved.
+                            properties:
+                              cpu:
+                                anyOf:
+                                - type: integer
+                                - type: string
+                                description: Processor cores, such as `500m`.
+                                example: 500m
+                                maxLength: 24
+                                minimum: 0
+                                pattern: ^[0-9]{1,15}(\.[0-9]{1,6})?(m|k|M|G|T|Ki|Mi|Gi|Ti)?$
+                                x-kubernetes-int-or-string: true
+                              ephemeral-storage:
+                                anyOf:
+                                - type: integer
+                                - type: string
+                                description: Space on the node, for logs.
+                                example: 10Gi
+                                maxLength: 24
+                                minimum: 0
+                                pattern: ^[0-9]{1,15}(\.[0-9]{1,6})?(m|k|M|G|T|Ki|Mi|Gi|Ti)?$
+                                x-kubernetes-int-or-string: true
+                              memory:
+                                anyOf:
+                                - type: integer
+                                - type: string
+                                description: Memory, such as `1Gi`.
+                                example: 10Gi
+                                maxLength: 24
+                                minimum: 0
+                                pattern: ^[0-9]{1,15}(\.[0-9]{1,6})?(m|k|M|G|T|Ki|Mi|Gi|Ti)?$
+                                x-kubernetes-int-or-string: true
+                            type: object
+                        type: object
+                      tolerations:
+                        description: >-
+                          Taints that the pods tolerate. A Job that writes a member's volume has the
+                          members' tolerations.
+                        items:
+                          description: A Kubernetes toleration.
+                          properties:
+                            effect:
+                              description: NoSchedule, PreferNoSchedule or NoExecute. None matches all three.
+                              example: NoSchedule
+                              maxLength: 16
+                              pattern: ^(NoSchedule|PreferNoSchedule|NoExecute)$
+                              type: string
+                            key:
+                              description: The taint's key. None, with the operator Exists, matches every taint.
+                              example: example.com/team
+                              maxLength: 317
+                              pattern: >-
+                                ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$
+                              type: string
+                            operator:
+                              description: Equal (the default) or Exists.
+                              example: Equal
+                              maxLength: 6
+                              pattern: ^(Equal|Exists)$
+                              type: string
+                            tolerationSeconds:
+                              description: How long a NoExecute taint is tolerated.
+                              format: int32
+                              maximum: 2000000000
+                              minimum: 0
+                              type: integer
+                            value:
+                              description: The taint's value.
+                              example: worker
+                              maxLength: 63
+                              pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?)?$
+                              type: string
+                          type: object
+                        maxItems: 32
+                        type: array
+                    type: object
+                    x-kubernetes-validations:
+                    - fieldPath: .priorityClassName
+                      message: must not be a system-* class
+                      rule: "!has(self.priorityClassName) || !self.priorityClassName.startsWith('system-')"
                   paused:
                     default: false
                     description: Change nothing, but go on reporting.
@@ -1740,6 +2611,14 @@ spec:
                           type: object
                         maxItems: 8
                         type: array
+                      labels:
+                        additionalProperties:
+                          example: worker
+                          maxLength: 63
+                          pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?)?$
+                          type: string
+                        description: More labels of the pods. Those under `tapestry.io/` are ignored.
+                        type: object
                       nodeSelector:
                         additionalProperties:
                           example: worker
@@ -1793,6 +2672,12 @@ spec:
                           type: object
                         maxItems: 32
                         type: array
+                      user:
+                        description: "Whom the pods run as: the user 65532 (Fixed), or one that the platform gives them, as OpenShift does (Assigned). The default is the installation's on the host, and Fixed on a bound cluster."
+                        enum:
+                        - Fixed
+                        - Assigned
+                        type: string
                     type: object
                     x-kubernetes-validations:
                     - fieldPath: .priorityClassName
@@ -1806,7 +2691,7 @@ spec:
                     pattern: ^[a-z0-9][-a-z0-9._:/]*$
                     type: string
                   resources:
-                    description: What each member may use.
+                    description: What a container may use.
                     properties:
                       limits:
                         description: What may not be exceeded.
@@ -1896,6 +2781,12 @@ spec:
                             default: true
                             description: Issue certificates from CAs that Tapestry makes. Fixed once set.
                             type: boolean
+                          caRotation:
+                            description: "What a change of the CA in `caSecret` begins: a rotation that goes through by itself (Automatic, the default), or one that waits for `switch` and `drop` (Staged)."
+                            enum:
+                            - Automatic
+                            - Staged
+                            type: string
                           caSecret:
                             description: "With `autoTLS` false: a Secret whose `tls.crt` and `tls.key` are the CA to issue server and client certificates from."
                             example: my-name
@@ -1943,6 +2834,17 @@ spec:
                           type: string
                         description: Annotations of the Service.
                         type: object
+                      externalHosts:
+                        description: >-
+                          The names or addresses at which clients outside reach the Service. The default
+                          is the load balancer's, or those of the nodes that members were first on.
+                        items:
+                          example: etcd.example.com
+                          maxLength: 253
+                          pattern: ^(\*\.)?[A-Za-z0-9:]([-A-Za-z0-9.:]*[A-Za-z0-9])?$
+                          type: string
+                        maxItems: 16
+                        type: array
                       loadBalancerSourceRanges:
                         description: The networks that a load balancer lets in.
                         items:
@@ -1952,6 +2854,12 @@ spec:
                           type: string
                         maxItems: 64
                         type: array
+                      nodePort:
+                        description: The port on every node. The default is Kubernetes' choice.
+                        format: int32
+                        maximum: 65535
+                        minimum: 1
+                        type: integer
                       type:
                         default: ClusterIP
                         description: The type of the Service.
@@ -1965,6 +2873,12 @@ spec:
                     - fieldPath: .loadBalancerSourceRanges
                       message: needs the type LoadBalancer
                       rule: "!has(self.loadBalancerSourceRanges) || size(self.loadBalancerSourceRanges) == 0 || self.type == 'LoadBalancer'"
+                    - fieldPath: .nodePort
+                      message: needs the type NodePort or LoadBalancer
+                      rule: "!has(self.nodePort) || self.type != 'ClusterIP'"
+                    - fieldPath: .externalHosts
+                      message: needs the type NodePort or LoadBalancer
+                      rule: "!has(self.externalHosts) || self.type != 'ClusterIP'"
                   size:
                     default: 3
                     description: "The number of voting members: 1, 3, 5, 7 or 9."
@@ -2154,6 +3068,12 @@ spec:
                   s3:
                     description: A bucket of Amazon S3, or of a store that speaks its protocol.
                     properties:
+                      addressing:
+                        description: "Where a request names the bucket: in its path, or in its host name. The default is VirtualHost for Tencent COS and Alibaba OSS, and otherwise Path."
+                        enum:
+                        - Path
+                        - VirtualHost
+                        type: string
                       bucket:
                         description: The bucket. It must exist.
                         example: my-etcd-backups
@@ -2166,6 +3086,11 @@ spec:
                         maxLength: 253
                         pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                         type: string
+                      checksums:
+                        description: >-
+                          Send a SHA-256 with every upload. A bucket with Object Lock demands that, and
+                          some stores refuse it.
+                        type: boolean
                       credentialsSecret:
                         description: A Secret with `AWS_ACCESS_KEY_ID` and `AWS_SECRET_ACCESS_KEY`.
                         example: my-name
@@ -2226,6 +3151,9 @@ spec:
                 - New
                 - Replace
                 type: string
+              skipHashCheck:
+                description: "With `location`: take a file that does not end with its checksum, such as a copy of a member's `snap/db`."
+                type: boolean
             required:
             - clusterName
             - restoreType
@@ -2238,6 +3166,9 @@ spec:
             - fieldPath: .clusterTemplate
               message: is only for the restoreType New
               rule: "!has(self.clusterTemplate) || self.restoreType == 'New'"
+            - fieldPath: .skipHashCheck
+              message: is only for a location
+              rule: "!has(self.skipHashCheck) || !self.skipHashCheck || has(self.location)"
           status:
             description: What became of a restore.
             properties:
@@ -2344,6 +3275,9 @@ spec:
                   clusterID:
                     description: etcd's ID of the cluster that was backed up.
                     type: string
+                  etcdVersion:
+                    description: The version of etcd that wrote the data, where that is known beforehand.
+                    type: string
                   identitySecret:
                     description: The Secret with the age key.
                     type: string
@@ -2418,6 +3352,12 @@ spec:
                       s3:
                         description: A bucket of Amazon S3, or of a store that speaks its protocol.
                         properties:
+                          addressing:
+                            description: "Where a request names the bucket: in its path, or in its host name. The default is VirtualHost for Tencent COS and Alibaba OSS, and otherwise Path."
+                            enum:
+                            - Path
+                            - VirtualHost
+                            type: string
                           bucket:
                             description: The bucket. It must exist.
                             example: my-etcd-backups
@@ -2430,6 +3370,11 @@ spec:
                             maxLength: 253
                             pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                             type: string
+                          checksums:
+                            description: >-
+                              Send a SHA-256 with every upload. A bucket with Object Lock demands that, and
+                              some stores refuse it.
+                            type: boolean
                           credentialsSecret:
                             description: A Secret with `AWS_ACCESS_KEY_ID` and `AWS_SECRET_ACCESS_KEY`.
                             example: my-name
@@ -2479,6 +3424,9 @@ spec:
                   sha256:
                     description: The checksum that the object must have.
                     type: string
+                  skipHashCheck:
+                    description: Whether the object may lack the checksum that ends a snapshot.
+                    type: boolean
                 type: object
               startTime:
                 description: When the restore began.

@@ -98,11 +98,13 @@ pub enum CallErrorKind {
     /// Authentication is on, and the caller is no user of etcd's.
     Unauthenticated,
     PermissionDenied,
+    WrongPassword,
     Other,
 }
 
 /// etcd gives one gRPC code to many errors, so its own clients tell them apart by text too.
-const KNOWN_ERRORS: [(&str, CallErrorKind); 7] = [
+const KNOWN_ERRORS: [(&str, CallErrorKind); 8] = [
+    ("authentication failed", CallErrorKind::WrongPassword),
     ("has been compacted", CallErrorKind::AlreadyCompacted),
     ("unhealthy cluster", CallErrorKind::NotReady),
     ("in sync with leader", CallErrorKind::NotReady),

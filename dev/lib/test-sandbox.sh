@@ -11,8 +11,13 @@ start_test_sandbox() {
   trap stop_test_sandbox EXIT
   rm -rf "$LOGS"
   say "Starting the sandbox"
-  "$SANDBOX" up
-  "$SANDBOX" agent-image "$1"
+  restart_test_sandbox "${SANDBOX_MODE:-plain}"
+}
+
+# restart_test_sandbox MODE
+restart_test_sandbox() {
+  SANDBOX_MODE=$1 "$SANDBOX" up
+  "$SANDBOX" agent-image "$TAPESTRY_BIN"
 }
 
 inside() { "$SANDBOX" exec "$@" 9>&-; }

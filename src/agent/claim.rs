@@ -24,9 +24,9 @@ use tokio::{
 use super::{
     checksum::write_checked,
     error::Error,
-    folders,
+    fit, folders,
     member::{self, QUEUED_CHUNKS},
-    task::{COPY, SNAPSHOT, SOURCE},
+    task::{COPY, SNAPSHOT, SOURCE, Task},
     wal::member_was_removed,
 };
 use crate::dial::{self, CallErrorKind, Route};
@@ -40,13 +40,14 @@ fn source_folder() -> PathBuf {
     Path::new(SOURCE).join("data/member")
 }
 
-pub fn copy() -> Result<(), Error> {
+pub fn copy(task: &Task) -> Result<(), Error> {
     let member = source_folder();
     let has_data = member.join("snap/db").exists() && member.join("wal").exists();
     if !has_data {
         return Err(Error::EmptyClaim);
     }
 
+    fit::check(&member.join("snap/db"), task.target.as_ref())?;
     folders::clear_data_dir()?;
     folders::remove_if_present(COPY)?;
     if member_was_removed(&member.join("wal"))? {

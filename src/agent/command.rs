@@ -74,7 +74,7 @@ async fn perform(command: &Command) -> Result<Report, Error> {
         AgentStep::Snapshot => return upload(&task).await,
         AgentStep::Fetch => fetch(task).await?,
         AgentStep::Prune => write_once::prune(&ObjectStorage::open(&task)?, &task).await?,
-        AgentStep::Copy => claim::copy()?,
+        AgentStep::Copy => claim::copy(&task)?,
         AgentStep::Recover => claim::recover().await?,
     }
     Ok(Report::default())

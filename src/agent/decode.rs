@@ -14,6 +14,7 @@ use tokio::sync::mpsc;
 use super::{
     checksum::write_checked,
     error::{Damage, Error},
+    zip,
 };
 
 pub const BUFFER_BYTES: usize = 1 << 20;
@@ -27,7 +28,8 @@ const LONGEST_MAGIC: u64 = 8;
 
 type Reader<'a> = Box<dyn BufRead + 'a>;
 
-/// Writes the snapshot in `object` to `output`, and succeeds only if it is complete. It blocks.
+/// Writes the snapshot in `object` to `output`, and succeeds only if it is complete. All of it has
+/// been written even if only its checksum is missing. It blocks.
 /// `identity` is the text of an age identity file.
 pub fn decode(object: impl Read, identity: Option<&str>, output: impl Write) -> Result<(), Error> {
     let decrypted = decrypt(object, identity)?;
@@ -67,6 +69,10 @@ fn decompress(stream: Reader<'_>) -> Result<Reader<'_>, Error> {
         Ok(buffered(zstd::Decoder::with_buffer(reader)?))
     } else if head.starts_with(GZIP_MAGIC) {
         Ok(buffered(MultiGzDecoder::new(reader)))
+    } else if head.starts_with(zip::MAGIC) {
+        Ok(buffered(
+            zip::first_file(reader).map_err(Damage::Unreadable)?,
+        ))
     } else {
         Ok(reader)
     }
@@ -79,11 +85,13 @@ fn copy_checked(mut snapshot: impl BufRead, mut output: impl Write) -> Result<()
 
     copy(&mut snapshot, &mut output, sender)?;
 
+    output.flush().map_err(Error::WriteSnapshot)?;
+
     let is_complete = checker.join().unwrap_or(false);
     if !is_complete {
         return Err(Damage::NoChecksum.into());
     }
-    output.flush().map_err(Error::WriteSnapshot)
+    Ok(())
 }
 
 /// Copies the snapshot to both `output` and `checker`, whose channel it then closes.

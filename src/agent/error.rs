@@ -8,7 +8,10 @@ use std::{io, num::TryFromIntError, path::PathBuf};
 use tokio::{task::JoinError, time::error::Elapsed};
 
 use super::storage_failure::StorageFailure;
-use crate::dial::{CallError, ConnectError};
+use crate::{
+    dial::{CallError, ConnectError},
+    model::version::Version,
+};
 
 const CUT_SHORT: &str = "the snapshot stream was cut short";
 
@@ -31,6 +34,10 @@ pub enum Error {
     NoAwsIdentity,
     #[error("AWS_ACCESS_KEY_ID or AWS_SESSION_TOKEN has a character that no key has")]
     InvalidAwsKey,
+    #[error("the store's endpoint is not a URL")]
+    InvalidEndpoint,
+    #[error("the proxy's URL cannot be used")]
+    InvalidProxy,
     #[error("credentials.json is not a service account's key")]
     InvalidServiceAccountKey,
     #[error("caSecret holds no PEM certificate: {}", with_sources(.0))]
@@ -86,6 +93,9 @@ pub enum Error {
     #[error("the object is damaged: {0}")]
     Damaged(Damage),
 
+    #[error(transparent)]
+    Misfit(Misfit),
+
     // Files.
     #[error("cannot write the snapshot: {}", with_sources(.0))]
     WriteSnapshot(io::Error),
@@ -116,12 +126,34 @@ pub enum Error {
 pub enum Damage {
     #[error("its SHA-256 is not the one that was recorded")]
     Changed,
-    #[error("it does not end with its checksum; is it a whole file from `etcdctl snapshot save`?")]
+    #[error(
+        "it does not end with its checksum; is it a whole file from `etcdctl snapshot save`? A copy \
+         of a member's snap/db has none, and needs skipHashCheck"
+    )]
     NoChecksum,
+    #[error("it is not a whole database of etcd's")]
+    NotADatabase,
     #[error("{0}")]
     Unreadable(io::Error),
     #[error("{0}")]
     Undecryptable(age::DecryptError),
+}
+
+/// Why a sound snapshot cannot be restored into a cluster.
+#[derive(Debug, thiserror::Error)]
+pub enum Misfit {
+    #[error(
+        "the data is of etcd 3.{minor}, which {version} cannot read; give the cluster a version of 3.{minor}"
+    )]
+    TooNew { minor: u32, version: Version },
+    #[error(
+        "the data has etcd's authentication on, so Tapestry can reach it only in a cluster with TLS"
+    )]
+    NeedsTls,
+    #[error(
+        "the data ({data}) and etcd's log do not fit on a volume of {volume}; raise storage.size"
+    )]
+    TooLarge { data: String, volume: String },
 }
 
 impl From<io::Error> for Error {

@@ -6,6 +6,7 @@
 use std::{
     fs::File,
     io::{self, BufWriter, Read},
+    path::Path,
     thread,
     time::Duration,
 };
@@ -18,9 +19,10 @@ use tokio::{sync::mpsc, task::spawn_blocking};
 use tokio_util::io::{StreamReader, SyncIoBridge};
 
 use super::{
+    bolt::Database,
     decode::{BUFFER_BYTES, decode},
     error::{Damage, Error},
-    folders,
+    fit, folders,
     progress::ProgressLog,
     storage::ObjectStorage,
     task::{SNAPSHOT, Task},
@@ -38,7 +40,7 @@ pub async fn fetch(task: Task) -> Result<(), Error> {
 
     let (sender, receiver) = mpsc::channel(QUEUED_CHUNKS);
     let object = blocking_reader(receiver);
-    let identity = task.identity;
+    let identity = task.identity.clone();
     let decoder = spawn_blocking(move || decode_to_file(object, identity.as_deref()));
 
     let recorded_sha256 = task.sha256.as_deref();
@@ -49,7 +51,19 @@ pub async fn fetch(task: Task) -> Result<(), Error> {
     if recorded_sha256.is_some_and(|recorded| recorded != sha256) {
         return Err(Damage::Changed.into());
     }
-    decoded
+    match decoded {
+        Err(Error::Damaged(Damage::NoChecksum)) if task.skips_hash_check => check_bare_database()?,
+        decoded => decoded?,
+    }
+    fit::check(Path::new(SNAPSHOT), task.target.as_ref())
+}
+
+/// Without a checksum, all that can be told is that the file is a database, and has all its pages.
+fn check_bare_database() -> Result<(), Error> {
+    match Database::open(&File::open(SNAPSHOT)?) {
+        Some(_) => Ok(()),
+        None => Err(Damage::NotADatabase.into()),
+    }
 }
 
 fn blocking_reader(mut chunks: mpsc::Receiver<Bytes>) -> impl Read + Send + 'static {

@@ -4,6 +4,7 @@
 //! termination message. Memory use does not depend on the size of a snapshot, up to tens of
 //! gigabytes. The agent imports only `model` and `dial`; the controllers import only [`task`].
 
+mod bolt;
 mod checksum;
 mod claim;
 mod command;
@@ -12,6 +13,7 @@ mod decode;
 mod encode;
 mod error;
 mod fetch;
+mod fit;
 mod folders;
 mod manifest;
 mod member;
@@ -24,6 +26,7 @@ pub mod task;
 mod upload;
 mod wal;
 mod write_once;
+mod zip;
 
 pub use command::{Command, run};
 

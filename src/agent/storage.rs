@@ -6,16 +6,20 @@
 use std::{env, sync::Arc, time::Duration};
 
 use object_store::{
-    Certificate, ClientOptions, ObjectStore, ObjectStoreExt, aws::AmazonS3Builder,
-    gcp::GoogleCloudStorageBuilder, local::LocalFileSystem, path::Path,
+    Certificate, ClientOptions, ObjectStore, ObjectStoreExt,
+    aws::{AmazonS3Builder, Checksum},
+    gcp::GoogleCloudStorageBuilder,
+    local::LocalFileSystem,
+    path::Path,
 };
+use url::Url;
 
 use super::{
     conditional::CreateOnlyConnector,
     error::Error,
     retry::{self, RetryingConnector},
     storage_failure::StorageFailure,
-    task::{Keys, LOCAL_STORE, Task},
+    task::{Keys, LOCAL_STORE, ProxyAccess, Task},
 };
 use crate::model::storage::{Destination, GcsStorage, Location, S3Storage};
 
@@ -26,6 +30,9 @@ const AWS_IDENTITY_VARIABLES: [&str; 2] = [
     "AWS_WEB_IDENTITY_TOKEN_FILE",
     "AWS_CONTAINER_CREDENTIALS_FULL_URI",
 ];
+
+/// Where a pod gets its workload identity from. No proxy can reach those.
+const IDENTITY_SERVICES: [&str; 2] = ["169.254.0.0/16", "metadata.google.internal"];
 
 /// A client, with the paths of one stored snapshot and of its manifest.
 pub struct ObjectStorage {
@@ -90,13 +97,18 @@ fn s3_client(storage: &S3Storage, keys: &Keys) -> Result<Arc<dyn ObjectStore>, E
     if let Some(token) = &keys.session_token {
         builder = builder.with_token(token);
     }
-    if let Some(endpoint) = &storage.endpoint {
-        builder = builder.with_endpoint(endpoint.trim_end_matches('/'));
+    if storage.endpoint.is_some() {
+        let endpoint = storage.address().request_endpoint();
+        builder = builder.with_endpoint(endpoint.ok_or(Error::InvalidEndpoint)?);
+    }
+    if storage.checksums == Some(true) {
+        builder = builder.with_checksum_algorithm(Checksum::SHA256);
     }
 
     let client = builder
         .with_bucket_name(&storage.bucket)
         .with_region(storage.region.as_deref().unwrap_or(DEFAULT_S3_REGION))
+        .with_virtual_hosted_style_request(storage.address().uses_virtual_host())
         .with_disable_bulk_delete(true)
         .with_client_options(client_options(keys)?)
         .with_retry(retry::for_a_minute())
@@ -169,5 +181,25 @@ fn client_options(keys: &Keys) -> Result<ClientOptions, Error> {
             options = options.with_root_certificate(root);
         }
     }
+    if let Some(proxy) = &keys.proxy {
+        let direct = proxy
+            .no_proxy
+            .iter()
+            .map(String::as_str)
+            .chain(IDENTITY_SERVICES);
+        options = options
+            .with_proxy_url(proxy_url(proxy).ok_or(Error::InvalidProxy)?)
+            .with_proxy_excludes(Vec::from_iter(direct).join(","));
+    }
     Ok(options)
+}
+
+fn proxy_url(proxy: &ProxyAccess) -> Option<Url> {
+    let mut url = Url::parse(&proxy.url).ok()?;
+    if let Some((user, password)) = &proxy.login {
+        // The setters escape all else, and the client would take a percent sign for an escape.
+        url.set_username(&user.replace('%', "%25")).ok()?;
+        url.set_password(Some(&password.replace('%', "%25"))).ok()?;
+    }
+    Some(url)
 }

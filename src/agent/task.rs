@@ -43,9 +43,24 @@ pub struct Task {
     pub identity: Option<String>,
     /// What the fetched object's checksum must be.
     pub sha256: Option<String>,
+    /// The fetched file need not end with a checksum.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub skips_hash_check: bool,
+    /// The cluster that the data is for. A verification has none.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub target: Option<Target>,
     /// Prune no object that is older than this.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub written_since: Option<Timestamp>,
+}
+
+/// What decides whether a cluster can run on a snapshot.
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Target {
+    pub version: String,
+    pub has_tls: bool,
+    pub volume_bytes: i64,
 }
 
 /// The credentials for object storage.
@@ -61,6 +76,18 @@ pub struct Keys {
     pub workload_identity: bool,
     /// More certificates to trust, in PEM.
     pub ca: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub proxy: Option<ProxyAccess>,
+}
+
+/// The HTTP proxy on the way to object storage.
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct ProxyAccess {
+    pub url: String,
+    pub no_proxy: Vec<String>,
+    /// A user name and its password.
+    pub login: Option<(String, String)>,
 }
 
 /// The etcd member that a snapshot is taken from.

@@ -12,6 +12,7 @@ use super::error::ProbeError;
 use crate::{
     k8s::{
         client::{self, Fence},
+        client_key::is_key_of,
         host::Host,
     },
     model::{
@@ -38,6 +39,11 @@ impl ClusterConnection {
         let allow_insecure = host.policy.allow_insecure_kubeconfigs;
         let vetted = kubeconfig::vet(kubeconfig, spec.context.as_deref(), allow_insecure)?;
 
+        if let Some(pair) = &vetted.client_certificate
+            && !is_key_of(&pair.key, &pair.certificate)
+        {
+            return Err(ProbeError::UnusableKubeconfig);
+        }
         let Some(client) = build_client(&vetted.text, host.fence.clone()).await else {
             return Err(ProbeError::UnusableKubeconfig);
         };

@@ -18,7 +18,7 @@ use super::{
     error::Error,
     gauges,
     registry::{BindingRegistry, BoundClient},
-    synced,
+    synced::{self, ObservedMirror},
 };
 use crate::{
     k8s::{
@@ -33,9 +33,11 @@ use crate::{
     model::{
         binding::{ClusterBinding, ClusterBindingSpec, ClusterBindingStatus},
         cluster::EtcdClusterSpec,
+        condition::ConditionType,
         kind::{Key, Kind},
         labels,
         metadata::HasMetadata,
+        reason::Reason,
         status::now,
     },
 };
@@ -92,7 +94,13 @@ impl Bindings {
             self.queue.clone(),
             RECONCILE_DEADLINE,
         );
-        tokio::join!(watch_secrets, gauges::keep_updated(&self.host), reconcile);
+        let end_stranded_pods = mirror::stranded_pods::keep_ending(self.host.client.clone());
+        tokio::join!(
+            watch_secrets,
+            gauges::keep_updated(&self.host),
+            end_stranded_pods,
+            reconcile
+        );
     }
 
     fn wake(&self, binding: &str) {
@@ -131,6 +139,21 @@ impl Bindings {
         let patch = json!({"annotations": {RETRY_COUNT: count}});
         patch_metadata(&self.host, &binding.key(), &written, patch).await?;
         Ok(())
+    }
+
+    /// True once nothing is left of a mirror that has been turned off.
+    async fn remove_mirror(&self, binding: &ClusterBinding) -> kube::Result<bool> {
+        let synced = binding.status.common.condition(ConditionType::Synced);
+        let was_removed = synced.is_some_and(|synced| {
+            synced.reason == Reason::MirrorOff
+                && synced.observed_generation == Some(binding.generation())
+        });
+        if was_removed {
+            return Ok(true);
+        }
+        let removed =
+            mirror::remove_all(&self.host.client, binding.name(), self.mirror_concurrency).await?;
+        Ok(removed == 0)
     }
 
     /// The etcd clusters that run on the binding, or may, as `NAMESPACE/NAME`.
@@ -177,7 +200,13 @@ impl Controller for Bindings {
             }
         }
 
-        let mirror = self.registry.observe_mirror(binding);
+        let mirror = if binding.spec.is_mirrored() {
+            self.registry.observe_mirror(binding)
+        } else if self.remove_mirror(binding).await? {
+            ObservedMirror::TurnedOff
+        } else {
+            return Ok(Requeue::After(BETWEEN_CLEAN_UP_PASSES));
+        };
         synced::update_status(status, mirror, binding.generation(), now());
         Ok(attempt::requeue(status, &history, Timestamp::now()))
     }

@@ -227,7 +227,10 @@ impl BindingRegistry {
         });
         session.missing_rights = cluster.missing_rights.clone();
 
-        if cluster.missing_rights.is_some() || binding.is_terminating() {
+        if cluster.missing_rights.is_some()
+            || binding.is_terminating()
+            || !binding.spec.is_mirrored()
+        {
             session.mirror = None;
         } else if session.mirror.is_none() {
             session.mirror = Some(self.start_mirror(binding, cluster, client));
@@ -244,6 +247,7 @@ impl BindingRegistry {
             binding: binding.name().into(),
             cluster_id: cluster.identity.id.clone(),
             node_selector: binding.spec.node_selector.clone(),
+            settings: binding.spec.mirror.clone().unwrap_or_default(),
         };
         let queue = self.queue.clone();
         let key = binding.key();

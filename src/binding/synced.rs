@@ -7,7 +7,7 @@ use crate::{
     mirror::MirrorState,
     model::{
         binding::ClusterBindingStatus,
-        condition::ConditionType::{Connected, Synced},
+        condition::ConditionType::{Connected, HostAdvisory, Synced},
         reason::{Cause, Reason},
     },
 };
@@ -17,6 +17,8 @@ pub enum ObservedMirror {
     Started(MirrorState),
     MissingRights(Cause),
     NotConnected,
+    /// Its objects have been removed.
+    TurnedOff,
 }
 
 pub fn update_status(
@@ -37,6 +39,12 @@ pub fn update_status(
                 "the mirror is stopped, and nothing is removed from it, until the cluster answers";
             update.set(Synced, false, &Cause::new(Reason::NotConnected, message));
         }
+        ObservedMirror::TurnedOff => {
+            let cause = Cause::new(Reason::MirrorOff, "the mirror is turned off");
+            update.set(Synced, true, &cause).remove(HostAdvisory);
+            status.node_count = 0;
+            status.csi_node_count = 0;
+        }
         ObservedMirror::MissingRights(cause) => {
             update.set(Synced, false, &cause);
         }
@@ -49,6 +57,7 @@ pub fn update_status(
         ObservedMirror::Started(MirrorState::Running {
             nodes,
             csi_nodes,
+            pod_cidrs,
             error,
         }) => {
             let is_synced = error.is_none();
@@ -57,8 +66,17 @@ pub fn update_status(
                 Some(message) => Cause::new(Reason::MirrorFailed, message),
             };
             update.set(Synced, is_synced, &cause);
+            update.set_or_remove(HostAdvisory, pod_cidr_advisory(pod_cidrs).as_ref());
             status.node_count = nodes as i64;
             status.csi_node_count = csi_nodes as i64;
         }
     }
+}
+
+fn pod_cidr_advisory(taken: usize) -> Option<Cause> {
+    let message = format!(
+        "the host has given {taken} virtual Nodes a pod CIDR each, which its real nodes then lack; \
+         set mirror.maxNodes to what its range can spare"
+    );
+    (taken > 0).then(|| Cause::new(Reason::TakesPodCidrs, message))
 }

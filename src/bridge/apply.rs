@@ -14,7 +14,7 @@ use crate::{
         error::{NOT_FOUND, has_code},
         host::Host,
         namespace::ensure_namespace,
-        resource::DeleteReason,
+        resource::{DeleteReason, same_uid},
     },
     model::{
         kind::{Key, Kind},
@@ -48,7 +48,14 @@ pub async fn apply(
         }
         (SyncStep::Update, Some(observed)) => {
             let desired = render::resource(row, Some(observed), cipher)?;
-            replace(host, key, &desired).await?
+            if desired.data.get("type") == observed.data.get("type") {
+                replace(host, key, &desired).await?
+            } else {
+                // A Secret's type cannot be changed.
+                let api = host.api(key.kind, &key.namespace);
+                api.delete(&key.name, &same_uid(observed)).await?;
+                create(host, key, &render::resource(row, None, cipher)?).await?
+            }
         }
         (SyncStep::Delete, Some(observed)) if !observed.is_delete_requested() => {
             delete(host, row, observed).await?;

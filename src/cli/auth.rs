@@ -56,12 +56,13 @@ fn oidc(settings: &Settings) -> anyhow::Result<Option<Oidc>> {
     let audience = audience
         .context("TAPESTRY_OIDC_ISSUER needs TAPESTRY_OIDC_AUDIENCE or TAPESTRY_OIDC_CLIENT_ID")?;
 
+    let role_maps = settings.role_map.iter();
     let oidc = Oidc::new(OidcSettings {
         issuer: issuer.clone(),
         audience: audience.clone(),
         client_id: client_id.cloned(),
         groups_claim: settings.oidc_groups_claim.clone(),
-        role_map: settings.role_map.clone(),
+        role_map: role_maps.flat_map(|map| map.0.clone()).collect(),
     })?;
     Ok(Some(oidc))
 }

@@ -3,7 +3,9 @@
 mod arguments;
 mod auth;
 mod database;
+mod listen;
 mod parse;
+mod role_map;
 mod serve;
 mod settings;
 mod workers;
@@ -17,13 +19,13 @@ use self::arguments::CliCommand;
 use crate::{
     agent,
     api::openapi,
+    k8s,
     model::{crd, policy::Policy},
 };
 
 pub fn run() -> anyhow::Result<()> {
     // This fails only if a provider is installed already.
-    let provider = rustls::crypto::aws_lc_rs::default_provider();
-    provider.install_default().ok();
+    k8s::client_key::provider().install_default().ok();
 
     match arguments::parse_or_exit() {
         CliCommand::Serve(settings) => Runtime::new()?.block_on(serve::run(*settings)),

@@ -5,24 +5,12 @@ use http::HeaderValue;
 use jiff::SignedDuration;
 use url::Url;
 
-use crate::{
-    api::auth::Role,
-    model::{
-        text::{DURATION, Form, NAMESPACE, REPOSITORY},
-        units,
-        version::Version,
-    },
+use crate::model::{
+    pod::PodUser,
+    text::{DURATION, Form, NAMESPACE, REPOSITORY},
+    units,
+    version::Version,
 };
-
-/// One `GROUP=ROLE` entry.
-pub fn role_mapping(entry: &str) -> Result<(String, Role), String> {
-    let Some((group, role)) = entry.rsplit_once('=') else {
-        return Err("TAPESTRY_ROLE_MAP takes GROUP=ROLE entries".into());
-    };
-    let role = role.trim().parse::<Role>();
-    let role = role.map_err(|error| error.to_string())?;
-    Ok((group.trim().into(), role))
-}
 
 /// A URL's origin, as a browser sends it.
 pub fn origin(text: &str) -> Result<HeaderValue, &'static str> {
@@ -61,6 +49,14 @@ pub fn etcd_version(text: &str) -> Result<Version, String> {
     match version.refusal() {
         Some(refusal) => Err(refusal),
         None => Ok(version),
+    }
+}
+
+pub fn pod_user(text: &str) -> Result<PodUser, &'static str> {
+    match text.trim().to_lowercase().as_str() {
+        "fixed" => Ok(PodUser::Fixed),
+        "assigned" => Ok(PodUser::Assigned),
+        _ => Err("TAPESTRY_POD_USER is fixed or assigned"),
     }
 }
 

@@ -10,11 +10,14 @@ use clap::{ArgAction, Args, ValueEnum, value_parser};
 use http::HeaderValue;
 use jiff::SignedDuration;
 
-use super::parse;
+use super::{
+    parse,
+    role_map::{self, RoleMap},
+};
 use crate::{
-    api::auth::Role,
     dial::Dial,
     model::{
+        pod::PodUser,
         policy::{DEFAULT_ETCD_VERSION, OFFICIAL_REPOSITORIES, Policy},
         version::Version,
     },
@@ -61,6 +64,10 @@ pub struct Settings {
     /// The Postgres database, as postgres://USER:PASSWORD@HOST/NAME
     #[arg(long, env = "DATABASE_URL", hide_env_values = true)]
     pub database_url: Option<String>,
+
+    /// A way to the same database that can LISTEN, if DATABASE_URL is a transaction pooler's
+    #[arg(long, env = "TAPESTRY_DATABASE_LISTEN_URL", hide_env_values = true)]
+    pub database_listen_url: Option<String>,
 
     /// The most connections to Postgres, besides one that listens
     #[arg(
@@ -116,13 +123,8 @@ pub struct Settings {
     pub oidc_groups_claim: String,
 
     /// Groups to roles, as GROUP=ROLE,GROUP=ROLE. A group that is not here grants nothing
-    #[arg(
-        long,
-        env = "TAPESTRY_ROLE_MAP",
-        value_delimiter = ',',
-        value_parser = parse::role_mapping
-    )]
-    pub role_map: Vec<(String, Role)>,
+    #[arg(long, env = "TAPESTRY_ROLE_MAP", value_parser = role_map::parse)]
+    pub role_map: Vec<RoleMap>,
 
     /// The origins whose pages may call the API
     #[arg(long, env = "TAPESTRY_CORS_ORIGINS", value_delimiter = ',', value_parser = parse::origin)]
@@ -185,6 +187,10 @@ pub struct Settings {
     )]
     pub allow_insecure_kubeconfigs: bool,
 
+    /// Whom members and Jobs on the host run as: fixed (65532), or assigned by the platform
+    #[arg(long, env = "TAPESTRY_POD_USER", default_value = "fixed", value_parser = parse::pod_user)]
+    pub pod_user: PodUser,
+
     /// How long a claim is kept after its member was removed or replaced
     #[arg(long, env = "TAPESTRY_KEEP_RETIRED_CLAIMS", default_value = "24h", value_parser = parse::duration)]
     pub keep_retired_claims: SignedDuration,
@@ -241,6 +247,7 @@ impl Settings {
             default_version: self.default_etcd_version.to_string(),
             repositories: self.etcd_repositories.clone(),
             allow_insecure_kubeconfigs: self.allow_insecure_kubeconfigs,
+            pod_user: self.pod_user,
             keep_retired_claims: self.keep_retired_claims,
             hash_check_interval: self.hash_check_interval,
             concurrent_restarts: self.concurrent_restarts.get(),

@@ -28,14 +28,11 @@ impl<K: Resource + Clone + DeserializeOwned + Debug + Send + Sync + 'static> Wat
 /// Calls `on_event` for ever.
 async fn watch_events<K: Watchable>(
     api: Api<K>,
-    selector: &str,
+    selection: watcher::Config,
     mut on_event: impl FnMut(Result<Event<K>, &watcher::Error>),
 ) {
     let what = api.resource_url().to_owned();
-    let config = watcher::Config::default()
-        .labels(selector)
-        .page_size(PAGE_SIZE);
-    let mut events = watcher::watcher(api, config).boxed();
+    let mut events = watcher::watcher(api, selection.page_size(PAGE_SIZE)).boxed();
     while let Some(event) = events.next().await {
         match event {
             Ok(event) => on_event(Ok(event)),
@@ -50,7 +47,16 @@ async fn watch_events<K: Watchable>(
 
 /// Calls `on_change` for each object that is listed, changed or deleted, and keeps none.
 pub async fn watch_changes<K: Watchable>(api: Api<K>, selector: &str, on_change: impl Fn(K)) {
-    watch_events(api, selector, |event| {
+    watch_selection(api, watcher::Config::default().labels(selector), on_change).await;
+}
+
+/// The same, for a selection by fields too.
+pub async fn watch_selection<K: Watchable>(
+    api: Api<K>,
+    selection: watcher::Config,
+    on_change: impl Fn(K),
+) {
+    watch_events(api, selection, |event| {
         if let Ok(Event::Apply(object) | Event::InitApply(object) | Event::Delete(object)) = event {
             on_change(object);
         }
@@ -124,6 +130,15 @@ impl<K: Watchable> Cache<K> {
         self.contents.read().objects.len()
     }
 
+    pub fn count_where(&self, test: impl Fn(&K) -> bool) -> usize {
+        let contents = self.contents.read();
+        contents
+            .objects
+            .values()
+            .filter(|object| test(object))
+            .count()
+    }
+
     pub fn is_complete(&self) -> bool {
         *self.complete.borrow()
     }
@@ -176,7 +191,8 @@ impl<K: Watchable> Cache<K> {
             keep(&mut object).then(|| Arc::new(object))
         };
         let mut listed = ByName::new();
-        watch_events(api, selector, |event| {
+        let selection = watcher::Config::default().labels(selector);
+        watch_events(api, selection, |event| {
             let changed = match event {
                 Err(error) => {
                     self.contents.write().last_error = Some(explain(error));

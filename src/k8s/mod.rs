@@ -3,6 +3,7 @@
 
 pub mod cache;
 pub mod client;
+pub mod client_key;
 pub mod controller;
 pub mod error;
 pub mod events;
@@ -15,3 +16,4 @@ pub mod queue;
 pub mod resource;
 pub mod secret;
 pub mod status;
+pub mod warnings;

@@ -1,6 +1,9 @@
 //! What the parts of one running mirror share. All of it can be learnt again from the two clusters.
 
-use std::collections::{BTreeMap, HashMap};
+use std::{
+    collections::{BTreeMap, HashMap},
+    time::Instant,
+};
 
 use k8s_openapi::api::{coordination::v1::Lease, core::v1::Node, storage::v1::CSINode};
 use kube::{Api, Client};
@@ -24,6 +27,10 @@ pub struct MirrorContext {
     pub virtual_names: Mutex<HashMap<String, String>>,
     /// Why a node's last sync failed, by physical name.
     pub sync_errors: Mutex<BTreeMap<String, String>>,
+    /// When the virtual Node of a node that is not Ready was last made again, by physical name.
+    pub remade_at: Mutex<HashMap<String, Instant>>,
+    /// Held while a virtual Node is made under a limit, so that the count stays true.
+    pub creating: tokio::sync::Mutex<()>,
     /// The Leases whose last renewal succeeded, by virtual name.
     pub leases: Mutex<HashMap<String, RenewedLease>>,
 }
@@ -46,6 +53,8 @@ impl MirrorContext {
             virtual_csi_nodes: Cache::default(),
             virtual_names: Mutex::default(),
             sync_errors: Mutex::default(),
+            remade_at: Mutex::default(),
+            creating: tokio::sync::Mutex::default(),
             leases: Mutex::default(),
         }
     }

@@ -9,6 +9,13 @@ pub enum Error {
     Kubernetes(#[from] k8s::error::Error),
     #[error("the names {} are held by other Nodes", .names.join(" and "))]
     NodeNamesTaken { names: Vec<String> },
+    #[error("mirror.maxNodes allows no more than {limit} virtual Nodes")]
+    TooManyNodes { limit: usize },
+    #[error(
+        "the host keeps deleting its virtual Node while it is not Ready, so that is made again only \
+         every five minutes, or when it is Ready"
+    )]
+    DeletedByHost,
     #[error("the CSINode {name} exists and is not this binding's; remove it")]
     CsiNodeNameTaken { name: String },
     #[error(

@@ -5,6 +5,7 @@ use crate::model::{
     binding::{BINDING_LABEL, CLUSTER_ID_LABEL, NODE_NAME},
     labels::{self, Labels, MANAGED_BY, TAPESTRY},
     metadata::HasMetadata,
+    mirror::{LabelRequirement, MirrorSettings},
     text,
 };
 
@@ -12,6 +13,7 @@ use crate::model::{
 const MIRROR_OF: &str = "tapestry.io/mirror-of";
 /// The limit of a label's value. A virtual Node's name is one too, in `kubernetes.io/hostname`.
 const MAX_LABEL_LENGTH: usize = 63;
+pub const VIRTUAL_NAME_PREFIX: &str = "vnode-";
 const HASH_LENGTH: usize = 10;
 
 pub struct MirrorSource {
@@ -19,12 +21,13 @@ pub struct MirrorSource {
     pub cluster_id: String,
     /// The labels that a physical node must have to be mirrored.
     pub node_selector: Labels,
+    pub settings: MirrorSettings,
 }
 
 impl MirrorSource {
     /// The names that a node's virtual Node may have, the preferred one first.
     pub(super) fn virtual_names(&self, physical_name: &str) -> Vec<String> {
-        let plain = format!("vnode-{physical_name}");
+        let plain = format!("{VIRTUAL_NAME_PREFIX}{physical_name}");
         let hash = text::digest(format!("{}/{physical_name}", self.cluster_id), HASH_LENGTH);
         let hashed = text::suffixed(&plain, &hash);
         if plain.len() <= MAX_LABEL_LENGTH {
@@ -69,11 +72,17 @@ impl MirrorSource {
 
     /// Selects the nodes to mirror, in the bound cluster.
     pub(super) fn physical_selector(&self) -> String {
-        let terms: Vec<_> = self
+        let mut terms: Vec<_> = self
             .node_selector
             .iter()
             .map(|(key, value)| format!("{key}={value}"))
             .collect();
+        terms.extend(
+            self.settings
+                .match_expressions
+                .iter()
+                .map(LabelRequirement::to_term),
+        );
         terms.join(",")
     }
 
@@ -109,6 +118,7 @@ mod tests {
                 binding: "edge".into(),
                 cluster_id: "id".into(),
                 node_selector: Labels::new(),
+                settings: MirrorSettings::default(),
             };
             assert!(source.virtual_names(&node).iter().all(|name| text::RESOURCE_NAME.fits(name)));
             assert!(source.labels(&node).values().all(|value| text::LABEL_VALUE.fits(value)));

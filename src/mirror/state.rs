@@ -3,6 +3,7 @@
 
 use std::time::Duration;
 
+use k8s_openapi::api::core::v1::Node;
 use parking_lot::Mutex;
 use tokio::time::interval;
 
@@ -17,6 +18,8 @@ pub enum MirrorState {
     Running {
         nodes: usize,
         csi_nodes: usize,
+        /// How many of the virtual Nodes the host has given a pod CIDR.
+        pod_cidrs: usize,
         /// Why a list fails, or else why the first of the failing nodes does.
         error: Option<String>,
     },
@@ -53,8 +56,15 @@ fn settled_state(context: &MirrorContext) -> Option<MirrorState> {
     Some(MirrorState::Running {
         nodes: context.virtual_nodes.count(),
         csi_nodes: context.virtual_csi_nodes.count(),
+        pod_cidrs: context.virtual_nodes.count_where(has_pod_cidr),
         error,
     })
+}
+
+fn has_pod_cidr(node: &Node) -> bool {
+    node.spec
+        .as_ref()
+        .is_some_and(|spec| spec.pod_cidr.is_some())
 }
 
 fn first_sync_error(context: &MirrorContext) -> Option<String> {

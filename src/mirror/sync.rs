@@ -8,7 +8,9 @@ use k8s_openapi::api::core::v1::Node;
 use kube::{Api, api::PostParams};
 use serde::Serialize;
 
-use super::{context::MirrorContext, delete::delete_object, error::Error, heartbeat, render};
+use super::{
+    context::MirrorContext, delete::delete_object, error::Error, heartbeat, render, restraint,
+};
 use crate::{
     k8s::{
         cache::Watchable,
@@ -39,7 +41,8 @@ pub async fn sync_node(context: &MirrorContext, physical_name: &str) -> Result<(
     // brings the mirror back here, to create its virtual Node.
     if let Some(name) = &virtual_name
         && let Some(observed) = observed.as_deref()
-        && render::node::is_of_earlier_node(observed, &physical)
+        && (render::node::is_of_earlier_node(observed, &physical)
+            || restraint::is_past_limit(context, name))
     {
         return remove_node(context, name, Some(observed)).await;
     }
@@ -62,6 +65,12 @@ async fn create_node(
     physical: &Node,
     earlier_name: Option<String>,
 ) -> Result<Arc<Node>, Error> {
+    let _one_at_a_time = match restraint::limit(context) {
+        Some(_) => Some(context.creating.lock().await),
+        None => None,
+    };
+    restraint::check_may_create(context, physical, earlier_name.is_some())?;
+
     let mut names = Vec::from_iter(earlier_name);
     names.extend(context.source.virtual_names(physical.name()));
     names.dedup();

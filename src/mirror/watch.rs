@@ -1,7 +1,12 @@
 //! Fills the mirror's caches from both clusters. A change on either side wakes the physical node
 //! that it concerns, so a copy that is edited or deleted on the host is repaired.
 
-use k8s_openapi::api::core::v1::{Node, NodeStatus};
+use std::collections::BTreeMap;
+
+use k8s_openapi::{
+    api::core::v1::{Node, NodeStatus},
+    apimachinery::pkg::api::resource::Quantity,
+};
 use kube::{Api, Client};
 
 use super::{
@@ -9,7 +14,7 @@ use super::{
     render,
     source::{physical_name_of, virtual_selector},
 };
-use crate::model::metadata::HasMetadata;
+use crate::model::{metadata::HasMetadata, mirror::MirrorSettings};
 
 /// Never returns.
 pub async fn fill_caches(context: &MirrorContext, bound_cluster: Client) {
@@ -19,7 +24,7 @@ pub async fn fill_caches(context: &MirrorContext, bound_cluster: Client) {
     let physical_nodes = context.physical_nodes.fill(
         Api::all(bound_cluster.clone()),
         &physical_selector,
-        admit_physical_node,
+        |node| admit_physical_node(node, &context.source.settings),
         |node| on_physical_change(context, node),
     );
     let physical_csi_nodes = context.physical_csi_nodes.fill(
@@ -49,18 +54,30 @@ pub async fn fill_caches(context: &MirrorContext, bound_cluster: Client) {
 }
 
 /// Drops the parts of a physical node that are not mirrored, and says whether to mirror it.
-fn admit_physical_node(node: &mut Node) -> bool {
+fn admit_physical_node(node: &mut Node, settings: &MirrorSettings) -> bool {
     node.metadata.annotations = None;
     if let Some(status) = node.status.take() {
         node.status = Some(NodeStatus {
             capacity: status.capacity,
-            allocatable: status.allocatable,
+            allocatable: if settings.copy_allocatable {
+                status.allocatable
+            } else {
+                Some(no_room())
+            },
             conditions: status.conditions,
             node_info: status.node_info,
             ..Default::default()
         });
     }
     !render::node::is_virtual(node)
+}
+
+/// A Node with no processor at all would turn the host's topology-aware routing off.
+fn no_room() -> BTreeMap<String, Quantity> {
+    let amounts = [("pods", "0"), ("cpu", "1m")];
+    amounts
+        .map(|(name, amount)| (name.into(), Quantity(amount.into())))
+        .into()
 }
 
 fn on_physical_change(context: &MirrorContext, object: &impl HasMetadata) {

@@ -8,6 +8,10 @@ pub enum Action {
     Defragment,
     Restart,
     RotateCa,
+    /// The three stages of a rotation that waits for the user between them.
+    TrustCa,
+    SwitchCa,
+    DropCa,
     /// The token is the member's name.
     Replace,
     Run,
@@ -26,6 +30,9 @@ impl Action {
             Self::Defragment => "defragment",
             Self::Restart => "restart",
             Self::RotateCa => "rotate-ca",
+            Self::TrustCa => "trust-ca",
+            Self::SwitchCa => "switch-ca",
+            Self::DropCa => "drop-ca",
             Self::Replace => "replace",
             Self::Run => "run",
             Self::Accept => "accept",

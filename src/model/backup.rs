@@ -8,6 +8,7 @@ use super::{
     cel,
     cluster::DeletionPolicy,
     fault::Faults,
+    jobs::JobSettings,
     kind::Kind,
     metadata::HasMetadata,
     object::{CustomResource, Spec},
@@ -65,6 +66,7 @@ pub struct EtcdBackupSpec {
     /// Whether deleting this one backup deletes its object. Retention always does; deleting a schedule never does.
     #[serde(default)]
     pub deletion_policy: DeletionPolicy,
+    pub jobs: Option<JobSettings>,
 }
 
 /// Which runs of a schedule are kept. The newest good one always is.
@@ -116,6 +118,7 @@ pub struct EtcdBackupStatus {
     pub restored_from: Vec<String>,
     /// The bound cluster on which the backup's Jobs run, if it is not the host.
     pub cluster_binding: Option<String>,
+    pub cluster_jobs: Option<JobSettings>,
     /// When the backup began.
     pub start_time: Option<Timestamp>,
     /// When it ended.
@@ -172,6 +175,9 @@ impl Spec for EtcdBackupSpec {
         check_schedule(self, faults);
         check_retention(self, faults);
         check_encryption(self, faults);
+        if let Some(jobs) = &self.jobs {
+            jobs.check(faults);
+        }
 
         if let Some(old) = old {
             faults.fixed(&self.cluster_name, &old.cluster_name, "/spec/clusterName");
@@ -244,6 +250,7 @@ impl Status for EtcdBackupStatus {
             location: self.location.clone(),
             restored_from: self.restored_from.clone(),
             cluster_binding: self.cluster_binding.clone(),
+            cluster_jobs: self.cluster_jobs.clone(),
             start_time: self.start_time,
             completion_time: self.completion_time,
             ..Self::default()

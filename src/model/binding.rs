@@ -9,6 +9,7 @@ use super::{
     fault::Faults,
     kind::Kind,
     labels::{self, Labels},
+    mirror::MirrorSettings,
     object::{CustomResource, Spec},
     policy::Policy,
     status::{CommonStatus, Status},
@@ -20,6 +21,8 @@ pub const KUBECONFIG_KEY: &str = "kubeconfig";
 /// On what the mirror makes: the binding's name, and its cluster's ID.
 pub const BINDING_LABEL: &str = "tapestry.io/cluster-binding";
 pub const CLUSTER_ID_LABEL: &str = "tapestry.io/physical-cluster-id";
+/// The key of the taint that every virtual Node has.
+pub const VIRTUAL_NODE_TAINT: &str = "tapestry.io/vnode";
 /// The physical node's name: a label, hashed if it is too long, and an annotation with all of it.
 pub const NODE_NAME: &str = "tapestry.io/physical-node-name";
 
@@ -42,6 +45,7 @@ pub struct ClusterBindingSpec {
     #[serde(default)]
     #[schemars(transform = text::label_value)]
     pub node_selector: Labels,
+    pub mirror: Option<MirrorSettings>,
     /// Stored for other programs to read. Tapestry does not act on it.
     #[serde(default)]
     #[schemars(transform = text::namespace, length(max = 1000))]
@@ -109,6 +113,10 @@ pub struct ClusterBindingStatus {
 }
 
 impl ClusterBindingSpec {
+    pub fn is_mirrored(&self) -> bool {
+        self.mirror.as_ref().is_none_or(|mirror| mirror.enabled)
+    }
+
     /// Whether the tenant `namespace` may place etcd on this cluster.
     pub fn allows(&self, namespace: &str) -> bool {
         self.allowed_namespaces
@@ -123,6 +131,9 @@ impl Spec for ClusterBindingSpec {
 
     fn check(&self, old: Option<&Self>, policy: &Policy, faults: &mut Faults) {
         labels::check_keys(&self.node_selector, "/spec/nodeSelector", faults);
+        if let Some(mirror) = &self.mirror {
+            mirror.check(faults);
+        }
         faults.require(
             policy.covers(&self.secret_ref.namespace),
             "/spec/secretRef/namespace",

@@ -107,6 +107,20 @@ pub const SOURCE_RANGES_NEED_LOAD_BALANCER: CelRule = CelRule {
     message: "needs the type LoadBalancer",
 };
 
+const NEEDS_EXTERNAL_TYPE: &str = "needs the type NodePort or LoadBalancer";
+
+pub const NODE_PORT_NEEDS_EXTERNAL_TYPE: CelRule = CelRule {
+    rule: "!has(self.nodePort) || self.type != 'ClusterIP'",
+    field_path: Some(".nodePort"),
+    message: NEEDS_EXTERNAL_TYPE,
+};
+
+pub const HOSTS_NEED_EXTERNAL_TYPE: CelRule = CelRule {
+    rule: "!has(self.externalHosts) || self.type != 'ClusterIP'",
+    field_path: Some(".externalHosts"),
+    message: NEEDS_EXTERNAL_TYPE,
+};
+
 pub const ELECTION_OUTLASTS_HEARTBEATS: CelRule = CelRule {
     rule: "(has(self.electionTimeout) ? self.electionTimeout : 1000) \
         >= 5 * (has(self.heartbeatInterval) ? self.heartbeatInterval : 100)",
@@ -174,4 +188,10 @@ pub const TEMPLATE_NEEDS_TYPE_NEW: CelRule = CelRule {
     rule: "!has(self.clusterTemplate) || self.restoreType == 'New'",
     field_path: Some(".clusterTemplate"),
     message: "is only for the restoreType New",
+};
+
+pub const SKIP_NEEDS_LOCATION: CelRule = CelRule {
+    rule: "!has(self.skipHashCheck) || !self.skipHashCheck || has(self.location)",
+    field_path: Some(".skipHashCheck"),
+    message: "is only for a location",
 };

@@ -51,6 +51,29 @@ impl RetiredFor {
     }
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq, AsRefStr, EnumString)]
+pub enum CaStage {
+    /// The members restart to trust the new CAs too.
+    Trusting,
+    Trusted,
+    /// The certificates are the new CAs', and the members restart.
+    Switching,
+    Switched,
+    /// The members restart without the old CAs.
+    Dropping,
+    /// The members restart with a CA that replaces an unusable one.
+    Recovering,
+}
+
+/// A rotation of the CAs that is under way.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct CaRotation {
+    /// Trusting, Trusted, Switching, Switched, Dropping or Recovering. Trusted and Switched wait for the next call. More may be added.
+    pub stage: Extensible<CaStage>,
+    /// Whether it stops again before its end.
+    pub staged: bool,
+}
+
 /// The name of the Secret that a cluster's clients use.
 pub fn client_secret_name(cluster: &str) -> String {
     format!("{cluster}-client-tls")
@@ -95,6 +118,7 @@ pub struct EtcdClusterStatus {
     pub quota_bytes: Option<i64>,
     /// When the current certificates end.
     pub certificates_expire_at: Option<Timestamp>,
+    pub ca_rotation: Option<CaRotation>,
     /// etcd's revision at `lastSyncTime`.
     pub revision: Option<i64>,
     /// When the revision and the database sizes were read. They are refreshed every five minutes.

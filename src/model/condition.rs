@@ -20,6 +20,8 @@ pub enum ConditionType {
     Connected,
     /// Every selected node of the bound cluster is mirrored.
     Synced,
+    /// The virtual Nodes use up something that the host needs.
+    HostAdvisory,
     /// The etcd cluster has quorum.
     Available,
     /// The etcd version has a known flaw.

@@ -19,6 +19,9 @@ pub enum Verb {
     Defragment,
     Restart,
     RotateCa,
+    TrustCa,
+    SwitchCa,
+    DropCa,
     Replace,
     Run,
     Accept,
@@ -39,6 +42,9 @@ impl From<Action> for Verb {
             Action::Defragment => Self::Defragment,
             Action::Restart => Self::Restart,
             Action::RotateCa => Self::RotateCa,
+            Action::TrustCa => Self::TrustCa,
+            Action::SwitchCa => Self::SwitchCa,
+            Action::DropCa => Self::DropCa,
             Action::Replace => Self::Replace,
             Action::Run => Self::Run,
             Action::Accept => Self::Accept,
@@ -55,7 +61,7 @@ pub struct Operation {
     /// The operation's ID.
     #[schemars(with = "String")]
     pub id: Uuid,
-    /// create, update, delete, retry, defragment, restart, rotate-ca, replace, run, accept or discard. More may be added.
+    /// create, update, delete, retry, defragment, restart, rotate-ca, trust-ca, switch-ca, drop-ca, replace, run, accept or discard. More may be added.
     pub verb: Extensible<Verb>,
     pub target: Target,
     /// The subject of the token that made the request.

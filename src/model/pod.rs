@@ -3,7 +3,12 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{cel, labels::Labels, text, units::Quantity};
+use super::{
+    cel,
+    labels::{self, Labels},
+    text,
+    units::Quantity,
+};
 
 /// How the annotations begin that Kubernetes or a container runtime reads as security settings.
 const CONFINEMENT_ANNOTATIONS: [&str; 9] = [
@@ -28,7 +33,7 @@ pub fn weakens_confinement(key: &str, value: &str) -> bool {
     is_about_confinement && !is_allowed_profile
 }
 
-/// What each member may use.
+/// What a container may use.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Resources {
     /// What is reserved.
@@ -68,6 +73,10 @@ pub struct PodSettings {
     pub anti_affinity: AntiAffinity,
     /// Annotations of the pods.
     pub annotations: Labels,
+    /// More labels of the pods. Those under `tapestry.io/` are ignored.
+    #[schemars(transform = text::label_value)]
+    pub labels: Option<Labels>,
+    pub user: Option<PodUser>,
     /// Secrets for pulling images.
     #[schemars(length(max = 8))]
     pub image_pull_secrets: Vec<PullSecret>,
@@ -80,6 +89,20 @@ impl PodSettings {
         annotations.retain(|key, value| !weakens_confinement(key, value));
         annotations
     }
+
+    /// The labels that a pod is given. Tapestry's own say whose a pod is, so none can be set.
+    pub fn safe_labels(&self) -> Labels {
+        let mut safe = self.labels.clone().unwrap_or_default();
+        safe.retain(|key, _| !labels::is_reserved(key));
+        safe
+    }
+}
+
+/// Whom the pods run as: the user 65532 (Fixed), or one that the platform gives them, as OpenShift does (Assigned). The default is the installation's on the host, and Fixed on a bound cluster.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub enum PodUser {
+    Fixed,
+    Assigned,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]

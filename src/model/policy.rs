@@ -2,7 +2,7 @@
 
 use jiff::SignedDuration;
 
-use super::text;
+use super::{pod::PodUser, text};
 
 pub const DEFAULT_ETCD_VERSION: &str = "3.5.9";
 pub const OFFICIAL_REPOSITORIES: [&str; 3] = [
@@ -23,6 +23,8 @@ pub struct Policy {
     pub repositories: Vec<String>,
     /// Whether a kubeconfig may use plain http, or skip TLS verification.
     pub allow_insecure_kubeconfigs: bool,
+    /// Whom the pods on the host run as, unless their spec says.
+    pub pod_user: PodUser,
     /// How long a claim is kept after it was taken out of service.
     pub keep_retired_claims: SignedDuration,
     /// How often the hashes of a cluster's members are compared.
@@ -39,6 +41,7 @@ impl Default for Policy {
             default_version: DEFAULT_ETCD_VERSION.into(),
             repositories: OFFICIAL_REPOSITORIES.map(String::from).into(),
             allow_insecure_kubeconfigs: false,
+            pod_user: PodUser::Fixed,
             keep_retired_claims: SignedDuration::from_hours(24),
             hash_check_interval: SignedDuration::from_hours(1),
             concurrent_restarts: 3,

@@ -50,9 +50,12 @@ pub enum Reason {
     // A binding's mirror.
     Mirrored,
     MirrorFailed,
+    MirrorOff,
     MissingRights,
     NotConnected,
     Syncing,
+    #[strum(serialize = "TakesPodCIDRs")]
+    TakesPodCidrs,
 
     // Where a cluster runs.
     ClusterUnreachable,
@@ -79,6 +82,7 @@ pub enum Reason {
     KnownFlaw,
     NoFault,
     NoKnownFlaw,
+    NoLoadBalancer,
     Paused,
     QuorumHeld,
     QuorumLost,
@@ -117,6 +121,9 @@ pub enum Reason {
     NoPod,
     NoQuorum,
     OutOfMemory,
+    PodNotStarted,
+    PodRefused,
+    SidecarDown,
     Stopped,
     Unreachable,
     Unschedulable,

@@ -27,6 +27,7 @@ pub type EtcdRestore = CustomResource<EtcdRestoreSpec>;
     cel::RESTORE_IS_FIXED,
     cel::RESTORE_HAS_ONE_SOURCE,
     cel::TEMPLATE_NEEDS_TYPE_NEW,
+    cel::SKIP_NEEDS_LOCATION,
 ]))]
 pub struct EtcdRestoreSpec {
     /// The EtcdCluster to make, or to replace.
@@ -45,10 +46,12 @@ pub struct EtcdRestoreSpec {
     /// A Secret whose `identity` is the age private key. The default is the backup's.
     #[schemars(transform = text::object_name)]
     pub identity_secret: Option<String>,
+    /// With `location`: take a file that does not end with its checksum, such as a copy of a member's `snap/db`.
+    pub skip_hash_check: Option<bool>,
     /// Replace a cluster although its etcd version cannot keep the revision from going back. Watchers must then be restarted.
     #[serde(default)]
     pub allow_revision_rollback: bool,
-    /// For New: the spec of the cluster.
+    /// For New: the spec of the cluster. With none, it has the defaults, and the etcd version of the backup.
     pub cluster_template: Option<EtcdClusterSpec>,
 }
 
@@ -70,6 +73,10 @@ pub struct RestoreSource {
     pub claim_name: Option<String>,
     /// The checksum that the object must have.
     pub sha256: Option<String>,
+    /// Whether the object may lack the checksum that ends a snapshot.
+    pub skip_hash_check: Option<bool>,
+    /// The version of etcd that wrote the data, where that is known beforehand.
+    pub etcd_version: Option<String>,
     /// The Secret with the age key.
     pub identity_secret: Option<String>,
     /// etcd's ID of the cluster that was backed up.
@@ -166,6 +173,11 @@ impl Spec for EtcdRestoreSpec {
             cel::RESTORE_HAS_ONE_SOURCE.message,
         );
 
+        faults.require(
+            self.skip_hash_check != Some(true) || self.location.is_some(),
+            "/spec/skipHashCheck",
+            cel::SKIP_NEEDS_LOCATION.message,
+        );
         if let Some(location) = &self.location {
             location.destination.check("/spec/location", faults);
         }

@@ -4,7 +4,12 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{cel, fault::Faults, text};
+use super::{
+    bucket_address::{Addressing, BucketAddress},
+    cel,
+    fault::Faults,
+    text,
+};
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub enum StorageType {
@@ -40,6 +45,9 @@ pub struct S3Storage {
     /// A prefix for the objects' keys.
     #[schemars(transform = text::path)]
     pub path: Option<String>,
+    pub addressing: Option<Addressing>,
+    /// Send a SHA-256 with every upload. A bucket with Object Lock demands that, and some stores refuse it.
+    pub checksums: Option<bool>,
     /// A Secret whose `ca.crt` vouches for the endpoint.
     #[schemars(transform = text::object_name)]
     pub ca_secret: Option<String>,
@@ -93,6 +101,12 @@ pub struct Location {
     /// The object's key, below `path` if that is set.
     #[schemars(transform = text::path, length(min = 1))]
     pub object: String,
+}
+
+impl S3Storage {
+    pub fn address(&self) -> BucketAddress<'_> {
+        BucketAddress::new(&self.bucket, self.endpoint.as_deref(), self.addressing)
+    }
 }
 
 impl Destination {
@@ -194,10 +208,12 @@ impl Location {
         let Destination { s3, gcs, local, .. } = &self.destination;
         let key = self.key();
         if let Some(s3) = s3 {
-            return format!("s3://{}/{key}", s3.bucket);
+            return format!("s3://{}/{}{key}", s3.bucket, s3.address().hidden_prefix());
         }
         if let Some(gcs) = gcs {
-            return format!("gs://{}/{key}", gcs.bucket);
+            let address =
+                BucketAddress::new(&gcs.bucket, gcs.endpoint.as_deref(), Some(Addressing::Path));
+            return format!("gs://{}/{}{key}", gcs.bucket, address.hidden_prefix());
         }
         let claim = local.as_ref().map_or("", |local| &local.claim_name);
         format!("pvc://{claim}/{key}")

@@ -154,6 +154,12 @@ forms! {
         example: "etcd.example.com",
     }
 
+    NO_PROXY as no_proxy {
+        pattern: r"^[A-Za-z0-9.:][-A-Za-z0-9.:]*(/[0-9]{1,3})?$",
+        longest: 253,
+        example: ".example.com",
+    }
+
     CIDR as cidr {
         pattern: r"^[0-9a-fA-F.:]+/[0-9]{1,3}$",
         longest: 43,

@@ -13,6 +13,9 @@ pub const fn v3(minor: u32, patch: u32) -> Version {
     Version { minor, patch }
 }
 
+/// The first patch of each minor version that has no known serious flaw.
+const FIRST_SOUND_PATCHES: [Version; 3] = [v3(5, 37), v3(6, 18), v3(7, 5)];
+
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 #[error("{text} is not an etcd version such as 3.5.30")]
 pub struct VersionError {
@@ -75,15 +78,31 @@ impl Version {
     /// Why this version, though it is run, should be upgraded.
     pub fn advisory(self) -> Option<String> {
         let flaw = match (self.minor, self.patch) {
-            (4, _) => "has reached its end of life; upgrade to 3.5",
-            (5, ..6) => {
-                "is corrupted by a crash during defragmentation; upgrade to 3.5.28 or later"
+            (4, _) => {
+                return Some(format!(
+                    "etcd {self} has reached its end of life; upgrade to 3.5"
+                ));
             }
-            (5, ..28) => "has known authorization bypasses; upgrade to 3.5.28 or later",
-            (6, ..9) => "has known authorization bypasses; upgrade to 3.6.9 or later",
+            (5, ..6) => "is corrupted by a crash during defragmentation",
+            (5, ..28) | (6, ..9) => "has known authorization bypasses",
+            (5, ..33) | (6, ..14) | (7, ..1) => {
+                "lets a watch bypass authorization (GHSA-xg4h-6gfc-h4m8)"
+            }
+            (5, ..37) | (6, ..18) | (7, ..5) => {
+                "can bring an old database back if it crashes after a defragmentation"
+            }
             _ => return None,
         };
-        Some(format!("etcd {self} {flaw}"))
+        let sound = FIRST_SOUND_PATCHES
+            .iter()
+            .find(|sound| sound.minor == self.minor)?;
+        Some(format!("etcd {self} {flaw}; upgrade to {sound} or later"))
+    }
+
+    /// Whether etcd's authentication must be off for a roll from `from` to this version. 3.5 changed
+    /// how the log says who wrote an entry.
+    pub fn forbids_authentication_after(self, from: Self) -> bool {
+        from.minor == 4 && self.minor > 4
     }
 
     /// Why members that now run `running` may not change to this version.
@@ -167,8 +186,18 @@ mod tests {
     #[test]
     fn flawed_versions_are_refused_or_advised_against() {
         let refused = [v3(3, 27), v3(5, 0), v3(5, 2)];
-        let advised = [v3(4, 40), v3(5, 3), v3(5, 27), v3(6, 8)];
-        let sound = [v3(5, 28), v3(6, 9), v3(7, 0)];
+        let advised = [
+            v3(4, 40),
+            v3(5, 3),
+            v3(5, 27),
+            v3(5, 32),
+            v3(5, 36),
+            v3(6, 8),
+            v3(6, 17),
+            v3(7, 0),
+            v3(7, 4),
+        ];
+        let sound = [v3(5, 37), v3(6, 18), v3(7, 5), v3(8, 0)];
         assert!(refused.iter().all(|version| version.refusal().is_some()));
         assert!(
             advised

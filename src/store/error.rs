@@ -54,6 +54,16 @@ impl Error {
         }
     }
 
+    /// Whether the server's certificate was refused, which sqlx reports as a broken connection.
+    pub fn is_tls_failure(&self) -> bool {
+        let Self::Sql(sqlx::Error::Io(error)) = self else {
+            return false;
+        };
+        error
+            .get_ref()
+            .is_some_and(|inner| inner.is::<rustls::Error>())
+    }
+
     /// Whether the database or its tables are missing, as they are in the middle of a restore.
     pub fn is_being_restored(&self) -> bool {
         matches!(self, Self::Sql(error) if has_code(error, &MISSING_SCHEMA_CODES))

@@ -17,12 +17,15 @@ const PING_AFTER_IDLE: Duration = Duration::from_millis(200);
 /// How many submitted keys a subscriber may fall behind before it misses some.
 const SUBMISSION_BUFFER: usize = 1024;
 
+/// sqlx lets its own lock go before the commit. This one lasts until then.
+const LOCK_MIGRATIONS: &str = "SELECT pg_advisory_xact_lock(hashtext('tapestry.migrate'))";
+
 #[derive(Clone)]
 pub struct Store {
     pub cipher: Arc<Cipher>,
     pub(super) pool: PgPool,
-    /// For the connections that are made outside the pool.
-    pub(super) options: Arc<PgConnectOptions>,
+    /// For the connection that listens, which a transaction pooler cannot carry.
+    pub(super) listen_options: Arc<PgConnectOptions>,
     pub(super) lookups: Lookups,
     /// Notified after a commit, so that its changes are published.
     pub(super) committed: Arc<Notify>,
@@ -35,7 +38,12 @@ pub struct Store {
 
 impl Store {
     /// Connects on first use, so that a process can start while Postgres is down.
-    pub fn new(options: PgConnectOptions, connections: u32, cipher: Cipher) -> Self {
+    pub fn new(
+        options: PgConnectOptions,
+        listen_options: PgConnectOptions,
+        connections: u32,
+        cipher: Cipher,
+    ) -> Self {
         let pool = PgPoolOptions::new()
             .max_connections(connections)
             .acquire_timeout(ACQUIRE_TIMEOUT)
@@ -43,13 +51,13 @@ impl Store {
             .before_acquire(|connection, metadata| {
                 Box::pin(async move { Ok(is_usable(connection, metadata.idle_for).await) })
             })
-            .connect_lazy_with(options.clone());
+            .connect_lazy_with(options);
         let lookups = Lookups::start(pool.clone());
 
         Self {
             cipher: Arc::new(cipher),
             pool,
-            options: Arc::new(options),
+            listen_options: Arc::new(listen_options),
             lookups,
             committed: Arc::default(),
             submitted: broadcast::Sender::new(SUBMISSION_BUFFER),
@@ -60,12 +68,19 @@ impl Store {
 
     /// Brings the schema up to date. Only a failure to connect can count as an outage.
     pub async fn migrate(&self) -> Result<()> {
-        let mut connection = self.options.connect().await?;
+        // The pool would try again for a while, and hide the cause.
+        let mut connection = self.pool.connect_options().connect().await?;
+        // One transaction stays on one server connection behind a pooler, and so do its locks.
+        let mut transaction = connection.begin().await?;
+        sqlx::query(LOCK_MIGRATIONS)
+            .execute(&mut *transaction)
+            .await?;
         // During a rolling upgrade, the older release restarts beside a newer schema.
         sqlx::migrate!()
             .set_ignore_missing(true)
-            .run_direct(None, &mut connection, false)
+            .run_direct(None, &mut *transaction, false)
             .await?;
+        transaction.commit().await?;
         Ok(())
     }
 

@@ -57,7 +57,7 @@ impl Store {
         let pool = PgPoolOptions::new()
             .max_connections(1)
             .acquire_timeout(DEADLINE)
-            .connect_lazy_with((*self.options).clone());
+            .connect_lazy_with((*self.listen_options).clone());
         let mut ticks = interval(RECONNECT_INTERVAL);
         ticks.set_missed_tick_behavior(MissedTickBehavior::Delay);
         loop {

@@ -4,7 +4,6 @@ use std::sync::Arc;
 
 use axum::{extract::Path, response::Response};
 use serde::Deserialize;
-use serde_json::Value;
 use utoipa_axum::{router::UtoipaMethodRouter, routes};
 
 use crate::{
@@ -35,7 +34,6 @@ pub fn all() -> Vec<UtoipaMethodRouter<Arc<App>>> {
         routes!(retry_binding),
         routes!(defragment_cluster),
         routes!(restart_cluster),
-        routes!(rotate_cluster_ca),
         routes!(replace_member),
         routes!(run_backup),
     ]
@@ -106,33 +104,6 @@ async fn restart_cluster(
     let key = path.into_key(Kind::EtcdCluster);
     submit_action(&request, &key, |_| {
         Ok(ActionRequest::with_new_token(Action::Restart))
-    })
-    .await
-}
-
-/// Replace the cluster's CAs
-///
-/// Afterwards the old client certificate is refused, so clients must read the credentials again.
-#[utoipa::path(
-    post,
-    path = "/api/v1/namespaces/{namespace}/etcdclusters/{name}/rotate-ca",
-    operation_id = "rotateEtcdClusterCa",
-    tag = "etcdclusters",
-    extensions(("x-role" = json!(AccessRule::Editor))),
-    params(WriteHeaders),
-    responses(Accepted),
-)]
-async fn rotate_cluster_ca(
-    Path(path): Path<ResourcePath>,
-    request: WriteRequest,
-) -> Result<Response, Problem> {
-    let key = path.into_key(Kind::EtcdCluster);
-    submit_action(&request, &key, |cluster| {
-        if cluster.spec.pointer("/security/tls/enabled") == Some(&Value::Bool(false)) {
-            let detail = format!("{key} does not use TLS, so it has no CA");
-            return Err(Problem::new(ProblemCode::NotApplicable, detail));
-        }
-        Ok(ActionRequest::with_new_token(Action::RotateCa))
     })
     .await
 }

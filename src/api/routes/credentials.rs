@@ -47,6 +47,10 @@ pub struct Credentials {
     certificate: Option<String>,
     /// The client's private key, in PEM.
     key: Option<String>,
+    /// A certificate with no common name, for etcd's JSON gateway once authentication is on. In PEM.
+    gateway_cert: Option<String>,
+    /// Its private key, in PEM.
+    gateway_key: Option<String>,
     /// When the certificate ends.
     not_after: Option<Timestamp>,
 }
@@ -91,6 +95,8 @@ async fn get_credentials(
         ca: pem(&data, "ca.crt"),
         certificate,
         key: pem(&data, "tls.key"),
+        gateway_cert: pem(&data, "gateway.crt"),
+        gateway_key: pem(&data, "gateway.key"),
         not_after,
     }))
 }

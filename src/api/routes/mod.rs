@@ -13,6 +13,7 @@ mod history;
 mod long_poll;
 pub mod nodes;
 mod recovery;
+mod rotation;
 pub mod secrets;
 
 use std::sync::Arc;
@@ -28,6 +29,7 @@ pub fn all() -> Vec<UtoipaMethodRouter<Arc<App>>> {
         custom_resources::etcd_backups::all(),
         custom_resources::etcd_restores::all(),
         actions::all(),
+        rotation::all(),
         recovery::all(),
         secrets::all(),
         nodes::all(),

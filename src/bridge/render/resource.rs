@@ -21,6 +21,12 @@ use crate::{
 /// The fields of a spec that say what a delete may remove.
 const DELETION_SETTINGS: [&str; 2] = ["deletionPolicy", "deletionProtection"];
 
+/// The key that makes a Secret a pull secret, and its type then.
+const PULL_SECRET_TYPES: [(&str, &str); 2] = [
+    (".dockerconfigjson", "kubernetes.io/dockerconfigjson"),
+    (".dockercfg", "kubernetes.io/dockercfg"),
+];
+
 /// What to create, or what to replace `existing` with. `cipher` is used only for a Secret.
 pub fn resource(
     row: &Row,
@@ -37,7 +43,9 @@ pub fn resource(
     let mut desired_labels = row.labels.clone();
     if row.key.kind == Kind::Secret {
         desired_labels.insert(labels::API_SECRET.into(), "true".into());
-        resource.data["data"] = encoded_secret_values(row, cipher)?;
+        let values = secret_values(row, cipher)?;
+        resource.data["type"] = secret_type(&values).into();
+        resource.data["data"] = encoded(values);
     } else {
         resource.data["spec"] = row.spec.clone();
     }
@@ -104,16 +112,27 @@ fn row_annotations(row: &Row) -> Labels {
     annotations
 }
 
-/// The `data` of a Secret.
-fn encoded_secret_values(row: &Row, cipher: &Cipher) -> Result<Value, Error> {
+fn secret_values(row: &Row, cipher: &Cipher) -> Result<Labels, Error> {
     let sealed = row.credential.as_deref().unwrap_or_default();
     let plain = cipher.open(&row.key, sealed)?;
     // The parser's error is dropped, since it could quote a value.
-    let values: Labels = serde_json::from_slice(&plain).map_err(|_| Error::DamagedSecretValues)?;
+    serde_json::from_slice(&plain).map_err(|_| Error::DamagedSecretValues)
+}
 
+/// A kubelet ignores a pull secret of any other type. Kubernetes refuses one that is not JSON.
+fn secret_type(values: &Labels) -> &'static str {
+    let is_json_object = |text: &String| serde_json::from_str::<Map<_, _>>(text).is_ok();
+    PULL_SECRET_TYPES
+        .into_iter()
+        .find(|(key, _)| values.get(*key).is_some_and(is_json_object))
+        .map_or("Opaque", |(_, secret_type)| secret_type)
+}
+
+/// The `data` of a Secret.
+fn encoded(values: Labels) -> Value {
     let mut data = Map::new();
     for (key, value) in values {
         data.insert(key, Value::String(BASE64_STANDARD.encode(value)));
     }
-    Ok(Value::Object(data))
+    Value::Object(data)
 }

@@ -1,7 +1,10 @@
 //! Observes and starts the Jobs of one backup. They run where its cluster ran when it began, if the
 //! tenant may still run anything there.
 
-use k8s_openapi::api::{batch::v1::Job, core::v1::Secret};
+use k8s_openapi::api::{
+    batch::v1::Job,
+    core::v1::{Pod, Secret},
+};
 
 use super::{
     error::Error,
@@ -20,7 +23,11 @@ use crate::{
         job::{self, JobRequest, JobState, JobUser, credentials},
         pki::Certificates,
     },
-    k8s::{owned::OwnedObjects, owner::Owner},
+    k8s::{
+        owned::OwnedObjects,
+        owner::Owner,
+        warnings::{USUAL_WAIT, Warnings},
+    },
     model::{backup::EtcdBackup, cluster::EtcdCluster, metadata::HasMetadata},
 };
 
@@ -57,14 +64,37 @@ impl<'a> BackupJobs<'a> {
         })
     }
 
-    pub async fn observe(&self, job: BackupJob) -> kube::Result<JobObservation> {
-        let name = job.name(self.backup);
+    pub async fn observe(&self, job: BackupJob) -> Result<JobObservation, Error> {
         let (jobs, pods) = tokio::try_join!(self.site.list::<Job>(), self.site.list())?;
-        let state = JobState::of(&name, &jobs, &pods);
-        let created = named(&jobs, &name).and_then(|job| job.metadata.creation_timestamp.as_ref());
+        self.observe_among(job, &jobs, &pods).await
+    }
+
+    pub async fn observe_among(
+        &self,
+        job: BackupJob,
+        jobs: &[Job],
+        pods: &[Pod],
+    ) -> Result<JobObservation, Error> {
+        let name = job.name(self.backup);
+        let found = named(jobs, &name);
+        let created = found.and_then(|job| job.metadata.creation_timestamp.as_ref());
+        let created_at = created.map(|time| time.0);
+
+        let mut state = JobState::of(&name, jobs, pods, &Warnings::default());
+        let is_slow = created_at.is_some_and(|at| at + USUAL_WAIT <= self.context.host.now());
+        let mut is_outdated = false;
+        if is_slow && matches!(state, JobState::Waiting(_)) {
+            let warnings = Warnings::read(&self.site).await;
+            state = JobState::of(&name, jobs, pods, &warnings);
+            let wanted = self.request(job).await?.settings_hash();
+            is_outdated = found
+                .and_then(job::settings_hash)
+                .is_some_and(|hash| hash != wanted);
+        }
         Ok(JobObservation {
             progress: job::client::progress(&self.site, &state).await,
-            created_at: created.map(|time| time.0),
+            created_at,
+            is_outdated,
             state,
         })
     }
@@ -96,7 +126,7 @@ impl<'a> BackupJobs<'a> {
     pub async fn request(&self, job: BackupJob) -> Result<JobRequest, Error> {
         let cluster = self.accepted_cluster().await?;
         let policy = &self.context.host.policy;
-        let settings = job_settings(cluster.as_ref(), self.binding, policy);
+        let settings = job_settings(self.backup, cluster.as_ref(), self.binding, policy);
         Ok(job.request(self.backup, settings, &self.context.agent_image))
     }
 
@@ -119,6 +149,8 @@ impl<'a> BackupJobs<'a> {
             let client = &self.context.host.client;
             request.task.keys =
                 credentials::store_keys(client, namespace, &location.destination).await?;
+            request.task.keys.proxy =
+                credentials::proxy(client, namespace, request.proxy.as_ref()).await?;
         }
         job::client::start(&self.site, &request).await
     }

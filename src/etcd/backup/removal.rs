@@ -14,10 +14,7 @@ use super::{
     },
 };
 use crate::{
-    etcd::{
-        context::Context,
-        job::{self, JobState},
-    },
+    etcd::{context::Context, job},
     k8s::controller::CleanUp,
     model::{
         backup::{EtcdBackup, EtcdBackupStatus},
@@ -59,21 +56,25 @@ pub async fn clean_up(
 
 async fn observe(
     context: &Context,
-    jobs: &BackupJobs<'_>,
+    backup_jobs: &BackupJobs<'_>,
     backup: &EtcdBackup,
-) -> kube::Result<RemovalObservation> {
-    let site = &jobs.site;
+) -> Result<RemovalObservation, Error> {
+    let site = &backup_jobs.site;
     let (jobs, secrets, pods) = tokio::try_join!(
         site.list::<Job>(),
         site.list::<Secret>(),
         site.list::<Pod>()
     )?;
+    let prune = backup_jobs
+        .observe_among(BackupJob::Prune, &jobs, &pods)
+        .await?;
     let creation_times = jobs
         .iter()
         .filter_map(|job| job.metadata.creation_timestamp.as_ref());
     Ok(RemovalObservation {
         restores: context.host.list(backup.namespace()),
-        prune_job: JobState::of(&BackupJob::Prune.name(backup), &jobs, &pods),
+        prune_job: prune.state,
+        is_prune_job_outdated: prune.is_outdated,
         has_job_objects: !(jobs.is_empty() && secrets.is_empty() && pods.is_empty()),
         newest_job_created_at: creation_times.map(|time| time.0).max(),
     })

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use super::{
     claim_marks::ClaimMarks,
     error::Error,
-    names::{self, CERTIFICATES_ANNOTATION, POD_HASH_ANNOTATION, VOTER_LABEL},
+    names::{self, APP_LABEL, APP_NAME, CERTIFICATES_ANNOTATION, POD_HASH_ANNOTATION, VOTER_LABEL},
     objects::named,
     observed::PodLabels,
     pass::Pass,
@@ -174,9 +174,10 @@ async fn create_claim(pass: &Pass<'_>, name: &str) -> Result<(), Error> {
 }
 
 async fn relabel_pod(pass: &Pass<'_>, member: &str, labels: &PodLabels) -> kube::Result<()> {
+    let app = (!labels.is_apart).then_some(APP_NAME);
     // In a merge patch, null removes a key.
     let patch = json!({"metadata": {
-        "labels": {VOTER_LABEL: labels.voter},
+        "labels": {VOTER_LABEL: labels.voter, APP_LABEL: app},
         "annotations": {CERTIFICATES_ANNOTATION: labels.certificates_hash},
     }});
     patch_pod(pass, member, patch).await
@@ -220,7 +221,12 @@ async fn start_restore_job(pass: &Pass<'_>, restore: Option<&ActiveRestore>) -> 
         return Err(Error::SourceInUse { claim });
     }
 
-    let mut request = render::restore_job(&pass.names, restore, &pass.context.agent_image);
+    let mut request = render::restore_job(
+        &pass.names,
+        &pass.plan.step.record.spec,
+        restore,
+        &pass.context.agent_image,
+    );
     if let Some(location) = &source.location {
         let OwnedObjects {
             client, namespace, ..
@@ -228,6 +234,8 @@ async fn start_restore_job(pass: &Pass<'_>, restore: Option<&ActiveRestore>) -> 
         let identity_secret = source.identity_secret.as_deref();
         request.task.keys =
             credentials::store_keys(client, namespace, &location.destination).await?;
+        request.task.keys.proxy =
+            credentials::proxy(client, namespace, request.proxy.as_ref()).await?;
         request.task.identity =
             credentials::age_identity(client, namespace, identity_secret).await?;
     }

@@ -9,11 +9,15 @@ use std::{
     time::{Duration, Instant},
 };
 
+use jiff::Timestamp;
 use parking_lot::Mutex;
 use smart_default::SmartDefault;
 
 use super::{connections::Connections, hash_check::HashCheck, objects::KubernetesState};
-use crate::model::{high_water::HighWaterMark, kind::Key};
+use crate::{
+    k8s::warnings::Warnings,
+    model::{high_water::HighWaterMark, kind::Key},
+};
 
 /// The safety net for a lost watch event, and how soon a change to a user's Secret is seen.
 const LIFETIME: Duration = Duration::from_secs(60);
@@ -43,6 +47,9 @@ pub(super) struct Memory {
     pub high_water_mark: Option<HighWaterMark>,
     pub hash_check: Option<HashCheck>,
     pub is_over_storage_quota: bool,
+    /// While an object waits: Kubernetes' warnings, and when they were read or the wait began.
+    pub warnings: Arc<Warnings>,
+    pub warnings_read_at: Option<Timestamp>,
 }
 
 struct CachedState {

@@ -139,6 +139,13 @@ impl Connections {
         self.client(name)
     }
 
+    pub async fn has_authentication(&self) -> bool {
+        let Some(any) = self.by_member.values().next() else {
+            return false;
+        };
+        timeout(READ_DEADLINE, any.client.has_authentication()).await == Ok(true)
+    }
+
     pub fn client(&self, member: &str) -> Option<Arc<dyn MemberClient>> {
         Some(self.by_member.get(member)?.client.clone())
     }

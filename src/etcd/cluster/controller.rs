@@ -194,6 +194,7 @@ impl ClusterController {
             view: pass.view(),
             names: &pass.names,
             objects: &pass.state.objects,
+            warnings: &pass.warnings,
             plan: &pass.plan,
             activity: activity.as_ref(),
             wrote_nothing,

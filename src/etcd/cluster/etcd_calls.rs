@@ -35,7 +35,7 @@ pub async fn make_call(
     leader: Option<&Member>,
 ) -> Result<CallOutcome, EtcdCallError> {
     let member = match call {
-        EtcdCall::Defragment { member } => Some(member),
+        EtcdCall::Defragment { member } | EtcdCall::DisarmCorrupt { member } => Some(member),
         _ => leader.map(|leader| &leader.name),
     };
     let deadline = match call {

@@ -13,7 +13,10 @@ use super::{
     observed::{Alarm, EtcdStatus, ListedMember, MemberList},
     plan::EtcdCall,
 };
-use crate::dial::{self, CallError, ClientTls, ConnectError, KeyHash, Route};
+use crate::{
+    dial::{self, CallError, CallErrorKind, ClientTls, ConnectError, KeyHash, Route},
+    model::version::Version,
+};
 
 pub struct GrpcConnector;
 
@@ -46,6 +49,8 @@ impl MemberClient for Client {
             cluster_id: header.cluster_id(),
             leader: status.leader(),
             version: status.version().into(),
+            has_older_storage: minor_of(status.storage_version())
+                .is_some_and(|minor| Some(minor) < minor_of(status.version())),
             is_learner: status.is_learner(),
             serves: false,
             revision: header.revision(),
@@ -65,6 +70,15 @@ impl MemberClient for Client {
             Some(revision) => Ok(revision),
             None => Ok(MemberClient::status(self).await?.revision),
         }
+    }
+
+    async fn has_authentication(&self) -> bool {
+        // 3.4 has no call that says. It checks whether authentication is on before it checks a user.
+        let answer = self
+            .auth_client()
+            .authenticate("tapestry.io/probe".into(), String::new())
+            .await;
+        answer.is_err_and(|error| CallError::from(error).kind == CallErrorKind::WrongPassword)
     }
 
     async fn member_list(&self, names: &Names) -> Result<MemberList, CallError> {
@@ -94,6 +108,10 @@ impl MemberClient for Client {
     }
 }
 
+fn minor_of(version: &str) -> Option<u32> {
+    Some(version.parse::<Version>().ok()?.minor)
+}
+
 async fn send(mut client: Client, call: &EtcdCall, names: &Names) -> Result<(), CallError> {
     match call {
         EtcdCall::AddLearner { member } => {
@@ -118,20 +136,19 @@ async fn send(mut client: Client, call: &EtcdCall, names: &Names) -> Result<(), 
             let options = CompactionOptions::new().with_physical();
             client.compact(*revision, Some(options)).await?;
         }
-        EtcdCall::DisarmNoSpace => disarm_no_space(&mut client).await?,
+        EtcdCall::DisarmNoSpace => disarm(&mut client, AlarmType::Nospace).await?,
+        EtcdCall::DisarmCorrupt { .. } => disarm(&mut client, AlarmType::Corrupt).await?,
     }
     Ok(())
 }
 
-async fn disarm_no_space(client: &mut Client) -> Result<(), CallError> {
-    let raised = client
-        .alarm(AlarmAction::Get, AlarmType::Nospace, None)
-        .await?;
+async fn disarm(client: &mut Client, kind: AlarmType) -> Result<(), CallError> {
+    let raised = client.alarm(AlarmAction::Get, kind, None).await?;
     for alarm in raised.alarms() {
         let mut options = AlarmOptions::new();
         options.with_member(alarm.member_id());
         client
-            .alarm(AlarmAction::Deactivate, AlarmType::Nospace, Some(options))
+            .alarm(AlarmAction::Deactivate, kind, Some(options))
             .await?;
     }
     Ok(())

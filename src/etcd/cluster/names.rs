@@ -12,6 +12,13 @@ use crate::{
 pub const PEER_PORT: u16 = 2380;
 pub const METRICS_PORT: u16 = 2381;
 
+/// The container that runs etcd.
+pub const ETCD_CONTAINER: &str = "etcd";
+
+/// With the value [`APP_NAME`], it tells members' pods from those of Jobs. The peer Service and the
+/// members' anti-affinity select on it.
+pub const APP_LABEL: &str = "app.kubernetes.io/name";
+pub const APP_NAME: &str = "etcd";
 /// On a member's pod: the member's name.
 pub const MEMBER_LABEL: &str = "tapestry.io/member";
 /// On a voting member's pod, once the cluster has formed: etcd's ID of the cluster. The client
@@ -148,6 +155,14 @@ impl Names {
         vec![
             format!("{members}.svc"),
             format!("{members}.svc.cluster.local"),
+        ]
+    }
+
+    /// The names by which Tapestry reaches the members, and clients the Service.
+    pub fn required_server_names(&self) -> Vec<String> {
+        vec![
+            format!("*.{}.{}.svc", self.prefix, self.namespace),
+            format!("{}.{}.svc", self.client_service, self.namespace),
         ]
     }
 

@@ -3,18 +3,18 @@
 use k8s_openapi::api::{
     apps::v1::StatefulSet,
     batch::v1::Job,
-    core::v1::{ConfigMap, PersistentVolumeClaim, Pod, Secret, Service},
+    core::v1::{ConfigMap, Container, PersistentVolumeClaim, Pod, Secret, Service},
     policy::v1::PodDisruptionBudget,
 };
 use serde::de::DeserializeOwned;
 
 use super::{
-    names::{DOCUMENT_KEY, Names, RECORD_KEY, RETAINED_LABEL},
-    record::Record,
+    names::{DOCUMENT_KEY, ETCD_CONTAINER, Names, RECORD_KEY, RETAINED_LABEL},
+    record::{NodeAddress, Record},
     record_format::{self, FormatError},
 };
 use crate::{
-    etcd::pki::{Identity, InvalidCa},
+    etcd::pki::{Identity, InvalidCa, user_ca},
     k8s::{
         error::explain,
         owned::OwnedObjects,
@@ -28,6 +28,7 @@ use crate::{
         reason::{Cause, Reason},
         restore::EtcdRestore,
         status,
+        units::Quantity,
     },
 };
 
@@ -40,6 +41,8 @@ pub struct KubernetesState {
     pub user_ca: Option<Result<Identity, Cause>>,
     /// The claim that the restore in the record is to copy, whoever owns it.
     pub source_claim: Option<PersistentVolumeClaim>,
+    /// The addresses in the record whose nodes are gone, or have others now.
+    pub lost_node_addresses: Vec<NodeAddress>,
     /// The namespace's restores, while one is about to switch. A cache could miss its cancel.
     pub restores: Option<Vec<EtcdRestore>>,
 }
@@ -168,6 +171,21 @@ impl Objects {
         })
     }
 
+    /// Whether Kubernetes has yet to make or start a pod, grow a volume, or give a load balancer.
+    pub fn is_any_waiting(&self) -> bool {
+        let is_pending = |pod: &Pod| {
+            let phase = pod
+                .status
+                .as_ref()
+                .and_then(|status| status.phase.as_deref());
+            phase == Some("Pending")
+        };
+        self.pods.len() < self.stateful_sets.len() + self.jobs.len()
+            || self.pods.iter().any(is_pending)
+            || self.claims.iter().any(is_growing)
+            || self.services.iter().any(awaits_load_balancer)
+    }
+
     /// Whether the cluster has been started where these objects are. On a bound cluster, where no
     /// tenant can write, that shows that it was once allowed there.
     pub fn show_an_installation(&self, names: &Names) -> bool {
@@ -175,8 +193,42 @@ impl Objects {
     }
 }
 
+pub fn requested_bytes(claim: &PersistentVolumeClaim) -> Option<i64> {
+    let requests = claim.spec.as_ref()?.resources.as_ref()?.requests.as_ref()?;
+    Some(Quantity::from(requests.get("storage")?.0.as_str()).bytes())
+}
+
+pub fn capacity_bytes(claim: &PersistentVolumeClaim) -> Option<i64> {
+    let capacity = claim.status.as_ref()?.capacity.as_ref()?;
+    Some(Quantity::from(capacity.get("storage")?.0.as_str()).bytes())
+}
+
+pub fn is_growing(claim: &PersistentVolumeClaim) -> bool {
+    capacity_bytes(claim).is_some_and(|capacity| Some(capacity) < requested_bytes(claim))
+}
+
+pub fn load_balancer_hosts(service: &Service) -> impl Iterator<Item = &String> {
+    let status = service.status.as_ref();
+    let ingress = status.and_then(|status| status.load_balancer.as_ref()?.ingress.as_ref());
+    let points = ingress.into_iter().flatten();
+    points.filter_map(|point| point.hostname.as_ref().or(point.ip.as_ref()))
+}
+
+pub fn awaits_load_balancer(service: &Service) -> bool {
+    let service_type = service.spec.as_ref().and_then(|spec| spec.type_.as_deref());
+    service_type == Some("LoadBalancer") && load_balancer_hosts(service).next().is_none()
+}
+
 pub fn named<'a, K: HasMetadata>(objects: &'a [K], name: &str) -> Option<&'a K> {
     objects.iter().find(|object| object.name() == name)
+}
+
+/// A policy engine may have added other containers to the template.
+pub fn etcd_container(stateful_set: &StatefulSet) -> Option<&Container> {
+    let pod = stateful_set.spec.as_ref()?.template.spec.as_ref()?;
+    pod.containers
+        .iter()
+        .find(|container| container.name == ETCD_CONTAINER)
 }
 
 /// The CAs or the certificates, from the Secret that holds them as one document.
@@ -201,7 +253,7 @@ pub async fn read_user_ca(host: &OwnedObjects, name: &str) -> Result<Identity, C
         let secret = secret.map_err(UserCaError::Kubernetes)?;
         let certificate = secret.value("tls.crt")?;
         let key = secret.value("tls.key")?;
-        Ok(Identity::user_ca(&certificate, &key, status::now())?)
+        Ok(user_ca(&certificate, &key, status::now())?)
     };
     read.await.map_err(|error: UserCaError| {
         Cause::new(Reason::InvalidCa, format!("caSecret {name}: {error}"))

@@ -19,11 +19,15 @@ pub struct Observed {
     /// The claims that running restores read.
     pub source_claims: BTreeSet<String>,
     pub restore_job: JobState,
+    /// The hash of the settings that this Job was made with.
+    pub restore_job_settings: Option<String>,
     pub restore_source: Option<SourceCheck>,
     /// The etcd cluster that the client Service leads to.
     pub service_selects: Option<u64>,
     /// The last comparison of the members' hashes.
     pub hashes: Option<HashComparison>,
+    /// etcd's own authentication is on. That is asked only before an upgrade from 3.4.
+    pub has_authentication: bool,
     /// In the last pass, a ResourceQuota refused a claim.
     pub is_over_storage_quota: bool,
     /// The names of the cluster's objects of these kinds, where its members run.
@@ -96,6 +100,8 @@ pub struct PodLabels {
     /// The pod is in the client Service while it has this.
     pub voter: Option<String>,
     pub certificates_hash: Option<String>,
+    /// The pod lacks the label by which members find it, and keep away from it.
+    pub is_apart: bool,
 }
 
 /// What a member says of itself.
@@ -106,6 +112,8 @@ pub struct EtcdStatus {
     /// Zero while it knows of none.
     pub leader: u64,
     pub version: String,
+    /// Its data is still in the format of an earlier minor version. Only 3.6 and later say.
+    pub has_older_storage: bool,
     pub is_learner: bool,
     /// A linearizable read went through.
     pub serves: bool,

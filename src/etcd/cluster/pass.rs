@@ -1,9 +1,15 @@
 //! One pass over a cluster: what was read and observed, and what was planned from that.
 
+use std::sync::Arc;
+
 use jiff::Timestamp;
 
 use super::{names::Names, objects::KubernetesState, observed::Observed, plan::Plan, view::View};
-use crate::{etcd::context::Context, k8s::owned::OwnedObjects, model::cluster::EtcdCluster};
+use crate::{
+    etcd::context::Context,
+    k8s::{owned::OwnedObjects, warnings::Warnings},
+    model::cluster::EtcdCluster,
+};
 
 pub struct Pass<'a> {
     pub context: &'a Context,
@@ -17,6 +23,7 @@ pub struct Pass<'a> {
     pub observed: Observed,
     /// When the voters were last found to hold the same data, unless they have differed since.
     pub hashes_agreed_at: Option<Timestamp>,
+    pub warnings: Arc<Warnings>,
     pub plan: Plan,
 }
 

@@ -1,14 +1,16 @@
 //! Reads all that one pass needs from Kubernetes, and only from a place where the cluster may be.
 
-use k8s_openapi::api::core::v1::PersistentVolumeClaim;
-use kube::api::ListParams;
+use k8s_openapi::api::core::v1::{Node, PersistentVolumeClaim};
+use kube::{Api, api::ListParams};
 
 use super::{
+    endpoints::node_of,
     error::Error,
     locations::{host_objects, site_objects},
     names::Names,
     objects::{KubernetesState, Objects, read_record, read_user_ca},
-    record::Record,
+    record::{NodeAddress, Record},
+    vet::MAX_MEMBERS,
 };
 use crate::{
     etcd::context::Context,
@@ -49,6 +51,10 @@ pub async fn read_state(
         None => None,
     };
     let source_claim = read_source_claim(&site, record).await?;
+    let lost_node_addresses = match record {
+        Some(record) => find_lost_node_addresses(&site, record, &objects).await,
+        None => Vec::new(),
+    };
     let mut restores = None;
     if record.is_some_and(|record| record.written_seed().is_some()) {
         restores = Some(read_restores(context, cluster.namespace()).await?);
@@ -58,6 +64,7 @@ pub async fn read_state(
         objects,
         user_ca,
         source_claim,
+        lost_node_addresses,
         restores,
     })
 }
@@ -71,6 +78,34 @@ async fn read_source_claim(
         Some(name) if OBJECT_NAME.fits(name) => site.api().get_opt(name).await,
         _ => Ok(None),
     }
+}
+
+/// A Node that cannot be read counts as being there. A bound cluster grants a list, and no get.
+async fn find_lost_node_addresses(
+    site: &OwnedObjects,
+    record: &Record,
+    objects: &Objects,
+) -> Vec<NodeAddress> {
+    let members = record.members.iter();
+    let in_use: Vec<_> = members
+        .filter_map(|member| node_of(&member.name, objects))
+        .collect();
+    let mut lost = Vec::new();
+    for remembered in record.node_addresses.iter().take(MAX_MEMBERS) {
+        if in_use.contains(remembered) || !OBJECT_NAME.fits(&remembered.node) {
+            continue;
+        }
+        let by_name = ListParams::default().fields(&format!("metadata.name={}", remembered.node));
+        let Ok(nodes) = Api::<Node>::all(site.client.clone()).list(&by_name).await else {
+            continue;
+        };
+        let statuses = nodes.iter().filter_map(|node| node.status.as_ref());
+        let mut addresses = statuses.flat_map(|status| status.addresses.iter().flatten());
+        if !addresses.any(|own| own.address.parse() == Ok(remembered.address)) {
+            lost.push(remembered.clone());
+        }
+    }
+    lost
 }
 
 async fn read_restores(context: &Context, namespace: &str) -> kube::Result<Vec<EtcdRestore>> {

@@ -104,7 +104,13 @@ impl FrozenCluster {
             record: self.record(),
         };
         let now = self.cluster.status.last_sync_time.unwrap();
-        observe(subject, &self.state, &self.restores, now)
+        observe(
+            subject,
+            &self.state,
+            &self.restores,
+            &Default::default(),
+            now,
+        )
     }
 
     /// Plans at the moment of the freeze.
@@ -213,8 +219,13 @@ fn a_released_cluster_goes_on_from_where_it_was() {
         assert_eq!(plan.step.command, None, "{place}");
         assert_eq!(plan.step.restart_turn, RestartTurn::NotNeeded, "{place}");
         assert_eq!(plan.notices, [], "{place}");
+        // The certificates gain the gateway's, and are otherwise as they were.
+        let mut trust = plan.trust.clone();
+        if let Some(certificates) = &mut trust.certificates {
+            assert!(certificates.gateway.take().is_some(), "{place}");
+        }
         assert!(
-            plan.trust == Trust::stored_in(&frozen.state.objects, &frozen.names),
+            trust == Trust::stored_in(&frozen.state.objects, &frozen.names),
             "{place}"
         );
         let changes = plan.objects.unwrap();

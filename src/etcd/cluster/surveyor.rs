@@ -21,6 +21,10 @@ use super::{
 };
 use crate::{
     etcd::{context::Context, pki::Certificates},
+    k8s::{
+        owned::OwnedObjects,
+        warnings::{Warnings, pause_between_reads},
+    },
     model::{
         cluster::EtcdCluster, hashes::Verdict, high_water::HighWaterMark, metadata::HasMetadata,
     },
@@ -84,7 +88,8 @@ impl Surveyor {
             names: &names,
             record: &record,
         };
-        let mut observed = observe(subject, state, &restores, now);
+        let warnings = self.warnings(cluster, state, &site).await;
+        let mut observed = observe(subject, state, &restores, &warnings, now);
         observed.is_over_storage_quota = memory.is_over_storage_quota;
         let stored_trust = Trust::stored_in(&state.objects, &names);
         let dialer = Dialer {
@@ -100,6 +105,14 @@ impl Surveyor {
         };
         let mut connections = self.cache.connections(&cluster.key());
         connections.observe(&dialer, &record, &mut observed).await;
+
+        if cluster
+            .spec
+            .etcd_version()
+            .forbids_authentication_after(record.spec.etcd_version())
+        {
+            observed.has_authentication = connections.has_authentication().await;
+        }
 
         let view = View {
             record: &record,
@@ -138,8 +151,38 @@ impl Surveyor {
             state,
             observed,
             hashes_agreed_at,
+            warnings,
             plan,
         })
+    }
+
+    /// Kubernetes' warnings, once an object has waited longer than usual. They are forgotten when
+    /// nothing waits, so an old one does not explain a new wait.
+    async fn warnings(
+        &self,
+        cluster: &EtcdCluster,
+        state: &KubernetesState,
+        site: &OwnedObjects,
+    ) -> Arc<Warnings> {
+        let now = self.context.host.now();
+        let is_waiting = state.objects.is_any_waiting();
+        let pause = pause_between_reads(self.cache.unchanged_for(&cluster.key()));
+        let is_due = self.with_memory(cluster, |memory| {
+            if !is_waiting {
+                memory.warnings = Arc::default();
+                memory.warnings_read_at = None;
+                return false;
+            }
+            *memory.warnings_read_at.get_or_insert(now) + pause <= now
+        });
+        if is_due {
+            let warnings = Arc::new(Warnings::read(site).await);
+            self.with_memory(cluster, |memory| {
+                memory.warnings = warnings;
+                memory.warnings_read_at = Some(now);
+            });
+        }
+        self.with_memory(cluster, |memory| memory.warnings.clone())
     }
 
     /// The newest comparison of this etcd cluster's members, which is made now if it is due.

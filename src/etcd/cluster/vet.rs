@@ -6,6 +6,7 @@ use k8s_openapi::api::apps::v1::StatefulSet;
 
 use super::{
     names::{Names, member_number},
+    objects::etcd_container,
     record::{MemberConfig, Record},
 };
 use crate::model::{
@@ -16,15 +17,13 @@ use crate::model::{
 };
 
 /// Nine voters and a learner, with room for those that an old record still lists.
-const MAX_MEMBERS: usize = 32;
+pub const MAX_MEMBERS: usize = 32;
 
 /// `policy`, which also allows the repositories that the cluster runs already. It goes on healing when
 /// its repository is taken off the list.
 pub fn policy_in_force(policy: &Policy, stateful_sets: &[StatefulSet]) -> Policy {
-    let pods = stateful_sets
-        .iter()
-        .filter_map(|set| set.spec.as_ref()?.template.spec.as_ref());
-    let images = pods.filter_map(|pod| pod.containers.first()?.image.as_ref());
+    let containers = stateful_sets.iter().filter_map(etcd_container);
+    let images = containers.filter_map(|container| container.image.as_ref());
     let repositories = images.filter_map(|image| Some(image.rsplit_once(":v")?.0.to_owned()));
     let mut policy = policy.clone();
     for repository in repositories {
@@ -58,6 +57,11 @@ pub fn vet_record(cluster: &EtcdCluster, record: &Record, policy: &Policy) -> Re
     faults.require(
         record.members.len() <= MAX_MEMBERS,
         "/members",
+        "has too many",
+    );
+    faults.require(
+        record.node_addresses.len() <= MAX_MEMBERS,
+        "/nodeAddresses",
         "has too many",
     );
     faults.into_result()

@@ -48,6 +48,7 @@ impl JobUser<'_> {
             location: Some(location.clone()),
             claim_name: None,
             identity_secret: None,
+            skip_hash_check: None,
             allow_revision_rollback: false,
             cluster_template: None,
         };

@@ -7,9 +7,10 @@ use kube::{Api, Client};
 
 use super::error::Error;
 use crate::{
-    agent::task::Keys,
+    agent::task::{Keys, ProxyAccess},
     k8s::secret::UserSecret,
     model::{
+        jobs::Proxy,
         labels,
         metadata::HasMetadata,
         reason::{Cause, Reason},
@@ -51,6 +52,26 @@ pub async fn store_keys(
         keys.ca = Some(secret.value("ca.crt")?);
     }
     Ok(keys)
+}
+
+pub async fn proxy(
+    client: &Client,
+    namespace: &str,
+    proxy: Option<&Proxy>,
+) -> Result<Option<ProxyAccess>, Error> {
+    let Some(proxy) = proxy else {
+        return Ok(None);
+    };
+    let mut access = ProxyAccess {
+        url: proxy.url.clone(),
+        no_proxy: proxy.no_proxy.clone(),
+        login: None,
+    };
+    if let Some(name) = &proxy.credentials_secret {
+        let secret = UserSecret::read(client, namespace, name).await?;
+        access.login = Some((secret.value("username")?, secret.value("password")?));
+    }
+    Ok(Some(access))
 }
 
 async fn check_local_claim(client: &Client, namespace: &str, name: &str) -> Result<(), Error> {

@@ -10,7 +10,10 @@ use k8s_openapi::api::{
 use super::request::JobContainer;
 use crate::{
     agent::task::Report,
-    etcd::pod::status::{containers, is_running, obstacle, summarize_log},
+    etcd::pod::status::{
+        containers, is_running, obstacle, refused_pod, summarize_log, warning_about,
+    },
+    k8s::warnings::Warnings,
     model::{
         metadata::HasMetadata,
         reason::{Cause, Reason},
@@ -38,7 +41,7 @@ pub enum JobState {
 }
 
 impl JobState {
-    pub fn of(name: &str, jobs: &[Job], pods: &[Pod]) -> Self {
+    pub fn of(name: &str, jobs: &[Job], pods: &[Pod], warnings: &Warnings) -> Self {
         let Some(job) = jobs.iter().find(|job| job.name() == name) else {
             return Self::Absent;
         };
@@ -46,7 +49,7 @@ impl JobState {
         pod.and_then(result_of)
             .or_else(|| lost_result(job))
             .or_else(|| pod.and_then(running_container))
-            .unwrap_or_else(|| waiting(name, pod))
+            .unwrap_or_else(|| waiting(job, pod, warnings))
     }
 
     /// What the Job is doing or waiting for, unless it is absent or has ended.
@@ -76,30 +79,27 @@ fn is_pod_of(pod: &Pod, job: &Job) -> bool {
     owners.any(|owner| owner.uid == job.uid())
 }
 
-/// The Job's result, if its pod has one.
+/// The Job's result, if its pod has one. A container that a webhook has added may never end, and may
+/// be killed when ours have ended, so it counts only where it has kept ours from running.
 fn result_of(pod: &Pod) -> Option<JobState> {
-    let mut success = None;
+    let mut foreign_failure = None;
     for container in containers(pod) {
-        let Some(end) = container
-            .state
-            .as_ref()
-            .and_then(|state| state.terminated.as_ref())
-        else {
+        let state = container.state.as_ref();
+        let Some(end) = state.and_then(|state| state.terminated.as_ref()) else {
             continue;
         };
-        let known = container.name.parse::<JobContainer>().ok();
-        // The sidecar is killed when the others have ended.
-        if known == Some(JobContainer::Replay) {
-            continue;
-        }
-        if end.exit_code != 0 {
-            return Some(failure(&container.name, end));
-        }
-        if known.is_some_and(JobContainer::is_last) {
-            success = Some(JobState::Succeeded(report_of(end)));
+        let has_failed = end.exit_code != 0;
+        match container.name.parse::<JobContainer>() {
+            // The sidecar is killed when the others have ended.
+            Ok(JobContainer::Replay) => {}
+            Ok(_) if has_failed => return Some(failure(&container.name, end)),
+            Ok(own) if own.is_last() => return Some(JobState::Succeeded(report_of(end))),
+            Err(_) if has_failed => foreign_failure = Some(failure(&container.name, end)),
+            Ok(_) | Err(_) => {}
         }
     }
-    success
+    let phase = pod.status.as_ref()?.phase.as_deref();
+    foreign_failure.filter(|_| phase == Some("Failed"))
 }
 
 /// What the agent wrote as its termination message. Other programs leave an empty report.
@@ -146,7 +146,7 @@ fn lost_result(job: &Job) -> Option<JobState> {
 
 fn running_container(pod: &Pod) -> Option<JobState> {
     let container = containers(pod)
-        .filter(|container| is_running(container))
+        .filter(|container| is_running(container) && container.name.parse::<JobContainer>().is_ok())
         .last()?;
     Some(JobState::Running {
         pod: pod.name().into(),
@@ -154,11 +154,20 @@ fn running_container(pod: &Pod) -> Option<JobState> {
     })
 }
 
-fn waiting(job: &str, pod: Option<&Pod>) -> JobState {
-    JobState::Waiting(match pod.and_then(obstacle) {
-        Some(obstacle) => obstacle.cause,
-        None => Cause::new(Reason::Starting, format!("the Job {job} is starting")),
-    })
+fn waiting(job: &Job, pod: Option<&Pod>, warnings: &Warnings) -> JobState {
+    let cause = match pod {
+        Some(pod) => obstacle(pod)
+            .map(|obstacle| obstacle.cause)
+            .or_else(|| warning_about(pod, warnings)),
+        None => refused_pod(job, warnings, "jobs.resources"),
+    };
+    let starting = || {
+        Cause::new(
+            Reason::Starting,
+            format!("the Job {} is starting", job.name()),
+        )
+    };
+    JobState::Waiting(cause.unwrap_or_else(starting))
 }
 
 #[cfg(test)]
@@ -178,10 +187,48 @@ mod tests {
             "j",
             &[from_value(job).unwrap()],
             &[from_value(pod).unwrap()],
+            &Warnings::default(),
         ) {
             JobState::Failed { damaged, .. } => damaged,
             other => panic!("{other:?}"),
         }
+    }
+
+    #[test]
+    fn an_injected_container_counts_only_if_it_fails_the_pod() {
+        let ended = |name, code| json!({"name": name, "state": {"terminated": {"exitCode": code}}});
+        let running = |name| json!({"name": name, "state": {"running": {}}});
+        let state_of = |phase, init, containers| {
+            let job = json!({"metadata": {"name": "j", "uid": "1"}});
+            let pod = json!({
+                "metadata": {"ownerReferences": [{"uid": "1"}]},
+                "status": {"phase": phase, "initContainerStatuses": init, "containerStatuses": containers},
+            });
+            let (job, pod) = (from_value(job).unwrap(), from_value(pod).unwrap());
+            JobState::of("j", &[job], &[pod], &Warnings::default())
+        };
+        let succeeded = JobState::Succeeded(Report::default());
+
+        let killed = state_of(
+            "Succeeded",
+            json!([ended("mesh", 143)]),
+            json!([ended("snapshot", 0)]),
+        );
+        assert_eq!(killed, succeeded);
+        let lasting = state_of(
+            "Running",
+            json!([]),
+            json!([ended("snapshot", 0), running("mesh")]),
+        );
+        assert_eq!(lasting, succeeded);
+        let both = state_of(
+            "Running",
+            json!([]),
+            json!([running("snapshot"), running("mesh")]),
+        );
+        assert_eq!(both.activity().unwrap().reason, Reason::Uploading);
+        let failed = state_of("Failed", json!([ended("mesh", 1)]), json!([]));
+        assert!(matches!(failed, JobState::Failed { message, .. } if message.contains("mesh")));
     }
 
     #[test]

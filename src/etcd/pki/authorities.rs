@@ -1,52 +1,50 @@
-//! A cluster's CAs and certificates as they are stored. Neighbouring states of a rotation trust each
+//! A cluster's CAs as they are stored. Neighbouring states of a rotation trust each
 //! other, so members can be restarted one at a time.
 //!
-//! The fields' names and the two hashes are stored. A change to either restarts every member.
+//! The fields' names and the epoch are stored. A change to either restarts every member.
 
-use jiff::{SignedDuration, Timestamp};
+use std::collections::BTreeMap;
+
+use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::identity::{Identity, IssueError};
-use crate::{dial::ClientTls, model::text};
-
-/// One value for each of the two CAs.
-#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
-pub struct PerCa<T> {
-    pub client: T,
-    pub peer: T,
-}
+use super::{
+    ca::{Ca, InvalidCa},
+    certificates::{CertificateRequest, Certificates, Renewal},
+    identity::{Identity, PerCa},
+    issue::{IssueError, new_ca},
+};
+use crate::model::{action::Action, cluster_status::CaStage, text};
 
 /// A rotation goes through three states, each of which every member must run before the next:
 /// trust the next CAs too; sign with them; stop trusting the previous ones.
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
 pub struct Authorities {
     /// `None` only while CAs whose keys were lost are being replaced.
     signer: Option<PerCa<Identity>>,
     next: Option<PerCa<Identity>>,
     previous: Option<PerCa<String>>,
-    /// The token of the request that began the last rotation.
-    pub request: Option<String>,
+    /// The token of the last `rotate-ca` that was taken up.
+    request: Option<String>,
+    /// The same for the actions of a staged rotation, by name.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    stage_requests: BTreeMap<String, String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    hold: Option<Hold>,
+    /// The rotation has come to its hold.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    is_waiting: bool,
+    /// A signer that could not be used has been replaced at once, and the members have yet to restart.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    is_recovering: bool,
 }
 
-/// All that members and clients need.
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub struct Certificates {
-    /// The bundles of CA certificates to trust.
-    pub trust: PerCa<String>,
-    pub server: Identity,
-    pub peer: Identity,
-    pub client: Identity,
-    /// A hash of the signers, names and lifetime that they were issued for.
-    issued_for: String,
-    pub renew_at: Timestamp,
-    pub expire_at: Timestamp,
-}
-
-pub struct CertificateRequest<'a> {
-    pub server_names: &'a [String],
-    pub peer_names: &'a [String],
-    pub validity: SignedDuration,
+/// Where a staged rotation stops, until the user says to go on.
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub enum Hold {
+    AfterTrust,
+    AfterSwitch,
 }
 
 impl Authorities {
@@ -65,33 +63,108 @@ impl Authorities {
         }
     }
 
-    pub fn is_rotating(&self) -> bool {
-        self.next.is_some() || self.previous.is_some()
+    /// `None` once the previous CAs are no longer trusted, even if members have yet to restart.
+    pub fn stage(&self) -> Option<CaStage> {
+        if self.is_recovering {
+            return Some(CaStage::Recovering);
+        }
+        match (&self.next, &self.previous, self.is_waiting) {
+            (Some(_), _, false) => Some(CaStage::Trusting),
+            (Some(_), _, true) => Some(CaStage::Trusted),
+            (None, Some(_), false) => Some(CaStage::Switching),
+            (None, Some(_), true) => Some(CaStage::Switched),
+            (None, None, _) => None,
+        }
     }
 
-    pub fn signs_with(&self, user_ca: &Identity) -> bool {
-        let signer = self.signer.as_ref();
-        signer.is_some_and(|signer| signer.client == *user_ca)
+    pub fn hold(&self) -> Option<Hold> {
+        self.hold
     }
 
+    pub fn set_hold(&mut self, hold: Option<Hold>) {
+        if self.hold != hold {
+            self.hold = hold;
+            self.is_waiting = false;
+        }
+    }
+
+    pub fn has_taken_up(&self, action: Action, token: &str) -> bool {
+        let taken = match action {
+            Action::RotateCa => self.request.as_ref(),
+            _ => self.stage_requests.get(action.name()),
+        };
+        taken.is_some_and(|taken| taken == token)
+    }
+
+    pub fn take_up(&mut self, action: Action, token: &str) {
+        match action {
+            Action::RotateCa => self.request = Some(token.into()),
+            _ => {
+                self.stage_requests
+                    .insert(action.name().into(), token.into());
+            }
+        }
+    }
+
+    /// Whether a user's CA signs, or if a rotation has yet to switch, is the next to sign.
+    pub fn is_headed_for(&self, user_ca: &Identity) -> bool {
+        let latest = self.next.as_ref().or(self.signer.as_ref());
+        latest.is_some_and(|cas| cas.client.is_same_as(user_ca))
+    }
+
+    /// Whether the CAs that are to sign cannot issue what is needed, as when one has expired.
+    pub fn has_unusable_signer(&self, request: &CertificateRequest, now: Timestamp) -> bool {
+        let is_unusable =
+            |cas| check(cas, now).is_err() || request.check(&cas.client, now).is_err();
+        self.signer.as_ref().is_some_and(is_unusable)
+    }
+
+    /// Before a rotation has switched, this puts other CAs in place of its next ones.
     pub fn begin_rotation(
         &mut self,
         user_ca: Option<Identity>,
         now: Timestamp,
     ) -> Result<(), IssueError> {
+        self.next = None;
         self.previous = Some(self.trust_bundles());
         self.next = Some(new_cas(user_ca, now)?);
+        self.is_waiting = false;
         Ok(())
     }
 
-    pub fn advance_rotation(&mut self) {
-        match self.next.take() {
-            Some(next) => self.signer = Some(next),
-            None => self.previous = None,
+    /// No client can connect while the signer is unusable, so there is nothing to hand over gently. A
+    /// peer CA that works stays, and with it the members' connections to each other.
+    pub fn recover(&mut self, user_ca: Option<Identity>, now: Timestamp) -> Result<(), IssueError> {
+        let mut signer = new_cas(user_ca, now)?;
+        if let Some(old) = self.signer.take()
+            && Ca::load(&old.peer, now).is_ok()
+        {
+            signer.peer = old.peer;
         }
+        self.signer = Some(signer);
+        self.next = None;
+        self.previous = None;
+        self.set_hold(None);
+        self.is_recovering = true;
+        Ok(())
     }
 
-    fn trust_bundles(&self) -> PerCa<String> {
+    /// Takes the next step, for when every member runs this state. It never switches to CAs that cannot
+    /// sign.
+    pub fn advance_rotation(&mut self, now: Timestamp) -> Result<(), InvalidCa> {
+        self.is_recovering = false;
+        match (&self.next, self.hold) {
+            (Some(_), Some(Hold::AfterTrust)) | (None, Some(_)) => self.is_waiting = true,
+            (Some(next), _) => {
+                check(next, now)?;
+                self.signer = self.next.take();
+            }
+            (None, None) => self.previous = None,
+        }
+        Ok(())
+    }
+
+    pub(super) fn trust_bundles(&self) -> PerCa<String> {
         let mut bundles = self.previous.clone().unwrap_or_default();
         for cas in self.signer.iter().chain(&self.next) {
             add_to_bundle(&mut bundles.client, &cas.client);
@@ -113,55 +186,26 @@ impl Authorities {
         current: Option<&Certificates>,
         request: &CertificateRequest,
         now: Timestamp,
-    ) -> Result<Option<Certificates>, IssueError> {
-        let current = current.map(|current| Certificates {
-            trust: self.trust_bundles(),
-            ..current.clone()
-        });
-        let Some(signer) = &self.signer else {
-            return Ok(current);
-        };
-        let issued_for = request.hash(signer);
-        if let Some(current) = current
-            && current.issued_for == issued_for
-            && now < current.renew_at
-        {
-            return Ok(Some(current));
+    ) -> Result<Renewal, IssueError> {
+        let trust = self.trust_bundles();
+        let mut current = current.cloned();
+        if let Some(current) = &mut current {
+            current.trust = trust.clone();
         }
-
-        let expire_at = now + request.validity;
-        let PerCa { client, peer } = signer;
-        Ok(Some(Certificates {
-            trust: self.trust_bundles(),
-            server: client.issue("etcd-server", request.server_names, now, expire_at)?,
-            peer: peer.issue("etcd-peer", request.peer_names, now, expire_at)?,
-            // etcd takes the common name as the user, so turning authentication on locks nobody out.
-            client: client.issue("root", &[], now, expire_at)?,
-            issued_for,
-            renew_at: now + request.validity / 3 * 2,
-            expire_at,
-        }))
+        match &self.signer {
+            Some(signer) => request.renew(current, signer, trust, now),
+            None => Ok(Renewal {
+                certificates: current,
+                obstacle: None,
+            }),
+        }
     }
 }
 
-impl CertificateRequest<'_> {
-    fn hash(&self, signer: &PerCa<Identity>) -> String {
-        let inputs = format!(
-            "{}{}{:?}{}",
-            signer.client.certificate, signer.peer.certificate, self.server_names, self.validity
-        );
-        text::digest(inputs, 16)
-    }
-}
-
-impl Certificates {
-    pub fn client_tls(&self) -> ClientTls {
-        ClientTls {
-            ca: self.trust.client.clone(),
-            certificate: self.client.certificate.clone(),
-            key: self.client.key.clone(),
-        }
-    }
+fn check(cas: &PerCa<Identity>, now: Timestamp) -> Result<(), InvalidCa> {
+    Ca::load(&cas.client, now)?;
+    Ca::load(&cas.peer, now)?;
+    Ok(())
 }
 
 fn add_to_bundle(bundle: &mut String, ca: &Identity) {
@@ -174,56 +218,8 @@ fn add_to_bundle(bundle: &mut String, ca: &Identity) {
 fn new_cas(user_ca: Option<Identity>, now: Timestamp) -> Result<PerCa<Identity>, IssueError> {
     let client = match user_ca {
         Some(user_ca) => user_ca,
-        None => Identity::new_ca("client", now)?,
+        None => new_ca("client", now)?,
     };
-    let peer = Identity::new_ca("peer", now)?;
+    let peer = new_ca("peer", now)?;
     Ok(PerCa { client, peer })
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    fn at(second: i64) -> Timestamp {
-        Timestamp::from_second(1_800_000_000 + second).unwrap()
-    }
-
-    fn trusts(one: &Authorities, other: &Authorities) -> bool {
-        let signer = other.signer.as_ref().unwrap();
-        one.trust_bundles().peer.contains(&signer.peer.certificate)
-    }
-
-    #[test]
-    fn neighbouring_states_of_a_rotation_trust_each_other_and_the_last_forgets_the_first() {
-        let mut state = Authorities::new(None, at(0)).unwrap();
-        let mut states = vec![state.clone()];
-        state.begin_rotation(None, at(0)).unwrap();
-        while state.is_rotating() {
-            states.push(state.clone());
-            state.advance_rotation();
-        }
-        states.push(state);
-
-        for pair in states.windows(2) {
-            assert!(trusts(&pair[0], &pair[1]));
-            assert!(trusts(&pair[1], &pair[0]));
-            assert_ne!(pair[0].epoch(), pair[1].epoch());
-        }
-        assert!(!trusts(states.last().unwrap(), &states[0]));
-    }
-
-    #[test]
-    fn certificates_are_renewed_at_two_thirds_of_their_life() {
-        let authorities = Authorities::new(None, at(0)).unwrap();
-        let names = ["localhost".to_owned()];
-        let request = CertificateRequest {
-            server_names: &names,
-            peer_names: &names,
-            validity: SignedDuration::from_secs(90),
-        };
-        let first = authorities.certificates(None, &request, at(0)).unwrap();
-        let later = |second| authorities.certificates(first.as_ref(), &request, at(second));
-        assert!(later(59).unwrap() == first);
-        assert!(later(60).unwrap() != first);
-    }
 }

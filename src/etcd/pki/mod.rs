@@ -3,7 +3,15 @@
 //! The peer CA signs nothing but the members' peer certificate, so no client can pose as a member.
 
 mod authorities;
+mod ca;
+mod certificates;
 mod identity;
+mod issue;
+#[cfg(test)]
+mod tests;
 
-pub use authorities::{Authorities, CertificateRequest, Certificates};
-pub use identity::{Identity, InvalidCa, IssueError};
+pub use authorities::{Authorities, Hold};
+pub use ca::{InvalidCa, user_ca};
+pub use certificates::{CertificateRequest, Certificates};
+pub use identity::Identity;
+pub use issue::IssueError;

@@ -4,7 +4,13 @@
 use k8s_openapi::api::core::v1::{ContainerStatus, Pod};
 use serde_json::Value;
 
-use crate::model::reason::{Cause, Reason};
+use crate::{
+    k8s::warnings::Warnings,
+    model::{
+        metadata::HasMetadata,
+        reason::{Cause, Reason},
+    },
+};
 
 const LONGEST_LOG_SUMMARY: usize = 400;
 /// How etcd's logger, Go's runtime and etcd's tools mark a fatal line.
@@ -23,6 +29,30 @@ pub fn containers(pod: &Pod) -> impl Iterator<Item = &ContainerStatus> {
         let init = status.init_container_statuses.iter().flatten();
         init.chain(status.container_statuses.iter().flatten())
     })
+}
+
+/// A webhook can add containers anywhere in a pod, so one is only ever found by its name.
+pub fn container_named<'a>(pod: &'a Pod, name: &str) -> Option<&'a ContainerStatus> {
+    containers(pod).find(|container| container.name == name)
+}
+
+/// Why a StatefulSet or a Job has no pod. `field` is where a spec has the settings for that pod.
+pub fn refused_pod(owner: &impl HasMetadata, warnings: &Warnings, field: &str) -> Option<Cause> {
+    let refusal = warnings.about(owner)?;
+    let mut message = format!("Kubernetes refuses its pod: {refusal}");
+    if refusal.contains("must specify") {
+        message += &format!("; set those in {field}");
+    }
+    Some(Cause::new(Reason::PodRefused, message))
+}
+
+/// What the kubelet has said of a pod that is not running yet, such as that a volume does not mount.
+pub fn warning_about(pod: &Pod, warnings: &Warnings) -> Option<Cause> {
+    if pod.status.as_ref()?.phase.as_deref() != Some("Pending") {
+        return None;
+    }
+    let message = format!("its pod has not started: {}", warnings.about(pod)?);
+    Some(Cause::new(Reason::PodNotStarted, message))
 }
 
 pub fn is_running(container: &ContainerStatus) -> bool {

@@ -64,6 +64,9 @@ fn route(world: &mut World, head: &http::request::Parts, body: &[u8]) -> Result<
     let mut next = || segments.next().unwrap_or_default();
     let (namespace, plural, name, subresource) = (next(), next(), next(), next());
     let body: Value = serde_json::from_slice(body).unwrap_or_default();
+    if plural == "events" && head.method == Method::GET {
+        return Ok(r#"{"metadata":{},"items":[]}"#.into());
+    }
     if plural == "events" {
         world
             .published

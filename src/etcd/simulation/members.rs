@@ -210,7 +210,10 @@ fn change_members(world: &mut World, leader: &Data, call: &EtcdCall) -> Result<(
                 raft.leaders.insert(cluster_id, name);
             }
         }
-        EtcdCall::Defragment { .. } | EtcdCall::Compact { .. } | EtcdCall::DisarmNoSpace => {}
+        EtcdCall::Defragment { .. }
+        | EtcdCall::Compact { .. }
+        | EtcdCall::DisarmNoSpace
+        | EtcdCall::DisarmCorrupt { .. } => {}
     }
     Ok(())
 }

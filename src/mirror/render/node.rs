@@ -10,8 +10,10 @@ use super::metadata::{annotate, identify};
 use crate::{
     mirror::source::MirrorSource,
     model::{
+        binding::VIRTUAL_NODE_TAINT,
         labels::{self, Labels},
         metadata::HasMetadata,
+        mirror::MirrorSettings,
     },
 };
 
@@ -25,8 +27,10 @@ const VIRTUAL_KUBELET: &str = "virtual-kubelet";
 const HOSTNAME_LABEL: &str = "kubernetes.io/hostname";
 const NO_LOAD_BALANCERS_LABEL: &str = "node.kubernetes.io/exclude-from-external-load-balancers";
 const ROLE_LABEL_PREFIX: &str = "node-role.kubernetes.io/";
+const ZONE_LABEL: &str = "topology.kubernetes.io/zone";
+/// How Kubernetes' and the CSI drivers' labels of zones and regions begin.
+const TOPOLOGY_LABEL_PREFIXES: [&str; 2] = ["topology.", "failure-domain."];
 
-const VIRTUAL_NODE_TAINT: &str = "tapestry.io/vnode";
 /// The host's own controllers set and clear taints with these prefixes.
 const MANAGED_TAINT_PREFIXES: [&str; 4] = [
     "node.kubernetes.io/",
@@ -55,7 +59,7 @@ impl CopiedKeys {
 pub fn build(source: &MirrorSource, name: &str, physical: &Node, observed: Option<&Node>) -> Node {
     let mut node = observed.cloned().unwrap_or_default();
 
-    let labels = desired_labels(name, physical);
+    let labels = desired_labels(name, physical, &source.settings);
     let taints = desired_taints(physical);
     let copied_before = CopiedKeys::recorded_on(&node);
     let copied_now = CopiedKeys {
@@ -70,6 +74,12 @@ pub fn build(source: &MirrorSource, name: &str, physical: &Node, observed: Optio
     annotate(&mut node.metadata, PHYSICAL_NODE_UID, physical.uid());
     annotate(&mut node.metadata, COPIED, copied_json);
 
+    if source.settings.provider_id {
+        // Clouds delete a Node with none when it is not Ready. Older autoscalers of Google's stall
+        // unless the ID has exactly these two slashes.
+        let spec = node.spec.get_or_insert_default();
+        spec.provider_id.get_or_insert(format!("tapestry://{name}"));
+    }
     if observed.is_none() {
         node.status = physical.status.clone();
     }
@@ -82,15 +92,33 @@ pub fn is_virtual(node: &Node) -> bool {
         || node.label(labels::MANAGED_BY) == Some(labels::TAPESTRY)
 }
 
+pub fn is_ready(node: &Node) -> bool {
+    let mut conditions = node
+        .status
+        .iter()
+        .flat_map(|status| status.conditions.iter().flatten());
+    conditions.any(|condition| condition.type_ == "Ready" && condition.status == "True")
+}
+
 /// Whether a virtual Node was made for an earlier physical node of the same name.
 pub fn is_of_earlier_node(observed: &Node, physical: &Node) -> bool {
     let mirrored_uid = observed.annotation(PHYSICAL_NODE_UID);
     mirrored_uid.is_some_and(|uid| uid != physical.uid())
 }
 
-fn desired_labels(name: &str, physical: &Node) -> Labels {
+fn desired_labels(name: &str, physical: &Node, settings: &MirrorSettings) -> Labels {
     let mut desired = physical.metadata.labels.clone().unwrap_or_default();
     desired.retain(|key, _| !key.starts_with(ROLE_LABEL_PREFIX) && !labels::is_reserved(key));
+    if !settings.copy_topology {
+        desired.retain(|key, _| {
+            !TOPOLOGY_LABEL_PREFIXES
+                .iter()
+                .any(|prefix| key.starts_with(prefix))
+        });
+    }
+    if let Some(zone) = &settings.default_zone {
+        desired.entry(ZONE_LABEL.into()).or_insert(zone.clone());
+    }
     desired.extend(labels::from_pairs([
         (TYPE_LABEL, VIRTUAL_KUBELET),
         (HOSTNAME_LABEL, name),

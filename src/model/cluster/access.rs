@@ -3,9 +3,9 @@
 
 use super::spec::EtcdClusterSpec;
 use crate::model::{
-    cel,
-    fault::{Faults, child},
-    pod::weakens_confinement,
+    fault::Faults,
+    pod::{PodSettings, PodUser},
+    pod_rules::check_priority,
     policy::Policy,
 };
 
@@ -18,25 +18,18 @@ impl EtcdClusterSpec {
                 format!("is not allowed here; use one of {allowed}"),
             );
         }
-        if let Some(class) = &self.pod.priority_class_name {
-            faults.require(
-                !class.starts_with("system-"),
-                "/spec/pod/priorityClassName",
-                cel::NO_SYSTEM_PRIORITY.message,
-            );
+        check_priority(&self.pod, "/spec/pod", faults);
+        if let Some(jobs) = &self.jobs {
+            jobs.check(faults);
         }
     }
 
-    /// An annotation that `old` has too is no fault, but no pod is given it.
-    pub(super) fn check_pod_annotations(&self, old: Option<&Self>, faults: &mut Faults) {
-        for (key, value) in &self.pod.annotations {
-            let is_new = old.is_none_or(|old| old.pod.annotations.get(key) != Some(value));
-            if is_new && weakens_confinement(key, value) {
-                faults.add(
-                    &child("/spec/pod/annotations", key),
-                    "would change how the pods are confined, which a cluster may not choose",
-                );
-            }
+    /// `pod`, with the installation's user if it names none and runs on the host.
+    pub fn pod_under(&self, policy: &Policy) -> PodSettings {
+        let mut pod = self.pod.clone();
+        if self.placement.is_none() && policy.pod_user == PodUser::Assigned {
+            pod.user.get_or_insert(PodUser::Assigned);
         }
+        pod
     }
 }

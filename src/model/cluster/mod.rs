@@ -7,7 +7,8 @@ mod spec;
 
 pub use sizing::LEAST_VOLUME_BYTES;
 pub use spec::{
-    Compaction, CompactionMode, DeletionPolicy, EtcdClusterSpec, ServiceType, Storage, Tls, Tuning,
+    CaRotationMode, Compaction, CompactionMode, DeletionPolicy, EtcdClusterSpec, ServiceType,
+    Storage, Tls, Tuning,
 };
 
 use super::{

@@ -12,7 +12,7 @@ use crate::model::{
     cel,
     fault::Faults,
     labels,
-    pod::{PodSettings, Resources, Toleration},
+    pod_rules::{check_confinement, check_pod, check_resources},
     policy::Policy,
     text,
     units::duration,
@@ -22,8 +22,6 @@ use crate::model::{
 const MIN_REPLACE_AFTER_SECONDS: i64 = 10;
 const MIN_QUOTA_BYTES: i64 = 1 << 20;
 const VALIDITY_SECONDS: RangeInclusive<i64> = 30..=3650 * 86_400;
-/// Each member's copy of the pod settings is kept in one ConfigMap, which has to hold them all.
-const MAX_POD_METADATA_BYTES: usize = 16 << 10;
 
 // etcd's defaults, and the ratio that it demands of the two.
 const DEFAULT_HEARTBEAT_MILLIS: i32 = 100;
@@ -40,11 +38,11 @@ pub fn check(
     faults.require(spec.size % 2 == 1, "/spec/size", cel::SIZE_IS_ODD.message);
     check_version(&spec.version, faults);
     spec.check_access(policy, faults);
-    spec.check_pod_annotations(old, faults);
+    check_confinement(&spec.pod, old.map(|old| &old.pod), "/spec/pod", faults);
     check_healing(&spec.healing, faults);
     check_storage(&spec.storage, old.map(|old| &old.storage), faults);
     check_tls(&spec.security.tls, old.map(|old| &old.security.tls), faults);
-    check_pod(&spec.pod, faults);
+    check_pod(&spec.pod, "/spec/pod", faults);
     if let Some(service) = &spec.service {
         check_service(service, faults);
     }
@@ -53,7 +51,7 @@ pub fn check(
         check_tuning(tuning, faults);
     }
     if let Some(resources) = &spec.resources {
-        check_resources(resources, faults);
+        check_resources(resources, "/spec/resources", faults);
     }
     if let Some(old) = old {
         faults.fixed(&spec.placement, &old.placement, "/spec/placement");
@@ -143,46 +141,6 @@ fn is_host(name: &str) -> bool {
     text::OBJECT_NAME.fits(&domain)
 }
 
-fn check_pod(pod: &PodSettings, faults: &mut Faults) {
-    labels::check_keys(&pod.node_selector, "/spec/pod/nodeSelector", faults);
-    labels::check_keys(&pod.annotations, "/spec/pod/annotations", faults);
-    let bytes = labels::total_bytes(&pod.annotations) + labels::total_bytes(&pod.node_selector);
-    faults.require(
-        bytes <= MAX_POD_METADATA_BYTES,
-        "/spec/pod",
-        "annotations and nodeSelector may hold 16 KiB together",
-    );
-
-    for (index, toleration) in pod.tolerations.iter().enumerate() {
-        let pointer = format!("/spec/pod/tolerations/{index}");
-        check_toleration(toleration, &pointer, faults);
-    }
-}
-
-fn check_toleration(toleration: &Toleration, pointer: &str, faults: &mut Faults) {
-    if toleration.operator.as_deref() == Some("Exists") {
-        faults.require(
-            toleration.value.as_ref().is_none_or(String::is_empty),
-            pointer,
-            "the operator Exists takes no value",
-        );
-    } else {
-        faults.require(
-            toleration.key.is_some(),
-            pointer,
-            "needs a key, or the operator Exists",
-        );
-    }
-
-    if toleration.toleration_seconds.is_some() {
-        faults.require(
-            toleration.effect.as_deref() == Some("NoExecute"),
-            pointer,
-            "tolerationSeconds needs the effect NoExecute",
-        );
-    }
-}
-
 fn check_service(service: &ClientService, faults: &mut Faults) {
     let ranges = &service.load_balancer_source_ranges;
     let pointer = "/spec/service/loadBalancerSourceRanges";
@@ -196,6 +154,25 @@ fn check_service(service: &ClientService, faults: &mut Faults) {
         pointer,
         "must be networks such as 10.0.0.0/8",
     );
+
+    let is_external = service.r#type != ServiceType::ClusterIP;
+    faults.require(
+        is_external || service.node_port.is_none(),
+        "/spec/service/nodePort",
+        cel::NODE_PORT_NEEDS_EXTERNAL_TYPE.message,
+    );
+    faults.require(
+        is_external || service.external_hosts.is_none(),
+        "/spec/service/externalHosts",
+        cel::HOSTS_NEED_EXTERNAL_TYPE.message,
+    );
+    for (index, host) in service.external_hosts.iter().flatten().enumerate() {
+        faults.require(
+            is_host(host) && !host.starts_with('*'),
+            &format!("/spec/service/externalHosts/{index}"),
+            "must be a host name or an IP address, with no wildcard or port",
+        );
+    }
     labels::check_keys(&service.annotations, "/spec/service/annotations", faults);
 }
 
@@ -240,28 +217,4 @@ fn check_tuning(tuning: &Tuning, faults: &mut Faults) {
         "/spec/tuning/electionTimeout",
         cel::ELECTION_OUTLASTS_HEARTBEATS.message,
     );
-}
-
-fn check_resources(resources: &Resources, faults: &mut Faults) {
-    let (Some(requests), Some(limits)) = (&resources.requests, &resources.limits) else {
-        return;
-    };
-    let amounts = [
-        ("cpu", &requests.cpu, &limits.cpu),
-        ("memory", &requests.memory, &limits.memory),
-        (
-            "ephemeral-storage",
-            &requests.ephemeral_storage,
-            &limits.ephemeral_storage,
-        ),
-    ];
-    for (name, request, limit) in amounts {
-        if let (Some(request), Some(limit)) = (request, limit) {
-            faults.require(
-                request.millis() <= limit.millis(),
-                &format!("/spec/resources/requests/{name}"),
-                "must not exceed the limit",
-            );
-        }
-    }
 }

@@ -7,6 +7,7 @@ use smart_default::SmartDefault;
 
 use crate::model::{
     cel,
+    jobs::JobSettings,
     labels::Labels,
     pod::{PodSettings, Resources},
     policy::{DEFAULT_ETCD_VERSION, OFFICIAL_REPOSITORIES},
@@ -42,6 +43,7 @@ pub struct EtcdClusterSpec {
     pub tuning: Option<Tuning>,
     pub resources: Option<Resources>,
     pub pod: PodSettings,
+    pub jobs: Option<JobSettings>,
     pub placement: Option<Placement>,
     pub healing: Healing,
     /// Whether the volumes are deleted or kept when the cluster is deleted.
@@ -106,6 +108,7 @@ pub struct Tls {
     /// With `autoTLS` false: a Secret whose `tls.crt` and `tls.key` are the CA to issue server and client certificates from.
     #[schemars(transform = text::object_name)]
     pub ca_secret: Option<String>,
+    pub ca_rotation: Option<CaRotationMode>,
     /// More names and addresses for the server certificate.
     #[serde(rename = "extraSANs")]
     #[schemars(transform = text::host, length(max = 64))]
@@ -116,13 +119,30 @@ pub struct Tls {
     pub validity: String,
 }
 
+/// What a change of the CA in `caSecret` begins: a rotation that goes through by itself (Automatic, the default), or one that waits for `switch` and `drop` (Staged).
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub enum CaRotationMode {
+    Automatic,
+    Staged,
+}
+
 /// The client Service, for clients outside the Kubernetes cluster.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
-#[schemars(extend("x-kubernetes-validations" = [cel::SOURCE_RANGES_NEED_LOAD_BALANCER]))]
+#[schemars(extend("x-kubernetes-validations" = [
+    cel::SOURCE_RANGES_NEED_LOAD_BALANCER,
+    cel::NODE_PORT_NEEDS_EXTERNAL_TYPE,
+    cel::HOSTS_NEED_EXTERNAL_TYPE,
+]))]
 pub struct ClientService {
     /// The type of the Service.
     pub r#type: ServiceType,
+    /// The port on every node. The default is Kubernetes' choice.
+    #[schemars(range(min = 1, max = 65_535))]
+    pub node_port: Option<i32>,
+    /// The names or addresses at which clients outside reach the Service. The default is the load balancer's, or those of the nodes that members were first on.
+    #[schemars(transform = text::host, length(max = 16))]
+    pub external_hosts: Option<Vec<String>>,
     /// Annotations of the Service.
     pub annotations: Labels,
     /// The networks that a load balancer lets in.

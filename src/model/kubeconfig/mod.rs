@@ -14,6 +14,7 @@ pub use fields::certificate_end;
 use jiff::Timestamp;
 use serde_json::{Value, json};
 
+use self::user::ClientCertificate;
 use self::{
     error::Defect,
     fields::{decode_base64, text_field},
@@ -25,6 +26,7 @@ pub struct Vetted {
     pub text: String,
     /// When the credential ends, if it says so.
     pub expires_at: Option<Timestamp>,
+    pub client_certificate: Option<ClientCertificate>,
 }
 
 /// `context` names the context to keep. The default is the current one, or else the only one.
@@ -53,6 +55,7 @@ pub fn vet(
     Ok(Vetted {
         text: rebuilt.to_string(),
         expires_at: user.expires_at,
+        client_certificate: user.client_certificate,
     })
 }
 

@@ -23,6 +23,15 @@ pub struct VettedUser {
     /// When the certificate ends, or the token if there is no certificate.
     #[serde(skip)]
     pub expires_at: Option<Timestamp>,
+    #[serde(skip)]
+    pub client_certificate: Option<ClientCertificate>,
+}
+
+/// A certificate and its key, in PEM.
+#[derive(Clone)]
+pub struct ClientCertificate {
+    pub certificate: Vec<u8>,
+    pub key: Vec<u8>,
 }
 
 pub fn vet(settings: &Value) -> Result<VettedUser, Defect> {
@@ -51,6 +60,7 @@ pub fn vet(settings: &Value) -> Result<VettedUser, Defect> {
             user.client_certificate_data = Some(encode_base64(&certificate));
             user.client_key_data = Some(encode_base64(&key));
             user.expires_at = Some(end);
+            user.client_certificate = Some(ClientCertificate { certificate, key });
         }
         (Some(_), None) | (None, Some(_)) => return Err(Defect::UnpairedCertificate),
         (None, None) => {}

@@ -6,6 +6,7 @@ mod manifests;
 mod oidc;
 mod operations;
 mod outages;
+mod postgres;
 mod protocol;
 mod rules;
 mod secrets;

@@ -28,7 +28,23 @@ async fn credentials_are_encrypted_under_a_key_that_can_be_rotated_and_foreign_s
     check_nothing_is_in_the_clear(&tapestry).await;
     check_a_foreign_secret_is_left_alone(&tapestry).await;
     check_edits_are_put_back(&tapestry).await;
+    check_a_pull_secret_gets_its_type(&tapestry).await;
     check_the_key_can_be_rotated(&tapestry).await;
+}
+
+async fn check_a_pull_secret_gets_its_type(tapestry: &Tapestry) {
+    let table = [
+        ("not JSON", "Opaque"),
+        (r#"{"auths": {}}"#, "kubernetes.io/dockerconfigjson"),
+    ];
+    for (config, secret_type) in table {
+        tapestry
+            .secret("pull", json!({".dockerconfigjson": config}))
+            .await;
+        let secret = tapestry.kube.get(&tapestry.core("secrets/pull")).await;
+        assert_eq!(secret["type"], secret_type);
+    }
+    tapestry.delete("secrets/pull").await;
 }
 
 /// Whether the Secret holds "hunter2".

@@ -21,14 +21,16 @@ fn with_user(kubeconfig: &Value, change: Value) -> String {
     kubeconfig.to_string()
 }
 
-/// The fields of a user with a client certificate. `make_key` is the arguments of openssl.
-async fn client_certificate(make_key: &str) -> Value {
+/// The fields of a user with a client certificate. `make_key` is the arguments of openssl, and with no
+/// `extensions` the certificate is of X.509 version 1.
+async fn client_certificate(make_key: &str, extensions: Option<&str>) -> Value {
     let folder = tempfile::tempdir().unwrap();
     let pki = pki_folder();
+    let extensions = extensions.map_or(String::new(), |line| format!("-extfile <(echo {line})"));
     let script = format!(
         "cd {}; openssl {make_key} > key; \
-         openssl req -x509 -key key -subj /O=system:masters/CN=u \
-         -CA {pki}/ca.crt -CAkey {pki}/ca.key -addext basicConstraints=CA:FALSE -out crt",
+         openssl req -new -key key -subj /O=system:masters/CN=u | \
+         openssl x509 -req -CA {pki}/ca.crt -CAkey {pki}/ca.key {extensions} -out crt",
         folder.path().display()
     );
     shell(&script).await;
@@ -129,9 +131,11 @@ impl Variants<'_> {
         let good = &self.good;
         let server = self.server();
 
-        let pkcs1 = client_certificate("genrsa -traditional 2048").await;
-        let pkcs8 = client_certificate("genpkey -algorithm RSA").await;
-        let elliptic = client_certificate("ecparam -name prime256v1 -genkey").await;
+        let leaf = Some("basicConstraints=CA:FALSE");
+        let version_1 = client_certificate("genrsa 2048", None).await;
+        let pkcs1 = client_certificate("genrsa -traditional 2048", leaf).await;
+        let pkcs8 = client_certificate("genpkey -algorithm RSA", leaf).await;
+        let elliptic = client_certificate("ecparam -name prime256v1 -genkey", leaf).await;
         let yaml = serde_saphyr::to_string(&self.several_contexts()).unwrap();
         let saved_on_windows = format!("\u{feff}# saved\n---\n{yaml}").replace('\n', "\r\n");
         let prefixed = proxies::under_a_prefix(self.edge.kube.clone()).await;
@@ -144,6 +148,7 @@ impl Variants<'_> {
 
         vec![
             good.to_string(),
+            with_user(good, version_1),
             with_user(good, pkcs1),
             with_user(good, pkcs8),
             with_user(good, elliptic),

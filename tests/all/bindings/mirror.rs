@@ -90,7 +90,10 @@ impl<'a> MirroredNode<'a> {
         assert_eq!(labels["type"], "virtual-kubelet");
         assert_eq!(labels["kubernetes.io/hostname"], mirror["metadata"]["name"]);
         assert!(!labels.mentions("node-role"));
-        assert!(mirror["spec"]["providerID"].is_null());
+        assert_eq!(
+            mirror["spec"]["providerID"],
+            format!("tapestry://vnode-{}", self.name)
+        );
         assert_eq!(mirror["status"]["allocatable"]["cpu"], "3");
     }
 

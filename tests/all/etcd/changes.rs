@@ -87,13 +87,13 @@ async fn upgrades_lose_no_write_and_a_typo_can_be_taken_back() {
     .await;
     tapestry.crash().await;
     tapestry.succeeded(&upgrade).await;
-    check_all_members_run(&etcd, &versions[1]).await;
+    etcd.check_all_members_run(&versions[1]).await;
     writer.check(&etcd).await;
     check_version_is_refused(&etcd, &versions[0], "cannot go down").await;
 
     let change = json!({"version": versions[2], "resources": {"limits": {"memory": "1Gi"}}});
     etcd.change(change).await;
-    check_all_members_run(&etcd, &versions[2]).await;
+    etcd.check_all_members_run(&versions[2]).await;
     writer.check(&etcd).await;
     let memory_limit = "/spec/containers/0/resources/limits/memory";
     assert_eq!(etcd.owned("pods", memory_limit).await, ["1Gi"; 3]);
@@ -109,13 +109,6 @@ async fn check_version_is_refused(etcd: &Etcd<'_>, version: &str, cause: &str) {
     let patch = json!({"spec": {"version": version}});
     let reply = etcd.tapestry.call("PATCH", &etcd.path, patch).await;
     assert!(reply.expect(422).mentions(cause));
-}
-
-async fn check_all_members_run(etcd: &Etcd<'_>, version: &str) {
-    let status = etcd.status().await;
-    for member in status["members"].list() {
-        assert_eq!(member["version"], version);
-    }
 }
 
 #[tokio::test]

@@ -1,5 +1,6 @@
 //! Tests that are too slow for CI. `make test-full` runs them, and `make test` skips them.
 
+mod authorities;
 mod failed_restores;
 mod host_restore;
 mod installation;
@@ -7,3 +8,4 @@ mod old_disks;
 mod restart_turns;
 mod storage;
 mod upgrade;
+mod versions;

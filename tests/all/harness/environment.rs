@@ -23,6 +23,14 @@ pub fn versions() -> Vec<String> {
     versions.split(' ').map(String::from).collect()
 }
 
+/// The sandbox's newest patch of a minor version, such as `3.6`.
+pub fn newest(minor: &str) -> String {
+    let found = versions()
+        .into_iter()
+        .rfind(|version| version.starts_with(&format!("{minor}.")));
+    found.unwrap_or_else(|| panic!("the sandbox has no etcd {minor}; run dev/build-etcd"))
+}
+
 /// Holds the CA that the sandbox's API servers trust, and their certificate.
 pub fn pki_folder() -> String {
     format!("{}/pki", variable("SANDBOX_STATE"))

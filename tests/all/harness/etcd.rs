@@ -71,6 +71,12 @@ impl<'a> Etcd<'a> {
         self.tapestry.act(&self.path, action).await;
     }
 
+    pub async fn check_all_members_run(&self, version: &str) {
+        for member in self.status().await["members"].list() {
+            assert_eq!(member["version"], version);
+        }
+    }
+
     /// The members' names, the leader's last.
     pub async fn members(&self) -> Vec<String> {
         let mut members = self.status().await["members"].list().to_vec();

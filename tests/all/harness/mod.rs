@@ -4,6 +4,7 @@
 //! A helper panics when its step fails, so a test checks every step that it calls.
 
 mod backups;
+mod certificates;
 mod commands;
 mod environment;
 mod etcd;
@@ -22,8 +23,9 @@ mod wait;
 mod writer;
 
 pub use backups::{AgeKey, forbid_pods, restore_new};
+pub use certificates::SampleCas;
 pub use commands::{run, sandbox, shell, try_run};
-pub use environment::{NODES_IN_USE, free_port, pki_folder, unique, variable, versions};
+pub use environment::{NODES_IN_USE, free_port, newest, pki_folder, unique, variable, versions};
 pub use etcd::Etcd;
 pub use extra_cluster::ExtraCluster;
 pub use kubernetes::Kube;

@@ -24,6 +24,8 @@ pub struct JobObservation {
     pub state: JobState,
     pub progress: Option<Progress>,
     pub created_at: Option<Timestamp>,
+    /// It has not started, and the settings have changed since it was made.
+    pub is_outdated: bool,
 }
 
 pub struct BackupPlan {
@@ -83,6 +85,9 @@ impl<'a> Draft<'a> {
     }
 
     pub fn follow_job(mut self, job: JobObservation) -> BackupPlan {
+        if job.is_outdated {
+            return self.start_job(BackupStep::DeleteJobs);
+        }
         // A backup that is verified later stays Completed, so that it can be restored meanwhile.
         let is_stored = self.status.completion_time.is_some() && self.status.sha256.is_some();
         let phase = if is_stored {

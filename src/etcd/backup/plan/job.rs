@@ -7,8 +7,9 @@ use crate::{
         job::{JobRequest, RestoreWork, Work},
     },
     model::{
-        backup::EtcdBackup, cluster::EtcdClusterSpec, metadata::HasMetadata, pod::PodSettings,
-        policy::Policy, text, version::Version,
+        admission::check_schema, backup::EtcdBackup, cluster::EtcdClusterSpec, fault::Faults,
+        jobs::JobSettings, metadata::HasMetadata, pod::PodSettings, policy::Policy, text,
+        version::Version,
     },
 };
 
@@ -63,34 +64,59 @@ impl BackupJob {
                 Work::Prune
             }
         };
+        let jobs = cluster.jobs.unwrap_or_default();
         JobRequest {
             name: self.name(backup),
             agent_image: agent_image.into(),
-            pod: cluster.pod,
+            pod: jobs.applied_to(&cluster.pod),
+            resources: jobs.resources.unwrap_or_default(),
+            proxy: jobs.proxy,
             task,
             work,
         }
     }
 }
 
-/// The spec from which a Job that runs on `binding` takes its image and its pod settings.
+/// The spec from which a Job that runs on `binding` takes its image and its settings.
 pub fn job_settings(
+    backup: &EtcdBackup,
     cluster: Option<&AcceptedCluster>,
     binding: Option<&str>,
     policy: &Policy,
 ) -> EtcdClusterSpec {
-    let Some(cluster) = cluster else {
-        return stand_in(policy);
+    let mut spec = cluster.map_or_else(|| stand_in(policy), |cluster| cluster.spec.clone());
+    // A cluster's settings name Secrets and nodes of its own site.
+    match cluster {
+        Some(cluster) if cluster.spec.binding() == binding => {
+            spec.pod = cluster.names.pod_settings(&cluster.spec.pod_under(policy));
+        }
+        _ => {
+            spec.pod = PodSettings::default();
+            spec.jobs = None;
+            if binding.is_none() {
+                spec.pod.user = Some(policy.pod_user);
+            }
+            if backup.status.cluster_binding.as_deref() == binding {
+                spec.jobs = backup.status.cluster_jobs.clone();
+            }
+        }
+    }
+
+    let jobs = backup.spec.jobs.clone().or(spec.jobs.take());
+    spec.jobs = jobs.filter(are_allowed);
+    spec
+}
+
+/// They may come from a status, which the tenant can write.
+fn are_allowed(jobs: &JobSettings) -> bool {
+    let in_a_spec = EtcdClusterSpec {
+        jobs: Some(jobs.clone()),
+        ..EtcdClusterSpec::default()
     };
-    // A cluster's pod settings name Secrets and nodes of its own site.
-    let mut pod = PodSettings::default();
-    if cluster.spec.binding() == binding {
-        pod = cluster.names.pod_settings(&cluster.spec.pod);
-    }
-    EtcdClusterSpec {
-        pod,
-        ..cluster.spec.clone()
-    }
+    let mut faults = Faults::default();
+    check_schema(&in_a_spec, &mut faults);
+    jobs.check(&mut faults);
+    faults.into_result().is_ok()
 }
 
 /// The spec to go by when the cluster is gone.
@@ -115,6 +141,7 @@ fn test_restore(backup: &EtcdBackup, mut spec: EtcdClusterSpec) -> RestoreWork {
         etcd_version: spec.etcd_version(),
         from_claim: None,
         to_claim: None,
+        member_resources: None,
         flags: Vec::new(),
     }
 }

@@ -8,7 +8,10 @@ use super::retention::is_being_restored;
 use crate::{
     etcd::job::{self, JobState},
     k8s::{controller::CleanUp, queue::Requeue, resource::DeleteReason},
-    model::{backup::EtcdBackup, cluster::DeletionPolicy, labels::ABANDON, restore::EtcdRestore},
+    model::{
+        backup::EtcdBackup, cluster::DeletionPolicy, labels::ABANDON, reason::Reason,
+        restore::EtcdRestore,
+    },
 };
 
 /// A failed Job is left for this long, which spaces the tries.
@@ -18,6 +21,8 @@ pub struct RemovalObservation {
     /// The restores in the backup's namespace.
     pub restores: Vec<EtcdRestore>,
     pub prune_job: JobState,
+    /// That Job has not started, and the settings have changed since it was made.
+    pub is_prune_job_outdated: bool,
     /// Whether the backup has any Job, or a pod or Secret of one.
     pub has_job_objects: bool,
     pub newest_job_created_at: Option<Timestamp>,
@@ -73,6 +78,12 @@ pub fn plan(backup: &EtcdBackup, observed: &RemovalObservation, now: Timestamp) 
             take_step(RemovalStep::DeleteJobs, Requeue::after_seconds(1))
         }
         JobState::Absent => take_step(RemovalStep::StartPrune, Requeue::after_seconds(2)),
+        JobState::Waiting(_) if observed.is_prune_job_outdated => {
+            take_step(RemovalStep::DeleteJobs, Requeue::after_seconds(1))
+        }
+        JobState::Waiting(cause) if cause.reason != Reason::Starting => {
+            only(Err(RemovalError::PruneFailed(cause.message.clone())))
+        }
         JobState::Waiting(_) | JobState::Running { .. } => {
             only(Ok(CleanUp::Pending(Requeue::after_seconds(2))))
         }

@@ -111,6 +111,8 @@ pub fn begin(
     }
 
     draft.status.restored_from = cluster.status.restored_from.clone();
+    // The backup can outlive the cluster, and its Jobs must still get past quotas and proxies.
+    draft.status.cluster_jobs = cluster.spec.jobs.clone();
     draft.status.location = Some(location(backup));
     draft.status.start_time = Some(now);
     draft.status.cluster_binding = cluster.spec.binding().map(String::from);

@@ -2,7 +2,7 @@
 //! the cluster still heals.
 
 use crate::{
-    etcd::cluster::record::Record,
+    etcd::cluster::{observed::Observed, record::Record},
     model::{
         action::Action,
         cluster::{EtcdCluster, EtcdClusterSpec},
@@ -15,8 +15,13 @@ use crate::{
 };
 
 /// Says why the spec is refused, if it is. A pause and a restart are taken up even then.
-pub fn accept_spec(cluster: &EtcdCluster, record: &mut Record, policy: &Policy) -> Option<Cause> {
-    let refusal = match check_change(&cluster.spec, record, policy) {
+pub fn accept_spec(
+    cluster: &EtcdCluster,
+    record: &mut Record,
+    observed: &Observed,
+    policy: &Policy,
+) -> Option<Cause> {
+    let refusal = match check_change(&cluster.spec, record, observed, policy) {
         Ok(()) => {
             record.spec = cluster.spec.clone();
             None
@@ -38,7 +43,12 @@ pub fn accept_spec(cluster: &EtcdCluster, record: &mut Record, policy: &Policy) 
     refusal
 }
 
-fn check_change(spec: &EtcdClusterSpec, record: &Record, policy: &Policy) -> Result<(), Faults> {
+fn check_change(
+    spec: &EtcdClusterSpec,
+    record: &Record,
+    observed: &Observed,
+    policy: &Policy,
+) -> Result<(), Faults> {
     if *spec == record.spec {
         return Ok(());
     }
@@ -55,5 +65,11 @@ fn check_change(spec: &EtcdClusterSpec, record: &Record, policy: &Policy) -> Res
     if let Some(refusal) = spec.etcd_version().refusal_after(running) {
         faults.add("/spec/version", refusal);
     }
+    faults.require(
+        !observed.has_authentication,
+        "/spec/version",
+        "etcd cannot roll from 3.4 to 3.5 with its authentication on; run `etcdctl auth disable` \
+         for the upgrade, or restore a backup as a new cluster",
+    );
     faults.into_result()
 }

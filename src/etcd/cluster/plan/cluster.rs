@@ -11,16 +11,19 @@ use super::{
     desired::{Desired, restore_requests},
     next_step::next_step,
     object_changes::ObjectChanges,
+    rotation::CA_ACTIONS,
     step::{Activity, Step},
-    trust::{Trust, TrustError, TrustInputs},
+    trust::{Trust, TrustError, TrustInputs, TrustPlan},
 };
 use crate::{
     etcd::{
         cluster::{
+            endpoints,
             names::Names,
             objects::KubernetesState,
             observed::Observed,
             record::{MemberConfig, Record, hex},
+            render,
             vet::{policy_in_force, vet_record},
             view::View,
         },
@@ -29,7 +32,7 @@ use crate::{
     model::{
         action::Action,
         cluster::EtcdCluster,
-        cluster_status::Choice,
+        cluster_status::{CaStage, Choice},
         fault::Faults,
         high_water::HighWaterMark,
         metadata::HasMetadata,
@@ -68,8 +71,11 @@ pub struct Plan {
     pub objects: Option<ObjectChanges>,
     /// Why the spec is not accepted.
     pub refusal: Option<Cause>,
-    /// What is wrong with the CAs, although the cluster runs.
+    /// What is wrong with the CAs.
     pub trust_warning: Option<Cause>,
+    /// The certificates have expired, so no client can connect.
+    pub is_locked_out: bool,
+    pub refused_requests: Vec<(Action, String)>,
     pub high_water_mark: Option<HighWaterMark>,
     /// Why the data cannot be relied on, and the ways to go on.
     pub doubt: Option<Cause>,
@@ -99,33 +105,34 @@ pub fn plan(inputs: Inputs) -> Result<Plan, TrustError> {
     record.resource_id = Some(cluster.id().into());
     let cancels = end_unwanted_restores(cluster, record, observed, inputs.restores, now);
     checked.notices.extend(cancels);
-    let refusal = accept_spec(cluster, record, inputs.policy);
+    let refusal = accept_spec(cluster, record, observed, inputs.policy);
 
     let policy = policy_in_force(inputs.policy, &inputs.state.objects.stateful_sets);
     if let Err(cause) = inputs.vet(record, &policy) {
         let step = Step::idle(checked.record.clone(), Some(Activity::halted(cause)));
-        return Ok(inputs.assemble(checked, step, inputs.stored_trust.clone(), refusal, None));
+        return Ok(inputs.assemble(checked, step, TrustPlan::default(), refusal));
     }
 
     let usable_trust = inputs
         .stored_trust
         .without_old_authorities(&mut record.ca_epochs);
-    let (trust, trust_warning) = if record.spec.paused {
-        (usable_trust, None)
+    endpoints::remember_node_addresses(record, inputs.state);
+    let trust = if record.spec.paused {
+        usable_trust.into()
     } else {
         usable_trust.next(&inputs.trust_inputs(record), inputs.names, now)?
     };
-    let ca_epoch = trust.authorities.as_ref().map(Authorities::epoch);
-    let config = member_config(View { record, observed }, ca_epoch);
+    let ca_epoch = trust.trust.authorities.as_ref().map(Authorities::epoch);
+    let config = member_config(View { record, observed }, ca_epoch, &policy);
     correct_configs(record, observed, &config, &policy);
 
-    let desired = inputs.desired(&checked, &evidence, config);
+    let desired = inputs.desired(&checked, &evidence, config, &trust);
     let mut step = next_step(&desired, &checked.record, observed, now);
     if checked.record.spec.paused {
         // A paused cluster still reports what it would do.
         step = Step::idle(checked.record.clone(), step.activity);
     }
-    Ok(inputs.assemble(checked, step, trust, refusal, trust_warning))
+    Ok(inputs.assemble(checked, step, trust, refusal))
 }
 
 impl Inputs<'_> {
@@ -173,19 +180,35 @@ impl Inputs<'_> {
             observed: self.observed,
         };
         let is_restored_after_loss = view.is_data_lost() && record.restoring.is_some();
+        let actions = CA_ACTIONS.into_iter();
+        let requests = actions.filter_map(|action| Some((action, self.open_request(action)?)));
         TrustInputs {
             tls: &record.spec.security.tls,
             user_ca: self.state.user_ca.clone(),
-            rotate_token: self.open_request(Action::RotateCa),
+            requests: requests.collect(),
+            external_hosts: endpoints::external_hosts(record, &self.state.objects, self.names),
             may_create_new_cas: !record.is_formed() || is_restored_after_loss,
             settled_epoch: view.settled_ca_epoch(),
         }
     }
 
-    fn desired(&self, checked: &Checked, evidence: &Evidence, config: MemberConfig) -> Desired {
+    fn desired(
+        &self,
+        checked: &Checked,
+        evidence: &Evidence,
+        config: MemberConfig,
+        trust: &TrustPlan,
+    ) -> Desired {
         let cluster = self.cluster;
         let marked_revision = self.high_water_mark.as_ref().map(|mark| mark.revision);
+        let record = &checked.record;
+        let restore_job = record
+            .fetching_restore()
+            .map(|restore| render::restore_job(self.names, &record.spec, restore, ""));
         Desired {
+            lockout: trust.warning.clone().filter(|_| trust.is_locked_out),
+            is_recovering_ca: trust.trust.stage() == Some(CaStage::Recovering),
+            restore_job_settings: restore_job.map(|request| request.settings_hash()),
             prefix: self.names.prefix.clone(),
             config,
             replace_member: self.open_request(Action::Replace).map(String::from),
@@ -217,10 +240,15 @@ impl Inputs<'_> {
         &self,
         mut checked: Checked,
         step: Step,
-        mut trust: Trust,
+        trust_plan: TrustPlan,
         refusal: Option<Cause>,
-        trust_warning: Option<Cause>,
     ) -> Plan {
+        let TrustPlan {
+            mut trust,
+            warning: trust_warning,
+            is_locked_out,
+            mut refused_requests,
+        } = trust_plan;
         let record = &step.record;
         // The step has formed the cluster, or switched it to a restore's.
         if record.cluster_id != checked.record.cluster_id
@@ -233,6 +261,7 @@ impl Inputs<'_> {
         let is_halted = step.halts();
         if record.spec.paused || is_halted {
             trust = self.stored_trust.clone();
+            refused_requests.clear();
         }
         let mut objects = None;
         if !record.spec.paused && (!is_halted || self.are_members_known(&step)) {
@@ -273,6 +302,8 @@ impl Inputs<'_> {
             objects,
             refusal,
             trust_warning,
+            is_locked_out,
+            refused_requests,
             high_water_mark: checked.high_water_mark,
             doubt: checked.doubt.as_ref().map(|doubt| doubt.cause.clone()),
             choices: checked.doubt.map(|doubt| doubt.choices).unwrap_or_default(),

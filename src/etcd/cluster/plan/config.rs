@@ -15,9 +15,10 @@ use crate::{
 };
 
 /// Members that run on the defaults of record format 1 keep them until the spec restarts them anyway.
-pub fn member_config(view: View, ca_epoch: Option<String>) -> MemberConfig {
+pub fn member_config(view: View, ca_epoch: Option<String>, policy: &Policy) -> MemberConfig {
     let members = &view.record.members;
     let mut spec = view.record.spec.clone();
+    spec.pod = spec.pod_under(policy);
 
     // The default quota follows what the volumes really hold, which lags a request to grow them.
     let smallest_volume = members

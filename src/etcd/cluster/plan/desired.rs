@@ -9,6 +9,7 @@ use crate::{
     model::{
         cluster::EtcdCluster,
         metadata::HasMetadata,
+        reason::Cause,
         restore::{EtcdRestore, RestoreSource},
     },
 };
@@ -39,6 +40,12 @@ pub struct Desired {
     pub keep_until: Timestamp,
     /// What the check of the record could not settle.
     pub doubt: Option<Doubt>,
+    /// Why no client can connect, while the certificates have expired and no others can be issued.
+    pub lockout: Option<Cause>,
+    /// The members must restart before they accept Tapestry's certificate.
+    pub is_recovering_ca: bool,
+    /// The hash of the settings that a restore's Job would be made with now.
+    pub restore_job_settings: Option<String>,
     /// Members may be restarted although only Tapestry has changed.
     pub has_restart_turn: bool,
 }

@@ -73,6 +73,7 @@ fn converge(planner: &mut Planner) -> Flow {
     }
     planner.form()?;
     check_data(planner.view())?;
+    planner.regain_access()?;
     if !planner.view().has_quorum() {
         planner.update_down_members()?;
         return wait(

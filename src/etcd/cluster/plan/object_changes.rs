@@ -135,7 +135,10 @@ fn member_changes(
 }
 
 fn pod_labels(view: View, member: &Member, certificates: Option<&Certificates>) -> PodLabels {
-    let mut labels = PodLabels::default();
+    let mut labels = PodLabels {
+        is_apart: view.record.is_seed_apart(member),
+        ..PodLabels::default()
+    };
     let is_defragmenting = view.record.defragmenting.as_ref() == Some(&member.name);
     if !is_defragmenting {
         labels.voter = view.record.voter_label(member);

@@ -111,7 +111,8 @@ impl Planner<'_> {
     fn would_successor_fail_too(&self, member: &Member) -> bool {
         let view = self.view();
         let waits_for_storage = self.observed.is_over_storage_quota && !member.started;
-        if waits_for_storage || view.why_down(member).reason == Reason::ImageUnavailable {
+        let reason = view.why_down(member).reason;
+        if waits_for_storage || matches!(reason, Reason::ImageUnavailable | Reason::PodRefused) {
             return true;
         }
         // The old pod of a member on a dead node never ends, so its new config has had no chance.

@@ -9,19 +9,20 @@ use super::{
     cancel::ended_message,
     desired::RestoreRequest,
     planner::{CONTINUE, Flow, Planner, announce, wait},
-    step::Activity,
+    step::{Activity, EtcdCall},
 };
 use crate::{
     etcd::{
         cluster::{
             observed::{Alarm, EtcdStatus},
-            record::{ActiveRestore, FinishedRestore, Member, SeedStage, hex},
+            record::{ActiveRestore, FinishedRestore, Member, MemberConfig, SeedStage, hex},
         },
         job::JobState,
     },
     model::{
         cluster_status::RetiredFor,
         phase::Phase,
+        pod::AntiAffinity,
         reason::{Cause, Reason},
         units::duration,
     },
@@ -95,10 +96,14 @@ impl Planner<'_> {
 
         let revisions = self.view().statuses().map(|status| status.revision);
         let highest_revision = revisions.fold(self.desired.known_revision, i64::max);
+        let seed = Member {
+            config: self.seed_config(),
+            ..self.new_voter()
+        };
         self.record.restoring = Some(ActiveRestore {
             id: request.id.clone(),
             source: request.source.clone(),
-            seed: self.new_voter(),
+            seed,
             revision_bump: highest_revision.saturating_add(REVISION_HEADROOM),
             stage: SeedStage::Fetching,
             missing_since: None,
@@ -115,6 +120,20 @@ impl Planner<'_> {
         }
         // The seed is of another etcd cluster than the record's, so the view would not show it.
         let seed_status = self.observed.member(&restore.seed.name).status.as_ref();
+        // The alarm was about the members of the cluster that the snapshot came from.
+        if seed_status.is_some_and(|status| status.alarms.contains(&Alarm::Corrupt)) {
+            let call = EtcdCall::DisarmCorrupt {
+                member: restore.seed.name,
+            };
+            let message = "the snapshot was taken under the alarm CORRUPT, which is being ended; \
+                           check the restored data";
+            return self.call(
+                call,
+                Phase::Restoring,
+                Reason::AlarmDisarmed,
+                message.into(),
+            );
+        }
         let serving_seed = seed_status.filter(|status| status.serves);
         match (restore.stage.clone(), serving_seed) {
             (SeedStage::Fetching, _) => self.follow_restore_job(&restore),
@@ -135,7 +154,21 @@ impl Planner<'_> {
             SeedStage::Starting => self.view().observation(&restore.seed).problem.is_some(),
             SeedStage::Stopping { .. } => false,
         };
-        fails && restore.seed.config != self.desired.config
+        let job_settings = &self.observed.restore_job_settings;
+        let has_outdated_job =
+            job_settings.is_some() && *job_settings != self.desired.restore_job_settings;
+        let is_fetching = restore.stage == SeedStage::Fetching;
+        fails && (restore.seed.config != self.seed_config() || (is_fetching && has_outdated_job))
+    }
+
+    /// A seed may share a node with an old member, since the old members may hold every node. A roll
+    /// gives it the spec's anti-affinity afterwards.
+    fn seed_config(&self) -> MemberConfig {
+        let mut config = self.desired.config.clone();
+        if !self.record.members.is_empty() {
+            config.pod.anti_affinity = AntiAffinity::Preferred;
+        }
+        config
     }
 
     fn set_stage(&mut self, stage: SeedStage) {

@@ -6,7 +6,7 @@ use super::{
     step::{MemberCommand, RestartTurn},
 };
 use crate::{
-    etcd::cluster::record::Member,
+    etcd::cluster::record::{Member, MemberConfig},
     model::{phase::Phase, reason::Reason, version::Version},
 };
 
@@ -27,11 +27,29 @@ impl Planner<'_> {
         let Some(member) = next else {
             return CONTINUE;
         };
+        self.wait_for_last_upgrade()?;
         self.move_leader_off(&member, phase)?;
         self.record.rolling = Some(member.name.clone());
         self.restart(&member)?;
         let message = format!("member {} is next to restart", member.name);
         wait(phase, Reason::Upgrading, message)
+    }
+
+    /// etcd converts its data some seconds after the last member has a new minor version. The next
+    /// minor version may not be able to read it before.
+    fn wait_for_last_upgrade(&self) -> Flow {
+        let wanted: Version = self.desired.config.version.parse().unwrap_or_default();
+        for status in self.view().statuses() {
+            let running: Version = status.version.parse().unwrap_or_default();
+            if status.has_older_storage && running.minor < wanted.minor {
+                let message = format!(
+                    "waiting for etcd to convert its data to 3.{}",
+                    running.minor
+                );
+                return wait(Phase::Upgrading, Reason::Upgrading, message);
+            }
+        }
+        CONTINUE
     }
 
     pub fn restart_turn(&self) -> RestartTurn {
@@ -136,9 +154,12 @@ impl Planner<'_> {
             .any(|other| old_config_works || self.record.rolling.as_ref() == Some(&other.name))
     }
 
-    /// First the record and the StatefulSet's template change; once that shows, the pod is deleted.
     fn restart(&mut self, member: &Member) -> Flow {
-        let config = &self.desired.config;
+        self.restart_with(member, &self.desired.config)
+    }
+
+    /// First the record and the StatefulSet's template change; once that shows, the pod is deleted.
+    pub fn restart_with(&mut self, member: &Member, config: &MemberConfig) -> Flow {
         if member.config != *config {
             if let Some(member) = self.member_mut(&member.name) {
                 member.config = config.clone();

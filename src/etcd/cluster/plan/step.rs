@@ -40,7 +40,7 @@ pub enum MemberCommand {
     DeletePod { member: String },
 }
 
-/// All but `Defragment` go to the leader.
+/// All but `Defragment` and `DisarmCorrupt` go to the leader.
 #[derive(Clone, Debug, PartialEq)]
 pub enum EtcdCall {
     AddLearner { member: String },
@@ -50,6 +50,7 @@ pub enum EtcdCall {
     Defragment { member: String },
     Compact { revision: i64 },
     DisarmNoSpace,
+    DisarmCorrupt { member: String },
 }
 
 impl From<EtcdCall> for MemberCommand {

@@ -4,6 +4,7 @@
 
 use jiff::Timestamp;
 
+use super::rotation::{Rotation, why_refused};
 use crate::{
     etcd::{
         cluster::{
@@ -13,7 +14,9 @@ use crate::{
         pki::{Authorities, CertificateRequest, Certificates, Identity, IssueError},
     },
     model::{
-        cluster::Tls,
+        action::Action,
+        cluster::{CaRotationMode, Tls},
+        cluster_status::CaStage,
         reason::{Cause, Reason},
         units::duration,
     },
@@ -33,12 +36,35 @@ pub struct TrustInputs<'a> {
     pub tls: &'a Tls,
     /// The user's CA, where the spec names one.
     pub user_ca: Option<Result<Identity, Cause>>,
-    /// The token of an open request to rotate.
-    pub rotate_token: Option<&'a str>,
+    /// The open requests about the CAs, with their tokens.
+    pub requests: Vec<(Action, &'a str)>,
+    /// The names and addresses at which clients outside reach the cluster.
+    pub external_hosts: Vec<String>,
     /// No client or member depends on earlier CAs.
     pub may_create_new_cas: bool,
     /// Every member is ready, and was started with this epoch of the CAs.
     pub settled_epoch: Option<&'a str>,
+}
+
+/// What should be stored, and what the user should know.
+#[derive(Default)]
+pub struct TrustPlan {
+    pub trust: Trust,
+    /// What is wrong with the CAs.
+    pub warning: Option<Cause>,
+    /// The certificates have expired, and no others can be issued.
+    pub is_locked_out: bool,
+    /// The requests that cannot be carried out, and why.
+    pub refused_requests: Vec<(Action, String)>,
+}
+
+impl From<Trust> for TrustPlan {
+    fn from(trust: Trust) -> Self {
+        Self {
+            trust,
+            ..Self::default()
+        }
+    }
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -58,10 +84,16 @@ impl Trust {
         }
     }
 
+    pub fn stage(&self) -> Option<CaStage> {
+        self.authorities.as_ref()?.stage()
+    }
+
+    /// Whether a rotation has work left that needs no word from the user.
     pub fn is_rotating(&self) -> bool {
-        self.authorities
-            .as_ref()
-            .is_some_and(Authorities::is_rotating)
+        !matches!(
+            self.stage(),
+            None | Some(CaStage::Trusted | CaStage::Switched)
+        )
     }
 
     /// Treats CAs as lost if the record knows of later ones. `epochs` is the record's list of them.
@@ -79,47 +111,95 @@ impl Trust {
         trust
     }
 
-    /// What should be stored now, and a warning for the user.
     pub(super) fn next(
         &self,
         inputs: &TrustInputs,
         names: &Names,
         now: Timestamp,
-    ) -> Result<(Self, Option<Cause>), TrustError> {
+    ) -> Result<TrustPlan, TrustError> {
         if !inputs.tls.enabled {
-            return Ok((Self::default(), None));
+            return Ok(TrustPlan::default());
         }
-        let (user_ca, warning) = match inputs.user_ca.clone().transpose() {
+        let extra_names = [&inputs.tls.extra_sans[..], &inputs.external_hosts].concat();
+        let request = CertificateRequest {
+            server_names: &names.server_names(&extra_names),
+            required_names: &names.required_server_names(),
+            peer_names: &names.peer_names(),
+            validity: duration(&inputs.tls.validity),
+        };
+        let (user_ca, mut warning) = match self.usable_user_ca(inputs, &request, now) {
             Ok(user_ca) => (user_ca, None),
             Err(cause) if self.authorities.is_some() => (None, Some(cause)),
             Err(cause) => return Err(TrustError::UserCa(cause)),
         };
         let Some(mut authorities) = self.current_authorities(inputs, user_ca.clone(), now)? else {
-            return Ok((self.clone(), Some(lost_warning(names))));
+            return Ok(TrustPlan {
+                warning: Some(lost_warning(names)),
+                refused_requests: refused_requests(inputs, &Authorities::default(), None),
+                ..self.clone().into()
+            });
         };
 
-        // CAs that were lost count as rotating from the start.
-        let may_begin_rotation = !authorities.is_rotating() || self.authorities.is_none();
-        let is_due = is_rotation_due(&authorities, inputs.rotate_token, user_ca.as_ref());
-        if is_due && may_begin_rotation && warning.is_none() {
-            authorities.begin_rotation(user_ca, now)?;
-            if let Some(token) = inputs.rotate_token {
-                authorities.request = Some(token.into());
-            }
-        } else if authorities.is_rotating() && inputs.settled_epoch == Some(&authorities.epoch()) {
-            authorities.advance_rotation();
+        let rotation = Rotation {
+            requests: &inputs.requests,
+            user_ca,
+            can_make_cas: warning.is_none(),
+            is_user_ca_staged: inputs.tls.ca_rotation == Some(CaRotationMode::Staged),
+            are_cas_lost: self.authorities.is_none(),
+            certificates: &request,
+            now,
+        };
+        rotation.take_up_requests(&mut authorities)?;
+        let refused_requests = refused_requests(inputs, &authorities, warning.as_ref());
+        let may_advance =
+            authorities.stage().is_some() && inputs.settled_epoch == Some(&authorities.epoch());
+        if may_advance && let Err(error) = authorities.advance_rotation(now) {
+            let message = format!("the rotation cannot switch to its new CA: {error}");
+            warning = Some(Cause::new(Reason::InvalidCa, message));
         }
 
-        let request = CertificateRequest {
-            server_names: &names.server_names(&inputs.tls.extra_sans),
-            peer_names: &names.peer_names(),
-            validity: duration(&inputs.tls.validity),
+        let renewal = authorities.certificates(self.certificates.as_ref(), &request, now)?;
+        let certificates = renewal.certificates;
+        let has_expired = certificates
+            .as_ref()
+            .is_some_and(|kept| kept.expire_at <= now);
+        let is_locked_out = renewal.obstacle.is_some() && has_expired;
+        if let Some(obstacle) = renewal.obstacle {
+            warning = Some(unusable_warning(inputs.tls, &obstacle.to_string()));
+        }
+        Ok(TrustPlan {
+            warning: warning.or_else(|| forbidden_warning(certificates.as_ref()?, &extra_names)),
+            is_locked_out,
+            refused_requests,
+            trust: Self {
+                certificates,
+                authorities: Some(authorities),
+            },
+        })
+    }
+
+    /// A CA that is not in use yet is tried first.
+    fn usable_user_ca(
+        &self,
+        inputs: &TrustInputs,
+        request: &CertificateRequest,
+        now: Timestamp,
+    ) -> Result<Option<Identity>, Cause> {
+        let Some(ca) = inputs.user_ca.clone().transpose()? else {
+            return Ok(None);
         };
-        let trust = Self {
-            certificates: authorities.certificates(self.certificates.as_ref(), &request, now)?,
-            authorities: Some(authorities),
-        };
-        Ok((trust, warning))
+        let is_in_use = self
+            .authorities
+            .as_ref()
+            .is_some_and(|own| own.is_headed_for(&ca));
+        if !is_in_use && let Err(error) = request.check(&ca, now) {
+            let secret = inputs.tls.ca_secret.as_deref().unwrap_or_default();
+            return Err(Cause::new(
+                Reason::InvalidCa,
+                format!("caSecret {secret}: {error}"),
+            ));
+        }
+        Ok(Some(ca))
     }
 
     /// The stored CAs, or what takes their place. `None` if they are lost and nothing may.
@@ -132,24 +212,57 @@ impl Trust {
         if self.authorities.is_some() {
             return Ok(self.authorities.clone());
         }
-        let is_requested = inputs.rotate_token.is_some();
+        let mut asks_for_new_cas = inputs.requests.clone();
+        asks_for_new_cas.retain(|(action, _)| matches!(action, Action::RotateCa | Action::TrustCa));
+        let is_requested = !asks_for_new_cas.is_empty();
         if inputs.may_create_new_cas || (is_requested && self.certificates.is_none()) {
             let mut authorities = Authorities::new(user_ca, now)?;
             // New CAs need no rotation, so they answer an open request as they are.
-            authorities.request = inputs.rotate_token.map(String::from);
+            for (action, token) in asks_for_new_cas {
+                authorities.take_up(action, token);
+            }
             return Ok(Some(authorities));
         }
         Ok(is_requested.then(|| Authorities::lost(self.certificates.as_ref())))
     }
 }
 
-fn is_rotation_due(
+/// `rotate-ca` is never refused: it waits until it can begin.
+fn refused_requests(
+    inputs: &TrustInputs,
     authorities: &Authorities,
-    token: Option<&str>,
-    user_ca: Option<&Identity>,
-) -> bool {
-    let is_requested = token.is_some() && token != authorities.request.as_deref();
-    is_requested || user_ca.is_some_and(|user_ca| !authorities.signs_with(user_ca))
+    unusable_ca: Option<&Cause>,
+) -> Vec<(Action, String)> {
+    let mut refused = Vec::new();
+    for &(action, token) in &inputs.requests {
+        if action == Action::RotateCa || authorities.has_taken_up(action, token) {
+            continue;
+        }
+        let why = match unusable_ca {
+            Some(cause) if action == Action::TrustCa => cause.message.clone(),
+            _ => why_refused(action, authorities.stage()),
+        };
+        refused.push((action, why));
+    }
+    refused
+}
+
+fn unusable_warning(tls: &Tls, obstacle: &str) -> Cause {
+    let remedy = match &tls.ca_secret {
+        Some(secret) => format!("put a good CA in the Secret {secret}"),
+        None => "call rotate-ca".into(),
+    };
+    let message = format!("the CA in use can issue no certificate ({obstacle}); {remedy}");
+    Cause::new(Reason::InvalidCa, message)
+}
+
+/// The names that Tapestry adds by itself, such as `localhost`, are not worth a warning.
+fn forbidden_warning(certificates: &Certificates, asked: &[String]) -> Option<Cause> {
+    let name = asked
+        .iter()
+        .find(|name| certificates.forbidden_names.contains(name))?;
+    let message = format!("the CA's name constraints keep {name} out of the server certificate");
+    Some(Cause::new(Reason::InvalidCa, message))
 }
 
 fn lost_warning(names: &Names) -> Cause {

@@ -7,14 +7,19 @@
 mod member;
 mod restore;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    net::IpAddr,
+};
 
 use jiff::Timestamp;
 pub use member::{Member, MemberConfig};
 pub use restore::{ActiveRestore, FinishedRestore, SeedStage};
 use serde::{Deserialize, Serialize};
 
-use crate::model::{cluster::EtcdClusterSpec, cluster_status::RetiredFor, extensible::Extensible};
+use crate::model::{
+    cluster::EtcdClusterSpec, cluster_status::RetiredFor, extensible::Extensible, pod::AntiAffinity,
+};
 
 const MAX_FINISHED_RESTORES: usize = 100;
 
@@ -51,6 +56,9 @@ pub struct Record {
     /// The number of the next member. None is used twice.
     pub next_member: u32,
     pub members: Vec<Member>,
+    /// The nodes whose addresses have been handed out with the node port.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub node_addresses: Vec<NodeAddress>,
     /// The member that was serving when a roll restarted it, until it is back.
     pub rolling: Option<String>,
     /// The token of the last request to restart that was taken up.
@@ -79,6 +87,12 @@ pub struct Record {
     /// Why each of them is, by name. Format 1 has no room for that in `retired`.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub retired_for: BTreeMap<String, Extensible<RetiredFor>>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct NodeAddress {
+    pub node: String,
+    pub address: IpAddr,
 }
 
 /// Stored as `[revision, at]`, from which serde also reads a struct.
@@ -120,6 +134,13 @@ impl Record {
 
     pub fn seed(&self) -> Option<&Member> {
         self.restoring.as_ref().map(|restore| &restore.seed)
+    }
+
+    /// Whether this is a seed that must not count as a member for scheduling. Members that require a
+    /// node each may hold every node, and they keep running until the seed does.
+    pub fn is_seed_apart(&self, member: &Member) -> bool {
+        let requires_a_node = |old: &Member| old.config.pod.anti_affinity == AntiAffinity::Required;
+        self.seed() == Some(member) && self.members.iter().any(requires_a_node)
     }
 
     pub fn members_and_seed(&self) -> impl Iterator<Item = &Member> {

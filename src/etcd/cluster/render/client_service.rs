@@ -33,6 +33,7 @@ pub fn client_service(owner: &Owner, names: &Names, record: &Record) -> Service 
             ports: Some(vec![ServicePort {
                 name: Some("client".into()),
                 port: CLIENT_PORT.into(),
+                node_port: settings.node_port,
                 ..ServicePort::default()
             }]),
             load_balancer_source_ranges: (!source_ranges.is_empty()).then_some(source_ranges),

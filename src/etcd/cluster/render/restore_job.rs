@@ -1,7 +1,7 @@
 //! The request for the Job that writes the seed's claim. The caller adds the keys to its task.
 
 use crate::{
-    agent::task::Task,
+    agent::task::{Target, Task},
     etcd::{
         cluster::{
             names::{self, Names},
@@ -9,10 +9,15 @@ use crate::{
         },
         job::{JobRequest, RestoreWork, Work},
     },
-    model::{text, version::Version},
+    model::{cluster::EtcdClusterSpec, jobs::JobSettings, text, version::Version},
 };
 
-pub fn restore_job(names: &Names, restore: &ActiveRestore, agent_image: &str) -> JobRequest {
+pub fn restore_job(
+    names: &Names,
+    spec: &EtcdClusterSpec,
+    restore: &ActiveRestore,
+    agent_image: &str,
+) -> JobRequest {
     let ActiveRestore { seed, source, .. } = restore;
     let version: Version = seed.config.version.parse().unwrap_or_default();
     let peer_url = names.peer_url(&seed.name);
@@ -29,13 +34,27 @@ pub fn restore_job(names: &Names, restore: &ActiveRestore, agent_image: &str) ->
         flags.push("--mark-compacted".into());
     }
 
+    // A volume can be tied to the node or zone where it is first used, so the Job runs where members may.
+    let jobs = JobSettings {
+        node_selector: None,
+        tolerations: None,
+        ..spec.jobs.clone().unwrap_or_default()
+    };
     JobRequest {
         name: names::restore_job(&seed.name),
         agent_image: agent_image.into(),
-        pod: names.pod_settings(&seed.config.pod),
+        pod: jobs.applied_to(&names.pod_settings(&seed.config.pod)),
+        resources: jobs.resources.unwrap_or_default(),
+        proxy: jobs.proxy,
         task: Task {
             location: source.location.clone(),
             sha256: source.sha256.clone(),
+            skips_hash_check: source.skip_hash_check == Some(true),
+            target: Some(Target {
+                version: seed.config.version.clone(),
+                has_tls: spec.security.tls.enabled,
+                volume_bytes: spec.storage.size.bytes(),
+            }),
             ..Task::default()
         },
         work: Work::Restore(RestoreWork {
@@ -43,6 +62,7 @@ pub fn restore_job(names: &Names, restore: &ActiveRestore, agent_image: &str) ->
             etcd_version: version,
             from_claim: source.claim_name.clone(),
             to_claim: Some(seed.name.clone()),
+            member_resources: Some(seed.config.resources.clone()),
             flags,
         }),
     }

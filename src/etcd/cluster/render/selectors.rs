@@ -4,18 +4,15 @@ use k8s_openapi::apimachinery::pkg::apis::meta::v1::LabelSelector;
 
 use crate::{
     etcd::cluster::{
-        names::{MEMBER_LABEL, VOTER_LABEL},
+        names::{APP_LABEL, APP_NAME, MEMBER_LABEL, VOTER_LABEL},
         record::hex,
     },
     k8s::owner::Owner,
     model::labels::{self, Labels},
 };
 
-/// Tells members' pods from those of Jobs.
-const APP_LABEL: &str = "app.kubernetes.io/name";
-
 pub fn all_members(owner: &Owner) -> Labels {
-    labels::from_pairs([(labels::INSTANCE, &owner.instance), (APP_LABEL, "etcd")])
+    labels::from_pairs([(labels::INSTANCE, &owner.instance), (APP_LABEL, APP_NAME)])
 }
 
 pub fn one_member(owner: &Owner, name: &str) -> Labels {

@@ -94,7 +94,7 @@ fn objects(given: &Value) -> Vec<Value> {
         }
     }
     if let Some(restore) = &changes.start_restore_job {
-        let request = render::restore_job(names, restore, "tapestry:1");
+        let request = render::restore_job(names, &record.spec, restore, "tapestry:1");
         objects.extend(job_objects(owner, request, &given["readByController"]));
     }
     objects

@@ -1,21 +1,17 @@
 //! A member's StatefulSet, of one pod. Kubernetes restarts the pod without Tapestry, but only
 //! Tapestry replaces it with a different one (`OnDelete`).
 
-use std::collections::BTreeMap;
-
 use k8s_openapi::{
     api::{
         apps::v1::{StatefulSet, StatefulSetSpec, StatefulSetUpdateStrategy},
         core::v1::{
             Affinity, ConfigMapKeySelector, Container, ContainerPort, EnvVar, EnvVarSource,
             HTTPGetAction, KeyToPath, PersistentVolumeClaimVolumeSource, PodAffinityTerm,
-            PodAntiAffinity, PodSpec, PodTemplateSpec, Probe, ResourceRequirements,
-            SecretVolumeSource, Volume, VolumeMount, WeightedPodAffinityTerm,
+            PodAntiAffinity, PodSpec, PodTemplateSpec, Probe, SecretVolumeSource, Volume,
+            VolumeMount, WeightedPodAffinityTerm,
         },
     },
-    apimachinery::pkg::{
-        api::resource::Quantity, apis::meta::v1::ObjectMeta, util::intstr::IntOrString,
-    },
+    apimachinery::pkg::{apis::meta::v1::ObjectMeta, util::intstr::IntOrString},
 };
 
 use super::{
@@ -29,18 +25,15 @@ use crate::{
     etcd::{
         cluster::{
             names::{
-                CONFIG_HASH_ANNOTATION, METRICS_PORT, Names, POD_HASH_ANNOTATION, VOTER_LABEL,
+                APP_LABEL, CONFIG_HASH_ANNOTATION, ETCD_CONTAINER, METRICS_PORT, Names,
+                POD_HASH_ANNOTATION, VOTER_LABEL,
             },
             record::{Member, MemberConfig, Record},
         },
-        pod::spec::{mount, restricted_container, restricted_pod},
+        pod::spec::{mount, requirements, restricted_container, restricted_pod},
     },
     k8s::owner::Owner,
-    model::{
-        labels,
-        pod::{Amounts, AntiAffinity},
-        text,
-    },
+    model::{labels, pod::AntiAffinity, text},
 };
 
 pub fn stateful_set(owner: &Owner, names: &Names, record: &Record, member: &Member) -> StatefulSet {
@@ -81,12 +74,20 @@ fn hash_of(spec: &PodSpec, config: &MemberConfig) -> String {
         &config.ca_epoch,
         &config.restart_token,
     );
-    text::digest(serde_json::to_vec(&parts).unwrap_or_default(), 12)
+    let mut bytes = serde_json::to_vec(&parts).unwrap_or_default();
+    for (key, value) in config.pod.safe_labels() {
+        bytes.extend(format!("{key}={value},").into_bytes());
+    }
+    text::digest(bytes, 12)
 }
 
 fn pod_metadata(owner: &Owner, record: &Record, member: &Member, pod_hash: String) -> ObjectMeta {
-    let mut pod_labels = owner.labels();
+    let mut pod_labels = member.config.pod.safe_labels();
+    pod_labels.extend(owner.labels());
     pod_labels.extend(selectors::all_members(owner));
+    if record.is_seed_apart(member) {
+        pod_labels.remove(APP_LABEL);
+    }
     pod_labels.extend(selectors::one_member(owner, &member.name));
     if let Some(cluster_id) = record.voter_label(member) {
         pod_labels.insert(VOTER_LABEL.into(), cluster_id);
@@ -113,14 +114,15 @@ fn pod_spec(owner: &Owner, names: &Names, member: &Member) -> PodSpec {
             ..mount("tls", TLS_FOLDER)
         });
     }
+    let pod = restricted_pod(&names.pod_settings(&member.config.pod));
     PodSpec {
         containers: vec![container(names, member, mounts)],
         volumes: Some(volumes),
         affinity: Some(Affinity {
             pod_anti_affinity: Some(anti_affinity(owner, member.config.pod.anti_affinity)),
-            ..Affinity::default()
+            ..pod.affinity.clone().unwrap_or_default()
         }),
-        ..restricted_pod(&names.pod_settings(&member.config.pod))
+        ..pod
     }
 }
 
@@ -142,13 +144,9 @@ fn container(names: &Names, member: &Member, mounts: Vec<VolumeMount>) -> Contai
         ]),
         ports: Some(ports.into()),
         readiness_probe: Some(readiness_probe(config)),
-        resources: Some(ResourceRequirements {
-            requests: config.resources.requests.as_ref().map(quantities),
-            limits: config.resources.limits.as_ref().map(quantities),
-            ..ResourceRequirements::default()
-        }),
+        resources: Some(requirements(&config.resources)),
         volume_mounts: Some(mounts),
-        ..restricted_container("etcd", &config.image)
+        ..restricted_container(ETCD_CONTAINER, &config.image)
     }
 }
 
@@ -179,21 +177,6 @@ fn readiness_probe(config: &MemberConfig) -> Probe {
         failure_threshold: Some(5),
         ..Probe::default()
     }
-}
-
-fn quantities(amounts: &Amounts) -> BTreeMap<String, Quantity> {
-    let named = [
-        ("cpu", &amounts.cpu),
-        ("memory", &amounts.memory),
-        ("ephemeral-storage", &amounts.ephemeral_storage),
-    ];
-    let mut quantities = BTreeMap::new();
-    for (name, amount) in named {
-        if let Some(amount) = amount {
-            quantities.insert(name.into(), Quantity(amount.to_string()));
-        }
-    }
-    quantities
 }
 
 fn data_volume(member: &Member) -> Volume {

@@ -25,6 +25,7 @@ pub fn write_conditions(findings: &Findings, status: &mut EtcdClusterStatus) {
     let is_busy = findings.is_busy();
     let is_settled = !is_busy && findings.wrote_nothing;
     findings.answer_requests_about_data(status);
+    findings.refuse_requests(status);
     if is_settled && !spec.paused {
         findings.acknowledge_requests(status);
     }
@@ -128,7 +129,10 @@ pub fn write_deleting(cluster: &EtcdCluster, status: &mut EtcdClusterStatus, now
 impl Findings<'_> {
     fn is_available(&self) -> bool {
         let record = self.view.record;
-        record.is_formed() && self.view.has_quorum() && !record.is_switching()
+        record.is_formed()
+            && self.view.has_quorum()
+            && !record.is_switching()
+            && !self.plan.is_locked_out
     }
 
     fn is_ready(&self, status: &EtcdClusterStatus) -> bool {
@@ -192,49 +196,6 @@ impl Findings<'_> {
             return Phase::Running;
         }
         planned
-    }
-
-    fn why_degraded(&self, status: &EtcdClusterStatus) -> Option<Cause> {
-        let view = self.view;
-        let record = view.record;
-        if let Some(doubt) = &self.plan.doubt {
-            return Some(doubt.clone());
-        }
-        // A member that a roll or a restore has stopped is down on purpose.
-        let down = view.voters().find(|member| {
-            let is_rolling = record.rolling.as_ref() == Some(&member.name);
-            member.damaged || (member.started && !view.is_healthy(member) && !is_rolling)
-        });
-        if let Some(member) = down
-            && record.is_formed()
-            && !record.is_switching()
-        {
-            return Some(view.why_down(member));
-        }
-        if let Some(alarm) = status.alarms.first() {
-            let message = format!("etcd has raised the alarm {alarm}");
-            return Some(Cause::new(Reason::Alarm, message));
-        }
-        self.plan
-            .trust_warning
-            .clone()
-            .or_else(|| self.earlier_data())
-    }
-
-    /// A backup tool has put back the claims of an earlier cluster after this one was started empty.
-    fn earlier_data(&self) -> Option<Cause> {
-        let claims: Vec<_> = self
-            .objects
-            .earlier_claims
-            .iter()
-            .map(HasMetadata::name)
-            .collect();
-        let message = format!(
-            "the claims {} are those of an earlier cluster of this name, and are left alone; restore \
-             from one with claimName, or delete them",
-            claims.join(", ")
-        );
-        (!claims.is_empty()).then(|| Cause::new(Reason::EarlierData, message))
     }
 
     fn progress(&self) -> Progress {

@@ -1,20 +1,20 @@
 //! The fields of a cluster's status: its members, endpoints and sizes.
 
 use jiff::SignedDuration;
-use k8s_openapi::api::core::v1::Service;
 
 use super::{conditions::write_conditions, findings::Findings};
 use crate::{
-    dial::CLIENT_PORT,
     etcd::cluster::{
-        names,
+        endpoints, names,
         objects::named,
         record::{Member, hex},
         view::View,
     },
     model::{
         backup::EtcdBackup,
-        cluster_status::{EtcdClusterStatus, MemberRole, MemberStatus, RetiredClaimStatus},
+        cluster_status::{
+            CaRotation, CaStage, EtcdClusterStatus, MemberRole, MemberStatus, RetiredClaimStatus,
+        },
         condition::ConditionType,
     },
 };
@@ -39,7 +39,7 @@ pub fn write(findings: &Findings, status: &mut EtcdClusterStatus) {
     if record.is_formed() {
         status.client_endpoints.push(findings.names.endpoint());
     }
-    status.external_endpoints = external_endpoints(findings);
+    status.external_endpoints = external_endpoints(findings, &before);
     status.alarms = view
         .alarms()
         .iter()
@@ -59,6 +59,7 @@ pub fn write(findings: &Findings, status: &mut EtcdClusterStatus) {
     status.quota_bytes = members().map(|member| member.config.quota).min();
     let certificates = findings.plan.trust.certificates.as_ref();
     status.certificates_expire_at = certificates.map(|certificates| certificates.expire_at);
+    status.ca_rotation = ca_rotation(findings);
     write_conditions(findings, status);
 
     // Sizes change with every write, so they are refreshed on a timer, or along with another change.
@@ -150,38 +151,51 @@ fn refresh_sizes(findings: &Findings, status: &mut EtcdClusterStatus) {
     }
 }
 
-fn external_endpoints(findings: &Findings) -> Vec<String> {
-    let Findings { names, objects, .. } = findings;
-    let Some(service) = named(&objects.services, &names.client_service) else {
+/// Only what the server certificate is good for. A plan that is paused or halted issues none.
+fn external_endpoints(findings: &Findings, before: &EtcdClusterStatus) -> Vec<String> {
+    let Findings {
+        names,
+        objects,
+        plan,
+        ..
+    } = findings;
+    let record = findings.view.record;
+    let Some(port) = endpoints::external_port(objects, names) else {
         return Vec::new();
     };
-    let mut urls = Vec::new();
-    for host in load_balancer_hosts(service) {
-        urls.push(names.url(host, CLIENT_PORT));
+    let mut hosts = endpoints::external_hosts(record, objects, names);
+    if let Some(certificates) = &plan.trust.certificates {
+        hosts.retain(|host| !certificates.forbidden_names.contains(host));
     }
-    if let Some(port) = node_port(service) {
-        let node_addresses = objects
-            .pods
-            .iter()
-            .filter_map(|pod| pod.status.as_ref()?.host_ip.as_ref());
-        urls.extend(node_addresses.map(|address| names.url(address, port)));
+
+    let mut urls: Vec<_> = hosts.iter().map(|host| names.url(host, port)).collect();
+    let has_issued = !record.spec.paused && !plan.step.halts() && plan.trust.authorities.is_some();
+    if record.spec.security.tls.enabled && !(has_issued && findings.wrote_nothing) {
+        urls.retain(|url| before.external_endpoints.contains(url));
     }
     urls.sort();
-    urls.dedup();
     urls
 }
 
-fn load_balancer_hosts(service: &Service) -> impl Iterator<Item = &String> {
-    let status = service.status.as_ref();
-    let ingress = status.and_then(|status| status.load_balancer.as_ref()?.ingress.as_ref());
-    let points = ingress.into_iter().flatten();
-    points.filter_map(|point| point.hostname.as_ref().or(point.ip.as_ref()))
-}
-
-fn node_port(service: &Service) -> Option<i32> {
-    let spec = service.spec.as_ref()?;
-    if spec.type_.as_deref() != Some("NodePort") {
-        return None;
-    }
-    spec.ports.as_ref()?.first()?.node_port
+/// The CAs know of every stage but the last, in which only the members still have the old CA.
+fn ca_rotation(findings: &Findings) -> Option<CaRotation> {
+    let authorities = findings.plan.trust.authorities.as_ref()?;
+    let record = findings.view.record;
+    let epoch = authorities.epoch();
+    let is_behind = |member: &Member| {
+        let has_other_epoch = member
+            .config
+            .ca_epoch
+            .as_ref()
+            .is_some_and(|own| *own != epoch);
+        record.is_formed() && has_other_epoch
+    };
+    let is_dropping = record.members.iter().any(is_behind);
+    let stage = authorities
+        .stage()
+        .or(is_dropping.then_some(CaStage::Dropping))?;
+    Some(CaRotation {
+        stage: stage.into(),
+        staged: authorities.hold().is_some(),
+    })
 }

@@ -9,6 +9,7 @@ use crate::{
         plan::{Activity, Plan},
         view::View,
     },
+    k8s::warnings::Warnings,
     model::cluster::EtcdCluster,
 };
 
@@ -18,6 +19,7 @@ pub struct Findings<'a> {
     pub view: View<'a>,
     pub names: &'a Names,
     pub objects: &'a Objects,
+    pub warnings: &'a Warnings,
     pub plan: &'a Plan,
     /// The plan's activity, or that of a restore's Job.
     pub activity: Option<&'a Activity>,

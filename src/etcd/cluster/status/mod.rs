@@ -3,6 +3,7 @@
 //! A cluster at rest gets the same status again, so nothing is written but its sizes, on a timer.
 
 mod conditions;
+mod degraded;
 mod fields;
 mod findings;
 mod requests;

@@ -27,6 +27,14 @@ impl Findings<'_> {
         }
     }
 
+    pub fn refuse_requests(&self, status: &mut EtcdClusterStatus) {
+        for (action, why) in &self.plan.refused_requests {
+            if let Some(token) = status.common.open_request(self.cluster, *action) {
+                status.common.acknowledge(*action, token, Some(why.clone()));
+            }
+        }
+    }
+
     /// Whether the members that a choice went against are gone, and the claims say what was chosen.
     fn has_stopped_the_others(&self) -> bool {
         // After a choice, the cluster may halt for another cause.
@@ -42,6 +50,9 @@ impl Findings<'_> {
             Action::Restart,
             Action::Defragment,
             Action::RotateCa,
+            Action::TrustCa,
+            Action::SwitchCa,
+            Action::DropCa,
             Action::Replace,
         ] {
             if let Some(token) = status.common.open_request(self.cluster, action)
@@ -57,10 +68,10 @@ impl Findings<'_> {
         match action {
             Action::Restart => record.restart_token.as_deref() == Some(token),
             Action::Defragment => record.defragment_token.as_deref() == Some(token),
-            Action::RotateCa => {
+            Action::RotateCa | Action::TrustCa | Action::SwitchCa | Action::DropCa => {
                 let authorities = self.plan.trust.authorities.as_ref();
-                let answered = authorities.and_then(|authorities| authorities.request.as_deref());
-                !record.spec.security.tls.enabled || answered == Some(token)
+                let is_answered = authorities.is_some_and(|own| own.has_taken_up(action, token));
+                is_answered || !record.spec.security.tls.enabled
             }
             Action::Replace => record.member(token).is_none(),
             Action::Retry | Action::Run | Action::Accept | Action::Discard | Action::Cancel => {

@@ -5,32 +5,37 @@ use k8s_openapi::{
         batch::v1::{Job, JobSpec},
         core::v1::{
             Container, EmptyDirVolumeSource, PersistentVolumeClaimVolumeSource, PodSpec,
-            PodTemplateSpec, ResourceRequirements, SecretVolumeSource, Volume,
+            PodTemplateSpec, SecretVolumeSource, Volume,
         },
     },
-    apimachinery::pkg::{api::resource::Quantity, apis::meta::v1::ObjectMeta},
+    apimachinery::pkg::apis::meta::v1::ObjectMeta,
 };
 
+use super::resources::{with_default_requests, with_room_for};
 use crate::{
     agent::task,
     etcd::{
-        job::request::{JobContainer, JobRequest, RestoreWork, Work},
-        pod::spec::{mount, restricted_container, restricted_pod},
+        job::request::{JobContainer, JobRequest, RestoreWork, SETTINGS_HASH_ANNOTATION, Work},
+        pod::spec::{mount, requirements, restricted_container, restricted_pod},
     },
     k8s::owner::Owner,
-    model::storage::Destination,
+    model::{labels, pod::Resources, storage::Destination},
 };
 
 const DEADLINE_SECONDS: i64 = 6 * 3600;
 const GRACE_SECONDS: i64 = 5;
 
 pub fn job(owner: &Owner, request: &JobRequest) -> Job {
+    let mut pod_labels = request.pod.safe_labels();
+    pod_labels.extend(owner.labels());
+    let annotations = labels::from_pairs([(SETTINGS_HASH_ANNOTATION, &request.settings_hash())]);
     let pod_metadata = ObjectMeta {
         name: None,
+        labels: Some(pod_labels),
         ..owner.annotated_metadata(&request.name, request.pod.safe_annotations())
     };
     Job {
-        metadata: owner.metadata(&request.name),
+        metadata: owner.annotated_metadata(&request.name, annotations),
         spec: Some(JobSpec {
             backoff_limit: Some(0),
             active_deadline_seconds: Some(DEADLINE_SECONDS),
@@ -53,6 +58,7 @@ fn pod_spec(request: &JobRequest) -> PodSpec {
     let containers = Containers {
         agent_image: &request.agent_image,
         volumes: &volumes,
+        resources: with_default_requests(&request.resources),
     };
     let (init_containers, last_container) = match &request.work {
         Work::Snapshot => (Vec::new(), containers.agent(JobContainer::Snapshot)),
@@ -141,6 +147,7 @@ fn empty_volume(name: &str) -> Volume {
 struct Containers<'a> {
     agent_image: &'a str,
     volumes: &'a [MountedVolume],
+    resources: Resources,
 }
 
 impl Containers<'_> {
@@ -170,6 +177,8 @@ impl Containers<'_> {
             "/usr/local/bin/etcd",
             "--force-new-cluster",
             "--logger=zap",
+            // No quota: the default would make it refuse the writes in a large database's log.
+            "--quota-backend-bytes=-1",
             "--data-dir",
             task::COPY,
         ];
@@ -199,8 +208,13 @@ impl Containers<'_> {
         ];
         let mut command = Vec::from(fixed.map(String::from));
         command.extend(work.flags.clone());
+        let mut resources = self.resources.clone();
+        if let Some(member) = &work.member_resources {
+            resources = with_room_for(resources, member);
+        }
         Container {
             command: Some(command),
+            resources: Some(requirements(&resources)),
             ..self.base(JobContainer::Restore, &work.etcd_image)
         }
     }
@@ -208,16 +222,9 @@ impl Containers<'_> {
     fn base(&self, name: JobContainer, image: &str) -> Container {
         let mounts = self.volumes.iter();
         let mounts = mounts.map(|mounted| mount(&mounted.volume.name, mounted.path));
-        let requests = [
-            ("cpu".into(), Quantity("100m".into())),
-            ("memory".into(), Quantity("64Mi".into())),
-        ];
         Container {
             volume_mounts: Some(mounts.collect()),
-            resources: Some(ResourceRequirements {
-                requests: Some(requests.into()),
-                ..ResourceRequirements::default()
-            }),
+            resources: Some(requirements(&self.resources)),
             ..restricted_container(name.as_ref(), image)
         }
     }

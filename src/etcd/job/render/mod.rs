@@ -1,6 +1,7 @@
 //! The two objects of a Job, as functions of its request. No I/O.
 
 mod job;
+mod resources;
 mod task_secret;
 
 pub use job::job;

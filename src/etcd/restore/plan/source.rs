@@ -61,6 +61,7 @@ pub fn source(
     } else {
         RestoreSource {
             location: spec.location.clone(),
+            skip_hash_check: spec.skip_hash_check,
             ..RestoreSource::default()
         }
     };
@@ -93,6 +94,8 @@ fn from_backup(name: &str, observed: &SourceObservation) -> Result<RestoreSource
         location: chosen.status.location.clone(),
         claim_name: None,
         sha256: chosen.status.sha256.clone(),
+        skip_hash_check: None,
+        etcd_version: chosen.status.etcd_version.clone(),
         identity_secret: identity_secret.map(String::from),
         cluster_id: chosen.status.cluster_id.clone(),
     })
@@ -224,8 +227,10 @@ fn from_claim(
         );
         return Err(Halt::fail(Reason::MemberInUse, message));
     }
+    let version = cluster.and_then(|cluster| cluster.status.running_versions().max());
     Ok(RestoreSource {
         claim_name: Some(name.into()),
+        etcd_version: version.map(|version| version.to_string()),
         ..RestoreSource::default()
     })
 }

@@ -10,6 +10,7 @@ use crate::model::{
     policy::Policy,
     reason::Reason,
     restore::{EtcdRestore, RestoreType},
+    version::Version,
 };
 
 #[derive(Debug, PartialEq)]
@@ -170,12 +171,18 @@ fn has_lost_its_pin(restore: &EtcdRestore, cluster: &EtcdCluster) -> bool {
 }
 
 pub fn new_cluster_spec(restore: &EtcdRestore, policy: &Policy) -> EtcdClusterSpec {
-    match &restore.spec.cluster_template {
-        Some(template) => template.clone(),
-        None => EtcdClusterSpec {
-            version: policy.default_version.clone(),
-            ..EtcdClusterSpec::default()
-        },
+    if let Some(template) = &restore.spec.cluster_template {
+        return template.clone();
+    }
+    let source = restore.status.source.as_ref();
+    let written_by =
+        source.and_then(|source| source.etcd_version.as_ref()?.parse::<Version>().ok());
+    let version = written_by.filter(|version| version.refusal().is_none());
+    EtcdClusterSpec {
+        version: version.map_or(policy.default_version.clone(), |version| {
+            version.to_string()
+        }),
+        ..EtcdClusterSpec::default()
     }
 }
 

@@ -27,6 +27,7 @@ fn stored(policy: &str, patch: Value) -> EtcdBackup {
 
 fn observed(prune_job: JobState) -> RemovalObservation {
     RemovalObservation {
+        is_prune_job_outdated: false,
         restores: Vec::new(),
         has_job_objects: prune_job != JobState::Absent,
         newest_job_created_at: (prune_job != JobState::Absent).then_some(NOW),

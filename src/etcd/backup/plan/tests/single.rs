@@ -36,6 +36,7 @@ fn started(patch: Value) -> EtcdBackup {
 
 fn observed(state: JobState) -> JobObservation {
     JobObservation {
+        is_outdated: false,
         state,
         progress: None,
         created_at: Some(NOW),

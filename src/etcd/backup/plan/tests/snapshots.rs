@@ -28,7 +28,7 @@ fn a_backup_makes_the_job_in_its_snapshot() {
             _ => BackupJob::Prune,
         };
         let binding = backup.status.cluster_binding.as_deref();
-        let settings = job_settings(cluster.as_ref(), binding, &Policy::default());
+        let settings = job_settings(&backup, cluster.as_ref(), binding, &Policy::default());
         let request = job.request(&backup, settings, "tapestry:1");
         let owner = Owner::of(&backup, &backup.spec.cluster_name);
         job_objects(&owner, request, &given["readByController"])

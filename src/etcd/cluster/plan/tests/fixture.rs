@@ -60,7 +60,7 @@ impl TestCluster {
                 ready: true,
                 labels: PodLabels {
                     voter: Some("1".into()),
-                    certificates_hash: None,
+                    ..PodLabels::default()
                 },
                 ..PodObservation::default()
             }),

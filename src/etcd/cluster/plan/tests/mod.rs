@@ -3,4 +3,5 @@
 mod checks;
 mod claims;
 mod fixture;
+mod rotation;
 mod steps;

@@ -250,7 +250,7 @@ fn a_default_quota_does_not_shrink_when_the_record_is_rebuilt() {
             record: &cluster.record,
             observed: &cluster.observed,
         };
-        member_config(view, None).quota
+        member_config(view, None, &Default::default()).quota
     };
     cluster.record.members = ["a", "b", "c"].map(Member::found).into();
     assert!(quota_of(&cluster) < 4 << 30);

@@ -1,0 +1,55 @@
+#!/usr/bin/env bash
+# make-cas.sh FOLDER: makes CAs as people do, each as FOLDER/NAME/tls.crt and tls.key, with root.crt for
+# a client to trust. Those whose names begin with `bad-` are ones that etcd cannot use.
+set -euo pipefail
+cd "$1"
+exec 2>errors
+
+EC=(-newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes)
+
+# ca NAME ARGS...: a CA from `openssl req -x509`. It makes the key too, unless there is one.
+ca() {
+  local name=$1 key=(-keyout "$1/tls.key")
+  mkdir -p "$name"
+  [[ ! -e $name/tls.key ]] || key=(-key "$name/tls.key")
+  openssl req -x509 -days 30 -subj "/CN=$name" "${key[@]}" -out "$name/tls.crt" "${@:2}"
+  cp "$name/tls.crt" "$name/root.crt"
+}
+
+key() {
+  mkdir "$1"
+  openssl "${@:2}" >"$1/tls.key"
+}
+
+ca repeated-dc "${EC[@]}" -subj /DC=com/DC=example/OU=a/OU=b/CN=CA
+ca odd-name "${EC[@]}" -utf8 -multivalue-rdn -subj '/C=DE/O=Müller+OU=IT/emailAddress=ca@example.com'
+ca p384 -newkey ec -pkeyopt ec_paramgen_curve:P-384 -nodes
+ca p521 -newkey ec -pkeyopt ec_paramgen_curve:P-521 -nodes
+ca ed25519 -newkey ed25519 -nodes
+ca no-key-id "${EC[@]}" -addext subjectKeyIdentifier=none -addext authorityKeyIdentifier=none
+ca constrained "${EC[@]}" -addext 'nameConstraints=critical,permitted;DNS:.svc,permitted;IP:10.0.0.0/255.0.0.0'
+key ec-parameters ecparam -name prime256v1 -genkey
+ca ec-parameters
+key pkcs1 genrsa -traditional 2048
+ca pkcs1 -sigopt rsa_padding_mode:pss
+
+key version-1 genrsa 2048
+openssl req -new -key version-1/tls.key -subj /CN=old | openssl x509 -req -signkey version-1/tls.key -out version-1/tls.crt
+cp version-1/{tls,root}.crt
+
+# As cert-manager stores an intermediate: a PKCS #1 key, and no root in tls.crt.
+key intermediate genrsa -traditional 2048
+ca intermediate -CA p384/tls.crt -CAkey p384/tls.key -addext keyUsage=critical,digitalSignature,keyEncipherment,keyCertSign
+cp p384/tls.crt intermediate/root.crt
+
+# The root first, then text, the certificate and its key, saved on Windows.
+cp -r intermediate one-file
+{ cat p384/tls.crt; openssl x509 -text -in intermediate/tls.crt; cat intermediate/tls.key; } | sed 's/$/\r/' >one-file/tls.crt
+
+ca bad-leaf "${EC[@]}" -addext basicConstraints=CA:FALSE
+ca bad-usage "${EC[@]}" -addext keyUsage=digitalSignature
+ca bad-purpose "${EC[@]}" -addext extendedKeyUsage=serverAuth
+ca bad-extension "${EC[@]}" -addext 1.2.3.4=critical,ASN1:NULL
+ca bad-constraints "${EC[@]}" -addext 'nameConstraints=critical,permitted;DNS:example.com'
+ca bad-key "${EC[@]}"
+cp p384/tls.key bad-key
