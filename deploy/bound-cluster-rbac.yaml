@@ -80,6 +80,10 @@ rules:
   - apiGroups: [""]
     resources: [pods]
     verbs: [get, list, watch, patch, delete]
+  # Why Kubernetes refuses a pod or a claim.
+  - apiGroups: [""]
+    resources: [events]
+    verbs: [list]
   # The progress of a backup or a restore.
   - apiGroups: [""]
     resources: [pods/log]

@@ -1,53 +1,22 @@
 #!/usr/bin/env bash
-# Installs the Helm chart and runs the main job through it, which proves its RBAC.
-# Run it from the repository's root: dev/sandbox exec tests/shipping/chart.sh
+# Installs the Helm chart and runs the main job through it, which proves its RBAC. Run it from the repository's root:
+#
+#   dev/sandbox exec tests/shipping/chart.sh            on the sandbox's own image of the program
+#   dev/sandbox exec tests/shipping/chart.sh ARCHIVE    on the image that dev/build-image wrote
+#
+# It works in each of the sandbox's modes. lib/install.sh says what differs.
 set -euo pipefail
 : "${SANDBOX:?run this inside dev/sandbox exec}" "${SANDBOX_S3_ENDPOINT:?}"
+source tests/shipping/lib/steps.sh
+source tests/shipping/lib/api.sh
+source tests/shipping/lib/install.sh
 
 CHART=deploy/helm/tapestry
-BINARY=${TAPESTRY_BIN:-target/debug/tapestry}
-# The sandbox's address as pods see it.
-HUB=10.77.0.1
 # Other tests share the cluster, so every name has this prefix.
 P=chart$(openssl rand -hex 3)
 SYSTEM=$P-system TENANT=$P-a
 CLUSTERS=/namespaces/$TENANT/etcdclusters
 WORK=$(mktemp -d)
-
-step() { echo "[${SECONDS}s] $*"; }
-
-fail() {
-  echo "FAILED: $*" >&2
-  exit 1
-}
-
-# await WHAT COMMAND...
-await() {
-  local deadline=$((SECONDS + 60))
-  until "${@:2}" >"$WORK/last" 2>&1; do
-    ((SECONDS < deadline)) || fail "no $1 within a minute: $(<"$WORK/last")"
-    sleep 0.3
-  done
-}
-
-# api METHOD PATH [BODY]
-api() {
-  local type=application/json
-  [[ $1 != PATCH ]] || type=application/merge-patch+json
-  curl -sS --fail-with-body --max-time 70 -X "$1" -H "Authorization: Bearer $TOKEN" -H "Content-Type: $type" \
-    ${3:+--data-binary "$3"} "$URL/api/v1$2"
-}
-
-# holds PATH JQ_CONDITION
-holds() { api GET "$1" | jq -e "$2"; }
-
-# Like api, and waits for the operation to succeed.
-write() {
-  local reply
-  reply=$(api "$@") || fail "$1 $2: $reply"
-  reply=$(api GET "/operations/$(jq -r .id <<<"$reply")?wait=60s") || fail "$1 $2: $reply"
-  [[ $(jq -r .state <<<"$reply") == Succeeded ]] || fail "$1 $2: $reply"
-}
 
 edge() { kubectl --kubeconfig "$EDGE" "$@"; }
 logs() { kubectl -n "$SYSTEM" logs -l app.kubernetes.io/name=tapestry --prefix --tail="$1"; }
@@ -59,6 +28,7 @@ clean_up() {
   if ((status != 0)); then
     kubectl -n "$SYSTEM" get pods -o wide
     kubectl -n "$TENANT" get etcdclusters,etcdbackups,etcdrestores,pods
+    kubectl get events -A --field-selector type=Warning | grep -F "$P"
     logs 30
   fi >&2
   {
@@ -71,47 +41,10 @@ clean_up() {
     kubectl delete nodes -l "tapestry.io/cluster-binding=$P" --wait=false
     kubectl delete namespace "$SYSTEM" "$TENANT" --wait=false
     [[ -z ${EDGE:-} ]] || "$SANDBOX" signal "$P" KILL
-    [[ -z ${RELAY:-} ]] || kill "$RELAY"
-    # This also ends the relay's children, by closing their connections.
-    psql "$SANDBOX_POSTGRES_URL" -c "DROP DATABASE IF EXISTS $P WITH (FORCE)"
+    remove_surroundings
   } >/dev/null 2>&1
   rm -rf "$WORK"
   exit "$status"
-}
-
-check_templates() {
-  step "Rendering every option"
-  local options=(--set "image.repository=tapestry,api.tlsSecret=tls,oidc.issuer=https://id.example.com,oidc.clientID=console"
-    --set "monitoring.serviceMonitor.enabled=true,monitoring.prometheusRule.enabled=true,monitoring.dashboard.enabled=true")
-  local kind
-  helm lint --quiet --strict "$CHART" "${options[@]}"
-  helm template tapestry "$CHART" "${options[@]}" >"$WORK/rendered"
-  for kind in ServiceMonitor PrometheusRule ConfigMap; do
-    grep -qx "kind: $kind" "$WORK/rendered" || fail "no $kind is rendered"
-  done
-  ! grep -Ex 'kind: (Secret|Namespace|CustomResourceDefinition)' "$WORK/rendered" || fail "uninstalling would delete that"
-}
-
-install_chart() {
-  step "Installing the chart in $SYSTEM"
-  local port
-  psql -q "$SANDBOX_POSTGRES_URL" -c "CREATE DATABASE $P"
-  # Postgres listens on loopback alone.
-  socat -d -d "TCP-LISTEN:0,bind=$HUB,fork,nodelay" TCP:127.0.0.1:5432,nodelay >"$WORK/relay" 2>&1 &
-  RELAY=$!
-  await "relay to Postgres" grep 'listening on' "$WORK/relay"
-  port=$(grep -m1 -oP 'listening on .*:\K\d+' "$WORK/relay")
-  TAPESTRY_JWT_SECRET=$(openssl rand -hex 32)
-  TOKEN=$(TAPESTRY_JWT_SECRET=$TAPESTRY_JWT_SECRET "$BINARY" token --role admin)
-  kubectl create namespace "$SYSTEM"
-  kubectl label namespace "$SYSTEM" pod-security.kubernetes.io/enforce=restricted
-  kubectl -n "$SYSTEM" create secret generic tapestry --from-literal="database-url=postgres://tapestry@$HUB:$port/$P" \
-    --from-literal="encryption-key=$(openssl rand -base64 32)" --from-literal="jwt-secret=$TAPESTRY_JWT_SECRET"
-  helm install tapestry "$CHART" -n "$SYSTEM" --wait --timeout 60s \
-    --set "image.repository=${TAPESTRY_AGENT_IMAGE%:*},image.tag=${TAPESTRY_AGENT_IMAGE##*:}" \
-    --set "tenantNamespaces={$P-*},etcd.defaultVersion=$TAPESTRY_DEFAULT_ETCD_VERSION" >/dev/null
-  URL=http://$(kubectl -n "$SYSTEM" get service tapestry-api -o 'jsonpath={.spec.clusterIP}'):8080
-  await "answer from the API's Service" curl -fsS --max-time 2 "$URL/readyz"
 }
 
 check_rights_withheld() {
@@ -147,7 +80,7 @@ END
 
 create_back_up_and_restore() {
   step "Creating an etcd cluster"
-  write PUT "$CLUSTERS/first" '{"spec": {"size": 3, "deletionProtection": true}}'
+  write PUT "$CLUSTERS/first" "$(cluster_spec | jq '{spec: (. + {size: 3, deletionProtection: true})}')"
   holds "$CLUSTERS/first/credentials" '.key | contains("PRIVATE KEY")' >/dev/null || fail "the API gives no credentials"
   await "write to etcd" dev/etcdctl "$TENANT" first put greeting hello
 
@@ -158,16 +91,28 @@ create_back_up_and_restore() {
     deletionPolicy: "Delete", s3: {bucket: $bucket, endpoint: env.SANDBOX_S3_ENDPOINT, credentialsSecret: "s3"}}}')"
 
   step "Restoring it as a new cluster"
-  write PUT "/namespaces/$TENANT/etcdrestores/copy" \
-    '{"spec": {"clusterName": "second", "restoreType": "New", "backupName": "once", "clusterTemplate": {"size": 1}}}'
+  write PUT "/namespaces/$TENANT/etcdrestores/copy" "$(cluster_spec |
+    jq '{spec: {clusterName: "second", restoreType: "New", backupName: "once", clusterTemplate: (. + {size: 1})}}')"
   await "restored key" has_greeting second
+}
+
+# check_user NAMESPACE UID
+check_user() {
+  local users
+  users=$(kubectl -n "$1" get pods -o json | jq -c '[.items[].spec.securityContext.runAsUser] | unique')
+  [[ $users == "[$2]" ]] || fail "the pods in $1 run as $users, not as $2"
+}
+
+check_pod_users() {
+  check_user "$SYSTEM" "$SYSTEM_UID"
+  check_user "$TENANT" "$TENANT_UID"
 }
 
 # Fails, naming them, if the alerts or the dashboard use metrics of which no pod has a sample.
 metrics_exist() {
   local address
   for address in $(kubectl -n "$SYSTEM" get pods -o 'jsonpath={.items[*].status.podIP}'); do
-    curl -fsS --max-time 5 "http://$address:8080/metrics"
+    curl -fsS --max-time 5 "http://$(url_host "$address"):8080/metrics"
   done | grep -oP '^tapestry_\w+' | sort -u >"$WORK/served"
   ! comm -23 "$WORK/used" "$WORK/served" | grep .
 }
@@ -217,11 +162,13 @@ check_uninstall() {
 
 trap clean_up EXIT
 trap 'exit 130' INT TERM
-check_templates
-install_chart
+IMAGE=$TAPESTRY_AGENT_IMAGE
+if (($#)); then IMAGE=$(load_archive "$1"); fi
+install_chart "$IMAGE"
 check_rights_withheld
 bind_cluster
 create_back_up_and_restore
+check_pod_users
 check_metrics
 check_protection
 delete_all_but_second

@@ -1,5 +1,5 @@
 image:
-  # Required: where you pushed the image that the Dockerfile builds.
+  # Where you pushed the image that the Dockerfile builds. Required, unless the chart is a published one.
   repository: ""
   # The default is the chart's appVersion.
   tag: ""
@@ -10,9 +10,18 @@ image:
 # The image of backup and restore Jobs, which bound clusters pull too. The default is the one above.
 agentImage: ""
 
+# Whom Tapestry's pods, and the members and Jobs on this cluster, run as.
+#   fixed:    the user and group 65532
+#   assigned: whomever the platform assigns, as OpenShift does
+#   auto:     assigned if the cluster has the API security.openshift.io/v1, and otherwise fixed
+podUser: auto
+
 # References to Secrets in the release's namespace. The chart makes none.
 secrets:
   databaseURL: {name: tapestry, key: database-url}
+  # If databaseURL is a pooler in transaction mode: a direct or session connection, for LISTEN.
+  # Without one, changes arrive up to 5 s late.
+  databaseListenURL: {name: "", key: database-listen-url}
   encryptionKey: {name: tapestry, key: encryption-key}
   # Only the API gets it. Set name to "" to accept OIDC tokens alone.
   jwtSecret: {name: tapestry, key: jwt-secret}
@@ -31,7 +40,7 @@ tenantNamespaces: ["*"]
 
 etcd:
   # The version of a cluster that names none.
-  defaultVersion: 3.5.30
+  defaultVersion: 3.6.18
   # The image repositories that a spec may name. Empty means etcd's official ones.
   repositories: []
 

@@ -7,6 +7,18 @@
 tapestry-{{ .Release.Namespace }}
 {{- end }}
 
+{{/* fixed or assigned. The value is absent after `helm upgrade --reuse-values` from a chart that did not have it. */}}
+{{- define "tapestry.podUser" -}}
+{{- $asked := .Values.podUser | default "auto" }}
+{{- if eq $asked "auto" }}
+{{- .Capabilities.APIVersions.Has "security.openshift.io/v1" | ternary "assigned" "fixed" }}
+{{- else if has $asked (list "fixed" "assigned") }}
+{{- $asked }}
+{{- else }}
+{{- fail (printf "podUser is %q; use auto, fixed or assigned" $asked) }}
+{{- end }}
+{{- end }}
+
 {{- define "tapestry.selector" -}}
 app.kubernetes.io/name: tapestry
 app.kubernetes.io/instance: {{ .Release.Name | quote }}
@@ -42,7 +54,8 @@ app.kubernetes.io/managed-by: {{ .Release.Service }}
 {{- fail "tenantNamespaces is empty; [\"*\"] serves every namespace" }}
 {{- end }}
 {{- include "tapestry.env" (dict
-  "TAPESTRY_LISTEN" "0.0.0.0:8080"
+  "TAPESTRY_LISTEN" "[::]:8080"
+  "TAPESTRY_POD_USER" (include "tapestry.podUser" .)
   "TAPESTRY_NAMESPACE" .Release.Namespace
   "TAPESTRY_TENANT_NAMESPACES" (join "," .Values.tenantNamespaces)
   "TAPESTRY_DEFAULT_ETCD_VERSION" .Values.etcd.defaultVersion
@@ -50,6 +63,10 @@ app.kubernetes.io/managed-by: {{ .Release.Service }}
   "TAPESTRY_LOG" .Values.log.filter
   "TAPESTRY_LOG_FORMAT" .Values.log.format) }}
 {{- include "tapestry.secretEnv" (list "DATABASE_URL" .Values.secrets.databaseURL) }}
+{{- if (.Values.secrets.databaseListenURL).name }}
+{{- $reference := merge (dict) .Values.secrets.databaseListenURL (dict "key" "database-listen-url") }}
+{{- include "tapestry.secretEnv" (list "TAPESTRY_DATABASE_LISTEN_URL" $reference) }}
+{{- end }}
 {{- include "tapestry.secretEnv" (list "TAPESTRY_ENCRYPTION_KEY" .Values.secrets.encryptionKey) }}
 {{- end }}
 

@@ -26,16 +26,18 @@ spec:
   template:
     metadata:
       labels: {{- $labels | nindent 8 }}
-      {{- with $own.podAnnotations }}
-      annotations: {{- toYaml . | nindent 8 }}
-      {{- end }}
+      {{- /* Without it, kubectl exec and logs go to a container that a service mesh has put first. */}}
+      {{- $annotations := dict "kubectl.kubernetes.io/default-container" "tapestry" }}
+      annotations: {{- merge (dict) ($own.podAnnotations | default dict) $annotations | toYaml | nindent 8 }}
     spec:
       serviceAccountName: tapestry-{{ $component }}
       enableServiceLinks: false
       securityContext:
         runAsNonRoot: true
+        {{- if eq (include "tapestry.podUser" $) "fixed" }}
         runAsUser: 65532
         runAsGroup: 65532
+        {{- end }}
         seccompProfile: {type: RuntimeDefault}
       topologySpreadConstraints:
         {{- range list "kubernetes.io/hostname" "topology.kubernetes.io/zone" }}
