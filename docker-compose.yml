@@ -1,4 +1,4 @@
-# Tapestry for a trial, with a one-node Kubernetes, Postgres and MinIO. The keys below are public,
+# Tapestry for a trial, with a one-node Kubernetes, Postgres and SeaweedFS. The keys below are public,
 # so the only published port is on loopback. docs/deployment.md has the commands.
 name: tapestry
 
@@ -11,15 +11,15 @@ services:
       DATABASE_URL: postgres://tapestry:tapestry@postgres/tapestry
       KUBECONFIG: /kubeconfig/k3s.yaml
       TAPESTRY_AGENT_IMAGE: &agent-image tapestry.local/tapestry:compose
-      TAPESTRY_DEFAULT_ETCD_VERSION: 3.5.30
+      TAPESTRY_DEFAULT_ETCD_VERSION: 3.6.18
       TAPESTRY_ENCRYPTION_KEY: ${TAPESTRY_ENCRYPTION_KEY:-Zm9yLWEtdHJpYWwtb25seS1uZXZlci1hLXNlY3JldCE=}
       TAPESTRY_JWT_SECRET: ${TAPESTRY_JWT_SECRET:-for-a-trial-only-never-a-secret!}
       TAPESTRY_LOG_FORMAT: text
     volumes:
       - kubeconfig:/kubeconfig:ro
     depends_on:
+      bucket: {condition: service_completed_successfully}
       k3s: {condition: service_healthy, restart: true}
-      minio: {condition: service_started}
       postgres: {condition: service_healthy}
 
   agent-image:
@@ -65,17 +65,39 @@ services:
       interval: 2s
       retries: 30
 
-  minio:
-    image: ${MINIO_IMAGE:-minio/minio:RELEASE.2025-09-07T16-13-09Z}
-    entrypoint: [sh, -c, mkdir -p /data/backups && exec minio server /data]
+  # deploy/trial/s3.yaml runs the same store on Kubernetes, and tests/shipping/lint.sh keeps the two alike.
+  s3:
+    image: &s3-image ${S3_IMAGE:-chrislusf/seaweedfs:4.18}
+    entrypoint:
+      - weed
+      - mini
+      - -dir=/data
+      - -ip=127.0.0.1
+      - -ip.bind=0.0.0.0
+      - -s3.port=9000
+      - -s3.port.iceberg=0
+      - -admin.ui=false
+      - -webdav=false
+      - -master.telemetry=false
     environment:
-      MINIO_ROOT_USER: tapestry
-      MINIO_ROOT_PASSWORD: tapestry-secret
+      AWS_ACCESS_KEY_ID: tapestry
+      AWS_SECRET_ACCESS_KEY: tapestry-secret
     networks:
       # Pods cannot resolve Compose's names, so backups name this address.
       default: {ipv4_address: 172.30.77.200}
     volumes:
-      - minio:/data
+      - s3:/data
+    healthcheck:
+      test: [CMD, wget, -q, -O, /dev/null, "http://127.0.0.1:9000/healthz"]
+      interval: 2s
+      retries: 60
+
+  bucket:
+    image: *s3-image
+    entrypoint: [sh, -c, echo s3.bucket.create -name backups | weed shell]
+    network_mode: service:s3
+    depends_on:
+      s3: {condition: service_healthy}
 
 networks:
   default:
@@ -88,5 +110,5 @@ volumes:
   k3s:
   k3s-node:
   kubeconfig:
-  minio:
   postgres:
+  s3:
