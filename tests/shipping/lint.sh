@@ -1,0 +1,47 @@
+#!/usr/bin/env bash
+# Checks what is shipped as far as that takes no cluster: the workflows, the chart, the release's packages and Compose.
+set -euo pipefail
+shopt -s inherit_errexit
+# shellcheck source-path=SCRIPTDIR
+source "$(dirname "$(realpath "$0")")/../../dev/lib/common.sh"
+source "$ROOT/dev/lib/tools.sh"
+source "$ROOT/dev/image/tools.sh"
+source "$ROOT/tests/shipping/lib/templates.sh"
+cd "$ROOT"
+
+check_release_packages() {
+  local version image=registry.example.com/tapestry rendered
+  version=$(grep -m1 -oP '^version = "\K[^"]+' Cargo.toml)
+  deploy/release/check-tag "v$version"
+  ! deploy/release/check-tag "v$version.1" 2>/dev/null || die "a tag of another version would be released"
+  deploy/release/package-chart "$image" "$WORK" >/dev/null
+  rendered=$(helm template tapestry "$WORK/tapestry-$version.tgz")
+  grep -qF "image: \"$image:$version\"" <<<"$rendered" || die "the packaged chart does not name the release's image"
+}
+
+check_compose() {
+  local compose store chart_default
+  compose=$(env -u S3_IMAGE docker-compose config --format json)
+  chart_default=$(render | setting TAPESTRY_DEFAULT_ETCD_VERSION)
+  jq -e --arg version "$chart_default" '.services.tapestry.environment.TAPESTRY_DEFAULT_ETCD_VERSION == $version' \
+    <<<"$compose" >/dev/null || die "Compose and the chart have different default versions of etcd"
+
+  # first-install.sh backs up to the store in deploy/trial. That speaks for Compose's while the two are alike.
+  store=$(kubectl patch --local -f deploy/trial/s3.yaml --type=merge -p '{}' -o json |
+    jq -S 'select(.kind == "Deployment") | .spec.template.spec.containers[0] | {image, command, env: (.env | from_entries)}')
+  jq -S '.services.s3 | {image, command: .entrypoint, env: .environment}' <<<"$compose" | diff - <(echo "$store") ||
+    die "the stores in docker-compose.yml and deploy/trial/s3.yaml differ"
+}
+
+# actionlint checks a workflow's scripts only if it finds shellcheck.
+require shellcheck "run dev/setup"
+install_shipping_tools
+PATH=$SHIPPING_TOOLS/bin:$PATH
+WORK=$(mktemp -d)
+trap 'rm -rf "$WORK"' EXIT
+
+actionlint .github/workflows/*.yml
+check_templates
+check_release_packages
+check_compose
+say "The workflows, the chart and the Compose file pass"
