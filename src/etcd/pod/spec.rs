@@ -63,11 +63,12 @@ pub fn restricted_pod(settings: &PodSettings) -> PodSpec {
 
 /// No pod starts on a virtual Node. Its taint keeps pods off, unless they tolerate it.
 fn off_virtual_nodes(settings: &PodSettings) -> Option<Affinity> {
-    let mut keys = settings
-        .tolerations
-        .iter()
-        .map(|toleration| toleration.key.as_deref());
-    if !keys.any(|key| key.is_none_or(|key| key == VIRTUAL_NODE_TAINT)) {
+    let mut tolerations = settings.tolerations.iter();
+    let tolerates_taint = tolerations.any(|toleration| {
+        let (key, effect) = (toleration.key.as_deref(), toleration.effect.as_deref());
+        matches!(key, None | Some(VIRTUAL_NODE_TAINT)) && matches!(effect, None | Some("NoSchedule"))
+    });
+    if !tolerates_taint {
         return None;
     }
     let is_not_virtual = NodeSelectorTerm {

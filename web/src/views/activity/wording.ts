@@ -14,6 +14,9 @@ export const STATE_TONES: Record<Operation["state"], Tone> = {
 
 const PHRASES: Record<string, string> = {
   "rotate-ca": "Rotate the CAs of",
+  "trust-ca": "Trust a new CA in",
+  "switch-ca": "Switch to the new CA in",
+  "drop-ca": "Drop the old CA of",
   replace: "Replace a member of",
 };
 

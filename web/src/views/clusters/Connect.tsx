@@ -86,6 +86,7 @@ function CertificateFiles({
       metadata.id,
       status?.certificatesExpireAt,
       status?.requests?.["rotate-ca"]?.token,
+      status?.caRotation?.stage,
     ],
     queryFn: ({ signal }) =>
       bodyOf(
