@@ -1,26 +1,16 @@
 #!/usr/bin/env bash
-# Installs the generators and schemathesis, generates both clients from the OpenAPI document, and lints the tests.
+# Installs the generators and schemathesis, generates the Python and TypeScript clients, and lints the Python tests.
 # It needs the network, so run it outside the sandbox, before run.sh. All that it makes is under target/clients.
 set -euo pipefail
 here=$(dirname "$(realpath "$0")")
+# shellcheck source-path=SCRIPTDIR
+source "$here/steps.sh"
 cd "$here/../.."
 
 document=$PWD/openapi/openapi.json
 out=$(realpath -m "${CARGO_TARGET_DIR:-target}/clients")
+claim_output
 mkdir -p "$out/python" "$out/typescript"
-exec 9<"$out"
-flock 9
-
-# step NAME INPUT...: runs the function NAME, unless it last succeeded with these inputs.
-step() {
-  local stamp=$out/$1.stamp sum
-  sum=$(sha256sum "$here/prepare.sh" "${@:2}")
-  [[ -f $stamp && $(<"$stamp") == "$sum" ]] && return
-  echo "==> Clients: ${1//_/ }" >&2
-  rm -f "$stamp"
-  "$1" 9<&-
-  echo "$sum" >"$stamp"
-}
 
 install_python() {
   python3 -m venv --clear "$out/venv"
@@ -52,5 +42,6 @@ step install_python "$here/requirements.txt" "$(python3 -c 'import sys; print(sy
 step install_typescript "$here"/package{,-lock}.json
 step generate_python "$document" "$here/requirements.txt"
 step generate_typescript "$document" "$here"/{lifecycle.ts,tsconfig.json,package-lock.json}
-"$out/venv/bin/ruff" check --no-cache --quiet "$here"
-"$out/venv/bin/ruff" format --no-cache --quiet --diff "$here"
+ruff=("$out/venv/bin/ruff" --quiet --config "$here/ruff.toml")
+"${ruff[@]}" check --no-cache "$here" tests/consumers
+"${ruff[@]}" format --no-cache --diff "$here" tests/consumers
