@@ -1,6 +1,7 @@
 # The logic is in dev/. docs/development.md describes each target.
 
-SCRIPTS := .ci/run $(filter-out dev/lib,$(wildcard dev/*)) deploy/compose/pack-image $(wildcard tests/*/*.sh)
+SCRIPTS := .ci/run $(filter-out dev/lib dev/image,$(wildcard dev/*)) deploy/compose/pack-image \
+	$(wildcard deploy/release/* tests/*/*.sh)
 
 CLUSTERS ?= 30
 SEED ?= 1
@@ -32,6 +33,8 @@ lint: web
 	shellcheck -x --check-sourced $(SCRIPTS)
 	npm --prefix web run lint
 	npm --prefix web run typecheck
+	dev/lint-helpers
+	tests/shipping/lint.sh
 
 generate:
 	@dev/generate

@@ -93,6 +93,10 @@ impl StorageFailure {
     }
 }
 
+pub fn is_bad_request(error: &ClientError) -> bool {
+    error.to_string().contains("status code: 400")
+}
+
 /// An element of the XML that S3 and GCS answer with.
 fn element<'a>(text: &'a str, name: &str) -> Option<&'a str> {
     let (_, rest) = text.split_once(&format!("<{name}>"))?;

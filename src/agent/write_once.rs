@@ -18,6 +18,7 @@ use super::{
     error::Error,
     manifest::BackupManifest,
     storage::ObjectStorage,
+    storage_failure::is_bad_request,
     task::{Report, SnapshotSource, Task},
 };
 
@@ -123,6 +124,11 @@ async fn rename_once(storage: &ObjectStorage, from: &Path) -> object_store::Resu
 async fn head(storage: &ObjectStorage) -> object_store::Result<Option<ObjectMeta>> {
     match storage.client.head(&storage.object).await {
         Err(StoreError::NotFound { .. }) => Ok(None),
+        // The answer to a HEAD has no body. That to a GET says why, such as that the region is wrong.
+        Err(error) if is_bad_request(&error) => match storage.client.get(&storage.object).await {
+            Err(StoreError::NotFound { .. }) => Ok(None),
+            result => result.map(|object| Some(object.meta)),
+        },
         result => result.map(Some),
     }
 }

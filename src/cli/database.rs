@@ -3,7 +3,7 @@
 
 use std::time::Duration;
 
-use anyhow::{Context, anyhow};
+use anyhow::{Context, anyhow, bail};
 use sqlx::postgres::PgConnectOptions;
 use tokio::time::{interval, timeout};
 
@@ -56,7 +56,8 @@ pub async fn migrate(store: &Store) -> anyhow::Result<()> {
     let cause = match timeout(MIGRATION_DEADLINE, store.migrate()).await {
         Ok(Ok(())) => return Ok(()),
         Ok(Err(error)) if error.is_outage() && !error.is_tls_failure() => error.to_string(),
-        Ok(Err(error)) => return Err(error).context("cannot prepare the database at DATABASE_URL"),
+        // sqlx's message has its source in it already.
+        Ok(Err(error)) => bail!("cannot prepare the database at DATABASE_URL: {error}"),
         Err(_) => format!("no answer within {MIGRATION_DEADLINE:?}"),
     };
     tracing::warn!(

@@ -66,7 +66,8 @@ fn off_virtual_nodes(settings: &PodSettings) -> Option<Affinity> {
     let mut tolerations = settings.tolerations.iter();
     let tolerates_taint = tolerations.any(|toleration| {
         let (key, effect) = (toleration.key.as_deref(), toleration.effect.as_deref());
-        matches!(key, None | Some(VIRTUAL_NODE_TAINT)) && matches!(effect, None | Some("NoSchedule"))
+        matches!(key, None | Some(VIRTUAL_NODE_TAINT))
+            && matches!(effect, None | Some("NoSchedule"))
     });
     if !tolerates_taint {
         return None;

@@ -60,7 +60,7 @@ async fn start_up_log(tapestry: &Tapestry, database_url: &str) -> String {
         .unwrap();
     let read = async || std::fs::read_to_string(log.path()).unwrap();
     until("start-up has ended", read, |log| {
-        log.contains("listening") || log.contains("Caused by")
+        log.contains("listening") || log.contains("tapestry: cannot prepare")
     })
     .await
 }
