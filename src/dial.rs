@@ -99,11 +99,16 @@ pub enum CallErrorKind {
     Unauthenticated,
     PermissionDenied,
     WrongPassword,
+    AuthenticationOff,
     Other,
 }
 
 /// etcd gives one gRPC code to many errors, so its own clients tell them apart by text too.
-const KNOWN_ERRORS: [(&str, CallErrorKind); 8] = [
+const KNOWN_ERRORS: [(&str, CallErrorKind); 9] = [
+    (
+        "authentication is not enabled",
+        CallErrorKind::AuthenticationOff,
+    ),
     ("authentication failed", CallErrorKind::WrongPassword),
     ("has been compacted", CallErrorKind::AlreadyCompacted),
     ("unhealthy cluster", CallErrorKind::NotReady),

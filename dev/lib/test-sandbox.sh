@@ -4,14 +4,14 @@
 STATE=$TEST_STATE SANDBOX_STATE=$TEST_STATE
 LOGS=$TARGET/sandbox-logs
 
-# start_test_sandbox BINARY. The sandbox has no network, so all must have been fetched and built.
+# start_test_sandbox BINARY [MODE]. The sandbox has no network, so all must have been fetched and built.
 start_test_sandbox() {
   export TAPESTRY_BIN=$1
   claim_sandbox
   trap stop_test_sandbox EXIT
   rm -rf "$LOGS"
   say "Starting the sandbox"
-  restart_test_sandbox "${SANDBOX_MODE:-plain}"
+  restart_test_sandbox "${2:-plain}"
 }
 
 # restart_test_sandbox MODE

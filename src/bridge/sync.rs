@@ -101,7 +101,7 @@ async fn pass_on_later_status(host: &Host, comparison: &mut Comparison<'_>) -> R
     Ok(())
 }
 
-/// Whether a Secret's values are no longer its row's. Only decrypting the row can tell.
+/// Whether a Secret's values or type are not its row's. Only decrypting the row can tell.
 fn is_edited_secret(row: &Row, observed: &DynamicObject, cipher: &Cipher) -> bool {
     if row.key.kind != Kind::Secret || row.origin != Origin::Api {
         return false;
@@ -112,7 +112,7 @@ fn is_edited_secret(row: &Row, observed: &DynamicObject, cipher: &Cipher) -> boo
     // Kubernetes leaves out the `data` of an empty Secret.
     let values =
         |secret: &DynamicObject| secret.data["data"].as_object().cloned().unwrap_or_default();
-    values(&desired) != values(observed)
+    values(&desired) != values(observed) || desired.data["type"] != observed.data["type"]
 }
 
 /// Shows the error in the operations that wait for the step, and has the queue try again.

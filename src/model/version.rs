@@ -99,12 +99,6 @@ impl Version {
         Some(format!("etcd {self} {flaw}; upgrade to {sound} or later"))
     }
 
-    /// Whether etcd's authentication must be off for a roll from `from` to this version. 3.5 changed
-    /// how the log says who wrote an entry.
-    pub fn forbids_authentication_after(self, from: Self) -> bool {
-        from.minor == 4 && self.minor > 4
-    }
-
     /// Why members that now run `running` may not change to this version.
     pub fn refusal_after(self, running: impl IntoIterator<Item = Self>) -> Option<String> {
         running.into_iter().find_map(|from| self.refusal_from(from))

@@ -139,11 +139,17 @@ impl Connections {
         self.client(name)
     }
 
-    pub async fn has_authentication(&self) -> bool {
-        let Some(any) = self.by_member.values().next() else {
-            return false;
-        };
-        timeout(READ_DEADLINE, any.client.has_authentication()).await == Ok(true)
+    /// `None` if no member says.
+    pub async fn has_authentication(&self) -> Option<bool> {
+        let connections = self.by_member.values();
+        let answers =
+            connections.map(|kept| timeout(READ_DEADLINE, kept.client.has_authentication()));
+        join_all(answers)
+            .await
+            .into_iter()
+            .flatten()
+            .flatten()
+            .max()
     }
 
     pub fn client(&self, member: &str) -> Option<Arc<dyn MemberClient>> {

@@ -8,7 +8,7 @@ use super::{connections::Connections, names::Names, plan::EtcdCall, record::Memb
 use crate::dial::{CallError, CallErrorKind};
 
 const CHANGE_DEADLINE: Duration = Duration::from_secs(10);
-/// For the calls that rewrite the database.
+/// For the calls that rewrite the database, or are many.
 const REWRITE_DEADLINE: Duration = Duration::from_secs(15 * 60);
 
 #[derive(Debug, thiserror::Error)]
@@ -39,7 +39,9 @@ pub async fn make_call(
         _ => leader.map(|leader| &leader.name),
     };
     let deadline = match call {
-        EtcdCall::Defragment { .. } | EtcdCall::Compact { .. } => REWRITE_DEADLINE,
+        EtcdCall::Defragment { .. } | EtcdCall::Compact { .. } | EtcdCall::AdvanceLog { .. } => {
+            REWRITE_DEADLINE
+        }
         _ => CHANGE_DEADLINE,
     };
     let client = member.and_then(|member| connections.client(member));

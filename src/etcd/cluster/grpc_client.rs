@@ -6,6 +6,7 @@ use async_trait::async_trait;
 use etcd_client::{
     AlarmAction, AlarmOptions, AlarmType, Client, CompactionOptions, MemberAddOptions,
 };
+use futures::{StreamExt, TryStreamExt, stream};
 
 use super::{
     member_client::{Connector, MemberClient},
@@ -17,6 +18,8 @@ use crate::{
     dial::{self, CallError, CallErrorKind, ClientTls, ConnectError, KeyHash, Route},
     model::version::Version,
 };
+
+const ENTRIES_AT_ONCE: usize = 64;
 
 pub struct GrpcConnector;
 
@@ -72,13 +75,17 @@ impl MemberClient for Client {
         }
     }
 
-    async fn has_authentication(&self) -> bool {
+    async fn has_authentication(&self) -> Option<bool> {
         // 3.4 has no call that says. It checks whether authentication is on before it checks a user.
         let answer = self
             .auth_client()
             .authenticate("tapestry.io/probe".into(), String::new())
             .await;
-        answer.is_err_and(|error| CallError::from(error).kind == CallErrorKind::WrongPassword)
+        match CallError::from(answer.err()?).kind {
+            CallErrorKind::WrongPassword => Some(true),
+            CallErrorKind::AuthenticationOff => Some(false),
+            _ => None,
+        }
     }
 
     async fn member_list(&self, names: &Names) -> Result<MemberList, CallError> {
@@ -136,10 +143,28 @@ async fn send(mut client: Client, call: &EtcdCall, names: &Names) -> Result<(), 
             let options = CompactionOptions::new().with_physical();
             client.compact(*revision, Some(options)).await?;
         }
+        EtcdCall::AdvanceLog { entries } => advance_log(&client, *entries).await?,
         EtcdCall::DisarmNoSpace => disarm(&mut client, AlarmType::Nospace).await?,
         EtcdCall::DisarmCorrupt { .. } => disarm(&mut client, AlarmType::Corrupt).await?,
     }
     Ok(())
+}
+
+/// Listing the alarms goes through the log, and touches no key or revision.
+async fn advance_log(client: &Client, entries: u64) -> Result<(), etcd_client::Error> {
+    let list_alarms = |_| {
+        let mut client = client.maintenance_client();
+        async move {
+            client
+                .alarm(AlarmAction::Get, AlarmType::None, None)
+                .await
+                .map(drop)
+        }
+    };
+    stream::iter(0..entries)
+        .map(Ok)
+        .try_for_each_concurrent(ENTRIES_AT_ONCE, list_alarms)
+        .await
 }
 
 async fn disarm(client: &mut Client, kind: AlarmType) -> Result<(), CallError> {

@@ -30,10 +30,8 @@ pub trait MemberClient: Send + Sync {
     /// Makes a linearizable read, and gives a revision that no acknowledged write is later than.
     async fn confirmed_revision(&self) -> Result<i64, CallError>;
 
-    /// False too if the member does not say.
-    async fn has_authentication(&self) -> bool {
-        false
-    }
+    /// `None` if the member does not say.
+    async fn has_authentication(&self) -> Option<bool>;
 
     async fn member_list(&self, names: &Names) -> Result<MemberList, CallError>;
 

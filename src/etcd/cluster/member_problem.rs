@@ -74,9 +74,19 @@ pub fn has_found_volume_wiped(pod: &Pod) -> bool {
 /// An added container that keeps the pod from starting, or out of its Service.
 pub fn unready_sidecar(pod: &Pod) -> Option<&ContainerStatus> {
     containers(pod).find(|container| {
-        let has_succeeded = last_exit(container).is_some_and(|exit| exit.exit_code == 0);
+        let has_succeeded = runs_once(pod, &container.name)
+            && last_exit(container).is_some_and(|exit| exit.exit_code == 0);
         container.name != ETCD_CONTAINER && !container.ready && !has_succeeded
     })
+}
+
+/// An init container that is not a native sidecar.
+fn runs_once(pod: &Pod, name: &str) -> bool {
+    let mut init = pod
+        .spec
+        .iter()
+        .flat_map(|spec| spec.init_containers.iter().flatten());
+    init.any(|container| container.name == name && container.restart_policy.is_none())
 }
 
 /// How a container last ended, if it is not running now.
@@ -177,7 +187,9 @@ mod tests {
 
     fn problem_of(init: Value, containers: Value) -> Option<Reason> {
         let status = json!({"initContainerStatuses": init, "containerStatuses": containers});
-        let pod = from_value(json!({"status": status})).unwrap();
+        let pod =
+            from_value(json!({"spec": {"initContainers": [{"name": "a"}]}, "status": status}))
+                .unwrap();
         let objects = MemberObjects {
             claim: None,
             stateful_set: None,
@@ -192,6 +204,11 @@ mod tests {
         let ended = |name, code| json!({"name": name, "state": {"terminated": {"exitCode": code}}});
         let running = |name, ready| json!({"name": name, "ready": ready, "state": {"running": {}}});
         let table = [
+            (
+                json!([]),
+                json!([ended("b", 0), running("etcd", true)]),
+                Some(Reason::SidecarDown),
+            ),
             (
                 json!([ended("a", 0)]),
                 json!([running("b", true), running("etcd", true)]),

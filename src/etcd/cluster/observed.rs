@@ -26,8 +26,8 @@ pub struct Observed {
     pub service_selects: Option<u64>,
     /// The last comparison of the members' hashes.
     pub hashes: Option<HashComparison>,
-    /// etcd's own authentication is on. That is asked only before an upgrade from 3.4.
-    pub has_authentication: bool,
+    /// Whether etcd's own authentication is on. That is asked only before an upgrade from 3.4.
+    pub has_authentication: Option<bool>,
     /// In the last pass, a ResourceQuota refused a claim.
     pub is_over_storage_quota: bool,
     /// The names of the cluster's objects of these kinds, where its members run.

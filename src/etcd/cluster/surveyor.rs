@@ -106,11 +106,8 @@ impl Surveyor {
         let mut connections = self.cache.connections(&cluster.key());
         connections.observe(&dialer, &record, &mut observed).await;
 
-        if cluster
-            .spec
-            .etcd_version()
-            .forbids_authentication_after(record.spec.etcd_version())
-        {
+        let wanted = cluster.spec.etcd_version().max(record.spec.etcd_version());
+        if wanted.minor > 4 && record.is_all_on_3_4() {
             observed.has_authentication = connections.has_authentication().await;
         }
 

@@ -112,6 +112,10 @@ impl Authorities {
         latest.is_some_and(|cas| cas.client.is_same_as(user_ca))
     }
 
+    pub fn has_lost_signer(&self) -> bool {
+        self.signer.is_none()
+    }
+
     /// Whether the CAs that are to sign cannot issue what is needed, as when one has expired.
     pub fn has_unusable_signer(&self, request: &CertificateRequest, now: Timestamp) -> bool {
         let is_unusable =
@@ -135,14 +139,15 @@ impl Authorities {
     /// No client can connect while the signer is unusable, so there is nothing to hand over gently. A
     /// peer CA that works stays, and with it the members' connections to each other.
     pub fn recover(&mut self, user_ca: Option<Identity>, now: Timestamp) -> Result<(), IssueError> {
-        let mut signer = new_cas(user_ca, now)?;
+        // Clients may trust the next CA already.
+        let next = self.next.take().filter(|next| check(next, now).is_ok());
+        let mut signer = new_cas(user_ca.or(next.map(|next| next.client)), now)?;
         if let Some(old) = self.signer.take()
             && Ca::load(&old.peer, now).is_ok()
         {
             signer.peer = old.peer;
         }
         self.signer = Some(signer);
-        self.next = None;
         self.previous = None;
         self.set_hold(None);
         self.is_recovering = true;

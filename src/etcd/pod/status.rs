@@ -112,6 +112,10 @@ pub fn summarize_log(log: &str) -> String {
             let fields = [entry["msg"].as_str(), entry["error"].as_str()];
             Vec::from_iter(fields.into_iter().flatten()).join(": ")
         }
+        // A termination message holds only the end of a log, and Go's stack traces are long.
+        Err(_) if last_fatal.is_none() && line.contains(".go:") => {
+            "it panicked; its log says why".into()
+        }
         Err(_) => line.into(),
     };
     text.chars()

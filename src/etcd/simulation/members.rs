@@ -101,6 +101,10 @@ impl MemberClient for ModelMember {
             .ok_or_else(|| refusal(CallErrorKind::NotReady, "no leader"))
     }
 
+    async fn has_authentication(&self) -> Option<bool> {
+        Some(false)
+    }
+
     async fn member_list(&self, _: &Names) -> Result<MemberList, CallError> {
         let world = self.world.lock();
         let data = self.data(&world)?;
@@ -212,6 +216,7 @@ fn change_members(world: &mut World, leader: &Data, call: &EtcdCall) -> Result<(
         }
         EtcdCall::Defragment { .. }
         | EtcdCall::Compact { .. }
+        | EtcdCall::AdvanceLog { .. }
         | EtcdCall::DisarmNoSpace
         | EtcdCall::DisarmCorrupt { .. } => {}
     }

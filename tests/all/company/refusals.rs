@@ -7,7 +7,7 @@ use crate::{backups::steps::restore_replace, harness::*};
 
 const QUOTAS_WORDS: &str = "must specify limits.cpu";
 
-/// A minute leaves room for a loaded machine. An idle one takes about five seconds.
+/// The limit leaves room for a loaded machine.
 async fn check_is_told(tapestry: &Tapestry, operation: &str, words: &str) {
     let began = Instant::now();
     tapestry.until_mentions(operation, words).await;

@@ -1,6 +1,7 @@
 //! Takes a resource's spec into its record. A refused spec leaves the last accepted one in force, so
 //! the cluster still heals.
 
+use super::upgrade::AUTHENTICATION_ADVICE;
 use crate::{
     etcd::cluster::{observed::Observed, record::Record},
     model::{
@@ -65,11 +66,8 @@ fn check_change(
     if let Some(refusal) = spec.etcd_version().refusal_after(running) {
         faults.add("/spec/version", refusal);
     }
-    faults.require(
-        !observed.has_authentication,
-        "/spec/version",
-        "etcd cannot roll from 3.4 to 3.5 with its authentication on; run `etcdctl auth disable` \
-         for the upgrade, or restore a backup as a new cluster",
-    );
+    if spec.etcd_version().minor > 4 && observed.has_authentication == Some(true) {
+        faults.add("/spec/version", AUTHENTICATION_ADVICE);
+    }
     faults.into_result()
 }

@@ -1,5 +1,6 @@
 //! The config that the members are to run.
 
+use super::upgrade::held_version;
 use crate::{
     etcd::cluster::{
         observed::Observed,
@@ -19,6 +20,9 @@ pub fn member_config(view: View, ca_epoch: Option<String>, policy: &Policy) -> M
     let members = &view.record.members;
     let mut spec = view.record.spec.clone();
     spec.pod = spec.pod_under(policy);
+    if let Some(held) = held_version(view) {
+        spec.version = held.to_string();
+    }
 
     // The default quota follows what the volumes really hold, which lags a request to grow them.
     let smallest_volume = members

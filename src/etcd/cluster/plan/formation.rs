@@ -3,7 +3,7 @@
 
 use super::planner::{CONTINUE, Flow, Planner, announce, wait, wait_for};
 use crate::{
-    etcd::cluster::record::hex,
+    etcd::cluster::record::{LogState, hex},
     model::{phase::Phase, reason::Reason},
 };
 
@@ -24,6 +24,7 @@ impl Planner<'_> {
         {
             let id = list.cluster_id;
             self.record.serve(id, Some(self.desired.fresh_since));
+            self.record.log = LogState::beginning_with(&self.desired.config);
             let message = format!("the cluster has formed, with the ID {}", hex(id));
             return announce(Phase::Creating, Reason::Formed, message);
         }

@@ -8,15 +8,21 @@ use super::planner::{CONTINUE, Flow, Planner, wait_for};
 use crate::{etcd::cluster::record::MemberConfig, model::phase::Phase};
 
 impl Planner<'_> {
-    pub fn regain_access(&mut self) -> Flow {
-        if let Some(cause) = &self.desired.lockout {
-            return wait_for(Phase::Failed, cause.clone());
+    pub fn report_lockout(&self) -> Flow {
+        match &self.desired.lockout {
+            Some(cause) => wait_for(Phase::Failed, cause.clone()),
+            None => CONTINUE,
         }
-        if !self.desired.is_recovering_ca {
+    }
+
+    /// A restore's seed is locked out too, so this comes before a restore.
+    pub fn regain_access(&mut self) -> Flow {
+        if !self.desired.is_recovering_ca || self.desired.doubt.is_some() {
             return CONTINUE;
         }
 
-        for member in self.record.members.clone() {
+        let members: Vec<_> = self.record.members_and_seed().cloned().collect();
+        for member in members {
             // Any other change could be a mistake, so it waits for an ordinary roll.
             let config = MemberConfig {
                 ca_epoch: self.desired.config.ca_epoch.clone(),
@@ -24,7 +30,7 @@ impl Planner<'_> {
             };
             let view = self.view();
             let runs_new_ca = member.config == config && view.runs_its_config(&member);
-            if !runs_new_ca && view.status(&member.name).is_none() {
+            if !runs_new_ca && view.observation(&member).status.is_none() {
                 self.restart_with(&member, &config)?;
             }
         }

@@ -29,6 +29,7 @@ mod teardown;
 #[cfg(test)]
 mod tests;
 mod trust;
+mod upgrade;
 
 pub use cluster::{Inputs, Plan, plan};
 pub use initial_record::initial_record;

@@ -52,6 +52,9 @@ fn decide(planner: &mut Planner) -> Option<Activity> {
     {
         return Some(Activity::halted(doubt.cause.clone()));
     }
+    if let Some(restart) = planner.regain_access().break_value() {
+        return Some(restart);
+    }
     let Some(restore) = planner.restore().break_value() else {
         return converge(planner).break_value();
     };
@@ -73,7 +76,7 @@ fn converge(planner: &mut Planner) -> Flow {
     }
     planner.form()?;
     check_data(planner.view())?;
-    planner.regain_access()?;
+    planner.report_lockout()?;
     if !planner.view().has_quorum() {
         planner.update_down_members()?;
         return wait(
@@ -90,6 +93,7 @@ fn converge(planner: &mut Planner) -> Flow {
     planner.finish_joining()?;
     planner.scale()?;
     planner.roll()?;
+    planner.prepare_upgrade()?;
     planner.maintain()
 }
 

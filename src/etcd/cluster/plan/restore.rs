@@ -15,7 +15,9 @@ use crate::{
     etcd::{
         cluster::{
             observed::{Alarm, EtcdStatus},
-            record::{ActiveRestore, FinishedRestore, Member, MemberConfig, SeedStage, hex},
+            record::{
+                ActiveRestore, FinishedRestore, LogState, Member, MemberConfig, SeedStage, hex,
+            },
         },
         job::JobState,
     },
@@ -315,6 +317,7 @@ impl Planner<'_> {
             down_since: None,
             ..restore.seed
         };
+        let log = LogState::beginning_with(&seed.config);
         let record = &mut self.record;
         for old in std::mem::replace(&mut record.members, vec![seed]) {
             record.retire(
@@ -327,6 +330,7 @@ impl Planner<'_> {
         record.restored_from.extend(restore.source.cluster_id);
         record.restored_from.dedup();
         record.serve(seed_status.cluster_id, Some(self.desired.fresh_since));
+        record.log = log;
         record.restored_by = Some(restore.id.clone());
         record.finish_restore(FinishedRestore {
             id: restore.id,

@@ -35,23 +35,6 @@ impl Planner<'_> {
         wait(phase, Reason::Upgrading, message)
     }
 
-    /// etcd converts its data some seconds after the last member has a new minor version. The next
-    /// minor version may not be able to read it before.
-    fn wait_for_last_upgrade(&self) -> Flow {
-        let wanted: Version = self.desired.config.version.parse().unwrap_or_default();
-        for status in self.view().statuses() {
-            let running: Version = status.version.parse().unwrap_or_default();
-            if status.has_older_storage && running.minor < wanted.minor {
-                let message = format!(
-                    "waiting for etcd to convert its data to 3.{}",
-                    running.minor
-                );
-                return wait(Phase::Upgrading, Reason::Upgrading, message);
-            }
-        }
-        CONTINUE
-    }
-
     pub fn restart_turn(&self) -> RestartTurn {
         let view = self.view();
         let has_stale_pod = view.voters().any(|member| self.has_stale_pod(member));

@@ -29,6 +29,7 @@ pub struct Rotation<'a> {
     pub is_user_ca_staged: bool,
     /// The CAs' keys are lost, so they look like a rotation that nothing has begun.
     pub are_cas_lost: bool,
+    pub have_certificates_expired: bool,
     pub certificates: &'a CertificateRequest<'a>,
     pub now: Timestamp,
 }
@@ -47,13 +48,31 @@ impl Rotation<'_> {
             .as_ref()
             .is_some_and(|ca| !authorities.is_headed_for(ca));
 
+        let are_new_cas_wanted = is_rotate_new || is_trust_new || has_other_ca;
+        let has_next_cas = matches!(
+            authorities.stage(),
+            Some(CaStage::Trusting | CaStage::Trusted)
+        );
         let mut has_begun = false;
-        if self.can_make_cas && (is_rotate_new || is_trust_new || has_other_ca) {
+        if self.can_make_cas
+            && (are_new_cas_wanted || has_next_cas)
+            && self.must_recover(authorities)
+        {
+            authorities.recover(self.user_ca.clone(), self.now)?;
+            has_begun = true;
+        } else if self.can_make_cas && are_new_cas_wanted {
             has_begun = self.begin(authorities, has_other_ca)?;
         }
 
+        // Whoever waits for the old CA to go must not be held up by a later call.
+        let must_finish = self.requests.iter().any(|&(action, token)| {
+            matches!(action, Action::RotateCa | Action::DropCa)
+                && authorities.has_taken_up(action, token)
+        });
         for &(action, token) in self.requests {
-            if authorities.has_taken_up(action, token) {
+            let would_hold = matches!(action, Action::TrustCa | Action::SwitchCa);
+            if authorities.has_taken_up(action, token) || (would_hold && must_finish && !has_begun)
+            {
                 continue;
             }
             let answers_it = has_begun && matches!(action, Action::RotateCa | Action::TrustCa);
@@ -64,20 +83,25 @@ impl Rotation<'_> {
         Ok(())
     }
 
+    /// Whether the members cannot be reached, so that no ordinary rotation could go on.
+    fn must_recover(&self, authorities: &Authorities) -> bool {
+        if authorities.has_lost_signer() {
+            return self.have_certificates_expired;
+        }
+        // Tapestry's own CAs can only expire, which spares the costly check.
+        let may_be_unusable = self.have_certificates_expired || self.user_ca.is_some();
+        may_be_unusable && authorities.has_unusable_signer(self.certificates, self.now)
+    }
+
     /// False if a rotation is under way, and must end first.
     fn begin(&self, authorities: &mut Authorities, has_other_ca: bool) -> Result<bool, IssueError> {
-        let user_ca = self.user_ca.clone();
-        if authorities.has_unusable_signer(self.certificates, self.now) {
-            authorities.recover(user_ca, self.now)?;
-            return Ok(true);
-        }
         let may_begin = match authorities.stage() {
             None => true,
             Some(CaStage::Trusting | CaStage::Trusted) => has_other_ca,
             Some(_) => self.are_cas_lost,
         };
         if may_begin {
-            authorities.begin_rotation(user_ca, self.now)?;
+            authorities.begin_rotation(self.user_ca.clone(), self.now)?;
             if has_other_ca && (self.is_user_ca_staged || authorities.hold().is_some()) {
                 authorities.set_hold(Some(Hold::AfterTrust));
             }
@@ -106,12 +130,12 @@ fn steer(authorities: &mut Authorities, action: Action) -> bool {
 }
 
 /// Why an action of a staged rotation was not taken up.
-pub fn why_refused(action: Action, stage: Option<CaStage>) -> String {
-    let Some(stage) = stage else {
+pub fn why_refused(action: Action, authorities: &Authorities) -> String {
+    let Some(stage) = authorities.stage() else {
         return "no rotation is under way; trust a new CA first".into();
     };
-    let advice = match (action, stage) {
-        (_, CaStage::Recovering) => "it ends by itself",
+    let advice = match (action, authorities.hold()) {
+        (_, None) => "it ends by itself",
         (Action::DropCa, _) => "switch to the new CA first",
         _ => "drop the old CA first",
     };

@@ -43,14 +43,32 @@ pub enum MemberCommand {
 /// All but `Defragment` and `DisarmCorrupt` go to the leader.
 #[derive(Clone, Debug, PartialEq)]
 pub enum EtcdCall {
-    AddLearner { member: String },
-    Promote { id: u64 },
-    Remove { id: u64 },
-    MoveLeader { to: u64 },
-    Defragment { member: String },
-    Compact { revision: i64 },
+    AddLearner {
+        member: String,
+    },
+    Promote {
+        id: u64,
+    },
+    Remove {
+        id: u64,
+    },
+    MoveLeader {
+        to: u64,
+    },
+    Defragment {
+        member: String,
+    },
+    Compact {
+        revision: i64,
+    },
+    /// Adds entries to the log that change nothing.
+    AdvanceLog {
+        entries: u64,
+    },
     DisarmNoSpace,
-    DisarmCorrupt { member: String },
+    DisarmCorrupt {
+        member: String,
+    },
 }
 
 impl From<EtcdCall> for MemberCommand {

@@ -135,6 +135,7 @@ impl Trust {
         let Some(mut authorities) = self.current_authorities(inputs, user_ca.clone(), now)? else {
             return Ok(TrustPlan {
                 warning: Some(lost_warning(names)),
+                is_locked_out: has_expired(self.certificates.as_ref(), now),
                 refused_requests: refused_requests(inputs, &Authorities::default(), None),
                 ..self.clone().into()
             });
@@ -146,6 +147,7 @@ impl Trust {
             can_make_cas: warning.is_none(),
             is_user_ca_staged: inputs.tls.ca_rotation == Some(CaRotationMode::Staged),
             are_cas_lost: self.authorities.is_none(),
+            have_certificates_expired: has_expired(self.certificates.as_ref(), now),
             certificates: &request,
             now,
         };
@@ -160,10 +162,12 @@ impl Trust {
 
         let renewal = authorities.certificates(self.certificates.as_ref(), &request, now)?;
         let certificates = renewal.certificates;
-        let has_expired = certificates
-            .as_ref()
-            .is_some_and(|kept| kept.expire_at <= now);
-        let is_locked_out = renewal.obstacle.is_some() && has_expired;
+        let is_locked_out = renewal.obstacle.is_some() && has_expired(certificates.as_ref(), now);
+        if authorities.has_lost_signer() {
+            let message =
+                "the old CAs are lost, so no certificate is renewed until the rotation switches";
+            warning = Some(Cause::new(Reason::CaLost, message));
+        }
         if let Some(obstacle) = renewal.obstacle {
             warning = Some(unusable_warning(inputs.tls, &obstacle.to_string()));
         }
@@ -240,11 +244,15 @@ fn refused_requests(
         }
         let why = match unusable_ca {
             Some(cause) if action == Action::TrustCa => cause.message.clone(),
-            _ => why_refused(action, authorities.stage()),
+            _ => why_refused(action, authorities),
         };
         refused.push((action, why));
     }
     refused
+}
+
+fn has_expired(certificates: Option<&Certificates>, now: Timestamp) -> bool {
+    certificates.is_some_and(|certificates| certificates.expire_at <= now)
 }
 
 fn unusable_warning(tls: &Tls, obstacle: &str) -> Cause {

@@ -10,6 +10,7 @@ use crate::model::{
     object::to_json,
     pod::{PodSettings, Resources},
     text,
+    version::Version,
 };
 
 /// A member's name is also its StatefulSet's and its claim's.
@@ -70,6 +71,10 @@ pub struct MemberConfig {
 }
 
 impl MemberConfig {
+    pub fn etcd_version(&self) -> Version {
+        self.version.parse().unwrap_or_default()
+    }
+
     /// The config hash, which tells the planner what a pod runs. See `observe` for how.
     pub fn hash(&self) -> String {
         text::digest(to_json(self).to_string(), 12)

@@ -4,6 +4,7 @@
 //! The record can be old, missing or forged, so `plan` checks it before it acts on it. It is a stored
 //! format: see `record_format`.
 
+mod log;
 mod member;
 mod restore;
 
@@ -13,12 +14,14 @@ use std::{
 };
 
 use jiff::Timestamp;
+pub use log::LogState;
 pub use member::{Member, MemberConfig};
 pub use restore::{ActiveRestore, FinishedRestore, SeedStage};
 use serde::{Deserialize, Serialize};
 
 use crate::model::{
-    cluster::EtcdClusterSpec, cluster_status::RetiredFor, extensible::Extensible, pod::AntiAffinity,
+    cluster::EtcdClusterSpec, cluster_status::RetiredFor, extensible::Extensible,
+    pod::AntiAffinity, version::Version,
 };
 
 const MAX_FINISHED_RESTORES: usize = 100;
@@ -59,6 +62,8 @@ pub struct Record {
     /// The nodes whose addresses have been handed out with the node port.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub node_addresses: Vec<NodeAddress>,
+    #[serde(skip_serializing_if = "LogState::is_unknown")]
+    pub log: LogState,
     /// The member that was serving when a roll restarted it, until it is back.
     pub rolling: Option<String>,
     /// The token of the last request to restart that was taken up.
@@ -130,6 +135,24 @@ impl Record {
 
     pub fn member(&self, name: &str) -> Option<&Member> {
         self.members.iter().find(|member| member.name == name)
+    }
+
+    pub fn newest_running_version(&self) -> Option<Version> {
+        let reported = self
+            .members
+            .iter()
+            .filter_map(|member| member.version.as_ref()?.parse().ok());
+        reported.max()
+    }
+
+    /// Whether no member runs a later etcd than 3.4, or is about to.
+    pub fn is_all_on_3_4(&self) -> bool {
+        let configured = self
+            .members
+            .iter()
+            .map(|member| member.config.etcd_version());
+        let newest = configured.chain(self.newest_running_version()).max();
+        newest.is_some_and(|version| version.minor == 4)
     }
 
     pub fn seed(&self) -> Option<&Member> {
@@ -244,6 +267,7 @@ impl Record {
         self.serving_since = since;
         self.awaits_restore = false;
         self.diverged = false;
+        self.log = LogState::Unknown;
         self.rolling = None;
         self.reclaimed = None;
     }

@@ -48,7 +48,7 @@ pub fn readiness_path(config: &MemberConfig) -> &'static str {
 }
 
 fn config_flags(config: &MemberConfig) -> Vec<String> {
-    let version: Version = config.version.parse().unwrap_or_default();
+    let version = config.etcd_version();
     let mut flags = vec![format!("{QUOTA_FLAG}{}", config.quota)];
     // These are the defaults from 3.5 on.
     if version.minor < 5 {

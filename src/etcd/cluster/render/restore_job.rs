@@ -9,7 +9,7 @@ use crate::{
         },
         job::{JobRequest, RestoreWork, Work},
     },
-    model::{cluster::EtcdClusterSpec, jobs::JobSettings, text, version::Version},
+    model::{cluster::EtcdClusterSpec, jobs::JobSettings, text},
 };
 
 pub fn restore_job(
@@ -19,7 +19,7 @@ pub fn restore_job(
     agent_image: &str,
 ) -> JobRequest {
     let ActiveRestore { seed, source, .. } = restore;
-    let version: Version = seed.config.version.parse().unwrap_or_default();
+    let version = seed.config.etcd_version();
     let peer_url = names.peer_url(&seed.name);
 
     let mut flags = vec![

@@ -71,7 +71,9 @@ impl Findings<'_> {
             Action::RotateCa | Action::TrustCa | Action::SwitchCa | Action::DropCa => {
                 let authorities = self.plan.trust.authorities.as_ref();
                 let is_answered = authorities.is_some_and(|own| own.has_taken_up(action, token));
-                is_answered || !record.spec.security.tls.enabled
+                let needs_end = matches!(action, Action::RotateCa | Action::DropCa);
+                let is_cut_short = needs_end && self.plan.trust.stage().is_some();
+                (is_answered && !is_cut_short) || !record.spec.security.tls.enabled
             }
             Action::Replace => record.member(token).is_none(),
             Action::Retry | Action::Run | Action::Accept | Action::Discard | Action::Cancel => {

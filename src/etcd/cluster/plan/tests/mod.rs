@@ -5,3 +5,4 @@ mod claims;
 mod fixture;
 mod rotation;
 mod steps;
+mod upgrades;

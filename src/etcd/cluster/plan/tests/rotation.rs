@@ -55,7 +55,7 @@ impl Cas {
                 .map(|action| (*action, token.as_str()))
                 .collect(),
             external_hosts: Vec::new(),
-            may_create_new_cas: epoch.is_none(),
+            may_create_new_cas: self.trust.certificates.is_none(),
             settled_epoch: epoch.as_deref().filter(|_| is_settled),
         };
         let names = Names::of(&cluster(json!({})), "team");
@@ -197,4 +197,55 @@ fn tapestrys_own_cas_are_replaced_after_their_ten_years_when_asked() {
     );
     assert_eq!(cas.ask(&[RotateCa]), None);
     assert!(cas.trust.certificates.unwrap().expire_at > cas.now);
+}
+
+#[test]
+fn a_rotation_that_waits_takes_its_new_ca_when_the_old_one_expires() {
+    let mut cas = Cas::new(Some(ca_for_days(10)));
+    cas.tls.ca_rotation = Some(CaRotationMode::Staged);
+    let good = ca_for_days(1000);
+    cas.user_ca = Some(good.clone());
+    assert_eq!(cas.ask(&[]), Some(Trusted));
+
+    cas.now += DAY * 11;
+    assert!(!cas.pass(&[], false).is_locked_out);
+    assert_eq!(cas.trust.stage(), Some(Recovering));
+    assert_eq!(cas.bundle(), good.certificate);
+}
+
+#[test]
+fn lost_cas_are_replaced_even_after_their_certificates_have_expired() {
+    for asks_in_time in [false, true] {
+        let mut cas = Cas::new(None);
+        cas.trust.authorities = None;
+        if asks_in_time {
+            assert_eq!(cas.ask(&[TrustCa]), Some(Trusted));
+            assert!(
+                cas.pass(&[], true)
+                    .warning
+                    .unwrap()
+                    .message
+                    .contains("lost")
+            );
+        }
+        cas.now += DAY * 400;
+        if !asks_in_time {
+            assert!(cas.pass(&[], false).is_locked_out);
+            cas.pass(&[RotateCa], false);
+        }
+        cas.pass(&[], false);
+        assert_eq!(cas.trust.stage(), Some(Recovering));
+        assert!(cas.trust.certificates.unwrap().expire_at > cas.now);
+    }
+}
+
+#[test]
+fn no_stage_holds_up_a_rotation_that_someone_waits_for() {
+    let mut cas = Cas::new(None);
+    cas.pass(&[RotateCa], false);
+    // The next pass has the same token, so the first request is still open.
+    cas.requests_made -= 1;
+    let refused = cas.pass(&[TrustCa, RotateCa], false).refused_requests;
+    assert!(refused[0].1.contains("ends by itself"));
+    assert_eq!(cas.ask(&[]), None);
 }
