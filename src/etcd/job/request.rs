@@ -45,7 +45,7 @@ pub enum Work {
     Snapshot,
     Prune,
     /// Writes a member's data, from the task's object or from a copy of a claim.
-    Restore(RestoreWork),
+    Restore(Box<RestoreWork>),
 }
 
 pub struct RestoreWork {

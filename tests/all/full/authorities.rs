@@ -43,7 +43,5 @@ async fn etcd_serves_clients_that_trust_only_the_root_of_each_kind_of_ca() {
             .unwrap();
         tapestry.delete(&etcd.path).await;
     };
-    stream::iter(names)
-        .for_each_concurrent(4, |name| check(name))
-        .await;
+    stream::iter(names).for_each_concurrent(4, check).await;
 }

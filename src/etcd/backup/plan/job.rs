@@ -55,7 +55,7 @@ impl BackupJob {
             }
             Self::Verify => {
                 task.sha256 = backup.status.sha256.clone();
-                Work::Restore(test_restore(backup, cluster.clone()))
+                Work::Restore(Box::new(test_restore(backup, cluster.clone())))
             }
             Self::Prune => {
                 if backup.status.sha256.is_none() && backup.status.storage_path.is_none() {

@@ -57,13 +57,13 @@ pub fn restore_job(
             }),
             ..Task::default()
         },
-        work: Work::Restore(RestoreWork {
+        work: Work::Restore(Box::new(RestoreWork {
             etcd_image: seed.config.image.clone(),
             etcd_version: version,
             from_claim: source.claim_name.clone(),
             to_claim: Some(seed.name.clone()),
             member_resources: Some(seed.config.resources.clone()),
             flags,
-        }),
+        })),
     }
 }
