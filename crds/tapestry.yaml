@@ -916,12 +916,6 @@ spec:
                 - fieldPath: .loadBalancerSourceRanges
                   message: needs the type LoadBalancer
                   rule: "!has(self.loadBalancerSourceRanges) || size(self.loadBalancerSourceRanges) == 0 || self.type == 'LoadBalancer'"
-                - fieldPath: .nodePort
-                  message: needs the type NodePort or LoadBalancer
-                  rule: "!has(self.nodePort) || self.type != 'ClusterIP'"
-                - fieldPath: .externalHosts
-                  message: needs the type NodePort or LoadBalancer
-                  rule: "!has(self.externalHosts) || self.type != 'ClusterIP'"
               size:
                 default: 3
                 description: "The number of voting members: 1, 3, 5, 7 or 9."
@@ -2873,12 +2867,6 @@ spec:
                     - fieldPath: .loadBalancerSourceRanges
                       message: needs the type LoadBalancer
                       rule: "!has(self.loadBalancerSourceRanges) || size(self.loadBalancerSourceRanges) == 0 || self.type == 'LoadBalancer'"
-                    - fieldPath: .nodePort
-                      message: needs the type NodePort or LoadBalancer
-                      rule: "!has(self.nodePort) || self.type != 'ClusterIP'"
-                    - fieldPath: .externalHosts
-                      message: needs the type NodePort or LoadBalancer
-                      rule: "!has(self.externalHosts) || self.type != 'ClusterIP'"
                   size:
                     default: 3
                     description: "The number of voting members: 1, 3, 5, 7 or 9."
@@ -3166,9 +3154,6 @@ spec:
             - fieldPath: .clusterTemplate
               message: is only for the restoreType New
               rule: "!has(self.clusterTemplate) || self.restoreType == 'New'"
-            - fieldPath: .skipHashCheck
-              message: is only for a location
-              rule: "!has(self.skipHashCheck) || !self.skipHashCheck || has(self.location)"
           status:
             description: What became of a restore.
             properties:

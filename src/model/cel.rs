@@ -2,6 +2,9 @@
 //!
 //! REST accepts writes without asking Kubernetes, so each rule has a twin in Rust, in its kind's
 //! `Spec::check`. The twin takes its message from here, so both say the same.
+//!
+//! A released schema gains no rule. A later one is in `Spec::check` alone, and the controller reports
+//! it in status.
 
 use serde::Serialize;
 
@@ -107,20 +110,6 @@ pub const SOURCE_RANGES_NEED_LOAD_BALANCER: CelRule = CelRule {
     message: "needs the type LoadBalancer",
 };
 
-const NEEDS_EXTERNAL_TYPE: &str = "needs the type NodePort or LoadBalancer";
-
-pub const NODE_PORT_NEEDS_EXTERNAL_TYPE: CelRule = CelRule {
-    rule: "!has(self.nodePort) || self.type != 'ClusterIP'",
-    field_path: Some(".nodePort"),
-    message: NEEDS_EXTERNAL_TYPE,
-};
-
-pub const HOSTS_NEED_EXTERNAL_TYPE: CelRule = CelRule {
-    rule: "!has(self.externalHosts) || self.type != 'ClusterIP'",
-    field_path: Some(".externalHosts"),
-    message: NEEDS_EXTERNAL_TYPE,
-};
-
 pub const ELECTION_OUTLASTS_HEARTBEATS: CelRule = CelRule {
     rule: "(has(self.electionTimeout) ? self.electionTimeout : 1000) \
         >= 5 * (has(self.heartbeatInterval) ? self.heartbeatInterval : 100)",
@@ -188,10 +177,4 @@ pub const TEMPLATE_NEEDS_TYPE_NEW: CelRule = CelRule {
     rule: "!has(self.clusterTemplate) || self.restoreType == 'New'",
     field_path: Some(".clusterTemplate"),
     message: "is only for the restoreType New",
-};
-
-pub const SKIP_NEEDS_LOCATION: CelRule = CelRule {
-    rule: "!has(self.skipHashCheck) || !self.skipHashCheck || has(self.location)",
-    field_path: Some(".skipHashCheck"),
-    message: "is only for a location",
 };

@@ -27,7 +27,6 @@ pub type EtcdRestore = CustomResource<EtcdRestoreSpec>;
     cel::RESTORE_IS_FIXED,
     cel::RESTORE_HAS_ONE_SOURCE,
     cel::TEMPLATE_NEEDS_TYPE_NEW,
-    cel::SKIP_NEEDS_LOCATION,
 ]))]
 pub struct EtcdRestoreSpec {
     /// The EtcdCluster to make, or to replace.
@@ -176,7 +175,7 @@ impl Spec for EtcdRestoreSpec {
         faults.require(
             self.skip_hash_check != Some(true) || self.location.is_some(),
             "/spec/skipHashCheck",
-            cel::SKIP_NEEDS_LOCATION.message,
+            "is only for a location",
         );
         if let Some(location) = &self.location {
             location.destination.check("/spec/location", faults);

@@ -19,6 +19,7 @@ use crate::model::{
     version::Version,
 };
 
+const NEEDS_EXTERNAL_TYPE: &str = "needs the type NodePort or LoadBalancer";
 const MIN_REPLACE_AFTER_SECONDS: i64 = 10;
 const MIN_QUOTA_BYTES: i64 = 1 << 20;
 const VALIDITY_SECONDS: RangeInclusive<i64> = 30..=3650 * 86_400;
@@ -159,12 +160,12 @@ fn check_service(service: &ClientService, faults: &mut Faults) {
     faults.require(
         is_external || service.node_port.is_none(),
         "/spec/service/nodePort",
-        cel::NODE_PORT_NEEDS_EXTERNAL_TYPE.message,
+        NEEDS_EXTERNAL_TYPE,
     );
     faults.require(
         is_external || service.external_hosts.is_none(),
         "/spec/service/externalHosts",
-        cel::HOSTS_NEED_EXTERNAL_TYPE.message,
+        NEEDS_EXTERNAL_TYPE,
     );
     for (index, host) in service.external_hosts.iter().flatten().enumerate() {
         faults.require(

@@ -129,11 +129,7 @@ pub enum CaRotationMode {
 /// The client Service, for clients outside the Kubernetes cluster.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
-#[schemars(extend("x-kubernetes-validations" = [
-    cel::SOURCE_RANGES_NEED_LOAD_BALANCER,
-    cel::NODE_PORT_NEEDS_EXTERNAL_TYPE,
-    cel::HOSTS_NEED_EXTERNAL_TYPE,
-]))]
+#[schemars(extend("x-kubernetes-validations" = [cel::SOURCE_RANGES_NEED_LOAD_BALANCER]))]
 pub struct ClientService {
     /// The type of the Service.
     pub r#type: ServiceType,

@@ -201,7 +201,7 @@ async fn check_an_outsider_runs_nothing(tapestry: &Tapestry, bucket: &Bucket) {
 }
 
 #[tokio::test]
-async fn a_pod_annotation_that_lifts_confinement_and_a_volume_that_is_too_small_are_refused() {
+async fn a_rule_that_only_tapestry_checks_holds_for_rest_and_for_kubectl() {
     let tapestry = Tapestry::unshared(&[]).await;
     let unconfined = json!({"container.apparmor.security.beta.kubernetes.io/etcd": "unconfined"});
     let table = [
@@ -214,6 +214,16 @@ async fn a_pod_annotation_that_lifts_confinement_and_a_volume_that_is_too_small_
             "small",
             json!({"storage": {"size": "64Mi"}}),
             "at least 512Mi",
+        ),
+        (
+            "port",
+            json!({"service": {"nodePort": 30_080}}),
+            "needs the type NodePort",
+        ),
+        (
+            "hosts",
+            json!({"service": {"externalHosts": ["etcd.example.com"]}}),
+            "needs the type NodePort",
         ),
     ];
     for (name, spec, words) in table {

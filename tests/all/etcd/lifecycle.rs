@@ -104,7 +104,10 @@ async fn what_keeps_a_cluster_from_starting_is_said_and_a_foreign_name_is_left_a
         .until_mentions(&taken, "a-client exists and is not this resource's")
         .await;
     tapestry
-        .until_mentions(&pending, "is Pending: the StorageClass missing")
+        .until_mentions(
+            &pending,
+            r#"is Pending: storageclass.storage.k8s.io \"missing\" not found"#,
+        )
         .await;
 
     tokio::join!(
