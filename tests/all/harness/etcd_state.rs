@@ -73,8 +73,10 @@ impl Etcd<'_> {
 
     /// Why each retired claim was retired, by name.
     pub async fn retired_claims(&self) -> Value {
-        let status = self.status().await;
-        let claims = status["retiredClaims"].list().iter();
+        // An error must not pass for a cluster with none.
+        let reply = self.tapestry.call("GET", &self.path, Value::Null).await;
+        let cluster = reply.expect(200);
+        let claims = cluster["status"]["retiredClaims"].list().iter();
         claims
             .map(|claim| (claim["name"].text(), claim["reason"].clone()))
             .collect()
