@@ -160,9 +160,10 @@ impl<K: Watchable> Cache<K> {
     pub fn remember(&self, mut object: K) -> Arc<K> {
         object.meta_mut().managed_fields = None;
         let object = Arc::new(object);
+        let name = ObjectName::of(&*object);
+        let version = version_of(&*object);
         let mut contents = self.contents.write();
-        if version_of(&*object) > contents.watched_version {
-            let name = ObjectName::of(&*object);
+        if version > contents.watched_version && !contents.knows_later(&name, version) {
             contents.objects.insert(name, object.clone());
         }
         object
@@ -234,6 +235,12 @@ impl<K: Watchable> Cache<K> {
 }
 
 impl<K: Watchable> Contents<K> {
+    /// Whether the answer to a later write has been remembered already.
+    fn knows_later(&self, name: &ObjectName, version: u64) -> bool {
+        let known = self.objects.get(name);
+        known.is_some_and(|known| version_of(&**known) > version)
+    }
+
     /// Takes in a whole list, and gives the old objects and the new.
     fn replace(&mut self, listed: ByName<K>) -> Vec<Arc<K>> {
         let versions = listed.values().map(|object| version_of(&**object));
@@ -246,9 +253,7 @@ impl<K: Watchable> Contents<K> {
     /// Takes in one event, and gives the old object and the new.
     fn change(&mut self, name: ObjectName, version: u64, new: Option<Arc<K>>) -> Vec<Arc<K>> {
         self.watched_version = version;
-        let known = self.objects.get(&name);
-        // The answer to a later write has been remembered already.
-        if known.is_some_and(|known| version_of(&**known) > version) {
+        if self.knows_later(&name, version) {
             return Vec::new();
         }
         let old = match &new {
@@ -256,5 +261,41 @@ impl<K: Watchable> Contents<K> {
             None => self.objects.remove(&name),
         };
         old.into_iter().chain(new).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use k8s_openapi::api::core::v1::Node;
+
+    use super::*;
+
+    fn node(version: u64) -> Node {
+        let mut node = Node::default();
+        node.metadata.name = Some("a".into());
+        node.metadata.resource_version = Some(version.to_string());
+        node
+    }
+
+    #[test]
+    fn an_object_never_goes_back_in_whatever_order_answers_and_events_arrive() {
+        for seed in 0..100 {
+            let mut random = fastrand::Rng::with_seed(seed);
+            let cache = Cache::default();
+            let (mut watched, mut newest) = (0, 0);
+            for _ in 0..20 {
+                if random.bool() {
+                    watched += 1;
+                    cache.deliver("", "a", watched, Some(node(watched)));
+                    newest = newest.max(watched);
+                } else {
+                    let answered = random.u64(1..20);
+                    cache.remember(node(answered));
+                    newest = newest.max(answered);
+                }
+                let cached = cache.get("", "a").unwrap();
+                assert_eq!(version_of(&*cached), newest, "seed {seed}");
+            }
+        }
     }
 }
