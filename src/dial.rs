@@ -24,6 +24,8 @@ use tokio_rustls::TlsConnector;
 use tonic::transport::Endpoint;
 use tower::BoxError;
 
+use crate::tls::provider;
+
 pub const CLIENT_PORT: u16 = 2379;
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 /// HTTP/2's default window would slow a snapshot down.
@@ -204,8 +206,7 @@ fn handshake(tls: &ClientTls, host: &str) -> Result<Handshake, ConnectError> {
     let chain = chain.collect::<Result<_, _>>()?;
     let key = PrivateKeyDer::from_pem_slice(tls.key.as_bytes())?;
 
-    let provider = rustls::crypto::aws_lc_rs::default_provider();
-    let mut config = ClientConfig::builder_with_provider(provider.into())
+    let mut config = ClientConfig::builder_with_provider(provider().into())
         .with_safe_default_protocol_versions()?
         .with_root_certificates(roots)
         .with_client_auth_cert(chain, key)?;

@@ -17,3 +17,4 @@ mod model;
 #[cfg(test)]
 mod snapshots;
 mod store;
+mod tls;

@@ -12,7 +12,7 @@ use super::error::ProbeError;
 use crate::{
     k8s::{
         client::{self, Fence},
-        client_key::is_key_of,
+        client_key::{is_key_of, is_supported},
         host::Host,
     },
     model::{
@@ -39,10 +39,13 @@ impl ClusterConnection {
         let allow_insecure = host.policy.allow_insecure_kubeconfigs;
         let vetted = kubeconfig::vet(kubeconfig, spec.context.as_deref(), allow_insecure)?;
 
-        if let Some(pair) = &vetted.client_certificate
-            && !is_key_of(&pair.key, &pair.certificate)
-        {
-            return Err(ProbeError::UnusableKubeconfig);
+        if let Some(pair) = &vetted.client_certificate {
+            if !is_supported(&pair.key) {
+                return Err(ProbeError::UnsupportedClientKey);
+            }
+            if !is_key_of(&pair.key, &pair.certificate) {
+                return Err(ProbeError::UnusableKubeconfig);
+            }
         }
         let Some(client) = build_client(&vetted.text, host.fence.clone()).await else {
             return Err(ProbeError::UnusableKubeconfig);

@@ -68,6 +68,11 @@ pub enum ProbeError {
          is the key the certificate's?"
     )]
     UnusableKubeconfig,
+    #[error(
+        "invalid kubeconfig format: client-key-data is not RSA of 1024 to 8192 bits (to 4096 with \
+         more than two primes), ECDSA on P-256, P-384 or P-521, or Ed25519"
+    )]
+    UnsupportedClientKey,
 
     #[error("cluster connectivity test failed: {0}")]
     Connectivity(ConnectivityError),
@@ -106,7 +111,9 @@ impl ProbeError {
             Self::InvalidSpec(_) => Reason::InvalidSpec,
             Self::SecretNotFound { .. } => Reason::SecretNotFound,
             Self::SecretKeyMissing { .. } | Self::SecretKeyEmpty { .. } => Reason::SecretKeyMissing,
-            Self::InvalidKubeconfig(_) | Self::UnusableKubeconfig => Reason::InvalidKubeconfig,
+            Self::InvalidKubeconfig(_) | Self::UnusableKubeconfig | Self::UnsupportedClientKey => {
+                Reason::InvalidKubeconfig
+            }
             Self::Connectivity(error) => error.reason(),
             Self::ClusterUidChanged | Self::ClusterIdChanged { .. } => Reason::ClusterChanged,
             Self::ClusterUidUnreadable => Reason::Forbidden,

@@ -26,6 +26,7 @@ use tokio::{
 use tokio_util::sync::CancellationToken;
 
 use super::settings::Settings;
+use crate::tls::provider;
 
 const RELOAD_CERTIFICATE_EVERY: Duration = Duration::from_secs(60);
 /// How long requests in flight may take at shutdown.
@@ -92,8 +93,7 @@ fn load_tls(settings: &Settings) -> anyhow::Result<Option<RustlsConfig>> {
 /// Unlike the process's provider, this one checks that the key is the certificate's.
 fn read_tls(certificate: &Path, key: &Path) -> anyhow::Result<Arc<ServerConfig>> {
     let chain = CertificateDer::pem_file_iter(certificate)?.collect::<Result<_, _>>()?;
-    let provider = rustls::crypto::aws_lc_rs::default_provider();
-    let mut config = ServerConfig::builder_with_provider(provider.into())
+    let mut config = ServerConfig::builder_with_provider(provider().into())
         .with_safe_default_protocol_versions()?
         .with_no_client_auth()
         .with_single_cert(chain, PrivateKeyDer::from_pem_file(key)?)?;

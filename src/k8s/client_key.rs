@@ -9,23 +9,30 @@ use std::sync::Arc;
 
 use rustls::{
     SignatureAlgorithm, SignatureScheme,
-    crypto::{CryptoProvider, KeyProvider, aws_lc_rs},
+    crypto::{CryptoProvider, KeyProvider},
     pki_types::{CertificateDer, PrivateKeyDer, pem::PemObject},
     sign::{Signer, SigningKey},
 };
 
+use crate::tls::{self, handshake_key};
+
 pub fn provider() -> CryptoProvider {
     CryptoProvider {
         key_provider: &UncheckedKeys,
-        ..aws_lc_rs::default_provider()
+        ..tls::provider()
     }
+}
+
+/// Whether a key, in PEM, is of a kind that can make a handshake.
+pub fn is_supported(key: &[u8]) -> bool {
+    PrivateKeyDer::from_pem_slice(key).is_ok_and(|key| handshake_key(&key).is_ok())
 }
 
 /// Both are PEM. False too if either cannot be read.
 pub fn is_key_of(key: &[u8], certificate: &[u8]) -> bool {
     let compare = || {
         let key = PrivateKeyDer::from_pem_slice(key).ok()?;
-        let key = aws_lc_rs::sign::any_supported_type(&key).ok()?;
+        let key = handshake_key(&key).ok()?;
         let der = CertificateDer::from_pem_slice(certificate).ok()?;
         let (_, certificate) = x509_parser::parse_x509_certificate(&der).ok()?;
         Some(key.public_key()?.as_ref() == certificate.public_key().raw)
@@ -41,7 +48,7 @@ impl KeyProvider for UncheckedKeys {
         &self,
         key: PrivateKeyDer<'static>,
     ) -> Result<Arc<dyn SigningKey>, rustls::Error> {
-        let key = aws_lc_rs::sign::any_supported_type(&key)?;
+        let key = handshake_key(&key)?;
         Ok(Arc::new(UncheckedKey(key)))
     }
 }

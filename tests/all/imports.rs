@@ -10,20 +10,21 @@ use std::{
 use syn::{Item, UseTree};
 
 /// Each top-level module, and the others that it may import.
-const LAYERS: [(&str, &[&str]); 11] = [
+const LAYERS: [(&str, &[&str]); 12] = [
     ("model", &[]),
     ("metrics", &[]),
-    ("dial", &[]),
+    ("tls", &[]),
+    ("dial", &["tls"]),
     ("agent", &["model", "dial"]),
     ("store", &["model"]),
-    ("k8s", &["model", "metrics"]),
+    ("k8s", &["model", "metrics", "tls"]),
     ("api", &["model", "metrics", "k8s", "store"]),
     ("bridge", &["model", "metrics", "k8s", "store"]),
     ("mirror", &["model", "k8s"]),
     ("binding", &["model", "metrics", "k8s", "mirror"]),
     (
         "etcd",
-        &["model", "metrics", "dial", "agent", "k8s", "binding"],
+        &["model", "metrics", "tls", "dial", "agent", "k8s", "binding"],
     ),
 ];
 

@@ -33,6 +33,19 @@ ca ec-parameters
 key pkcs1 genrsa -traditional 2048
 ca pkcs1 -sigopt rsa_padding_mode:pss
 
+key rsa-1024 genrsa 1024
+ca rsa-1024
+key three-primes genrsa -traditional -primes 3 2048
+ca three-primes
+key exponent-3 genrsa -3 2050
+ca exponent-3
+key p224 ecparam -name secp224r1 -genkey
+ca p224
+
+# One rare key under another.
+ca p224-intermediate -newkey ec -pkeyopt ec_paramgen_curve:P-224 -nodes -CA rsa-1024/tls.crt -CAkey rsa-1024/tls.key
+cp rsa-1024/tls.crt p224-intermediate/root.crt
+
 key version-1 genrsa 2048
 openssl req -new -key version-1/tls.key -subj /CN=old | openssl x509 -req -signkey version-1/tls.key -out version-1/tls.crt
 cp version-1/{tls,root}.crt
@@ -51,5 +64,7 @@ ca bad-usage "${EC[@]}" -addext keyUsage=digitalSignature
 ca bad-purpose "${EC[@]}" -addext extendedKeyUsage=serverAuth
 ca bad-extension "${EC[@]}" -addext 1.2.3.4=critical,ASN1:NULL
 ca bad-constraints "${EC[@]}" -addext 'nameConstraints=critical,permitted;DNS:example.com'
+ca bad-size -newkey rsa:768 -nodes
+ca bad-curve -newkey ec -pkeyopt ec_paramgen_curve:secp256k1 -nodes
 ca bad-key "${EC[@]}"
 cp p384/tls.key bad-key

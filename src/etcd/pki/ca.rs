@@ -1,14 +1,17 @@
 //! Reads a CA, and holds it to the rules by which Go, and so etcd, accepts one.
 
 use jiff::Timestamp;
-use rcgen::{KeyPair, PublicKeyData};
+use rcgen::PublicKeyData;
 use rustls::pki_types::{CertificateDer, PrivateKeyDer, pem::PemObject};
 use x509_parser::{
     certificate::X509Certificate, extensions::ParsedExtension, parse_x509_certificate,
     x509::X509Version,
 };
 
-use super::identity::{Identity, certificates_in, to_pem};
+use super::{
+    ca_key::CaKey,
+    identity::{Identity, certificates_in, key_to_pem, to_pem},
+};
 
 /// What is wrong with a CA.
 #[derive(Debug, thiserror::Error)]
@@ -19,7 +22,10 @@ pub enum InvalidCa {
     Unreadable,
     #[error("tls.key holds no unencrypted PEM private key")]
     NoKey,
-    #[error("tls.key is not RSA of 2048 to 8192 bits, ECDSA on P-256, P-384 or P-521, or Ed25519")]
+    #[error(
+        "tls.key is not RSA of 1024 to 8192 bits (to 4096 with more than two primes), \
+         ECDSA on P-224, P-256, P-384 or P-521, or Ed25519"
+    )]
     UnsupportedKey,
     #[error("tls.crt is not a CA certificate")]
     NotCa,
@@ -44,7 +50,7 @@ pub enum InvalidCa {
 /// A CA that can sign now.
 pub struct Ca {
     pub certificate: CertificateDer<'static>,
-    pub key: KeyPair,
+    pub key: CaKey,
     /// As the certificate has it, byte for byte.
     pub subject: Vec<u8>,
     pub key_id: Option<Vec<u8>>,
@@ -59,10 +65,9 @@ pub fn user_ca(certificate: &str, key: &str, now: Timestamp) -> Result<Identity,
     // It is handed to clients, so a key in the same file must not go with it.
     let certificates = certificates_in(certificate);
     let key = PrivateKeyDer::from_pem_slice(key.as_bytes()).map_err(|_| InvalidCa::NoKey)?;
-    let key = KeyPair::try_from(&key).map_err(|_| InvalidCa::UnsupportedKey)?;
     let identity = Identity {
         certificate: certificates.iter().map(|der| to_pem(der)).collect(),
-        key: key.serialize_pem(),
+        key: key_to_pem(key.secret_der()),
     };
     Ca::load(&identity, now)?;
     Ok(identity)
@@ -72,7 +77,8 @@ impl Ca {
     /// The certificate that signs is the one whose key is there, wherever it stands in the file. If it
     /// has been renewed, it is the one that ends last.
     pub fn load(identity: &Identity, now: Timestamp) -> Result<Self, InvalidCa> {
-        let key = KeyPair::from_pem(&identity.key).map_err(|_| InvalidCa::NoKey)?;
+        let key = pem::parse(&identity.key).map_err(|_| InvalidCa::NoKey)?;
+        let key = CaKey::read(key.contents()).ok_or(InvalidCa::UnsupportedKey)?;
         let ders = certificates_in(&identity.certificate);
         if ders.is_empty() {
             return Err(InvalidCa::NoCertificate);

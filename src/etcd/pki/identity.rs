@@ -32,6 +32,14 @@ pub fn certificates_in(text: &str) -> Vec<CertificateDer<'static>> {
 }
 
 pub fn to_pem(certificate: &[u8]) -> String {
+    pem_block("CERTIFICATE", certificate)
+}
+
+pub fn key_to_pem(key: &[u8]) -> String {
+    pem_block("PRIVATE KEY", key)
+}
+
+fn pem_block(label: &str, der: &[u8]) -> String {
     let config = pem::EncodeConfig::new().set_line_ending(pem::LineEnding::LF);
-    pem::encode_config(&pem::Pem::new("CERTIFICATE", certificate), config)
+    pem::encode_config(&pem::Pem::new(label, der), config)
 }

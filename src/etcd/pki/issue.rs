@@ -9,7 +9,6 @@ use rcgen::{
 };
 use rustls::{
     RootCertStore,
-    crypto::aws_lc_rs,
     pki_types::{CertificateDer, UnixTime},
     server::WebPkiClientVerifier,
 };
@@ -19,7 +18,7 @@ use super::{
     ca::{Ca, InvalidCa},
     identity::{Identity, to_pem},
 };
-use crate::model::text;
+use crate::{model::text, tls};
 
 const CA_LIFETIME: SignedDuration = SignedDuration::from_hours(24 * 3650);
 /// A certificate is valid from this long ago, for clocks that lag.
@@ -129,7 +128,7 @@ impl Ca {
     ) -> Result<(), rustls::Error> {
         let mut roots = RootCertStore::empty();
         roots.add(self.certificate.clone())?;
-        let provider = aws_lc_rs::default_provider();
+        let provider = tls::provider();
         let verifier = WebPkiClientVerifier::builder_with_provider(roots.into(), provider.into())
             .build()
             .map_err(|error| rustls::Error::General(error.to_string()))?;

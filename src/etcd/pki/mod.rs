@@ -4,6 +4,7 @@
 
 mod authorities;
 mod ca;
+mod ca_key;
 mod certificates;
 mod identity;
 mod issue;

@@ -6,12 +6,14 @@ use jiff::{SignedDuration, Timestamp};
 
 use super::*;
 
-const REFUSALS: [(&str, &str); 6] = [
+const REFUSALS: [(&str, &str); 8] = [
     ("bad-leaf", "not a CA"),
     ("bad-usage", "keyCertSign"),
     ("bad-purpose", "clientAuth"),
     ("bad-extension", "1.2.3.4"),
     ("bad-constraints", "do not permit *.a.team.svc"),
+    ("bad-size", "1024 to 8192 bits"),
+    ("bad-curve", "P-224, P-256"),
     ("bad-key", "not the key"),
 ];
 
@@ -82,7 +84,7 @@ fn every_good_ca_issues_certificates_that_verify_and_a_bad_one_is_refused_with_i
         .unwrap()
         .map(|entry| entry.unwrap().path());
     let folders: Vec<_> = entries.filter(|path| path.is_dir()).collect();
-    assert_eq!(folders.len(), 12);
+    assert_eq!(folders.len(), 17);
     for folder in folders {
         let issued = issue_from(&folder).unwrap_or_else(|error| panic!("{folder:?}: {error}"));
         check_openssl_accepts(&folder, &issued.server, "sslserver");
@@ -102,6 +104,16 @@ fn every_good_ca_issues_certificates_that_verify_and_a_bad_one_is_refused_with_i
         };
         assert_eq!(issued.forbidden_names, forbidden);
     }
+}
+
+#[test]
+fn a_ca_with_a_key_that_is_newer_than_etcd_is_refused() {
+    let key = rcgen::KeyPair::generate_for(&rcgen::PKCS_ML_DSA_44).unwrap();
+    let mut parameters = rcgen::CertificateParams::default();
+    parameters.is_ca = rcgen::IsCa::Ca(rcgen::BasicConstraints::Unconstrained);
+    let certificate = parameters.self_signed(&key).unwrap().pem();
+    let outcome = user_ca(&certificate, &key.serialize_pem(), at(0));
+    assert!(matches!(outcome, Err(InvalidCa::UnsupportedKey)));
 }
 
 /// Whether a member with the first CAs accepts a peer with the second.

@@ -136,6 +136,8 @@ impl Variants<'_> {
         let pkcs1 = client_certificate("genrsa -traditional 2048", leaf).await;
         let pkcs8 = client_certificate("genpkey -algorithm RSA", leaf).await;
         let elliptic = client_certificate("ecparam -name prime256v1 -genkey", leaf).await;
+        let short = client_certificate("genrsa 1024", None).await;
+        let three_primes = client_certificate("genrsa -primes 3 2048", leaf).await;
         let yaml = serde_saphyr::to_string(&self.several_contexts()).unwrap();
         let saved_on_windows = format!("\u{feff}# saved\n---\n{yaml}").replace('\n', "\r\n");
         let prefixed = proxies::under_a_prefix(self.edge.kube.clone()).await;
@@ -152,6 +154,8 @@ impl Variants<'_> {
             with_user(good, pkcs1),
             with_user(good, pkcs8),
             with_user(good, elliptic),
+            with_user(good, short),
+            with_user(good, three_primes),
             saved_on_windows,
             merged(good.clone(), json!({"current-context": null})).to_string(),
             with_cluster(good, json!({"server": format!("{server}/")})),
@@ -219,6 +223,10 @@ async fn each_form_of_kubeconfig_works_or_is_refused_with_its_cause() {
         assert!(message.starts_with("cluster connectivity test failed"));
         assert_eq!(binding["status"]["phase"], "Failed");
     }
+
+    let p224 = client_certificate("ecparam -name secp224r1 -genkey", None).await;
+    put(with_user(&variants.good, p224)).await.expect(202);
+    tapestry.until_mentions(&path, "ECDSA on P-256").await;
 
     assert!(!Path::new(&variants.marker).exists());
     assert!(!tapestry.get("/events").await.mentions(token));

@@ -1,0 +1,23 @@
+//! The keys and signatures that Tapestry takes. They are those of Go, and so of etcd and Kubernetes.
+//!
+//! aws-lc does nearly all the work. It refuses a few rare kinds of key that Go takes, and RustCrypto's
+//! crates stand in for those alone.
+
+mod handshake_key;
+mod rare_key;
+mod signatures;
+#[cfg(test)]
+mod tests;
+
+use rustls::crypto::{CryptoProvider, aws_lc_rs};
+
+pub use handshake_key::handshake_key;
+pub use rare_key::RareKey;
+
+pub fn provider() -> CryptoProvider {
+    CryptoProvider {
+        signature_verification_algorithms: signatures::algorithms(),
+        key_provider: &handshake_key::Keys,
+        ..aws_lc_rs::default_provider()
+    }
+}
