@@ -101,6 +101,7 @@ async fn under_a_tight_quota_a_redundant_claim_makes_room_and_any_other_waits_fo
         })
         .await;
     assert!(cluster.condition("Blocked").mentions("discard"));
+    assert_eq!(cluster["status"]["retainedClaims"], json!([members[1]]));
     assert_eq!(etcd.retired_claims().await, json!({&members[1]: "Down"}));
 
     let discard = format!("annotate etcd a tapestry.io/request-discard={}", members[1]);

@@ -29,7 +29,7 @@ impl<'a> Etcd<'a> {
     }
 
     pub async fn status(&self) -> Value {
-        self.tapestry.get(&self.path).await["status"].clone()
+        self.tapestry.read(&self.path).await["status"].clone()
     }
 
     pub async fn until(&self, what: &str, check: impl Fn(&Value) -> bool) -> Value {

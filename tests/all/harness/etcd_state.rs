@@ -73,9 +73,7 @@ impl Etcd<'_> {
 
     /// Why each retired claim was retired, by name.
     pub async fn retired_claims(&self) -> Value {
-        // An error must not pass for a cluster with none.
-        let reply = self.tapestry.call("GET", &self.path, Value::Null).await;
-        let cluster = reply.expect(200);
+        let cluster = self.tapestry.read(&self.path).await;
         let claims = cluster["status"]["retiredClaims"].list().iter();
         claims
             .map(|claim| (claim["name"].text(), claim["reason"].clone()))

@@ -75,6 +75,14 @@ impl Tapestry {
         self.call("GET", path, Value::Null).await.body
     }
 
+    /// Returns what is at `path`, and never an error in its place. On a busy machine Postgres can miss
+    /// its deadline, and the API then asks its clients to try again.
+    pub async fn read(&self, path: &str) -> Value {
+        let get = async || self.call("GET", path, Value::Null).await;
+        let reply = until("the API is available", get, |reply| reply.status != 503).await;
+        reply.expect(200)
+    }
+
     pub async fn until(&self, path: &str, what: &str, check: impl Fn(&Value) -> bool) -> Value {
         until(what, async || self.get(path).await, check).await
     }
