@@ -24,7 +24,7 @@ use tokio_rustls::TlsConnector;
 use tonic::transport::Endpoint;
 use tower::BoxError;
 
-use crate::tls::provider;
+use crate::tls::{provider, trust_anchor};
 
 pub const CLIENT_PORT: u16 = 2379;
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
@@ -200,8 +200,8 @@ async fn open(
 }
 
 fn handshake(tls: &ClientTls, host: &str) -> Result<Handshake, ConnectError> {
-    let mut roots = RootCertStore::empty();
-    roots.add_parsable_certificates(CertificateDer::pem_slice_iter(tls.ca.as_bytes()).flatten());
+    let cas = CertificateDer::pem_slice_iter(tls.ca.as_bytes()).flatten();
+    let roots: RootCertStore = cas.filter_map(|ca| trust_anchor(&ca)).collect();
     let chain = CertificateDer::pem_slice_iter(tls.certificate.as_bytes());
     let chain = chain.collect::<Result<_, _>>()?;
     let key = PrivateKeyDer::from_pem_slice(tls.key.as_bytes())?;

@@ -1,8 +1,9 @@
-//! The keys and signatures that Tapestry takes. They are those of Go, and so of etcd and Kubernetes.
+//! The keys and signatures that Tapestry takes. They follow Go's, and so etcd's and Kubernetes'.
 //!
 //! aws-lc does nearly all the work. It refuses a few rare kinds of key that Go takes, and RustCrypto's
 //! crates stand in for those alone.
 
+mod anchor;
 mod handshake_key;
 mod rare_key;
 mod signatures;
@@ -11,6 +12,7 @@ mod tests;
 
 use rustls::crypto::{CryptoProvider, aws_lc_rs};
 
+pub use anchor::trust_anchor;
 pub use handshake_key::handshake_key;
 pub use rare_key::RareKey;
 

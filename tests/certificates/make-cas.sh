@@ -28,6 +28,9 @@ ca p521 -newkey ec -pkeyopt ec_paramgen_curve:P-521 -nodes
 ca ed25519 -newkey ed25519 -nodes
 ca no-key-id "${EC[@]}" -addext subjectKeyIdentifier=none -addext authorityKeyIdentifier=none
 ca constrained "${EC[@]}" -addext 'nameConstraints=critical,permitted;DNS:.svc,permitted;IP:10.0.0.0/255.0.0.0'
+printf '%s\n' '[req]' 'distinguished_name=company' '[company]' 'O=company' >directory.cnf
+DIRECTORY=("${EC[@]}" -config directory.cnf -addext basicConstraints=CA:TRUE)
+ca constrained-subjects "${DIRECTORY[@]}" -addext 'nameConstraints=excluded;dirName:company,permitted;DNS:.svc'
 key ec-parameters ecparam -name prime256v1 -genkey
 ca ec-parameters
 key pkcs1 genrsa -traditional 2048
@@ -66,5 +69,12 @@ ca bad-extension "${EC[@]}" -addext 1.2.3.4=critical,ASN1:NULL
 ca bad-constraints "${EC[@]}" -addext 'nameConstraints=critical,permitted;DNS:example.com'
 ca bad-size -newkey rsa:768 -nodes
 ca bad-curve -newkey ec -pkeyopt ec_paramgen_curve:secp256k1 -nodes
+ca bad-netscape "${EC[@]}" -addext nsCertType=critical,sslCA
+ca bad-subjects "${DIRECTORY[@]}" -addext 'nameConstraints=critical,excluded;dirName:company'
+ca bad-key-id "${EC[@]}" -addext subjectKeyIdentifier=critical,hash
+ca bad-serial "${EC[@]}" -set_serial -5
+ca bad-exponent -newkey rsa:2048 -pkeyopt rsa_keygen_pubexp:4294967297 -nodes
+ca bad-root "${EC[@]}" -CA bad-curve/tls.crt -CAkey bad-curve/tls.key
+cat bad-curve/tls.crt >>bad-root/tls.crt
 ca bad-key "${EC[@]}"
 cp p384/tls.key bad-key

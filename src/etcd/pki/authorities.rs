@@ -9,9 +9,10 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    ca::{Ca, InvalidCa},
+    ca::Ca,
     certificates::{CertificateRequest, Certificates, Renewal},
     identity::{Identity, PerCa},
+    invalid_ca::InvalidCa,
     issue::{IssueError, new_ca},
 };
 use crate::model::{action::Action, cluster_status::CaStage, text};

@@ -5,8 +5,9 @@ use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
 use super::{
-    ca::{Ca, InvalidCa},
+    ca::Ca,
     identity::{Identity, PerCa, certificates_in},
+    invalid_ca::InvalidCa,
     issue::{IssueError, Subject},
 };
 use crate::{dial::ClientTls, model::text};

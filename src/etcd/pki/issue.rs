@@ -15,8 +15,10 @@ use rustls::{
 use time::OffsetDateTime;
 
 use super::{
-    ca::{Ca, InvalidCa},
+    ca::Ca,
+    ca_key::CaKey,
     identity::{Identity, to_pem},
+    invalid_ca::InvalidCa,
 };
 use crate::{model::text, tls};
 
@@ -98,11 +100,31 @@ impl Ca {
 
     /// Whether the CA's name constraints allow a host. One that they forbid spoils a whole certificate.
     pub fn permits(&self, host: &str, now: Timestamp) -> bool {
+        if self.anchor.name_constraints.is_none() {
+            return true;
+        }
         let subject = Subject {
             common_name: None,
             hosts: &[host.into()],
         };
-        !self.has_name_constraints || self.issue(subject, now, self.ends_at).is_ok()
+        self.with_cheap_key()
+            .is_ok_and(|stand_in| stand_in.issue(subject, now, self.ends_at).is_ok())
+    }
+
+    /// The same names and constraints. A signature for each host would be slow with a large RSA key.
+    fn with_cheap_key(&self) -> Result<Self, IssueError> {
+        let key = KeyPair::generate()?;
+        let mut anchor = self.anchor.clone();
+        let key_fields = split_sequence(&key.subject_public_key_info())?;
+        anchor.subject_public_key_info = key_fields.concat().into();
+        Ok(Self {
+            anchor,
+            key: CaKey::Usual(Box::new(key)),
+            subject: self.subject.clone(),
+            key_id: None,
+            ends_at: self.ends_at,
+            intermediates: String::new(),
+        })
     }
 
     /// Verifiers compare the issuer with the CA's subject byte for byte. rcgen cannot write every
@@ -126,8 +148,7 @@ impl Ca {
         certificate: &CertificateDer,
         now: Timestamp,
     ) -> Result<(), rustls::Error> {
-        let mut roots = RootCertStore::empty();
-        roots.add(self.certificate.clone())?;
+        let roots = RootCertStore::from_iter([self.anchor.clone()]);
         let provider = tls::provider();
         let verifier = WebPkiClientVerifier::builder_with_provider(roots.into(), provider.into())
             .build()

@@ -6,13 +6,16 @@ mod authorities;
 mod ca;
 mod ca_key;
 mod certificates;
+mod go_rules;
 mod identity;
+mod invalid_ca;
 mod issue;
 #[cfg(test)]
 mod tests;
 
 pub use authorities::{Authorities, Hold};
-pub use ca::{InvalidCa, user_ca};
+pub use ca::user_ca;
 pub use certificates::{CertificateRequest, Certificates};
 pub use identity::Identity;
+pub use invalid_ca::InvalidCa;
 pub use issue::IssueError;

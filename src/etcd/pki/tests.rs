@@ -6,7 +6,7 @@ use jiff::{SignedDuration, Timestamp};
 
 use super::*;
 
-const REFUSALS: [(&str, &str); 8] = [
+const REFUSALS: [(&str, &str); 14] = [
     ("bad-leaf", "not a CA"),
     ("bad-usage", "keyCertSign"),
     ("bad-purpose", "clientAuth"),
@@ -14,6 +14,12 @@ const REFUSALS: [(&str, &str); 8] = [
     ("bad-constraints", "do not permit *.a.team.svc"),
     ("bad-size", "1024 to 8192 bits"),
     ("bad-curve", "P-224, P-256"),
+    ("bad-netscape", "2.16.840.1.113730.1.1"),
+    ("bad-subjects", "a directory name"),
+    ("bad-key-id", "marked critical"),
+    ("bad-serial", "negative serial"),
+    ("bad-exponent", "31 bits"),
+    ("bad-root", "whose curve"),
     ("bad-key", "not the key"),
 ];
 
@@ -84,7 +90,7 @@ fn every_good_ca_issues_certificates_that_verify_and_a_bad_one_is_refused_with_i
         .unwrap()
         .map(|entry| entry.unwrap().path());
     let folders: Vec<_> = entries.filter(|path| path.is_dir()).collect();
-    assert_eq!(folders.len(), 17);
+    assert_eq!(folders.len(), 18);
     for folder in folders {
         let issued = issue_from(&folder).unwrap_or_else(|error| panic!("{folder:?}: {error}"));
         check_openssl_accepts(&folder, &issued.server, "sslserver");
@@ -97,11 +103,8 @@ fn every_good_ca_issues_certificates_that_verify_and_a_bad_one_is_refused_with_i
             issued.expire_at <= Timestamp::now() + month,
             "it outlasts {folder:?}"
         );
-        let forbidden: &[&str] = if folder.ends_with("constrained") {
-            &["localhost"]
-        } else {
-            &[]
-        };
+        let is_constrained = folder.to_string_lossy().contains("constrained");
+        let forbidden: &[&str] = if is_constrained { &["localhost"] } else { &[] };
         assert_eq!(issued.forbidden_names, forbidden);
     }
 }

@@ -62,5 +62,7 @@ pub fn encode_base64(bytes: &[u8]) -> String {
 pub fn certificate_end(pem: &[u8]) -> Option<Timestamp> {
     let der = CertificateDer::from_pem_slice(pem).ok()?;
     let (_, certificate) = x509_parser::parse_x509_certificate(&der).ok()?;
-    Timestamp::from_second(certificate.validity().not_after.timestamp()).ok()
+    // A certificate that never ends has the year 9999, which is past the last timestamp.
+    let end = certificate.validity().not_after.timestamp();
+    Timestamp::from_second(end.min(Timestamp::MAX.as_second())).ok()
 }

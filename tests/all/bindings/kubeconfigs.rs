@@ -39,6 +39,25 @@ async fn client_certificate(make_key: &str, extensions: Option<&str>) -> Value {
     json!({"token": null, "client-certificate-data": read("crt"), "client-key-data": read("key")})
 }
 
+/// One that ends on the date by which RFC 5280 means "never".
+fn endless_client_certificate() -> Value {
+    let read = |name| std::fs::read_to_string(format!("{}/{name}", pki_folder())).unwrap();
+    let ca_key = rcgen::KeyPair::from_pem(&read("ca.key")).unwrap();
+    let ca = rcgen::Issuer::from_ca_cert_pem(&read("ca.crt"), ca_key).unwrap();
+
+    let mut parameters = rcgen::CertificateParams::default();
+    let subject = &mut parameters.distinguished_name;
+    subject.push(rcgen::DnType::OrganizationName, "system:masters");
+    parameters.not_after = rcgen::date_time_ymd(9999, 12, 31) + time::Duration::seconds(86_399);
+    let key = rcgen::KeyPair::generate().unwrap();
+    let certificate = parameters.signed_by(&key, &ca).unwrap();
+    json!({
+        "token": null,
+        "client-certificate-data": BASE64_STANDARD.encode(certificate.pem()),
+        "client-key-data": BASE64_STANDARD.encode(key.serialize_pem()),
+    })
+}
+
 /// A kubeconfig that works, and what its variants are made from.
 struct Variants<'a> {
     edge: &'a ExtraCluster,
@@ -138,6 +157,7 @@ impl Variants<'_> {
         let elliptic = client_certificate("ecparam -name prime256v1 -genkey", leaf).await;
         let short = client_certificate("genrsa 1024", None).await;
         let three_primes = client_certificate("genrsa -primes 3 2048", leaf).await;
+        let endless = endless_client_certificate();
         let yaml = serde_saphyr::to_string(&self.several_contexts()).unwrap();
         let saved_on_windows = format!("\u{feff}# saved\n---\n{yaml}").replace('\n', "\r\n");
         let prefixed = proxies::under_a_prefix(self.edge.kube.clone()).await;
@@ -156,6 +176,7 @@ impl Variants<'_> {
             with_user(good, elliptic),
             with_user(good, short),
             with_user(good, three_primes),
+            with_user(good, endless),
             saved_on_windows,
             merged(good.clone(), json!({"current-context": null})).to_string(),
             with_cluster(good, json!({"server": format!("{server}/")})),

@@ -28,7 +28,7 @@ async fn etcd_serves_clients_that_trust_only_the_root_of_each_kind_of_ca() {
         .lines()
         .map(|line| line.trim_end_matches('/'))
         .collect();
-    assert_eq!(names.len(), 19);
+    assert_eq!(names.len(), 20);
 
     let check = async |name: &str| {
         tapestry.secret(name, cas.secret(name)).await;
