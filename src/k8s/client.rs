@@ -5,12 +5,13 @@ use std::{sync::Arc, time::Duration};
 
 use kube::{
     Client, Config,
-    client::{Body, ClientBuilder},
+    client::{Body, ConfigExt},
 };
 use parking_lot::Mutex;
 use tokio::time::Instant;
-use tower::{BoxError, buffer::BufferLayer, filter::FilterLayer, timeout::TimeoutLayer};
+use tower::{BoxError, ServiceBuilder};
 
+use super::transport::http_client;
 use crate::metrics::{METRICS, label_set};
 
 /// How long an API server may take to begin its answer.
@@ -59,8 +60,6 @@ impl Fence {
 }
 
 pub fn connect(mut config: Config, fence: Option<Fence>) -> kube::Result<Client> {
-    // The work queues retry, and report the cause meanwhile.
-    config.default_retry = false;
     config.connect_timeout = Some(CONNECT_TIMEOUT);
 
     let admit = move |request: http::Request<Body>| -> Result<_, BoxError> {
@@ -70,13 +69,18 @@ pub fn connect(mut config: Config, fence: Option<Fence>) -> kube::Result<Client>
         count(&request);
         Ok(request)
     };
-    let client = ClientBuilder::try_from(config)?
-        .with_layer(&TimeoutLayer::new(DEADLINE))
+    // No call is tried again here. The work queues do that, and report the cause meanwhile.
+    let service = ServiceBuilder::new()
+        .filter(admit)
         // The filter needs a service that can be cloned.
-        .with_layer(&BufferLayer::new(1024))
-        .with_layer(&FilterLayer::new(admit))
-        .build();
-    Ok(client)
+        .buffer(1024)
+        .timeout(DEADLINE)
+        .layer(config.base_uri_layer())
+        .option_layer(config.auth_layer()?)
+        .layer(config.extra_headers_layer()?)
+        .map_err(BoxError::from)
+        .service(http_client(&config).map_err(kube::Error::Service)?);
+    Ok(Client::new(service, config.default_namespace))
 }
 
 fn count(request: &http::Request<Body>) {

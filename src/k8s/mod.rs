@@ -16,4 +16,5 @@ pub mod queue;
 pub mod resource;
 pub mod secret;
 pub mod status;
+mod transport;
 pub mod warnings;

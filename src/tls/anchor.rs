@@ -1,7 +1,8 @@
 //! A CA as a verifier trusts it.
 //!
 //! Go ignores name constraints on subjects, such as Active Directory writes. webpki would refuse every
-//! certificate under them, so they are left out. Constraints on host names and addresses stay.
+//! certificate under them, so they are left out. Constraints on host names and addresses stay, and so
+//! do all that are marked critical.
 
 use rustls::{
     RootCertStore,
@@ -24,7 +25,9 @@ pub fn trust_anchor(certificate: &CertificateDer) -> Option<TrustAnchor<'static>
     store.add(certificate.clone()).ok()?;
     let mut anchor = store.roots.pop()?;
 
-    if let Some(constraints) = &anchor.name_constraints {
+    if let Some(constraints) = &anchor.name_constraints
+        && !has_critical_constraints(certificate)?
+    {
         let mut lists = read_constraints(constraints).ok()?;
         for list in &mut lists {
             let is_on_subjects =
@@ -34,6 +37,12 @@ pub fn trust_anchor(certificate: &CertificateDer) -> Option<TrustAnchor<'static>
         anchor.name_constraints = Some(write_constraints(&lists).into());
     }
     Some(anchor)
+}
+
+fn has_critical_constraints(der: &[u8]) -> Option<bool> {
+    let (_, certificate) = x509_parser::parse_x509_certificate(der).ok()?;
+    let constraints = certificate.name_constraints().ok()?;
+    Some(constraints.is_some_and(|constraints| constraints.critical))
 }
 
 /// An anchor holds its constraints without the sequence around them.

@@ -9,12 +9,14 @@ mod rare_key;
 mod signatures;
 #[cfg(test)]
 mod tests;
+mod verifier;
 
 use rustls::crypto::{CryptoProvider, aws_lc_rs};
 
 pub use anchor::trust_anchor;
 pub use handshake_key::handshake_key;
 pub use rare_key::RareKey;
+pub use verifier::Trusted;
 
 pub fn provider() -> CryptoProvider {
     CryptoProvider {

@@ -1,12 +1,13 @@
 //! Keys and signatures as openssl makes them.
 
-use std::{fs, process::Command};
+use std::{fs, process::Command, time::Duration};
 
 use rsa::pkcs1::{RsaPrivateKeyRef, UintRef, der::Encode};
 use rustls::{
     ClientConfig, ClientConnection, ConnectionCommon, RootCertStore, ServerConfig,
     ServerConnection, SupportedProtocolVersion,
-    pki_types::{CertificateDer, PrivateKeyDer, pem::PemObject},
+    client::danger::ServerCertVerifier,
+    pki_types::{CertificateDer, PrivateKeyDer, UnixTime, pem::PemObject},
     version::{TLS12, TLS13},
 };
 use tempfile::TempDir;
@@ -30,9 +31,13 @@ impl Chain {
              openssl req -x509 -key key -subj /CN=server -CA ca.crt -CAkey ca.key {how_to_sign} \
                 -addext basicConstraints=CA:FALSE -addext subjectAltName=DNS:server -out crt"
         );
+        Self::made_by(&script)
+    }
+
+    fn made_by(script: &str) -> Self {
         let folder = tempfile::tempdir().unwrap();
         let mut shell = Command::new("sh");
-        shell.args(["-ec", &script]).current_dir(&folder);
+        shell.args(["-ec", script]).current_dir(&folder);
         let output = shell.output().unwrap();
         assert!(output.status.success(), "{output:?}");
         Self(folder)
@@ -40,6 +45,14 @@ impl Chain {
 
     fn read<T: PemObject>(&self, file: &str) -> T {
         T::from_pem_slice(&fs::read(self.0.path().join(file)).unwrap()).unwrap()
+    }
+
+    /// Whether `crt` may serve as `name` at `now`, to a client that trusts `ca.crt`.
+    fn verify(&self, name: &str, now: UnixTime) -> Result<(), rustls::Error> {
+        let trusted = Trusted::File(self.0.path().join("ca.crt"));
+        let name = name.try_into().unwrap();
+        trusted.verify_server_cert(&self.read("crt"), &[], &name, &[], now)?;
+        Ok(())
     }
 
     fn shake_hands(&self, version: &'static SupportedProtocolVersion) -> Result<(), rustls::Error> {
@@ -155,5 +168,55 @@ fn a_key_with_forged_numbers_is_refused() {
         for forged in forgeries {
             assert!(RareKey::read(&forged.to_der().unwrap()).is_none());
         }
+    }
+}
+
+#[test]
+fn a_trusted_certificate_serves_only_under_its_name_in_its_time_and_for_its_purpose() {
+    let self_signed = |options| {
+        Chain::made_by(&format!(
+            "openssl {P256} > key
+             openssl req -x509 -key key -subj /CN=server -addext subjectAltName=DNS:server \
+                {options} | tee ca.crt > crt"
+        ))
+    };
+    let (chain, other) = (self_signed(""), self_signed(""));
+    let for_clients = self_signed("-addext extendedKeyUsage=clientAuth");
+    let now = UnixTime::now();
+    assert_eq!(chain.verify("server", now), Ok(()));
+
+    let at = |seconds| UnixTime::since_unix_epoch(Duration::from_secs(seconds));
+    let mut refusals = vec![
+        (chain.verify("other", now), "not valid for name"),
+        (chain.verify("server", at(0)), "NotValidYet"),
+        (chain.verify("server", at(2 * now.as_secs())), "Expired"),
+        (for_clients.verify("server", now), "InvalidPurpose"),
+    ];
+    fs::copy(other.0.path().join("ca.crt"), chain.0.path().join("ca.crt")).unwrap();
+    refusals.push((chain.verify("server", now), "invalid peer certificate"));
+    for (outcome, words) in refusals {
+        let message = outcome.unwrap_err().to_string();
+        assert!(message.contains(words), "{message}");
+    }
+}
+
+#[test]
+fn only_constraints_on_subjects_that_are_not_critical_are_ignored() {
+    for (constraints, is_believed) in [
+        ("permitted;dirName:company", true),
+        ("permitted;dirName:company,permitted;DNS:server", true),
+        ("permitted;dirName:company,permitted;DNS:other", false),
+        ("critical,permitted;dirName:company", false),
+    ] {
+        let chain = Chain::made_by(&format!(
+            "printf '%s\\n' [req] distinguished_name=company [company] O=company > config
+             openssl {P256} > key
+             openssl req -x509 -key key -subj /CN=ca -config config -out ca.crt \
+                -addext basicConstraints=CA:TRUE -addext 'nameConstraints={constraints}'
+             openssl req -x509 -key key -subj /CN=server -CA ca.crt -CAkey key -out crt \
+                -addext basicConstraints=CA:FALSE -addext subjectAltName=DNS:server"
+        ));
+        let outcome = chain.verify("server", UnixTime::now());
+        assert_eq!(outcome.is_ok(), is_believed, "{constraints}: {outcome:?}");
     }
 }

@@ -4,7 +4,14 @@ use std::path::Path;
 
 use base64::{Engine, prelude::BASE64_STANDARD};
 
-use super::{proxies, steps::binding_resource};
+use super::{
+    certificates::{
+        SELF_SIGNED, UNDER_CONSTRAINED_SUBJECTS, client_certificate, endless_client_certificate,
+        served_with,
+    },
+    proxies,
+    steps::binding_resource,
+};
 use crate::harness::*;
 
 /// The text of `kubeconfig`, with `change` merged into its cluster.
@@ -19,43 +26,6 @@ fn with_user(kubeconfig: &Value, change: Value) -> String {
     let mut kubeconfig = kubeconfig.clone();
     json_patch::merge(&mut kubeconfig["users"][0]["user"], &change);
     kubeconfig.to_string()
-}
-
-/// The fields of a user with a client certificate. `make_key` is the arguments of openssl, and with no
-/// `extensions` the certificate is of X.509 version 1.
-async fn client_certificate(make_key: &str, extensions: Option<&str>) -> Value {
-    let folder = tempfile::tempdir().unwrap();
-    let pki = pki_folder();
-    let extensions = extensions.map_or(String::new(), |line| format!("-extfile <(echo {line})"));
-    let script = format!(
-        "cd {}; openssl {make_key} > key; \
-         openssl req -new -key key -subj /O=system:masters/CN=u | \
-         openssl x509 -req -CA {pki}/ca.crt -CAkey {pki}/ca.key {extensions} -out crt",
-        folder.path().display()
-    );
-    shell(&script).await;
-
-    let read = |name| BASE64_STANDARD.encode(std::fs::read(folder.path().join(name)).unwrap());
-    json!({"token": null, "client-certificate-data": read("crt"), "client-key-data": read("key")})
-}
-
-/// One that ends on the date by which RFC 5280 means "never".
-fn endless_client_certificate() -> Value {
-    let read = |name| std::fs::read_to_string(format!("{}/{name}", pki_folder())).unwrap();
-    let ca_key = rcgen::KeyPair::from_pem(&read("ca.key")).unwrap();
-    let ca = rcgen::Issuer::from_ca_cert_pem(&read("ca.crt"), ca_key).unwrap();
-
-    let mut parameters = rcgen::CertificateParams::default();
-    let subject = &mut parameters.distinguished_name;
-    subject.push(rcgen::DnType::OrganizationName, "system:masters");
-    parameters.not_after = rcgen::date_time_ymd(9999, 12, 31) + time::Duration::seconds(86_399);
-    let key = rcgen::KeyPair::generate().unwrap();
-    let certificate = parameters.signed_by(&key, &ca).unwrap();
-    json!({
-        "token": null,
-        "client-certificate-data": BASE64_STANDARD.encode(certificate.pem()),
-        "client-key-data": BASE64_STANDARD.encode(key.serialize_pem()),
-    })
 }
 
 /// A kubeconfig that works, and what its variants are made from.
@@ -158,15 +128,18 @@ impl Variants<'_> {
         let short = client_certificate("genrsa 1024", None).await;
         let three_primes = client_certificate("genrsa -primes 3 2048", leaf).await;
         let endless = endless_client_certificate();
+        let self_signed = served_with(&self.edge.kube, SELF_SIGNED).await;
+        let constrained = served_with(&self.edge.kube, UNDER_CONSTRAINED_SUBJECTS).await;
         let yaml = serde_saphyr::to_string(&self.several_contexts()).unwrap();
         let saved_on_windows = format!("\u{feff}# saved\n---\n{yaml}").replace('\n', "\r\n");
-        let prefixed = proxies::under_a_prefix(self.edge.kube.clone()).await;
+        let prefixed =
+            proxies::under_a_prefix(self.edge.kube.clone(), proxies::sandbox_tls().await);
         let by_another_name = json!({
             "server": server.replace("10.77.0.1", "localhost"),
             "tls-server-name": "kubernetes.default.svc",
         });
-        let proxy = proxies::tunnel(server.replace("https://", "")).await;
-        let by_proxy = json!({"server": "https://127.0.0.1:1", "proxy-url": proxy});
+        let target = server.replace("https://", "").parse().unwrap();
+        let by_proxy = |proxy| json!({"server": "https://127.0.0.1:1", "proxy-url": proxy});
 
         vec![
             good.to_string(),
@@ -182,7 +155,11 @@ impl Variants<'_> {
             with_cluster(good, json!({"server": format!("{server}/")})),
             with_cluster(good, json!({"server": prefixed})),
             with_cluster(good, by_another_name),
-            with_cluster(good, by_proxy),
+            with_cluster(good, by_proxy(proxies::tunnel(target).await)),
+            with_cluster(good, by_proxy(proxies::tls_tunnel(target).await)),
+            with_cluster(good, by_proxy(proxies::socks(target).await)),
+            with_cluster(good, self_signed),
+            with_cluster(good, constrained),
         ]
     }
 

@@ -1,5 +1,6 @@
 //! Bindings and their mirrors, against real API servers.
 
+mod certificates;
 mod host_safety;
 mod kubeconfigs;
 mod mirror;
