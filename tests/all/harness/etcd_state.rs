@@ -73,8 +73,8 @@ impl Etcd<'_> {
 
     /// Why each retired claim was retired, by name.
     pub async fn retired_claims(&self) -> Value {
-        let cluster = self.tapestry.read(&self.path).await;
-        let claims = cluster["status"]["retiredClaims"].list().iter();
+        let status = self.status().await;
+        let claims = status["retiredClaims"].list().iter();
         claims
             .map(|claim| (claim["name"].text(), claim["reason"].clone()))
             .collect()
