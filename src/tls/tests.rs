@@ -34,6 +34,26 @@ impl Chain {
         Self::made_by(&script)
     }
 
+    /// A root, an intermediate and a server's certificate, each with these options of openssl.
+    /// `renewed.crt` is the root without its options.
+    fn with_link(root: &str, link: &str, server: &str) -> Self {
+        Self::made_by(&format!(
+            "openssl {P256} > ca.key; openssl {P256} > link.key; openssl {P256} > key
+             openssl req -x509 -key ca.key -subj /CN=ca {root} -out ca.crt
+             openssl req -x509 -key ca.key -subj /CN=ca -out renewed.crt
+             openssl req -x509 -key link.key -subj /CN=link -CA ca.crt -CAkey ca.key {link} -out link.crt
+             openssl req -x509 -key key -subj /CN=server -CA link.crt -CAkey link.key {server} \
+                -addext basicConstraints=CA:FALSE -addext subjectAltName=DNS:server -out server.crt
+             cat server.crt link.crt > crt"
+        ))
+    }
+
+    fn trust_too(&self, file: &str) {
+        let read = |name| fs::read(self.0.path().join(name)).unwrap();
+        let bundle = [read("ca.crt"), read(file)].concat();
+        fs::write(self.0.path().join("ca.crt"), bundle).unwrap();
+    }
+
     fn made_by(script: &str) -> Self {
         let folder = tempfile::tempdir().unwrap();
         let mut shell = Command::new("sh");
@@ -47,11 +67,13 @@ impl Chain {
         T::from_pem_slice(&fs::read(self.0.path().join(file)).unwrap()).unwrap()
     }
 
-    /// Whether `crt` may serve as `name` at `now`, to a client that trusts `ca.crt`.
+    /// Whether the chain in `crt` may serve as `name` at `now`, to a client that trusts `ca.crt`.
     fn verify(&self, name: &str, now: UnixTime) -> Result<(), rustls::Error> {
         let trusted = Trusted::File(self.0.path().join("ca.crt"));
         let name = name.try_into().unwrap();
-        trusted.verify_server_cert(&self.read("crt"), &[], &name, &[], now)?;
+        let chain = CertificateDer::pem_file_iter(self.0.path().join("crt")).unwrap();
+        let chain: Vec<_> = chain.map(Result::unwrap).collect();
+        trusted.verify_server_cert(&chain[0], &chain[1..], &name, &[], now)?;
         Ok(())
     }
 
@@ -218,5 +240,44 @@ fn only_constraints_on_subjects_that_are_not_critical_are_ignored() {
         ));
         let outcome = chain.verify("server", UnixTime::now());
         assert_eq!(outcome.is_ok(), is_believed, "{constraints}: {outcome:?}");
+    }
+}
+
+#[test]
+fn a_root_or_an_intermediate_that_may_not_sign_is_named_as_the_cause() {
+    const FIT: &str = "";
+    const ENDED: &str = "-days 1";
+    let chain = |root, link| Chain::with_link(root, link, "");
+    let in_two_days = Duration::from_secs(UnixTime::now().as_secs() + 2 * 86_400);
+    let verify = |chain: &Chain| chain.verify("server", UnixTime::since_unix_epoch(in_two_days));
+    assert_eq!(verify(&chain(FIT, FIT)), Ok(()));
+
+    let no_signing = "-addext keyUsage=digitalSignature";
+    for (root, intermediate) in [
+        (ENDED, FIT),
+        ("-addext basicConstraints=CA:FALSE", FIT),
+        ("-addext extendedKeyUsage=clientAuth", FIT),
+        (no_signing, FIT),
+        (FIT, no_signing),
+    ] {
+        let outcome = verify(&chain(root, intermediate));
+        let message = outcome.unwrap_err().to_string();
+        assert!(message.contains("may not sign"), "{root}: {message}");
+    }
+
+    let renewed = chain(ENDED, FIT);
+    renewed.trust_too("renewed.crt");
+    assert_eq!(verify(&renewed), Ok(()));
+}
+
+#[test]
+fn a_link_that_rustls_refuses_is_believed_once_it_is_trusted() {
+    let any_purpose = "-addext extendedKeyUsage=anyExtendedKeyUsage";
+    let policies = "-addext certificatePolicies=critical,1.2.3.4";
+    for (link, server, refused) in [("", any_purpose, "server.crt"), (policies, "", "link.crt")] {
+        let chain = Chain::with_link("", link, server);
+        assert!(chain.verify("server", UnixTime::now()).is_err());
+        chain.trust_too(refused);
+        assert_eq!(chain.verify("server", UnixTime::now()), Ok(()));
     }
 }

@@ -16,6 +16,11 @@ pub const UNDER_CONSTRAINED_SUBJECTS: &str = "
         -addext basicConstraints=CA:TRUE -addext 'nameConstraints=permitted;dirName:company'
     openssl req -x509 -newkey rsa:2048 -nodes -keyout key -out crt -subj /O=company/CN=server \
         -CA ca.crt -CAkey ca.key -addext basicConstraints=CA:FALSE -addext subjectAltName=IP:127.0.0.1";
+pub const UNDER_NO_CA: &str = "
+    openssl req -x509 -newkey rsa:2048 -nodes -keyout ca.key -out ca.crt -subj /CN=other \
+        -addext basicConstraints=CA:FALSE
+    openssl req -x509 -newkey rsa:2048 -nodes -keyout key -out crt -subj /CN=server \
+        -CA ca.crt -CAkey ca.key -addext basicConstraints=CA:FALSE -addext subjectAltName=IP:127.0.0.1";
 
 /// The fields of the cluster behind a server whose `key`, `crt` and `ca.crt` a script makes.
 pub async fn served_with(kube: &Kube, script: &str) -> Value {

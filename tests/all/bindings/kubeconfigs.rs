@@ -6,8 +6,8 @@ use base64::{Engine, prelude::BASE64_STANDARD};
 
 use super::{
     certificates::{
-        SELF_SIGNED, UNDER_CONSTRAINED_SUBJECTS, client_certificate, endless_client_certificate,
-        served_with,
+        SELF_SIGNED, UNDER_CONSTRAINED_SUBJECTS, UNDER_NO_CA, client_certificate,
+        endless_client_certificate, served_with,
     },
     proxies,
     steps::binding_resource,
@@ -221,6 +221,12 @@ async fn each_form_of_kubeconfig_works_or_is_refused_with_its_cause() {
         assert!(message.starts_with("cluster connectivity test failed"));
         assert_eq!(binding["status"]["phase"], "Failed");
     }
+
+    let under_no_ca = served_with(&edge.kube, UNDER_NO_CA).await;
+    let kubeconfig = with_cluster(&variants.good, under_no_ca);
+    put(kubeconfig).await.expect(202);
+    let binding = tapestry.until_mentions(&path, "may not sign").await;
+    assert_eq!(binding.condition("Connected")["reason"], "TLSError");
 
     let p224 = client_certificate("ecparam -name secp224r1 -genkey", None).await;
     put(with_user(&variants.good, p224)).await.expect(202);
