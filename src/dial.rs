@@ -21,7 +21,7 @@ use tokio::{
     net::TcpStream,
 };
 use tokio_rustls::TlsConnector;
-use tonic::transport::Endpoint;
+use tonic::transport::{Channel, Endpoint};
 use tower::BoxError;
 
 use crate::tls::{provider, trust_anchor};
@@ -102,11 +102,13 @@ pub enum CallErrorKind {
     PermissionDenied,
     WrongPassword,
     AuthenticationOff,
+    LeaseExists,
     Other,
 }
 
 /// etcd gives one gRPC code to many errors, so its own clients tell them apart by text too.
-const KNOWN_ERRORS: [(&str, CallErrorKind); 9] = [
+const KNOWN_ERRORS: [(&str, CallErrorKind); 10] = [
+    ("lease already exists", CallErrorKind::LeaseExists),
     (
         "authentication is not enabled",
         CallErrorKind::AuthenticationOff,
@@ -164,6 +166,16 @@ pub async fn connect(
     host: &str,
     tls: Option<&ClientTls>,
 ) -> Result<Client, ConnectError> {
+    client(channel(route, host, tls)?).await
+}
+
+pub async fn client(channel: Channel) -> Result<Client, ConnectError> {
+    let client = Client::from_channel(etcd_client::Channel::Tonic(channel), None).await;
+    Ok(client.map_err(CallError::from)?)
+}
+
+/// What [`connect`] makes its client of.
+pub fn channel(route: Route, host: &str, tls: Option<&ClientTls>) -> Result<Channel, ConnectError> {
     let handshake = tls.map(|tls| handshake(tls, host)).transpose()?;
     let connector = tower::service_fn(move |_| open(route.clone(), handshake.clone()));
 
@@ -173,8 +185,7 @@ pub async fn connect(
         .initial_stream_window_size(WINDOW_BYTES)
         .initial_connection_window_size(WINDOW_BYTES)
         .connect_with_connector_lazy(connector);
-    let client = Client::from_channel(etcd_client::Channel::Tonic(channel), None).await;
-    Ok(client.map_err(CallError::from)?)
+    Ok(channel)
 }
 
 async fn open(

@@ -1,5 +1,5 @@
-//! Prometheus metrics. A label's values are routes, fixed words, or the names of etcd clusters, so
-//! the number of series is bounded.
+//! Prometheus metrics. A label's values are routes, fixed words, or the names of etcd clusters and
+//! schedules, so the number of series is bounded.
 
 use std::{
     fmt::Display,
@@ -52,6 +52,9 @@ pub struct Metrics {
     pub etcd_quota_bytes: Gauges,
     pub etcd_last_backup_timestamp_seconds: Gauges,
     pub etcd_certificate_expiry_timestamp_seconds: Gauges,
+    pub backup_lag_seconds: Gauges,
+    pub backup_last_gap_timestamp_seconds: Gauges,
+    pub backup_recoverable: Gauges,
     registry: Registry,
 }
 
@@ -174,6 +177,21 @@ impl Metrics {
                 "etcd_certificate_expiry_timestamp_seconds",
                 "When the cluster's certificates end",
             ),
+            backup_lag_seconds: gauges(
+                &mut registry,
+                "backup_lag_seconds",
+                "For how long writes may have been made that a continuous backup has not stored",
+            ),
+            backup_last_gap_timestamp_seconds: gauges(
+                &mut registry,
+                "backup_last_gap_timestamp_seconds",
+                "When the last gap in a continuous backup ended; the present while it is open",
+            ),
+            backup_recoverable: gauges(
+                &mut registry,
+                "backup_recoverable",
+                "1 if the last write that a continuous backup has stored can be restored",
+            ),
             registry,
         }
     }
@@ -183,9 +201,18 @@ impl Metrics {
         self.outbox_pending.clear();
         self.outbox_lag_seconds.clear();
         self.bindings.clear();
-        for gauges in self.etcd_gauges() {
+        for gauges in self.etcd_gauges().into_iter().chain(self.recorder_gauges()) {
             gauges.clear();
         }
+    }
+
+    /// The gauges that have a series for each continuous schedule.
+    pub fn recorder_gauges(&self) -> [&Gauges; 3] {
+        [
+            &self.backup_lag_seconds,
+            &self.backup_last_gap_timestamp_seconds,
+            &self.backup_recoverable,
+        ]
     }
 
     /// The gauges that have a series for each etcd cluster.

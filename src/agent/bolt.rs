@@ -1,17 +1,23 @@
-//! Looks a key up in etcd's database file, which is in bbolt's format. No crate that is kept up reads
-//! that format.
+//! Reads etcd's database file, which is in bbolt's format. No crate that is kept up reads that format.
 //!
-//! The file is a user's, so every offset is checked, and no lookup reads more than a few pages.
+//! The file is a user's, so every offset is checked, no lookup reads more than a few pages, and no walk
+//! reads more pages than the file has.
 
 use std::{fs::File, os::unix::fs::FileExt};
 
-const MAGIC: u64 = 0xED0C_DAED;
-const PAGE_HEADER_BYTES: usize = 16;
-const ELEMENT_BYTES: usize = 16;
+use super::error::Damage;
+use crate::model::version::Version;
+
+pub const MAGIC: u64 = 0xED0C_DAED;
+pub const PAGE_HEADER_BYTES: usize = 16;
+pub const ELEMENT_BYTES: usize = 16;
 const BUCKET_HEADER_BYTES: usize = 16;
 /// A meta page's fields, without the checksum that follows them.
 const META_BYTES: usize = 56;
-const BRANCH_PAGE: u64 = 1;
+pub const BRANCH_PAGE: u64 = 1;
+pub const LEAF_PAGE: u64 = 2;
+/// The flag of a leaf element whose value is a bucket.
+pub const IS_BUCKET: u64 = 1;
 const MAX_DEPTH: usize = 16;
 const MAX_NODE_BYTES: u64 = 4 << 20;
 
@@ -41,13 +47,45 @@ impl<'a> Database<'a> {
     }
 
     pub fn get(&self, bucket: &str, key: &str) -> Option<Vec<u8>> {
-        let header = self.find(self.read_node(self.meta.root_page)?, bucket.as_bytes())?;
-        let root = match number(&header, 0, 8)? {
+        let buckets = self.read_node(self.meta.root_page, MAX_NODE_BYTES)?;
+        let header = self.find(buckets, bucket.as_bytes())?;
+        self.find(self.root_of(&header, MAX_NODE_BYTES)?, key.as_bytes())
+    }
+
+    /// The latest minor version of etcd that has written to it.
+    pub fn written_by(&self) -> Option<Version> {
+        let version = |bucket, key| String::from_utf8(self.get(bucket, key)?).ok()?.parse().ok();
+        version("cluster", "clusterVersion").max(version("meta", "storageVersion"))
+    }
+
+    /// The buckets, in order. The value of each is for [`Self::rows`].
+    pub fn buckets(&self) -> Result<Vec<Row>, Damage> {
+        let root = self.read_node(self.meta.root_page, u64::MAX);
+        self.walk(root, IS_BUCKET).collect()
+    }
+
+    /// A bucket's rows, in order.
+    pub fn rows(&self, bucket: &Row) -> Rows<'_> {
+        self.walk(self.root_of(&bucket.value, u64::MAX), 0)
+    }
+
+    fn walk(&self, root: Option<Vec<u8>>, flags: u64) -> Rows<'_> {
+        Rows {
+            database: self,
+            // An empty node cannot be read, so the walk fails at once.
+            path: vec![(root.unwrap_or_default(), 0)],
+            flags,
+            last_key: Vec::new(),
+            bytes_left: self.meta.page_count * self.meta.page_bytes,
+        }
+    }
+
+    fn root_of(&self, bucket_header: &[u8], most_bytes: u64) -> Option<Vec<u8>> {
+        match number(bucket_header, 0, 8)? {
             // A small bucket has its one page right behind its header.
-            0 => header.get(BUCKET_HEADER_BYTES..)?.to_vec(),
-            page => self.read_node(page)?,
-        };
-        self.find(root, key.as_bytes())
+            0 => Some(bucket_header.get(BUCKET_HEADER_BYTES..)?.to_vec()),
+            page => self.read_node(page, most_bytes),
+        }
     }
 
     fn find(&self, mut node: Vec<u8>, key: &[u8]) -> Option<Vec<u8>> {
@@ -60,21 +98,82 @@ impl<'a> Database<'a> {
             let is_at_or_before =
                 |at: &usize| key_at(&node, *at, *at).is_some_and(|first| first <= key);
             let at = elements.rfind(is_at_or_before)?;
-            node = self.read_node(number(&node, at + 8, 8)?)?;
+            node = self.read_node(number(&node, at + 8, 8)?, MAX_NODE_BYTES)?;
         }
         None
     }
 
     /// A page, with the pages that it overflows into.
-    fn read_node(&self, page: u64) -> Option<Vec<u8>> {
+    fn read_node(&self, page: u64, most_bytes: u64) -> Option<Vec<u8>> {
         let offset = page.checked_mul(self.meta.page_bytes)?;
         let header = read(self.file, offset, PAGE_HEADER_BYTES)?;
-        let bytes = (number(&header, 12, 4)? + 1).checked_mul(self.meta.page_bytes)?;
-        read(
-            self.file,
-            offset,
-            bytes.min(MAX_NODE_BYTES).try_into().ok()?,
-        )
+        let pages = number(&header, 12, 4)? + 1;
+        if page.checked_add(pages)? > self.meta.page_count {
+            return None;
+        }
+        let bytes = (pages * self.meta.page_bytes).min(most_bytes);
+        read(self.file, offset, bytes.try_into().ok()?)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Row {
+    pub key: Vec<u8>,
+    pub value: Vec<u8>,
+}
+
+pub struct Rows<'a> {
+    database: &'a Database<'a>,
+    /// The nodes from the root down, each with the index of its next element.
+    path: Vec<(Vec<u8>, usize)>,
+    /// What every leaf element must have. etcd nests no buckets.
+    flags: u64,
+    last_key: Vec<u8>,
+    bytes_left: u64,
+}
+
+impl Iterator for Rows<'_> {
+    type Item = Result<Row, Damage>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        let Some(row) = self.advance() else {
+            self.path.clear();
+            return Some(Err(Damage::NotADatabase));
+        };
+        row.map(Ok)
+    }
+}
+
+impl Rows<'_> {
+    /// The outer `None` says that the file is damaged, and the inner one that the walk has ended.
+    fn advance(&mut self) -> Option<Option<Row>> {
+        while let Some((node, index)) = self.path.last_mut() {
+            if *index == size(node, 10, 2)? {
+                self.path.pop();
+                continue;
+            }
+            let at = PAGE_HEADER_BYTES + *index * ELEMENT_BYTES;
+            *index += 1;
+
+            if number(node, 8, 2)? == BRANCH_PAGE {
+                let child = self
+                    .database
+                    .read_node(number(node, at + 8, 8)?, u64::MAX)?;
+                self.bytes_left = self.bytes_left.checked_sub(child.len() as u64)?;
+                self.path.push((child, 0));
+                continue;
+            }
+
+            let key = key_at(node, at, at + 4)?.to_vec();
+            let is_sound = number(node, 8, 2)? == LEAF_PAGE && number(node, at, 4)? == self.flags;
+            if !is_sound || key <= self.last_key {
+                return None;
+            }
+            self.last_key.clone_from(&key);
+            let value = leaf_value(node, at, &key)?;
+            return Some(Some(Row { key, value }));
+        }
+        Some(None)
     }
 }
 
@@ -108,7 +207,7 @@ fn read_meta(file: &File, offset: u64) -> Option<Meta> {
     })
 }
 
-fn fnv1a(bytes: &[u8]) -> u64 {
+pub fn fnv1a(bytes: &[u8]) -> u64 {
     bytes.iter().fold(0xcbf2_9ce4_8422_2325, |hash, byte| {
         (hash ^ u64::from(*byte)).wrapping_mul(0x100_0000_01b3)
     })

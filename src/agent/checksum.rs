@@ -1,7 +1,11 @@
 //! An etcd snapshot is a database file followed by its SHA-256. This checks one as it streams by,
 //! so that a snapshot that was cut short or changed is never taken for a good one.
 
-use std::io::{self, Write};
+use std::{
+    fs::File,
+    io::{self, BufRead, BufReader, Write},
+    path::Path,
+};
 
 use aws_lc_rs::digest::{Context, SHA256, SHA256_OUTPUT_LEN};
 use tokio::sync::mpsc;
@@ -16,6 +20,19 @@ pub fn write_checked<W: Write>(mut chunks: mpsc::Receiver<Vec<u8>>, writer: W) -
         checked.write_all(&chunk)?;
     }
     checked.finish().ok_or(Error::SnapshotChecksum)
+}
+
+/// Makes a snapshot of a database file.
+pub fn append_checksum(path: &Path) -> io::Result<()> {
+    let mut file = BufReader::new(File::options().read(true).append(true).open(path)?);
+    let mut hash = Context::new(&SHA256);
+    while let chunk @ [_, ..] = file.fill_buf()? {
+        hash.update(chunk);
+        let length = chunk.len();
+        file.consume(length);
+    }
+    file.get_mut().write_all(hash.finish().as_ref())?;
+    file.get_ref().sync_data()
 }
 
 /// Passes bytes on, and hashes all but the last 32.

@@ -8,12 +8,11 @@
 
 use std::{
     fs::{self, File},
-    io::{self, BufRead, BufReader, BufWriter, Write},
+    io::{self, BufWriter, Write},
     path::{Path, PathBuf},
     time::Duration,
 };
 
-use aws_lc_rs::digest::{Context, SHA256};
 use etcd_client::Client;
 use tokio::{
     sync::mpsc,
@@ -22,7 +21,7 @@ use tokio::{
 };
 
 use super::{
-    checksum::write_checked,
+    checksum::{append_checksum, write_checked},
     error::Error,
     fit, folders,
     member::{self, QUEUED_CHUNKS},
@@ -124,21 +123,9 @@ fn write_snapshot_file(chunks: mpsc::Receiver<Vec<u8>>) -> Result<(), Error> {
 
 /// Writes a member's database file followed by its SHA-256, which is all that a snapshot is.
 fn save_database_file(member: &Path) -> io::Result<()> {
-    let mut database = BufReader::new(File::open(member.join("snap/db"))?);
-    let mut snapshot = BufWriter::new(File::create(SNAPSHOT)?);
-
-    let mut hash = Context::new(&SHA256);
-    loop {
-        let chunk = database.fill_buf()?;
-        if chunk.is_empty() {
-            break;
-        }
-        hash.update(chunk);
-        snapshot.write_all(chunk)?;
-        let length = chunk.len();
-        database.consume(length);
-    }
-
-    snapshot.write_all(hash.finish().as_ref())?;
-    snapshot.flush()
+    io::copy(
+        &mut File::open(member.join("snap/db"))?,
+        &mut File::create(SNAPSHOT)?,
+    )?;
+    append_checksum(Path::new(SNAPSHOT))
 }

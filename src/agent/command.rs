@@ -13,7 +13,9 @@ use super::{
     check::check,
     claim,
     error::Error,
-    fetch::fetch,
+    fetch::{fetch, inspect, list_windows},
+    merge::merge,
+    recorder::record,
     storage::ObjectStorage,
     task::{self, Report, Task},
     upload::upload,
@@ -49,18 +51,33 @@ enum AgentStep {
     Recover,
     /// Check that the store takes an upload
     Check,
+    /// Store a cluster's writes as they happen, until stopped
+    Record,
+    /// Put stored keys back into a running cluster
+    Merge,
+    /// Read and check what a restore would, and report it
+    Inspect,
 }
 
 pub fn run(command: Command) -> Result<(), Error> {
-    let result = runtime()?.block_on(perform(&command));
-
-    match result {
-        Ok(report) => write_report(&command.report, &report),
-        Err(error) => {
-            write_report(&command.report, &failure_report(&error))?;
-            Err(error)
-        }
+    let runtime = runtime()?;
+    let result = runtime.block_on(perform(&command));
+    let mut report = match &result {
+        Ok(report) => report.clone(),
+        Err(error) => failure_report(error),
+    };
+    // A dry run lists the windows even if its target is in none of them.
+    if let Ok(task) = Task::read(&command.task)
+        && is_dry_run(command.step, &task)
+    {
+        report.windows = runtime.block_on(list_windows(&task));
     }
+    write_report(&command.report, &report)?;
+    result.map(drop)
+}
+
+fn is_dry_run(step: AgentStep, task: &Task) -> bool {
+    matches!(step, AgentStep::Inspect) || task.merge.as_ref().is_some_and(|merge| merge.is_dry_run)
 }
 
 fn runtime() -> io::Result<Runtime> {
@@ -71,23 +88,20 @@ fn runtime() -> io::Result<Runtime> {
 }
 
 async fn perform(command: &Command) -> Result<Report, Error> {
-    let task = read_task(&command.task)?;
+    let task = Task::read(&command.task)?;
 
     match command.step {
         AgentStep::Snapshot => return upload(&task).await,
-        AgentStep::Fetch => fetch(task).await?,
+        AgentStep::Fetch => return fetch(&task).await,
+        AgentStep::Inspect => return inspect(&task).await,
+        AgentStep::Merge => return merge(&task).await,
+        AgentStep::Record => record(&command.task).await?,
         AgentStep::Prune => write_once::prune(&ObjectStorage::open(&task)?, &task).await?,
         AgentStep::Copy => claim::copy(&task)?,
         AgentStep::Check => check(&ObjectStorage::open(&task)?).await?,
         AgentStep::Recover => claim::recover().await?,
     }
     Ok(Report::default())
-}
-
-fn read_task(path: &Path) -> Result<Task, Error> {
-    let json = fs::read(path).map_err(Error::ReadTask)?;
-    // Serde's error is left out, because it could quote a credential.
-    serde_json::from_slice(&json).map_err(|_| Error::UnknownTask)
 }
 
 pub fn failure_report(error: &Error) -> Report {

@@ -44,21 +44,32 @@ fn decrypt<'a>(object: impl Read + 'a, identity: Option<&str>) -> Result<Reader<
         return Ok(reader);
     }
 
-    // The parser's errors are left out, because they could quote the key.
-    let identity = identity.ok_or(Error::NoIdentity)?;
-    let identities = age::IdentityFile::from_buffer(identity.as_bytes())
-        .map_err(|_| Error::InvalidIdentity)?
-        .into_identities()
-        .map_err(|_| Error::InvalidIdentity)?;
-    let keys = identities
-        .iter()
-        .map(|identity| identity.as_ref() as &dyn age::Identity);
+    let identities = Identities::parse(identity)?;
+    Ok(buffered(identities.decrypt(reader)?))
+}
 
-    let decryptor = age::Decryptor::new_buffered(reader).map_err(Damage::Undecryptable)?;
-    match decryptor.decrypt(keys) {
-        Ok(plaintext) => Ok(buffered(plaintext)),
-        Err(age::DecryptError::NoMatchingKeys) => Err(Error::WrongIdentity),
-        Err(error) => Err(Damage::Undecryptable(error).into()),
+/// The age private keys of an identity file.
+pub struct Identities(Vec<Box<dyn age::Identity + Send + Sync>>);
+
+impl Identities {
+    pub fn parse(file: Option<&str>) -> Result<Self, Error> {
+        // The parser's errors are left out, because they could quote the key.
+        let file = file.ok_or(Error::NoIdentity)?;
+        let file =
+            age::IdentityFile::from_buffer(file.as_bytes()).map_err(|_| Error::InvalidIdentity)?;
+        Ok(Self(
+            file.into_identities().map_err(|_| Error::InvalidIdentity)?,
+        ))
+    }
+
+    pub fn decrypt<R: BufRead>(&self, encrypted: R) -> Result<impl Read + use<R>, Error> {
+        let keys = self.0.iter().map(|key| key.as_ref() as &dyn age::Identity);
+        let decryptor = age::Decryptor::new_buffered(encrypted).map_err(Damage::Undecryptable)?;
+        match decryptor.decrypt(keys) {
+            Ok(plaintext) => Ok(plaintext),
+            Err(age::DecryptError::NoMatchingKeys) => Err(Error::WrongIdentity),
+            Err(error) => Err(Damage::Undecryptable(error).into()),
+        }
     }
 }
 

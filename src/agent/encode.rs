@@ -14,7 +14,7 @@ use super::{
 use crate::model::backup::Recipient;
 
 /// The fastest level: on JSON values the others gain little, and the upload would wait for them.
-const ZSTD_LEVEL: i32 = 1;
+pub const ZSTD_LEVEL: i32 = 1;
 
 pub struct SnapshotEncoder {
     compression: bool,
@@ -63,7 +63,7 @@ impl SnapshotEncoder {
     }
 }
 
-fn encryptor(recipient: &str) -> Result<age::Encryptor, Error> {
+pub fn encryptor(recipient: &str) -> Result<age::Encryptor, Error> {
     let recipient: Recipient = recipient.parse().map_err(Error::InvalidRecipient)?;
     let recipients = iter::once(&recipient as &dyn age::Recipient);
     age::Encryptor::with_recipients(recipients).map_err(Error::Encrypt)

@@ -78,12 +78,41 @@ pub enum Error {
     #[error("{CUT_SHORT}: its checksum does not match")]
     SnapshotChecksum,
 
+    // Recording and merging.
+    #[error("etcd does not answer")]
+    EtcdSilent,
+    #[error("no member with quorum answers; {last_failure}")]
+    NoQuorum { last_failure: String },
+    #[error("etcd: {0}")]
+    Etcd(CallError),
+    #[error("etcd's authentication is on, and without TLS Tapestry is no user of it")]
+    NoUser,
+    #[error("etcd has ended the watch: {0}")]
+    WatchEnded(String),
+    #[error("etcd's history is no longer the one that was recorded")]
+    HistoryChanged,
+    #[error("the merge did not begin in time, so it wrote nothing; make another restore")]
+    MergeTooLate,
+    #[error("the merge stopped after it had written {written} keys, and can be repeated: {cause}")]
+    MergeStopped { written: i64, cause: Box<Error> },
+
+    // Choosing a point.
+    /// The message names the nearest points that can be restored.
+    #[error("{0}")]
+    Unreachable(String),
+    #[error("{name} is of the format {format}, which only a later Tapestry can read")]
+    LaterFormat { name: String, format: u32 },
+    #[error("the data is of etcd 3.{minor}, whose database only a later Tapestry can write")]
+    UnknownLayout { minor: u32 },
+
     // Encoding and decoding.
     #[error("the recipient is not an age public key: {0}")]
     InvalidRecipient(&'static str),
     #[error("{}", with_sources(.0))]
     Encrypt(age::EncryptError),
-    #[error("the object is encrypted; set identitySecret to a Secret with its age key")]
+    #[error(
+        "the object is encrypted; set identitySecret to a Secret with its age key, or give --identity"
+    )]
     NoIdentity,
     #[error("the identity is not an age key; it is what `age-keygen` writes")]
     InvalidIdentity,
@@ -107,6 +136,8 @@ pub enum Error {
     EmptyClaim,
     #[error("cannot copy {}: {}", .path.display(), with_sources(.error))]
     CopyFile { path: PathBuf, error: io::Error },
+    #[error("{}: {error}", .path.display())]
+    File { path: PathBuf, error: io::Error },
     #[error("etcd cannot start on a copy of the claim: {0}")]
     ReplayTimedOut(Elapsed),
     #[error("{}", with_sources(.0))]
@@ -137,6 +168,12 @@ pub enum Damage {
     Unreadable(io::Error),
     #[error("{0}")]
     Undecryptable(age::DecryptError),
+    #[error("it is cut short")]
+    CutShort,
+    #[error("it holds other revisions than its name says")]
+    Misnamed,
+    #[error("revision {0} does not follow from the data before it")]
+    DoesNotFollow(i64),
 }
 
 /// Why a sound snapshot cannot be restored into a cluster.
@@ -159,6 +196,23 @@ pub enum Misfit {
 impl From<io::Error> for Error {
     fn from(error: io::Error) -> Self {
         Self::Io(error)
+    }
+}
+
+impl Error {
+    /// Whether one object is at fault, so that others may still do.
+    pub fn is_about_the_object(&self) -> bool {
+        matches!(self, Self::Damaged(_)) || self.is_missing_object()
+    }
+
+    pub fn is_missing_object(&self) -> bool {
+        matches!(
+            self,
+            Self::Storage {
+                failure: StorageFailure::NoObject,
+                ..
+            }
+        )
     }
 }
 

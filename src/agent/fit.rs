@@ -32,14 +32,7 @@ pub fn check(database: &Path, target: Option<&Target>) -> Result<(), Error> {
         ..Contents::default()
     };
     if let Some(database) = Database::open(&file) {
-        let version = |bucket, key| {
-            String::from_utf8(database.get(bucket, key)?)
-                .ok()?
-                .parse()
-                .ok()
-        };
-        contents.written_by =
-            version("cluster", "clusterVersion").max(version("meta", "storageVersion"));
+        contents.written_by = database.written_by();
         contents.has_authentication = database.get("auth", "authEnabled") == Some(vec![1]);
     }
     compare(&contents, target).map_err(Error::Misfit)

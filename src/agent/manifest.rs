@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::model::object::to_json;
 
 pub const MANIFEST_FORMAT: u32 = 1;
+pub const MAX_MANIFEST_BYTES: u64 = 64 << 10;
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -27,6 +28,19 @@ pub struct BackupManifest {
     pub sha256: String,
     pub compression: Option<Compression>,
     pub age_recipient: Option<String>,
+    /// Only a run of a continuous schedule has this.
+    pub base: Option<BaseFacts>,
+}
+
+/// What the log needs to know of a snapshot that it may be applied to.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct BaseFacts {
+    /// Writes go on while a snapshot begins, so its revision is from `etcdRevision` up to this.
+    pub last_revision: i64,
+    /// It holds no write that was made after this.
+    pub taken_at: Timestamp,
+    pub auth_state: Option<String>,
 }
 
 #[derive(Serialize, Deserialize)]

@@ -8,6 +8,7 @@ use tokio::{
     sync::mpsc,
     time::{Instant, MissedTickBehavior, interval, timeout},
 };
+use tonic::transport::Channel;
 
 use super::{error::Error, progress::ProgressLog, task::SnapshotSource};
 use crate::{
@@ -25,13 +26,22 @@ const PROBE_TIMEOUT: Duration = Duration::from_secs(10);
 /// How long a backup waits for a member that it needs only for its hash.
 const WITNESS_TIMEOUT: Duration = Duration::from_secs(5);
 const HASH_TIMEOUT: Duration = Duration::from_secs(600);
+const CALL_TIMEOUT: Duration = Duration::from_secs(10);
 /// How long a snapshot stream may be silent.
 const STREAM_TIMEOUT: Duration = Duration::from_secs(60);
 
 pub struct ChosenMember {
-    host: String,
+    pub host: String,
+    pub channel: Channel,
     pub client: Client,
     pub status: StatusResponse,
+}
+
+impl ChosenMember {
+    pub fn is_leader(&self) -> bool {
+        let id = self.status.header().map(ResponseHeader::member_id);
+        id == Some(self.status.leader())
+    }
 }
 
 /// The first member that is in touch with a quorum, and whose data is that of most members.
@@ -94,7 +104,7 @@ async fn read_hashes(members: &[ChosenMember]) -> Vec<MemberHash> {
     join_all(answers).await.into_iter().flatten().collect()
 }
 
-async fn first_healthy(source: &SnapshotSource) -> Result<ChosenMember, Error> {
+pub async fn first_healthy(source: &SnapshotSource) -> Result<ChosenMember, Error> {
     let started_at = Instant::now();
     let mut ticks = interval(PROBE_INTERVAL);
     ticks.set_missed_tick_behavior(MissedTickBehavior::Delay);
@@ -118,14 +128,17 @@ async fn first_healthy(source: &SnapshotSource) -> Result<ChosenMember, Error> {
 }
 
 /// The member with its status, once it has caught up with its quorum.
-async fn probe(
+pub async fn probe(
     source: &SnapshotSource,
     host: &str,
     deadline: Duration,
 ) -> Result<ChosenMember, Error> {
     let unhealthy = |last_failure| Error::NoHealthyMember { last_failure };
-    let connected = dial::connect(Route::Direct(host.into()), host, source.tls.as_ref()).await;
-    let mut client = connected.map_err(Error::Connect)?;
+    let channel = dial::channel(Route::Direct(host.into()), host, source.tls.as_ref());
+    let channel = channel.map_err(Error::Connect)?;
+    let mut client = dial::client(channel.clone())
+        .await
+        .map_err(Error::Connect)?;
 
     let status = timeout(deadline, confirmed_status(&mut client))
         .await
@@ -141,6 +154,7 @@ async fn probe(
     }
     Ok(ChosenMember {
         host: host.into(),
+        channel,
         client,
         status,
     })
@@ -175,4 +189,14 @@ async fn with_stream_timeout<T>(
         Ok(Err(error)) => Err(Error::SnapshotCall(error.into())),
         Err(elapsed) => Err(Error::SnapshotTimedOut(elapsed)),
     }
+}
+
+/// A short call to etcd, with a deadline.
+pub async fn call<T, E: Into<CallError>>(
+    call: impl Future<Output = Result<T, E>>,
+) -> Result<T, Error> {
+    let answer = timeout(CALL_TIMEOUT, call)
+        .await
+        .map_err(|_| Error::EtcdSilent)?;
+    answer.map_err(|error| Error::Etcd(error.into()))
 }

@@ -1,25 +1,35 @@
-//! What runs in Jobs. Snapshots pass through here, never through the control plane.
+//! What runs in Jobs and in the recorder. Snapshots pass through here, never through the control plane.
 //!
 //! The task comes from a mounted Secret, progress goes to the log, and the result goes to the
-//! termination message. Memory use does not depend on the size of a snapshot, up to tens of
-//! gigabytes. The agent imports only `model` and `dial`; the controllers import only [`task`].
+//! termination message. Memory use does not depend on the size of a snapshot, up to tens of gigabytes,
+//! except that `rebuild` holds the keys' names. The agent imports only `model` and `dial`; the
+//! controllers import only [`task`] and [`recording`].
 
+pub mod archive;
+mod auth_state;
 mod bolt;
+mod bolt_writer;
 mod check;
 mod checksum;
 mod claim;
 mod command;
 mod conditional;
 mod decode;
+mod download;
 mod encode;
 mod error;
 mod fetch;
 mod fit;
 mod folders;
+mod log;
 mod manifest;
 mod member;
+mod merge;
 mod parts;
 mod progress;
+mod rebuild;
+mod recorder;
+pub mod recording;
 mod retry;
 mod storage;
 mod storage_failure;

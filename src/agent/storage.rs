@@ -34,7 +34,9 @@ const AWS_IDENTITY_VARIABLES: [&str; 2] = [
 /// Where a pod gets its workload identity from. No proxy can reach those.
 const IDENTITY_SERVICES: [&str; 2] = ["169.254.0.0/16", "metadata.google.internal"];
 
-/// A client, with the paths of one stored snapshot and of its manifest.
+/// A client, with the paths of one stored snapshot and of its manifest. For the log, `object` is the
+/// cluster's folder.
+#[derive(Clone)]
 pub struct ObjectStorage {
     pub client: Arc<dyn ObjectStore>,
     pub object: Path,
@@ -58,6 +60,34 @@ impl ObjectStorage {
             manifest: Path::parse(format!("{key}.json")).map_err(Error::InvalidObjectKey)?,
             url: location.url(),
             is_volume: location.destination.local.is_some(),
+        })
+    }
+
+    /// A folder on this machine.
+    pub fn local(folder: &std::path::Path) -> Result<Self, Error> {
+        let client = LocalFileSystem::new_with_prefix(folder).map_err(Error::OpenStorage)?;
+        Ok(Self::whole(Arc::new(client), folder.display().to_string()))
+    }
+
+    /// The whole of a store, as a folder.
+    pub fn whole(client: Arc<dyn ObjectStore>, url: String) -> Self {
+        Self {
+            client,
+            object: Path::default(),
+            manifest: Path::default(),
+            url,
+            is_volume: true,
+        }
+    }
+
+    /// What is at `relative` in this folder.
+    pub fn inside(&self, relative: &str) -> Result<Self, Error> {
+        let key = format!("{}/{relative}", self.object);
+        Ok(Self {
+            object: Path::parse(&key).map_err(Error::InvalidObjectKey)?,
+            manifest: Path::parse(format!("{key}.json")).map_err(Error::InvalidObjectKey)?,
+            url: format!("{}/{relative}", self.url),
+            ..self.clone()
         })
     }
 

@@ -2,10 +2,21 @@
 //!
 //! A Job can outlive the release that started it, so the serialized forms here must stay readable.
 
+use std::{fs, path::Path};
+
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::{dial::ClientTls, model::storage::Location};
+use super::{error::Error, recording::RecordingTask};
+use crate::{
+    dial::ClientTls,
+    model::{
+        cluster::EtcdClusterSpec,
+        recovery::{MergedKeys, ReachedPoint, RecoveryTarget, RecoveryWindow},
+        restore::RestoreSource,
+        storage::Location,
+    },
+};
 
 /// Where the task's Secret is mounted.
 pub const FOLDER: &str = "/etc/tapestry";
@@ -52,6 +63,52 @@ pub struct Task {
     /// Prune no object that is older than this.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub written_since: Option<Timestamp>,
+    /// The snapshot is to be a base of the log.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_base: bool,
+    /// The point to restore. `location` is then a cluster's folder.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub recovery: Option<RecoveryTarget>,
+    /// Leave out the keys that have a lease.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub drops_leases: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub merge: Option<MergeTask>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub recording: Option<RecordingTask>,
+}
+
+impl Task {
+    /// The task of reading a restore's source, with no keys yet.
+    pub fn reading(source: &RestoreSource) -> Self {
+        Self {
+            location: source.location.clone(),
+            sha256: source.sha256.clone(),
+            skips_hash_check: source.skip_hash_check == Some(true),
+            recovery: source.target.clone(),
+            drops_leases: source.drops_leases == Some(true),
+            ..Self::default()
+        }
+    }
+
+    pub fn read(path: &Path) -> Result<Self, Error> {
+        Self::parse(&fs::read(path).map_err(Error::ReadTask)?)
+    }
+
+    pub fn parse(json: &[u8]) -> Result<Self, Error> {
+        // Serde's error is left out, because it could quote a credential.
+        serde_json::from_slice(json).map_err(|_| Error::UnknownTask)
+    }
+}
+
+/// Which keys the `merge` step puts back into the cluster of `member`.
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct MergeTask {
+    pub prefixes: Vec<String>,
+    pub is_dry_run: bool,
+    /// When the host is restored from a backup, Kubernetes runs old Jobs again. They must not write.
+    pub begin_by: Timestamp,
 }
 
 /// What decides whether a cluster can run on a snapshot.
@@ -61,6 +118,16 @@ pub struct Target {
     pub version: String,
     pub has_tls: bool,
     pub volume_bytes: i64,
+}
+
+impl Target {
+    pub fn of(spec: &EtcdClusterSpec) -> Self {
+        Self {
+            version: spec.version.clone(),
+            has_tls: spec.security.tls.enabled,
+            volume_bytes: spec.storage.size.bytes(),
+        }
+    }
 }
 
 /// The credentials for object storage.
@@ -90,8 +157,8 @@ pub struct ProxyAccess {
     pub login: Option<(String, String)>,
 }
 
-/// The etcd member that a snapshot is taken from.
-#[derive(Serialize, Deserialize)]
+/// The etcd members that a step talks to.
+#[derive(Clone, Serialize, Deserialize)]
 pub struct SnapshotSource {
     pub host: String,
     /// The members to try next, in order, if `host` has gone down since it was chosen.
@@ -103,7 +170,7 @@ pub struct SnapshotSource {
     pub cluster_id: Option<String>,
 }
 
-/// The result of a step. Only the `snapshot` step fills in the fields after `missing`.
+/// The result of a step. Each fills in only what it has learned.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Report {
@@ -120,4 +187,10 @@ pub struct Report {
     pub cluster_id: Option<String>,
     /// When the object was stored, if the step found it there.
     pub found_from: Option<Timestamp>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reached: Option<ReachedPoint>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub keys: Option<MergedKeys>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub windows: Option<Vec<RecoveryWindow>>,
 }

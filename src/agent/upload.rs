@@ -7,9 +7,11 @@ use object_store::MultipartUpload;
 use tokio::{sync::mpsc, task::spawn_blocking};
 
 use super::{
+    auth_state::auth_state,
     encode::SnapshotEncoder,
     error::Error,
-    manifest::{BackupManifest, Compression, MANIFEST_FORMAT},
+    log::clock,
+    manifest::{BackupManifest, BaseFacts, Compression, MANIFEST_FORMAT},
     member::{self, ChosenMember, QUEUED_CHUNKS},
     parts::{ObjectSummary, PartWriter, send_parts},
     storage::ObjectStorage,
@@ -40,7 +42,17 @@ struct MemberSnapshotter<'a> {
 
 impl Snapshotter for MemberSnapshotter<'_> {
     async fn send(&mut self, upload: &mut dyn MultipartUpload) -> Result<BackupManifest, Error> {
+        // This comes first, so that a change during the snapshot calls for another.
+        let mut auth = None;
+        if self.task.is_base {
+            auth = member::call(auth_state(self.member.channel.clone())).await?;
+        }
         let object = self.stream(upload).await?;
+        let mut base = None;
+        if self.task.is_base {
+            base = Some(self.base_facts(auth).await?);
+        }
+
         let status = &self.member.status;
         let header = status.header().ok_or(Error::NoResponseHeader)?;
         Ok(BackupManifest {
@@ -54,11 +66,21 @@ impl Snapshotter for MemberSnapshotter<'_> {
             sha256: object.sha256,
             compression: self.task.compression.then_some(Compression::Zstd),
             age_recipient: self.task.recipient.clone(),
+            base,
         })
     }
 }
 
 impl MemberSnapshotter<'_> {
+    async fn base_facts(&mut self, auth_state: Option<String>) -> Result<BaseFacts, Error> {
+        let status = member::call(self.member.client.status()).await?;
+        Ok(BaseFacts {
+            last_revision: status.header().ok_or(Error::NoResponseHeader)?.revision(),
+            taken_at: clock::now(),
+            auth_state,
+        })
+    }
+
     async fn stream(&mut self, upload: &mut dyn MultipartUpload) -> Result<ObjectSummary, Error> {
         let (chunk_sender, chunk_receiver) = mpsc::channel(QUEUED_CHUNKS);
         let (part_sender, part_receiver) = mpsc::channel(QUEUED_PARTS);

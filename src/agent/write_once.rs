@@ -16,14 +16,13 @@ use uuid::Uuid;
 
 use super::{
     error::Error,
-    manifest::BackupManifest,
+    manifest::{BackupManifest, MAX_MANIFEST_BYTES},
     storage::ObjectStorage,
     storage_failure::is_bad_request,
     task::{Report, SnapshotSource, Task},
 };
 
 const ABORT_TIMEOUT: Duration = Duration::from_secs(10);
-const MAX_MANIFEST_BYTES: u64 = 64 << 10;
 
 /// The source of a snapshot.
 pub trait Snapshotter {

@@ -156,8 +156,15 @@ fn goes_on_despite(action: &str, stalled: &Condition, report: &ControllerReport)
         Action::Discard,
         Action::Retry,
     ];
+    let refusals_of_a_schedule = [
+        Reason::StoreRefused,
+        Reason::AlreadyRecorded,
+        Reason::UnsupportedVersion,
+    ];
     ways_out.map(Action::name).contains(&action)
-        || stalled.reason == Reason::StoreRefused
+        || refusals_of_a_schedule
+            .iter()
+            .any(|reason| stalled.reason == *reason)
         || (stalled.reason == Reason::InvalidSpec && report.kind == Kind::EtcdCluster)
         || (action == Action::Replace.name() && report.status.phase != Phase::Failed)
 }

@@ -58,6 +58,9 @@ pub enum CliCommand {
 
     /// Move snapshots; this is what Jobs run
     Agent(agent::Command),
+    /// Read a copy of a continuous backup, with no cluster
+    #[command(subcommand)]
+    Archive(agent::archive::ArchiveCommand),
 }
 
 /// Reads the process's arguments. If they are wrong, or ask for help, this prints and exits.

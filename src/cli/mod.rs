@@ -34,6 +34,7 @@ pub fn run() -> anyhow::Result<()> {
             agent::run(command)?;
             Ok(())
         }
+        CliCommand::Archive(command) => print(&agent::archive::run(command)?),
         CliCommand::Token {
             roles,
             ttl,

@@ -2,12 +2,13 @@
 
 use std::sync::Arc;
 
-use super::sites::Sites;
+use super::{recorders::Recorders, sites::Sites};
 use crate::k8s::host::Host;
 
 pub struct Context {
     pub host: Arc<Host>,
     pub sites: Sites,
+    pub recorders: Recorders,
     /// The image that Jobs run.
     pub agent_image: String,
 }

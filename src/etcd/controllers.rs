@@ -9,6 +9,7 @@ use super::{
     cluster::{ClusterController, GrpcConnector, ObservationCache},
     context::Context,
     gauges,
+    recorders::Recorders,
     restore::RestoreController,
     sites::Sites,
 };
@@ -63,6 +64,7 @@ impl EtcdControllers {
         let context = Context {
             sites: Sites::new(host.clone(), bound_clients, dial),
             host,
+            recorders: Recorders::default(),
             agent_image: agent_image.into(),
         };
         Arc::new(Self {
@@ -87,6 +89,13 @@ impl EtcdControllers {
             }
         }
         if let Some(schedule) = resource.label(labels::SCHEDULE) {
+            wake(Kind::EtcdBackup, schedule);
+        }
+        // A restore with a target holds the retention of the schedule that it reads.
+        let spec = &resource.data["spec"];
+        if spec["target"].is_object()
+            && let Some(schedule) = spec["backupName"].as_str()
+        {
             wake(Kind::EtcdBackup, schedule);
         }
         if key.kind == Kind::EtcdCluster {
@@ -126,7 +135,7 @@ impl EtcdControllers {
             self.context
                 .sites
                 .run(Arc::new(move |owner| woken.wake(owner))),
-            gauges::keep_current(host),
+            gauges::keep_current(&self.context),
             controller::run(host.clone(), Arc::new(clusters), queues.clusters),
             controller::run(host.clone(), Arc::new(backups), queues.backups),
             controller::run(host.clone(), Arc::new(restores), queues.restores),

@@ -1,13 +1,18 @@
-//! Turns the clusters' status into metrics. A cluster that is gone leaves no series behind.
+//! Turns the state of clusters and of their recorders into metrics. What is gone leaves no series behind.
 
 use std::{collections::HashSet, time::Duration};
 
+use jiff::{SignedDuration, Timestamp};
+
+use super::context::Context;
 use crate::{
     k8s::host::Host,
-    metrics::{LabelSet, METRICS, label_set},
+    metrics::{Gauges, LabelSet, METRICS, label_set},
     model::{
+        backup::EtcdBackup,
         cluster::{EtcdCluster, EtcdClusterSpec},
         condition::ConditionType,
+        kind::Kind,
         metadata::HasMetadata,
         phase::Phase,
     },
@@ -16,23 +21,112 @@ use crate::{
 const REFRESH_EVERY: Duration = Duration::from_secs(5);
 
 /// Never returns.
-pub async fn keep_current(host: &Host) {
+pub async fn keep_current(context: &Context) {
     let mut ticks = tokio::time::interval(REFRESH_EVERY);
-    let mut reported = HashSet::new();
+    let mut clusters = HashSet::new();
+    let mut schedules = HashSet::new();
     loop {
         ticks.tick().await;
-        let mut current = HashSet::new();
-        for cluster in host.list::<EtcdClusterSpec>("") {
-            let labels = label_set([("tenant", cluster.namespace()), ("name", cluster.name())]);
-            report(&cluster, &labels);
-            current.insert(labels);
+        clusters = drop_gone(
+            clusters,
+            report_clusters(&context.host),
+            &METRICS.etcd_gauges(),
+        );
+        schedules = drop_gone(
+            schedules,
+            report_schedules(context),
+            &METRICS.recorder_gauges(),
+        );
+    }
+}
+
+fn drop_gone(
+    before: HashSet<LabelSet>,
+    current: HashSet<LabelSet>,
+    gauges: &[&Gauges],
+) -> HashSet<LabelSet> {
+    for gone in before.difference(&current) {
+        for gauge in gauges {
+            gauge.remove(gone);
         }
-        for gone in reported.difference(&current) {
-            for gauge in METRICS.etcd_gauges() {
-                gauge.remove(gone);
-            }
+    }
+    current
+}
+
+fn report_clusters(host: &Host) -> HashSet<LabelSet> {
+    let mut reported = HashSet::new();
+    for cluster in host.list::<EtcdClusterSpec>("") {
+        let labels = label_set([("tenant", cluster.namespace()), ("name", cluster.name())]);
+        report(&cluster, &labels);
+        reported.insert(labels);
+    }
+    reported
+}
+
+/// A schedule whose cluster does not exist has nothing to fall behind.
+fn report_schedules(context: &Context) -> HashSet<LabelSet> {
+    let host = &context.host;
+    let mut reported = HashSet::new();
+    for raw in host.cache(Kind::EtcdBackup).all() {
+        if raw.data["spec"]["continuous"].is_object()
+            && let Ok(schedule) = EtcdBackup::read(&raw)
+            && host
+                .cache(Kind::EtcdCluster)
+                .get(schedule.namespace(), &schedule.spec.cluster_name)
+                .is_some()
+        {
+            let labels = label_set([
+                ("tenant", schedule.namespace()),
+                ("name", &schedule.spec.cluster_name),
+                ("schedule", schedule.name()),
+            ]);
+            let lag = context.recorders.report(&schedule.key()).lag(host.now());
+            report_recorder(&schedule, lag, host.now(), &labels);
+            reported.insert(labels);
         }
-        reported = current;
+    }
+    reported
+}
+
+fn report_recorder(
+    schedule: &EtcdBackup,
+    lag: Option<SignedDuration>,
+    now: Timestamp,
+    labels: &LabelSet,
+) {
+    let status = &schedule.status;
+    // With no word from the recorder, status tells since when it has not been at work.
+    let archiving = status.common.condition(ConditionType::Archiving);
+    let stopped_at = archiving
+        .filter(|it| !it.is_true())
+        .map(|it| it.last_transition_time);
+    let lag = lag.or(stopped_at.map(|time| now.duration_since(time)));
+    let gaps = status.gaps.iter().flatten();
+    let gap_end = gaps.map(|gap| gap.before_time.unwrap_or(now)).max();
+    let is_recoverable = status.common.is_true(ConditionType::Recoverable);
+
+    set(
+        &METRICS.backup_lag_seconds,
+        labels,
+        lag.map(|lag| lag.as_secs()),
+    );
+    set(
+        &METRICS.backup_last_gap_timestamp_seconds,
+        labels,
+        gap_end.map(|time| time.as_second()),
+    );
+    set(
+        &METRICS.backup_recoverable,
+        labels,
+        Some(is_recoverable.into()),
+    );
+}
+
+fn set(gauge: &Gauges, labels: &LabelSet, value: Option<i64>) {
+    if let Some(value) = value {
+        gauge.get_or_create(labels).set(value as f64);
+    } else {
+        gauge.remove(labels);
     }
 }
 
@@ -69,10 +163,6 @@ fn report(cluster: &EtcdCluster, labels: &LabelSet) {
         (&METRICS.etcd_certificate_expiry_timestamp_seconds, expiry),
     ];
     for (gauge, value) in values {
-        if let Some(value) = value {
-            gauge.get_or_create(labels).set(value as f64);
-        } else {
-            gauge.remove(labels);
-        }
+        set(gauge, labels, value);
     }
 }

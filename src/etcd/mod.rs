@@ -11,6 +11,7 @@ mod gauges;
 mod job;
 mod pki;
 mod pod;
+mod recorders;
 mod restore;
 #[cfg(test)]
 mod simulation;

@@ -51,6 +51,7 @@ pub fn accepted(cluster: &EtcdCluster, voters: &[&str]) -> AcceptedCluster {
         names: Names::of(cluster, "team"),
         voters: voters.iter().map(|name| name.to_string()).collect(),
         cluster_id: Some(0xa1),
+        origin: Default::default(),
     }
 }
 

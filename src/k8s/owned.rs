@@ -6,6 +6,7 @@
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use futures::future::try_join_all;
+use k8s_openapi::api::core::v1::Pod;
 use kube::{
     Api, Client,
     api::{ListParams, PartialObjectMeta, Patch, PatchParams},
@@ -208,6 +209,19 @@ impl OwnedObjects {
             NOT_FOUND,
             api.delete(object.name(), &same_uid(object)).await,
         )?;
+        Ok(())
+    }
+
+    /// Deletes a pod without waiting for its node, so it may run on there.
+    pub async fn abandon(&self, pod: &Pod) -> kube::Result<()> {
+        if self.owner.owns(pod) {
+            self.note_write();
+            let at_once = same_uid(pod).grace_period(0);
+            none_if(
+                NOT_FOUND,
+                self.api::<Pod>().delete(pod.name(), &at_once).await,
+            )?;
+        }
         Ok(())
     }
 

@@ -1,6 +1,6 @@
 //! EtcdBackup: one snapshot of a cluster, or a schedule of them.
 
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -14,6 +14,7 @@ use super::{
     object::{CustomResource, Spec},
     phase::Phase,
     policy::Policy,
+    recovery::{Continuous, RecoveryGap, RecoveryWindow},
     schedule::{self, Schedule},
     status::{CommonStatus, Status},
     storage::{Destination, Location},
@@ -56,6 +57,7 @@ pub struct EtcdBackupSpec {
     #[serde(default)]
     pub suspend: bool,
     pub retention_policy: Option<RetentionPolicy>,
+    pub continuous: Option<Continuous>,
     /// Compress with zstd.
     #[serde(default)]
     pub compression: bool,
@@ -79,6 +81,9 @@ pub struct RetentionPolicy {
     /// Keep none that is older than this, such as `30d`.
     #[schemars(transform = text::duration)]
     pub max_age: Option<String>,
+    /// With `continuous`: how far back a restore can go, such as `7d`. The runs that this needs are kept whatever the other limits say.
+    #[schemars(transform = text::duration)]
+    pub recovery_window: Option<String>,
 }
 
 /// Encryption with age.
@@ -134,6 +139,11 @@ pub struct EtcdBackupStatus {
     /// On a schedule: its next five runs.
     pub upcoming_runs: Vec<Timestamp>,
     pub store_check: Option<StoreCheck>,
+    /// With `continuous`: what a restore's `target` can name, the oldest first.
+    pub windows: Option<Vec<RecoveryWindow>>,
+    /// With `continuous`: what is missing between the windows.
+    pub gaps: Option<Vec<RecoveryGap>>,
+    pub recorder: Option<RecorderPlace>,
 }
 
 /// On a schedule that has no good run in its store yet: the check that the store takes an upload.
@@ -152,6 +162,16 @@ pub struct StoreCheck {
     pub failures: i32,
 }
 
+/// With `continuous`: where the recorder runs, and what it writes to.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase")]
+pub struct RecorderPlace {
+    /// The bound cluster, if it is not the host.
+    pub cluster_binding: Option<String>,
+    /// The cluster's folder in the store, as a URL.
+    pub folder: String,
+}
+
 impl EtcdBackupSpec {
     /// The spec of a run of this schedule.
     pub fn for_a_run(&self) -> Self {
@@ -160,8 +180,14 @@ impl EtcdBackupSpec {
             time_zone: None,
             suspend: false,
             retention_policy: None,
+            continuous: None,
             ..self.clone()
         }
+    }
+
+    pub fn recovery_window(&self) -> Option<SignedDuration> {
+        let window = self.retention_policy.as_ref()?.recovery_window.as_deref();
+        window.map(duration)
     }
 
     pub fn identity_secret(&self) -> Option<&str> {
@@ -170,9 +196,17 @@ impl EtcdBackupSpec {
 }
 
 impl EtcdBackup {
+    /// Where all that is stored of its cluster is.
+    pub fn folder(&self) -> Location {
+        Location {
+            destination: self.spec.destination.clone(),
+            object: format!("{}/{}", self.namespace(), self.spec.cluster_name),
+        }
+    }
+
     /// What the name of this backup's object begins with.
     pub fn object_stem(&self) -> String {
-        let folder = format!("{}/{}", self.namespace(), self.spec.cluster_name);
+        let folder = self.folder().object;
         format!("{folder}/{}-{}.db", self.name(), self.instance())
     }
 
@@ -202,6 +236,7 @@ impl Spec for EtcdBackupSpec {
         self.destination.check("/spec", faults);
         check_schedule(self, faults);
         check_retention(self, faults);
+        check_continuous(self, faults);
         check_encryption(self, faults);
         if let Some(jobs) = &self.jobs {
             jobs.check(faults);
@@ -244,6 +279,26 @@ fn check_retention(spec: &EtcdBackupSpec, faults: &mut Faults) {
             duration(max_age).is_positive(),
             "/spec/retentionPolicy/maxAge",
             "must be more than zero, such as 30d",
+        );
+    }
+}
+
+fn check_continuous(spec: &EtcdBackupSpec, faults: &mut Faults) {
+    if let Some(continuous) = &spec.continuous {
+        continuous.check(faults);
+        faults.require(
+            spec.schedule.is_some(),
+            "/spec/continuous",
+            "needs a schedule, whose runs are the bases",
+        );
+    }
+    if let Some(window) = spec.recovery_window() {
+        let pointer = "/spec/retentionPolicy/recoveryWindow";
+        faults.require(spec.continuous.is_some(), pointer, "needs continuous");
+        faults.require(
+            window.is_positive(),
+            pointer,
+            "must be more than zero, such as 7d",
         );
     }
 }

@@ -34,6 +34,10 @@ pub enum ConditionType {
     BackedUp,
     /// A test restore of the backup worked.
     Verified,
+    /// The cluster's writes are being stored as they happen.
+    Archiving,
+    /// The last write that was stored can be restored.
+    Recoverable,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, AsRefStr, EnumString)]

@@ -37,6 +37,8 @@ pub const API_SECRET: &str = "tapestry.io/api-secret";
 /// On a run of a schedule: the schedule's name, and its ID.
 pub const SCHEDULE: &str = "tapestry.io/schedule";
 pub const SCHEDULE_ID: &str = "tapestry.io/schedule-id";
+/// On a run of a continuous schedule: the log can be applied to its snapshot.
+pub const BASE: &str = "tapestry.io/base";
 /// On a cluster that a restore made: the restore's ID.
 pub const RESTORED_BY: &str = "tapestry.io/restored-by";
 

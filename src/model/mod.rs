@@ -33,6 +33,7 @@ mod pod_rules;
 pub mod policy;
 mod progress;
 pub mod reason;
+pub mod recovery;
 #[cfg(test)]
 mod release_tests;
 pub mod restore;

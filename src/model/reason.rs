@@ -100,6 +100,7 @@ pub enum Reason {
     AddingMember,
     AlarmDisarmed,
     Applying,
+    AwaitingRecorder,
     ChoiceAccepted,
     ClaimDeleted,
     Compacting,
@@ -139,6 +140,7 @@ pub enum Reason {
     Checking,
     Copying,
     Fetching,
+    Merging,
     Pruning,
     Uploading,
     Writing,
@@ -164,6 +166,15 @@ pub enum Reason {
     StoreRefused,
     Suspended,
 
+    // A continuous schedule.
+    AlreadyRecorded,
+    AwaitingBase,
+    Lagging,
+    LogUpkeepFailed,
+    Recording,
+    UnsupportedVersion,
+    WindowOpen,
+
     // A restore.
     AmbiguousSource,
     BackupDeleted,
@@ -175,6 +186,7 @@ pub enum Reason {
     ClusterPaused,
     MemberInUse,
     NoGoodRun,
+    NotContinuous,
     Overtaken,
     Queued,
     Restored,

@@ -13,6 +13,7 @@ use super::{
     metadata::HasMetadata,
     object::{CustomResource, Spec},
     policy::Policy,
+    recovery::{LeasePolicy, MergedKeys, ReachedPoint, RecoveryTarget, RecoveryWindow},
     status::{CommonStatus, Status},
     storage::Location,
     text,
@@ -32,12 +33,12 @@ pub struct EtcdRestoreSpec {
     /// The EtcdCluster to make, or to replace.
     #[schemars(transform = text::cluster_name)]
     pub cluster_name: String,
-    /// New makes a cluster. Replace discards an existing cluster's data, and keeps its endpoints and certificates.
+    /// New makes a cluster. Replace discards an existing cluster's data, and keeps its endpoints and certificates. Merge puts the keys under `prefixes` back into a running cluster.
     pub restore_type: RestoreType,
-    /// Restore this EtcdBackup; of a schedule, its newest good run.
+    /// Restore this EtcdBackup; of a schedule, its newest good run, or what it has recorded up to `target`.
     #[schemars(transform = text::resource_name)]
     pub backup_name: Option<String>,
-    /// Restore this stored object.
+    /// Restore this stored object; with `target`, the folder `NAMESPACE/CLUSTER`.
     pub location: Option<Location>,
     /// Restore from a copy of this claim, which a member of one of this namespace's clusters wrote.
     #[schemars(transform = text::object_name)]
@@ -52,12 +53,21 @@ pub struct EtcdRestoreSpec {
     pub allow_revision_rollback: bool,
     /// For New: the spec of the cluster. With none, it has the defaults, and the etcd version of the backup.
     pub cluster_template: Option<EtcdClusterSpec>,
+    pub target: Option<RecoveryTarget>,
+    /// For Merge: the keys to put back are those that begin with one of these.
+    #[schemars(length(max = 64), inner(length(min = 1, max = 1024)))]
+    pub prefixes: Option<Vec<String>>,
+    /// Drop leaves out the keys that have a lease. The default is Keep.
+    pub leases: Option<LeasePolicy>,
+    /// Read and check the data, and report what would be restored. Nothing is changed.
+    pub dry_run: Option<bool>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub enum RestoreType {
     New,
     Replace,
+    Merge,
 }
 
 /// What a restore reads. It is resolved once.
@@ -81,6 +91,10 @@ pub struct RestoreSource {
     /// etcd's ID of the cluster that was backed up.
     #[serde(rename = "clusterID")]
     pub cluster_id: Option<String>,
+    /// With this, `location` is a folder of bases and of the log.
+    pub target: Option<RecoveryTarget>,
+    /// Whether keys that have a lease are left out.
+    pub drops_leases: Option<bool>,
 }
 
 /// What became of a restore.
@@ -97,6 +111,12 @@ pub struct EtcdRestoreStatus {
     pub replaced_cluster_id: Option<String>,
     /// Restore this claim to undo a Replace. The cluster's `retiredClaims` says how long it is kept.
     pub undo_claim: Option<String>,
+    pub reached: Option<ReachedPoint>,
+    pub keys: Option<MergedKeys>,
+    /// For a dry run with a `target`: the newest windows that the store has.
+    pub windows: Option<Vec<RecoveryWindow>>,
+    /// For Merge or a dry run: the bound cluster on which its Job runs, if that is not the host.
+    pub cluster_binding: Option<String>,
     /// When the restore was asked for. Restores of one cluster run in this order.
     pub request_time: Option<Timestamp>,
     /// When the restore began.
@@ -106,6 +126,15 @@ pub struct EtcdRestoreStatus {
 }
 
 impl EtcdRestoreSpec {
+    pub fn is_dry_run(&self) -> bool {
+        self.dry_run == Some(true)
+    }
+
+    /// Whether it puts a new etcd cluster in service. Any other restore is one Job, and touches no member.
+    pub fn switches(&self) -> bool {
+        self.restore_type != RestoreType::Merge && !self.is_dry_run()
+    }
+
     /// Why this restore may not replace `cluster`.
     pub fn rollback_refusal(&self, cluster: &EtcdClusterSpec) -> Option<String> {
         if self.allow_revision_rollback || cluster.etcd_version().can_bump_revision() {
@@ -120,11 +149,6 @@ impl EtcdRestoreSpec {
 }
 
 impl EtcdRestoreStatus {
-    /// Whether the restore has its source, and has neither switched nor ended.
-    pub fn is_under_way(&self) -> bool {
-        self.source.is_some() && self.restored_cluster.is_none() && !self.common.is_finished()
-    }
-
     /// Which stages the restore has passed, the last one first, so that a later status is greater.
     fn stages_passed(&self) -> [bool; 5] {
         [
@@ -138,6 +162,13 @@ impl EtcdRestoreStatus {
 }
 
 impl EtcdRestore {
+    /// Whether it is to switch, has its source, and has neither switched nor ended.
+    pub fn is_under_way(&self) -> bool {
+        let status = &self.status;
+        let is_open = status.restored_cluster.is_none() && !status.common.is_finished();
+        self.spec.switches() && status.source.is_some() && is_open
+    }
+
     /// A resource that is made again gets a new creation time, and keeps its place in line.
     pub fn requested_at(&self) -> Option<Timestamp> {
         let created = self.metadata.creation_timestamp.as_ref();
@@ -188,8 +219,56 @@ impl Spec for EtcdRestoreSpec {
             );
             check_template(template, policy, faults);
         }
+        check_recovery(self, faults);
         if let Some(old) = old {
             faults.fixed(self, old, "/spec");
+        }
+    }
+}
+
+fn check_recovery(spec: &EtcdRestoreSpec, faults: &mut Faults) {
+    if let Some(target) = &spec.target {
+        faults.require(
+            target.goal().is_some(),
+            "/spec/target",
+            RecoveryTarget::NEEDS_ONE_GOAL,
+        );
+        faults.require(
+            spec.skip_hash_check != Some(true),
+            "/spec/skipHashCheck",
+            "cannot be used with a target",
+        );
+    }
+
+    let is_merge = spec.restore_type == RestoreType::Merge;
+    let has_prefixes = spec.prefixes.as_ref().is_some_and(|all| !all.is_empty());
+    if is_merge {
+        faults.require(
+            has_prefixes,
+            "/spec/prefixes",
+            "must name at least one prefix for the restoreType Merge",
+        );
+    } else {
+        faults.require(
+            !has_prefixes,
+            "/spec/prefixes",
+            "is only for the restoreType Merge",
+        );
+    }
+
+    if spec.claim_name.is_some() {
+        let uses = [
+            ("/spec/target", spec.target.is_some()),
+            ("/spec/restoreType", is_merge),
+            ("/spec/leases", spec.leases == Some(LeasePolicy::Drop)),
+            ("/spec/dryRun", spec.is_dry_run()),
+        ];
+        for (pointer, is_used) in uses {
+            faults.require(
+                !is_used,
+                pointer,
+                "needs backupName or location; a claim is only ever restored whole",
+            );
         }
     }
 }

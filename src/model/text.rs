@@ -208,6 +208,19 @@ forms! {
         example: "backups/production",
     }
 
+    TIMELINE as timeline {
+        pattern: r"^[0-9a-f]{1,16}(-[1-9][0-9]{0,5})?$",
+        longest: 23,
+        example: "8e9e05c52164694d",
+    }
+    TIMESTAMP as timestamp {
+        pattern: concat!(
+            r"^[0-9]{4}-[0-9]{2}-[0-9]{2}T[0-9]{2}:[0-9]{2}:[0-9]{2}(\.[0-9]{1,9})?",
+            r"(Z|[-+][0-9]{2}:[0-9]{2})$",
+        ),
+        longest: 35,
+        example: "2026-12-27T14:02:59Z",
+    }
     RECIPIENT as recipient {
         pattern: r"^age1[02-9ac-hj-np-z]{58}$",
         longest: 62,

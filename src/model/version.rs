@@ -60,6 +60,14 @@ impl Version {
         self.has_feature(v3(5, 10), v3(4, 27))
     }
 
+    /// Why this version's writes cannot be recorded.
+    pub fn recording_refusal(self) -> Option<String> {
+        let has_watch_fixes = self.has_feature(v3(5, 18), v3(4, 36));
+        (!has_watch_fixes).then(|| {
+            format!("a watch on etcd {self} can miss writes; continuous backup needs 3.4.36, 3.5.18 or later")
+        })
+    }
+
     /// Why this version is never run.
     pub fn refusal(self) -> Option<String> {
         if self.minor < 4 {

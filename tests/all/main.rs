@@ -14,6 +14,8 @@ mod bindings;
 #[cfg(feature = "sandbox")]
 mod company;
 #[cfg(feature = "sandbox")]
+mod continuous;
+#[cfg(feature = "sandbox")]
 mod data;
 #[cfg(feature = "sandbox")]
 mod etcd;

@@ -109,8 +109,16 @@ async fn check_cluster(
 async fn check_backup(store: &Store, row: &Row, faults: &mut Faults) -> Result<(), Problem> {
     let spec: EtcdBackupSpec = parse(&row.spec)?;
     let cluster = cluster_spec(store, &row.key.namespace, &spec.cluster_name).await?;
-    if cluster.is_some_and(|cluster| cluster.placement.is_some()) {
+    let Some(cluster) = cluster else {
+        return Ok(());
+    };
+    if cluster.placement.is_some() {
         spec.destination.check_on_bound_cluster("/spec", faults);
+    }
+    if spec.continuous.is_some()
+        && let Some(refusal) = cluster.etcd_version().recording_refusal()
+    {
+        faults.add("/spec/continuous", refusal);
     }
     Ok(())
 }
@@ -126,7 +134,8 @@ async fn check_restore(store: &Store, row: &Row, faults: &mut Faults) -> Result<
             "/spec/clusterName",
             "names a cluster that exists; choose another name, or the restoreType Replace",
         ),
-        (RestoreType::Replace, None) => faults.add(
+        (RestoreType::Merge, Some(_)) => {}
+        (RestoreType::Replace | RestoreType::Merge, None) => faults.add(
             "/spec/clusterName",
             "names no cluster; to make one, use the restoreType New",
         ),

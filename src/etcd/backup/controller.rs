@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use kube::api::DynamicObject;
 
-use super::{error::Error, plan::single::BackupStage, removal, schedule, single};
+use super::{error::Error, plan::single::BackupStage, recorder, removal, schedule, single};
 use crate::{
     etcd::context::Context,
     k8s::{
@@ -13,6 +13,7 @@ use crate::{
     },
     model::{
         backup::{EtcdBackup, EtcdBackupSpec, EtcdBackupStatus},
+        kind::Key,
         metadata::HasMetadata,
     },
 };
@@ -47,7 +48,12 @@ impl Controller for BackupController {
         backup: &EtcdBackup,
         status: &mut EtcdBackupStatus,
     ) -> Result<CleanUp, Error> {
+        recorder::clean_up(&self.context, backup).await?;
         removal::clean_up(&self.context, backup, status).await
+    }
+
+    fn forget(&self, key: &Key) {
+        self.context.recorders.forget(key);
     }
 
     /// A backup can wait for long. Until it begins, only its status is written, over the version that was read.

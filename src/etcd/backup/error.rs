@@ -2,11 +2,7 @@
 
 use super::plan::RemovalError;
 use crate::{
-    etcd::{
-        cluster::{accepted, objects::RecordError},
-        job,
-        sites::SiteError,
-    },
+    etcd::{cluster::accepted, job, sites::SiteError},
     k8s::{self, error::ReconcileError},
     model::{reason::Reason, schedule::ScheduleError},
 };
@@ -18,15 +14,13 @@ pub enum Error {
     #[error(transparent)]
     Site(#[from] SiteError),
     #[error(transparent)]
-    Record(RecordError),
+    Cluster(accepted::Error),
     #[error(transparent)]
     Schedule(#[from] ScheduleError),
     #[error(transparent)]
     Removal(#[from] RemovalError),
     #[error(transparent)]
     Job(#[from] job::Error),
-    #[error("the cluster's Secret {secret} is missing")]
-    NoCertificates { secret: String },
 }
 
 impl From<kube::Error> for Error {
@@ -38,8 +32,8 @@ impl From<kube::Error> for Error {
 impl From<accepted::Error> for Error {
     fn from(error: accepted::Error) -> Self {
         match error {
-            accepted::Error::Record(error) => Self::Record(error),
             accepted::Error::Site(error) => Self::Site(error),
+            error => Self::Cluster(error),
         }
     }
 }
@@ -60,9 +54,7 @@ impl ReconcileError for Error {
             Self::Job(error) => error.reason(),
             Self::Removal(RemovalError::InUse) => Reason::InUse,
             Self::Removal(RemovalError::PruneFailed(_)) => Reason::PruneFailed,
-            Self::Record(_) | Self::Schedule(_) | Self::NoCertificates { .. } => {
-                Reason::ReconcileError
-            }
+            Self::Cluster(_) | Self::Schedule(_) => Reason::ReconcileError,
         }
     }
 }

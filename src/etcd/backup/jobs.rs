@@ -1,10 +1,7 @@
 //! Observes and starts the Jobs of one backup. They run where its cluster ran when it began, if the
 //! tenant may still run anything there.
 
-use k8s_openapi::api::{
-    batch::v1::Job,
-    core::v1::{Pod, Secret},
-};
+use k8s_openapi::api::{batch::v1::Job, core::v1::Pod};
 
 use super::{
     error::Error,
@@ -15,13 +12,10 @@ use crate::{
     etcd::{
         cluster::{
             accepted::{self, AcceptedCluster},
-            locations::owner_of,
-            names::Names,
-            objects::{document_in, named},
+            objects::named,
         },
         context::Context,
         job::{self, JobRequest, JobState, JobUser, credentials},
-        pki::Certificates,
     },
     k8s::{
         owned::OwnedObjects,
@@ -42,11 +36,18 @@ pub struct BackupJobs<'a> {
 
 impl<'a> BackupJobs<'a> {
     pub async fn of(context: &'a Context, backup: &'a EtcdBackup) -> Result<Self, Error> {
+        Self::at(context, backup, backup.status.cluster_binding.as_deref()).await
+    }
+
+    pub async fn at(
+        context: &'a Context,
+        backup: &'a EtcdBackup,
+        mut binding: Option<&'a str>,
+    ) -> Result<Self, Error> {
         let cluster_name = &backup.spec.cluster_name;
         let cluster = context.host.get(backup.namespace(), cluster_name);
         // A backup outlives its binding, and its right to it. It is then verified and pruned from the host.
-        let mut binding = backup.status.cluster_binding.as_deref();
-        if !may_run_on(context, binding, backup, cluster.as_ref()).await? {
+        if !accepted::may_run_on(context, binding, backup.namespace(), cluster.as_ref()).await? {
             binding = None;
         }
 
@@ -108,26 +109,24 @@ impl<'a> BackupJobs<'a> {
 
     /// The certificate to present to the members.
     pub async fn client_tls(&self) -> Result<Option<ClientTls>, Error> {
-        let Some(cluster) = &self.cluster else {
-            return Ok(None);
-        };
-        let name = Names::of_objects(cluster).certificates();
-        let secret = self.site.api::<Secret>().get_opt(&name).await?;
-        let secret = secret.filter(|secret| owner_of(cluster).owns(secret));
-        match secret.as_ref().and_then(document_in::<Certificates>) {
-            Some(certificates) => Ok(Some(certificates.client_tls())),
-            None if cluster.spec.security.tls.enabled => {
-                Err(Error::NoCertificates { secret: name })
-            }
+        match &self.cluster {
+            Some(cluster) => Ok(accepted::client_tls(&self.site, cluster).await?),
             None => Ok(None),
         }
     }
 
     pub async fn request(&self, job: BackupJob) -> Result<JobRequest, Error> {
-        let cluster = self.accepted_cluster().await?;
-        let policy = &self.context.host.policy;
-        let settings = job_settings(self.backup, cluster.as_ref(), self.binding, policy);
-        Ok(job.request(self.backup, settings, &self.context.agent_image))
+        Ok(self.request_for(job, self.accepted_cluster().await?.as_ref()))
+    }
+
+    pub fn request_for(&self, job: BackupJob, cluster: Option<&AcceptedCluster>) -> JobRequest {
+        let settings = job_settings(
+            self.backup,
+            cluster,
+            self.binding,
+            &self.context.host.policy,
+        );
+        job.request(self.backup, settings, &self.context.agent_image)
     }
 
     pub async fn start_verify(&self, mut request: JobRequest) -> Result<(), job::Error> {
@@ -139,43 +138,15 @@ impl<'a> BackupJobs<'a> {
     }
 
     pub async fn start(&self, mut request: JobRequest) -> Result<(), job::Error> {
-        if let Some(location) = &request.task.location {
-            let namespace = self.backup.namespace();
-            let user = JobUser {
-                namespace,
-                is_on_bound_cluster: self.binding.is_some(),
-            };
-            user.check_location(location)?;
-            let client = &self.context.host.client;
-            request.task.keys =
-                credentials::store_keys(client, namespace, &location.destination).await?;
-            request.task.keys.proxy =
-                credentials::proxy(client, namespace, request.proxy.as_ref()).await?;
-        }
+        self.add_keys(&mut request).await?;
         job::client::start(&self.site, &request).await
     }
-}
 
-/// The binding is named by status, which the tenant can write. It must allow the tenant, or be where
-/// the backup's cluster really runs.
-async fn may_run_on(
-    context: &Context,
-    binding: Option<&str>,
-    backup: &EtcdBackup,
-    cluster: Option<&EtcdCluster>,
-) -> Result<bool, Error> {
-    if context
-        .sites
-        .check_allowed(binding, backup.namespace())
-        .is_ok()
-    {
-        return Ok(true);
-    }
-    let exists = binding.is_some_and(|binding| context.sites.binding(binding).is_some());
-    match cluster {
-        Some(cluster) if exists && cluster.spec.binding() == binding => {
-            Ok(accepted::read(context, cluster).await?.is_some())
-        }
-        _ => Ok(false),
+    pub async fn add_keys(&self, request: &mut JobRequest) -> Result<(), job::Error> {
+        let user = JobUser {
+            namespace: self.backup.namespace(),
+            is_on_bound_cluster: self.binding.is_some(),
+        };
+        credentials::add_keys(&self.context.host.client, user, request).await
     }
 }

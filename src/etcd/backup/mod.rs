@@ -1,10 +1,11 @@
-//! The EtcdBackup controller. `plan` decides; `single`, `schedule` and `removal` observe for it and
-//! do what it says. A backup that has ended never runs again.
+//! The EtcdBackup controller. `plan` decides; `single`, `schedule`, `recorder` and `removal` observe for
+//! it and do what it says. A backup that has ended never runs again.
 
 mod controller;
 mod error;
 mod jobs;
 mod plan;
+mod recorder;
 mod removal;
 mod schedule;
 mod single;

@@ -1,14 +1,19 @@
 //! Reconciles a schedule: observes its runs, starts the one that is planned, deletes those that have
-//! expired, and has its store checked. Its status moves on only once the run exists.
+//! expired, has its store checked, and keeps its recorder running.
+//! Its status moves on only once the run exists.
+
+use kube::api::DynamicObject;
 
 use super::{
     error::Error,
     jobs::BackupJobs,
     plan::{
-        BackupJob,
-        schedule::{self, ScheduleObservation},
+        BackupJob, ScheduleObservation,
+        recorder::RecorderStep,
+        schedule,
         store_check::{self, CheckStep},
     },
+    recorder::Recorder,
 };
 use crate::{
     etcd::{
@@ -16,7 +21,7 @@ use crate::{
         job::{self, JobState, credentials},
     },
     k8s::{
-        error::{CONFLICT, none_if},
+        error::{CONFLICT, ReconcileError, none_if},
         host::Host,
         queue::Requeue,
         resource::{DeleteReason, create_child, delete_child},
@@ -45,10 +50,17 @@ pub async fn reconcile(
         return Ok(Requeue::after_seconds(5));
     }
 
-    // A check that cannot be made holds up no run, so its error waits until the end.
+    // Neither a check nor a recorder holds up a run, so their errors wait until the end.
     let check_job = observe_check(context, backup).await;
     let mut observed = observe(host, backup);
     observed.check_job = check_job.as_ref().ok().cloned().flatten();
+    let recorder = find_recorder(context, backup).await;
+    observed.recorder_problem = match &recorder {
+        Ok(Some(recorder)) => recorder.observe().await,
+        Ok(None) => None,
+        Err(error) => Some(error.to_cause()),
+    };
+    observed.recorder = context.recorders.report(&backup.key());
     let mut plan = schedule::plan(backup, &observed, host.now())?;
 
     if let Some(run) = &plan.start {
@@ -61,13 +73,41 @@ pub async fn reconcile(
     if checked.is_err() {
         plan.status.store_check = backup.status.store_check.clone();
     }
+    let recorded = take_recorder_step(recorder, plan.recorder).await;
+    if recorded.is_err() && backup.status.recorder.is_some() {
+        plan.status.recorder = backup.status.recorder.clone();
+    }
     *status = plan.status;
     for run in plan.prune {
         delete_child(host, run, DeleteReason::Pruned).await?;
     }
     check_job?;
     checked?;
+    recorded?;
     Ok(requeue)
+}
+
+async fn find_recorder<'a>(
+    context: &'a Context,
+    backup: &'a EtcdBackup,
+) -> Result<Option<Recorder<'a>>, Error> {
+    let Some(place) = &backup.status.recorder else {
+        return Ok(None);
+    };
+    Recorder::at(context, backup, place.cluster_binding.as_deref())
+        .await
+        .map(Some)
+}
+
+async fn take_recorder_step(
+    recorder: Result<Option<Recorder<'_>>, Error>,
+    step: Option<RecorderStep>,
+) -> Result<(), Error> {
+    match (recorder?, step) {
+        (Some(recorder), Some(RecorderStep::Run(orders))) => recorder.run(orders).await,
+        (Some(recorder), Some(RecorderStep::Remove)) => recorder.remove().await,
+        _ => Ok(()),
+    }
 }
 
 async fn observe_check(context: &Context, backup: &EtcdBackup) -> Result<Option<JobState>, Error> {
@@ -101,10 +141,12 @@ fn observe(host: &Host, backup: &EtcdBackup) -> ScheduleObservation {
         run.label(labels::SCHEDULE_ID) == Some(&instance)
     });
     let cluster = host.get::<EtcdClusterSpec>(namespace, &backup.spec.cluster_name);
+    let is_continuous = |other: &DynamicObject| other.data["spec"]["continuous"].is_object();
     ScheduleObservation {
+        continuous_schedules: host.select(namespace, "", is_continuous),
         runs,
         cluster: cluster.filter(|cluster| !cluster.is_delete_requested() || cluster.is_protected()),
-        check_job: None,
         restores: host.list(namespace),
+        ..ScheduleObservation::default()
     }
 }

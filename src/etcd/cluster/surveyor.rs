@@ -145,6 +145,7 @@ impl Surveyor {
             restores: &restores,
             high_water_mark: HighWaterMark::merge(in_status, memory.high_water_mark),
             has_restart_turn,
+            recorded_revision: context.recorders.recorded_revision(&context.host, cluster),
             now,
         })?;
         Ok(Pass {

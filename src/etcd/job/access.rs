@@ -51,6 +51,10 @@ impl JobUser<'_> {
             skip_hash_check: None,
             allow_revision_rollback: false,
             cluster_template: None,
+            target: None,
+            prefixes: None,
+            leases: None,
+            dry_run: None,
         };
         let mut faults = Faults::default();
         check_schema(&in_a_spec, &mut faults);

@@ -14,14 +14,21 @@ use super::{error::Error, render, request::JobRequest, state::JobState};
 use crate::{k8s::owned::OwnedObjects, model::status::Progress};
 
 const LOG_DEADLINE: Duration = Duration::from_secs(2);
+const MOST_LOG_BYTES: i64 = 256 << 10;
 
 pub async fn start(site: &OwnedObjects, request: &JobRequest) -> Result<(), Error> {
+    apply_task(site, request).await?;
+    site.apply(&render::job(&site.owner, request), None).await?;
+    Ok(())
+}
+
+pub async fn apply_task(site: &OwnedObjects, request: &JobRequest) -> Result<(), Error> {
     // An earlier try may have left the Secret.
+
     let existing = site.api::<Secret>().get_opt(&request.name).await?;
     let existing = existing.filter(|secret| site.owner.owns(secret));
     let secret = render::task_secret(&site.owner, request);
     site.apply(&secret, existing.as_ref()).await?;
-    site.apply(&render::job(&site.owner, request), None).await?;
     Ok(())
 }
 
@@ -30,16 +37,26 @@ pub async fn progress(site: &OwnedObjects, state: &JobState) -> Option<Progress>
     let JobState::Running { pod, container } = state else {
         return None;
     };
-    let last_line = LogParams {
-        container: Some(container.clone()),
-        tail_lines: Some(1),
+    serde_json::from_str(&last_lines(site, pod, container, 1).await?).ok()
+}
+
+/// The end of a container's log, if it can be read.
+pub async fn last_lines(
+    site: &OwnedObjects,
+    pod: &str,
+    container: &str,
+    lines: usize,
+) -> Option<String> {
+    let tail = LogParams {
+        container: Some(container.into()),
+        tail_lines: lines.try_into().ok(),
+        limit_bytes: Some(MOST_LOG_BYTES),
         ..LogParams::default()
     };
-    let pods = site.api::<Pod>();
-    let line = timeout(LOG_DEADLINE, pods.logs(pod, &last_line))
+    timeout(LOG_DEADLINE, site.api::<Pod>().logs(pod, &tail))
         .await
-        .ok()?;
-    serde_json::from_str(&line.ok()?).ok()
+        .ok()?
+        .ok()
 }
 
 /// Removes the Jobs of a backup, with their Secrets and pods.

@@ -5,7 +5,7 @@
 use k8s_openapi::api::core::v1::PersistentVolumeClaim;
 use kube::{Api, Client};
 
-use super::error::Error;
+use super::{access::JobUser, error::Error, request::JobRequest};
 use crate::{
     agent::task::{Keys, ProxyAccess},
     k8s::secret::UserSecret,
@@ -17,6 +17,21 @@ use crate::{
         storage::Destination,
     },
 };
+
+/// Checks the request's location, and puts the keys for it in the task.
+pub async fn add_keys(
+    client: &Client,
+    user: JobUser<'_>,
+    request: &mut JobRequest,
+) -> Result<(), Error> {
+    let Some(location) = &request.task.location else {
+        return Ok(());
+    };
+    user.check_location(location)?;
+    request.task.keys = store_keys(client, user.namespace, &location.destination).await?;
+    request.task.keys.proxy = proxy(client, user.namespace, request.proxy.as_ref()).await?;
+    Ok(())
+}
 
 pub async fn store_keys(
     client: &Client,

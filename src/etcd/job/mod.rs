@@ -12,4 +12,4 @@ mod state;
 pub use access::JobUser;
 pub use error::Error;
 pub use request::{JobContainer, JobRequest, RestoreWork, Work, settings_hash};
-pub use state::JobState;
+pub use state::{JobState, report_in, report_of};

@@ -46,6 +46,11 @@ pub enum Work {
     Prune,
     /// Checks that the store takes an upload.
     Check,
+    /// Runs until it is stopped, so it is a StatefulSet's work, and no Job's.
+    Record,
+    Merge,
+    /// Reads and checks what a restore would.
+    Inspect,
     /// Writes a member's data, from the task's object or from a copy of a claim.
     Restore(Box<RestoreWork>),
 }
@@ -70,6 +75,9 @@ pub enum JobContainer {
     Snapshot,
     Prune,
     Check,
+    Record,
+    Merge,
+    Inspect,
     Fetch,
     Copy,
     /// etcd itself, as a sidecar that replays the log of a copied claim.
@@ -86,7 +94,13 @@ impl JobContainer {
     pub fn is_last(self) -> bool {
         matches!(
             self,
-            Self::Snapshot | Self::Prune | Self::Check | Self::Restore | Self::Try
+            Self::Snapshot
+                | Self::Prune
+                | Self::Check
+                | Self::Merge
+                | Self::Inspect
+                | Self::Restore
+                | Self::Try
         )
     }
 }

@@ -11,7 +11,8 @@ use super::request::JobContainer;
 use crate::{
     agent::task::Report,
     etcd::pod::status::{
-        containers, is_running, obstacle, refused_pod, summarize_log, warning_about,
+        container_named, containers, is_running, obstacle, refused_pod, summarize_log,
+        warning_about,
     },
     k8s::warnings::Warnings,
     model::{
@@ -30,7 +31,7 @@ pub enum JobState {
         pod: String,
         container: String,
     },
-    Succeeded(Report),
+    Succeeded(Box<Report>),
     Failed {
         message: String,
         /// The snapshot is at fault.
@@ -67,6 +68,11 @@ impl JobState {
             Ok(JobContainer::Check) => {
                 (Reason::Checking, "checking that the store takes an upload")
             }
+            Ok(JobContainer::Merge) => (
+                Reason::Merging,
+                "fetching the data, and comparing it with the cluster's",
+            ),
+            Ok(JobContainer::Inspect) => (Reason::Fetching, "fetching and checking the data"),
             Ok(JobContainer::Prune) => (Reason::Pruning, "deleting the stored object"),
             Ok(JobContainer::Restore) => {
                 (Reason::Writing, "writing a member's data from the snapshot")
@@ -86,6 +92,7 @@ fn is_pod_of(pod: &Pod, job: &Job) -> bool {
 /// be killed when ours have ended, so it counts only where it has kept ours from running.
 fn result_of(pod: &Pod) -> Option<JobState> {
     let mut foreign_failure = None;
+    let mut reached = None;
     for container in containers(pod) {
         let state = container.state.as_ref();
         let Some(end) = state.and_then(|state| state.terminated.as_ref()) else {
@@ -96,7 +103,12 @@ fn result_of(pod: &Pod) -> Option<JobState> {
             // The sidecar is killed when the others have ended.
             Ok(JobContainer::Replay) => {}
             Ok(_) if has_failed => return Some(failure(&container.name, end)),
-            Ok(own) if own.is_last() => return Some(JobState::Succeeded(report_of(end))),
+            Ok(JobContainer::Fetch) => reached = report_of(end).reached,
+            Ok(own) if own.is_last() => {
+                let mut report = report_of(end);
+                report.reached = report.reached.or(reached);
+                return Some(JobState::Succeeded(report.into()));
+            }
             Err(_) if has_failed => foreign_failure = Some(failure(&container.name, end)),
             Ok(_) | Err(_) => {}
         }
@@ -105,8 +117,16 @@ fn result_of(pod: &Pod) -> Option<JobState> {
     foreign_failure.filter(|_| phase == Some("Failed"))
 }
 
+/// The report of a container that has ended, whether or not it failed.
+pub fn report_in(pods: &[Pod], container: JobContainer) -> Option<Report> {
+    let status = pods
+        .iter()
+        .find_map(|pod| container_named(pod, container.as_ref()))?;
+    Some(report_of(status.state.as_ref()?.terminated.as_ref()?))
+}
+
 /// What the agent wrote as its termination message. Other programs leave an empty report.
-fn report_of(end: &ContainerStateTerminated) -> Report {
+pub fn report_of(end: &ContainerStateTerminated) -> Report {
     serde_json::from_str(end.message.as_deref().unwrap_or_default()).unwrap_or_default()
 }
 
@@ -210,7 +230,7 @@ mod tests {
             let (job, pod) = (from_value(job).unwrap(), from_value(pod).unwrap());
             JobState::of("j", &[job], &[pod], &Warnings::default())
         };
-        let succeeded = JobState::Succeeded(Report::default());
+        let succeeded = JobState::Succeeded(Box::default());
 
         let killed = state_of(
             "Succeeded",

@@ -6,6 +6,7 @@ use kube::api::DynamicObject;
 
 use super::{
     error::Error,
+    one_job::RestoreJob,
     plan::{self, Halt, RestorePlan, RestoreStage, RestoreTarget, SourceObservation},
 };
 use crate::{
@@ -45,9 +46,15 @@ impl Controller for RestoreController {
     ) -> Result<Requeue, Error> {
         let plan = match RestoreStage::of(restore) {
             RestoreStage::Pending => self.begin(restore).await?,
-            RestoreStage::Running => self.follow(restore).await?,
+            RestoreStage::Running if restore.spec.switches() => self.follow(restore).await?,
+            RestoreStage::Running => {
+                RestoreJob::of(&self.context, restore)
+                    .await?
+                    .follow()
+                    .await?
+            }
             RestoreStage::Finished => {
-                self.discard_unformed_cluster(restore).await?;
+                self.remove_leftovers(restore).await?;
                 plan::finished(restore)
             }
         };
@@ -74,6 +81,7 @@ impl Controller for RestoreController {
         _: &mut EtcdRestoreStatus,
     ) -> Result<CleanUp, Error> {
         if RestoreStage::of(restore) == RestoreStage::Running
+            && restore.spec.switches()
             && let Some(cluster) = self.fetch_cluster(restore).await?
             && plan::can_cancel(&cluster)
         {
@@ -82,7 +90,7 @@ impl Controller for RestoreController {
                 return Ok(CleanUp::Pending(Requeue::after_seconds(1)));
             }
         }
-        self.discard_unformed_cluster(restore).await?;
+        self.remove_leftovers(restore).await?;
         Ok(CleanUp::Done)
     }
 
@@ -149,6 +157,19 @@ impl RestoreController {
             policy,
             self.context.host.now(),
         ))
+    }
+
+    async fn remove_leftovers(&self, restore: &EtcdRestore) -> Result<(), Error> {
+        if restore.spec.switches() {
+            return self.discard_unformed_cluster(restore).await;
+        }
+        if restore.status.start_time.is_some() {
+            RestoreJob::of(&self.context, restore)
+                .await?
+                .remove()
+                .await?;
+        }
+        Ok(())
     }
 
     async fn discard_unformed_cluster(&self, restore: &EtcdRestore) -> Result<(), Error> {

@@ -1,7 +1,7 @@
 //! Why a reconcile of a restore failed. Each of these is shown as the condition `Blocked`.
 
 use crate::{
-    etcd::cluster::objects::RecordError,
+    etcd::cluster::{accepted, objects::RecordError},
     k8s::{self, error::ReconcileError},
     model::reason::Reason,
 };
@@ -12,6 +12,8 @@ pub enum Error {
     Kubernetes(#[from] k8s::error::Error),
     #[error(transparent)]
     Record(#[from] RecordError),
+    #[error(transparent)]
+    Cluster(#[from] accepted::Error),
     #[error(transparent)]
     MalformedCluster(serde_json::Error),
 }
@@ -30,7 +32,10 @@ impl ReconcileError for Error {
     fn reason(&self) -> Reason {
         match self {
             Self::Kubernetes(error) => error.reason(),
-            Self::Record(_) | Self::MalformedCluster(_) => Reason::ReconcileError,
+            Self::Cluster(accepted::Error::Site(error)) => error.reason(),
+            Self::Cluster(_) | Self::Record(_) | Self::MalformedCluster(_) => {
+                Reason::ReconcileError
+            }
         }
     }
 }

@@ -212,6 +212,7 @@ impl Snapshotter for ModelSnapshotter {
             sha256: text::digest(&bytes, 64),
             compression: None,
             age_recipient: None,
+            base: None,
         };
         upload.put_part(bytes.into()).await.unwrap();
         Ok(manifest)

@@ -59,6 +59,7 @@ impl Worker {
             client,
         };
         let context = Arc::new(Context {
+            recorders: Default::default(),
             sites: Sites::new(
                 host.clone(),
                 Arc::new(move |_| Some(bound.clone())),

@@ -33,6 +33,50 @@ pub async fn holding_uploads(gate: watch::Receiver<bool>) -> String {
     endpoint
 }
 
+/// Acts like a store that is down while `is_up` is false: it hangs up on every connection.
+pub async fn switchable(is_up: watch::Receiver<bool>) -> String {
+    let (listener, endpoint) = listen().await;
+    tokio::spawn(async move {
+        while let Ok((mut agent, _)) = listener.accept().await {
+            let mut is_up = is_up.clone();
+            tokio::spawn(async move {
+                let mut store = connect_to_minio().await;
+                tokio::select! {
+                    biased;
+                    _ = is_up.wait_for(|is_up| !is_up) => {}
+                    _ = copy_bidirectional(&mut agent, &mut store) => {}
+                }
+            });
+        }
+    });
+    endpoint
+}
+
+/// Holds each request for a snapshot until `gate` is true. The receiver says when it holds one.
+pub async fn holding_snapshots(gate: watch::Receiver<bool>) -> (String, watch::Receiver<bool>) {
+    let (listener, endpoint) = listen().await;
+    let (holds, is_held) = watch::channel(false);
+    tokio::spawn(async move {
+        while let Ok((agent, _)) = listener.accept().await {
+            let (mut gate, holds) = (gate.clone(), holds.clone());
+            let (mut from_agent, mut to_agent) = agent.into_split();
+            let (mut from_store, mut to_store) = connect_to_minio().await.into_split();
+            tokio::spawn(async move { copy(&mut from_store, &mut to_agent).await });
+            tokio::spawn(async move {
+                let mut request = vec![0; 64 << 10];
+                while let Ok(length @ 1..) = from_agent.read(&mut request).await {
+                    if String::from_utf8_lossy(&request[..length]).contains(".db HTTP/") {
+                        holds.send_replace(true);
+                        gate.wait_for(|is_open| *is_open).await.ok();
+                    }
+                    to_store.write_all(&request[..length]).await.ok();
+                }
+            });
+        }
+    });
+    (endpoint, is_held)
+}
+
 /// Acts like a store that restarts: hangs up seven times, answers garbage once, and then works.
 pub async fn restarting() -> String {
     let (listener, endpoint) = listen().await;

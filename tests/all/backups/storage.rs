@@ -6,10 +6,6 @@ use futures::future::join_all;
 use super::steps::{cluster_and_bucket, write_random_values};
 use crate::harness::*;
 
-/// The stand-in for GCS checks no token.
-const GCS_CREDENTIALS: &str =
-    r#"{"private_key": "", "private_key_id": "", "client_email": "", "disable_oauth": true}"#;
-
 #[tokio::test]
 async fn every_key_value_and_lease_comes_back_from_each_kind_of_store() {
     let tapestry = Tapestry::start().await;
@@ -66,28 +62,6 @@ async fn every_key_value_and_lease_comes_back_from_each_kind_of_store() {
         tapestry.delete("etcdbackups/local")
     );
     assert!(bucket.keys().await.is_empty());
-}
-
-/// Returns the storage fields of a spec.
-async fn prepare_gcs(tapestry: &Tapestry, endpoint: &str) -> Value {
-    let secret = json!({"credentials.json": GCS_CREDENTIALS});
-    tapestry.secret("gcs", secret).await;
-    json!({
-        "storageType": "GCS",
-        "gcs": {"bucket": "backups", "endpoint": endpoint, "credentialsSecret": "gcs"},
-        "compression": true,
-    })
-}
-
-/// Returns the storage fields of a spec.
-async fn prepare_volume(tapestry: &Tapestry) -> Value {
-    let claim = json!({
-        "metadata": {"name": "backups"},
-        "spec": {"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "1Gi"}}},
-    });
-    let claims = tapestry.core("persistentvolumeclaims");
-    tapestry.kube.create(&claims, claim).await;
-    json!({"storageType": "Local", "local": {"claimName": "backups", "path": "/etcd/"}})
 }
 
 /// age, zstd and etcdutl open the object, and both status and the bucket have its checksum.

@@ -6,6 +6,6 @@ mod endpoints;
 mod healing;
 mod lifecycle;
 pub mod maintenance;
-mod node_faults;
+pub mod node_faults;
 mod rotation;
 mod tls;

@@ -74,17 +74,17 @@ fn member_alone_on_its_node(members: &[Value]) -> &Value {
     members.iter().find(is_alone).unwrap()
 }
 
-fn node_number(node: &str) -> &str {
+pub fn node_number(node: &str) -> &str {
     node.trim_start_matches("node-")
 }
 
 /// When dropped, reconnects its node and uncordons all of them, also if the test has failed.
-struct NodeGuard {
+pub struct NodeGuard {
     node: String,
 }
 
 impl NodeGuard {
-    fn new(node: &str) -> Self {
+    pub fn new(node: &str) -> Self {
         Self { node: node.into() }
     }
 }

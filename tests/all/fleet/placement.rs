@@ -46,6 +46,7 @@ async fn two_tenants_run_etcd_on_a_bound_cluster_with_only_the_documented_rights
     let in_use = tapestry.call("DELETE", BINDING, Value::Null).await;
     assert!(in_use.expect(409).mentions(&format!("{other_tenant}/a")));
 
+    let schedule = Schedule::create(&etcd, "s", bucket.spec(json!({}))).await;
     let writer = etcd.writer().await;
     etcd.change(json!({"size": 3})).await;
     let members = etcd.members().await;
@@ -54,6 +55,7 @@ async fn two_tenants_run_etcd_on_a_bound_cluster_with_only_the_documented_rights
     etcd.wait_until_settled(&members[..1]).await;
     check_an_outage_replaces_no_member(&etcd, &kubeconfig).await;
     writer.check(&etcd).await;
+    check_a_deleted_key_is_merged_back(&schedule).await;
 
     // A second placement: the same cluster, used by another installation that has it as its host.
     let backup_spec = bucket.spec(json!({"clusterName": "a"}));
@@ -69,6 +71,20 @@ async fn two_tenants_run_etcd_on_a_bound_cluster_with_only_the_documented_rights
     );
     check_nothing_is_left(&site, &tapestry.prefix).await;
     tapestry.delete(BINDING).await;
+}
+
+/// The recorder and the Job of a Merge run at the site too, with the same rights.
+async fn check_a_deleted_key_is_merged_back(schedule: &Schedule<'_>) {
+    let etcd = schedule.etcd;
+    let deleted = etcd.client().await.delete("key/3", None).await.unwrap();
+    let spec = json!({
+    "clusterName": "a", "restoreType": "Merge", "backupName": "s", "prefixes": ["key/"],
+    "target": {"revision": deleted.header().unwrap().revision() - 1},
+    });
+    let merge = etcd.tapestry.make("etcdrestores/merge", spec).await;
+    assert_eq!(merge["status"]["clusterBinding"], "site");
+    assert_eq!(etcd.keys("key/").await.len(), 5);
+    etcd.tapestry.delete(&schedule.path).await;
 }
 
 /// A tenant that the binding does not allow is refused, by REST and by the controller.

@@ -1,6 +1,8 @@
 //! Tests that are too slow for CI. `make test-full` runs them, and `make test` skips them.
 
 mod authorities;
+mod continuous;
+mod continuous_upkeep;
 mod failed_restores;
 mod host_restore;
 mod installation;

@@ -9,7 +9,7 @@ use crate::{
 };
 
 /// Stops members, runs a script in each one's volume, and starts them again.
-async fn while_stopped(etcd: &Etcd<'_>, members: &[String], script: &str) {
+pub async fn while_stopped(etcd: &Etcd<'_>, members: &[String], script: &str) {
     let each = members.iter().map(async |member| {
         etcd.take_down(member).await;
         etcd.wait_until_stopped(member).await;

@@ -65,8 +65,17 @@ impl Bucket {
     }
 
     pub async fn read(&self, key: &str) -> Vec<u8> {
-        let object = self.store.get(&key.into()).await.unwrap();
-        object.bytes().await.unwrap().into()
+        self.try_read(key).await.expect(key)
+    }
+
+    pub async fn delete(&self, key: &str) {
+        self.store.delete(&key.into()).await.unwrap();
+    }
+
+    /// `None` for an object that has gone since it was listed.
+    pub async fn try_read(&self, key: &str) -> Option<Vec<u8>> {
+        let object = self.store.get(&key.into()).await.ok()?;
+        Some(object.bytes().await.ok()?.into())
     }
 
     pub async fn write(&self, key: &str, bytes: Vec<u8>) {
@@ -81,4 +90,30 @@ impl Tapestry {
         Bucket::put_keys(&tapestry).await;
         tapestry
     }
+}
+
+/// The stand-in for GCS checks no token.
+const GCS_CREDENTIALS: &str =
+    r#"{"private_key": "", "private_key_id": "", "client_email": "", "disable_oauth": true}"#;
+
+/// Returns the storage fields of a spec.
+pub async fn prepare_gcs(tapestry: &Tapestry, endpoint: &str) -> Value {
+    let secret = json!({"credentials.json": GCS_CREDENTIALS});
+    tapestry.secret("gcs", secret).await;
+    json!({
+        "storageType": "GCS",
+        "gcs": {"bucket": "backups", "endpoint": endpoint, "credentialsSecret": "gcs"},
+        "compression": true,
+    })
+}
+
+/// Returns the storage fields of a spec.
+pub async fn prepare_volume(tapestry: &Tapestry) -> Value {
+    let claim = json!({
+        "metadata": {"name": "backups"},
+        "spec": {"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "1Gi"}}},
+    });
+    let claims = tapestry.core("persistentvolumeclaims");
+    tapestry.kube.create(&claims, claim).await;
+    json!({"storageType": "Local", "local": {"claimName": "backups", "path": "/etcd/"}})
 }

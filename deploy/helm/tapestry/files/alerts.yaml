@@ -82,6 +82,23 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "etcd {{ $labels.tenant }}/{{ $labels.name }} has had no good backup for 26 hours"
+      - alert: TapestryBackupLagging
+        expr: max by (tenant, name, schedule) (tapestry_backup_lag_seconds) > 60
+        for: 2m
+        labels: {severity: warning}
+        annotations:
+          summary: "The continuous backup {{ $labels.tenant }}/{{ $labels.schedule }} is over a minute behind"
+      - alert: TapestryBackupGap
+        expr: time() - max by (tenant, name, schedule) (tapestry_backup_last_gap_timestamp_seconds) < 3600
+        labels: {severity: warning}
+        annotations:
+          summary: "The continuous backup {{ $labels.tenant }}/{{ $labels.schedule }} has lost part of its history"
+      - alert: TapestryBackupNotRecoverable
+        expr: max by (tenant, name, schedule) (tapestry_backup_recoverable) == 0
+        for: 15m
+        labels: {severity: critical}
+        annotations:
+          summary: "The latest writes of etcd {{ $labels.tenant }}/{{ $labels.name }} have no base to be restored from"
       - alert: TapestryEtcdCertificateExpiring
         expr: max by (tenant, name) (tapestry_etcd_certificate_expiry_timestamp_seconds) - time() < 7 * 86400
         for: 1h

@@ -8,7 +8,7 @@ use crate::{
     },
     model::{
         admission::check_schema, backup::EtcdBackup, cluster::EtcdClusterSpec, fault::Faults,
-        jobs::JobSettings, metadata::HasMetadata, pod::PodSettings, policy::Policy,
+        jobs::JobSettings, labels, metadata::HasMetadata, pod::PodSettings, policy::Policy,
         storage::Location, text, version::Version,
     },
 };
@@ -22,6 +22,8 @@ pub enum BackupJob {
     Prune,
     /// Checks that a schedule's store takes an upload.
     Check,
+    /// Records a continuous schedule's cluster. It is no Job, but has a Job's settings.
+    Record,
 }
 
 impl BackupJob {
@@ -32,6 +34,7 @@ impl BackupJob {
             Self::Verify => format!("verify-{}", backup.generation()),
             Self::Prune => "prune".into(),
             Self::Check => "check".into(),
+            Self::Record => "recorder".into(),
         };
         text::suffixed(backup.name(), &format!("{}-{purpose}", backup.instance()))
     }
@@ -54,6 +57,7 @@ impl BackupJob {
                 task.source = format!("{}/{}", backup.namespace(), spec.cluster_name);
                 task.compression = spec.compression;
                 task.recipient = spec.encryption.as_ref().map(|age| age.recipient.clone());
+                task.is_base = backup.label(labels::BASE).is_some();
                 Work::Snapshot
             }
             Self::Verify => {
@@ -72,6 +76,12 @@ impl BackupJob {
                     object: backup.object_stem(),
                 });
                 Work::Check
+            }
+            Self::Record => {
+                task.location = Some(backup.folder());
+                task.compression = spec.compression;
+                task.recipient = spec.encryption.as_ref().map(|age| age.recipient.clone());
+                Work::Record
             }
         };
         let jobs = cluster.jobs.unwrap_or_default();

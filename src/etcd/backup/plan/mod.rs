@@ -2,11 +2,16 @@
 //!
 //! A stored object is deleted only if a plan says so, and never while a restore reads it.
 
+mod bases;
 mod draft;
 mod job;
+pub mod recorder;
+pub mod recorder_pod;
+mod recorder_status;
 pub mod removal;
 mod retention;
 pub mod schedule;
+mod schedule_observation;
 mod schedule_status;
 pub mod single;
 pub mod store_check;
@@ -16,3 +21,4 @@ mod tests;
 pub use draft::{BackupPlan, BackupStep, JobObservation};
 pub use job::{BackupJob, job_settings};
 pub use removal::RemovalError;
+pub use schedule_observation::ScheduleObservation;

@@ -2,10 +2,13 @@
 //!
 //! Age is counted back from the newest good run, so only a success ages the others. The newest never
 //! expires, nor the newest that is known to restore, nor a run of an unrelated cluster of the same
-//! name.
+//! name, nor a base that `recoveryWindow` needs.
 
 use std::cmp::Reverse;
 
+use jiff::Timestamp;
+
+use super::bases::{is_base_of, oldest_needed};
 use crate::model::{
     backup::EtcdBackup,
     condition::ConditionType::{Ready, Verified},
@@ -22,8 +25,9 @@ pub fn expired<'a>(
     schedule: &EtcdBackup,
     runs: &'a [EtcdBackup],
     restored_from: &[String],
+    now: Timestamp,
 ) -> Vec<&'a EtcdBackup> {
-    let mut expired = expired_good_runs(schedule, runs, restored_from);
+    let mut expired = expired_good_runs(schedule, related_good_runs(runs, restored_from), now);
     let failed = runs
         .iter()
         .filter(|run| failure(run).is_some() && !run.is_terminating());
@@ -31,8 +35,8 @@ pub fn expired<'a>(
     expired
 }
 
-fn expired_good_runs<'a>(
-    schedule: &EtcdBackup,
+/// The good runs that retention may touch, the newest first.
+pub fn related_good_runs<'a>(
     runs: &'a [EtcdBackup],
     restored_from: &[String],
 ) -> Vec<&'a EtcdBackup> {
@@ -45,6 +49,19 @@ fn expired_good_runs<'a>(
         *id == newest.status.cluster_id || id.as_ref().is_some_and(|id| restored_from.contains(id))
     });
 
+    good
+}
+
+fn expired_good_runs<'a>(
+    schedule: &EtcdBackup,
+    good: Vec<&'a EtcdBackup>,
+    now: Timestamp,
+) -> Vec<&'a EtcdBackup> {
+    let Some(newest) = good.first() else {
+        return Vec::new();
+    };
+    let needed_since =
+        oldest_needed(schedule, &good, now).and_then(|run| run.status.completion_time);
     let policy = schedule.spec.retention_policy.clone().unwrap_or_default();
     let max_backups = policy
         .max_backups
@@ -68,7 +85,15 @@ fn expired_good_runs<'a>(
     for (index, run) in good.into_iter().enumerate().skip(1) {
         let is_surplus = max_backups.is_some_and(|most| index >= most);
         let is_too_old = run.status.completion_time < cutoff;
-        if (is_surplus || is_too_old) && Some(index) != newest_verified {
+        let is_before_window = run.status.completion_time < needed_since;
+        let is_needed =
+            policy.recovery_window.is_some() && is_base_of(schedule, run) && !is_before_window;
+        // With no other limit, the window is the limit.
+        let is_past_window = is_before_window && max_backups.is_none() && cutoff.is_none();
+        if (is_surplus || is_too_old || is_past_window)
+            && !is_needed
+            && Some(index) != newest_verified
+        {
             expired.push(run);
         }
     }

@@ -3,46 +3,39 @@
 //! There are never two runs at once, and all the times that were missed make one run. A run's name
 //! follows from its cause, so a crash cannot start it twice.
 
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 
 use super::{
-    retention::{expired, failure, is_being_restored},
+    bases,
+    recorder::{self, RecorderOrders, RecorderStep},
+    recorder_status,
+    retention::{expired, failure, is_being_restored, newest_first, related_good_runs},
+    schedule_observation::ScheduleObservation,
     schedule_status::{self, Findings},
     store_check::{self, CheckStep},
 };
 use crate::{
-    etcd::job::JobState,
     k8s::queue::Requeue,
     model::{
         action::Action,
         backup::{EtcdBackup, EtcdBackupSpec, EtcdBackupStatus},
-        cluster::EtcdCluster,
-        condition::ConditionType::{Ready, Stalled},
+        condition::ConditionType::{Archiving, Ready, Recoverable, Stalled},
         labels::{self, Labels},
         metadata::HasMetadata,
         phase::Phase,
         policy::Policy,
         reason::{Cause, Reason},
-        restore::EtcdRestore,
         schedule::{Schedule, ScheduleError},
         text,
     },
 };
 
 const UPCOMING_RUNS_SHOWN: usize = 5;
+const READ_RECORDER_EVERY_SECONDS: i64 = 10;
+/// For so long after a recorder has stopped working, its return is looked for every second.
+const CLOSE_WATCH: SignedDuration = SignedDuration::from_secs(120);
 /// So much of a schedule's name is in each of its runs' names.
 const RUN_PREFIX_LENGTH: usize = 40;
-
-#[derive(Default)]
-pub struct ScheduleObservation {
-    pub runs: Vec<EtcdBackup>,
-    /// `None` if it does not exist, or is being deleted.
-    pub cluster: Option<EtcdCluster>,
-    /// The Job that checks the store, while status says that one runs.
-    pub check_job: Option<JobState>,
-    /// The restores in the schedule's namespace.
-    pub restores: Vec<EtcdRestore>,
-}
 
 pub struct SchedulePlan<'a> {
     pub status: EtcdBackupStatus,
@@ -50,6 +43,9 @@ pub struct SchedulePlan<'a> {
     /// The runs to delete, with their stored objects.
     pub prune: Vec<&'a EtcdBackup>,
     pub check: Option<CheckStep>,
+    pub recorder: Option<RecorderStep>,
+    /// Something is about to be heard from the recorder, or waits for it.
+    awaits_recorder: bool,
 }
 
 pub struct NewRun {
@@ -60,15 +56,28 @@ pub struct NewRun {
 
 impl SchedulePlan<'_> {
     pub fn requeue(&self, now: Timestamp) -> Requeue {
+        if self.awaits_recorder {
+            return Requeue::after_seconds(1);
+        }
         if self.check.is_some() || store_check::is_running(&self.status) {
             return Requeue::after_seconds(2);
         }
+        let longest = if self.status.recorder.is_some() {
+            READ_RECORDER_EVERY_SECONDS
+        } else {
+            60
+        };
         let Some(next_run) = self.status.next_run_time else {
-            return Requeue::after_seconds(600);
+            let seconds = if self.status.recorder.is_some() {
+                longest
+            } else {
+                600
+            };
+            return Requeue::after_seconds(seconds.unsigned_abs());
         };
         // A timer does not follow the wall clock, so it is never set far ahead.
         let seconds = now.duration_until(next_run).as_secs() + 1;
-        Requeue::after_seconds(seconds.clamp(1, 60).unsigned_abs())
+        Requeue::after_seconds(seconds.clamp(1, longest).unsigned_abs())
     }
 }
 
@@ -89,6 +98,7 @@ pub fn refuse(backup: &EtcdBackup, policy: &Policy, now: Timestamp) -> Option<Et
         .common
         .update(backup.generation(), now)
         .failed(&cause);
+    recorder_status::unattended(backup, &cause, &mut status, now);
     Some(status)
 }
 
@@ -99,6 +109,7 @@ pub fn wait_for_keys(backup: &EtcdBackup, cause: &Cause, now: Timestamp) -> Etcd
         .common
         .update(backup.generation(), now)
         .unfinished(Phase::Pending, cause);
+    recorder_status::unattended(backup, cause, &mut status, now);
     status
 }
 
@@ -113,19 +124,45 @@ pub fn plan<'a>(
         start: None,
         prune: Vec::new(),
         check: None,
+        recorder: None,
+        awaits_recorder: false,
     };
     let line = backup.spec.schedule.as_deref().unwrap_or_default();
     let schedule = Schedule::new(line, backup.spec.time_zone.as_deref())?;
     let runs = &observed.runs;
     let start = next_run(backup, &schedule, runs, &mut plan.status, now);
-    plan.start = start.map(|name| new_run(backup, name));
+    let place = recorder::wanted_place(backup, observed);
+    plan.start = start.map(|name| new_run(backup, name, place.is_some()));
     let cluster = observed.cluster.as_ref();
     let restored_from = cluster.map_or(&[][..], |cluster| &cluster.status.restored_from);
-    plan.prune = expired(backup, runs, restored_from);
+    plan.prune = expired(backup, runs, restored_from, now);
     plan.prune
         .retain(|run| !is_being_restored(run, &observed.restores));
 
+    if bases::is_log_being_read(backup, &observed.restores) {
+        plan.prune.retain(|run| !bases::is_base_of(backup, run));
+    }
     list_upcoming_runs(backup, &schedule, &mut plan.status, now);
+
+    match (place, &backup.status.recorder) {
+        (None, None) => {}
+        // The place is stored before anything is made there.
+        (Some(place), None) => {
+            plan.status.recorder = Some(place);
+            plan.awaits_recorder = true;
+        }
+        (Some(place), Some(stored)) if place == *stored => {
+            plan_recording(backup, observed, &mut plan, now)
+        }
+        (_, Some(_)) => {
+            plan.recorder = Some(RecorderStep::Remove);
+            plan.awaits_recorder = true;
+            plan.status.recorder = None;
+            plan.status.windows = None;
+            plan.status.gaps = None;
+        }
+    }
+    recorder_status::write(backup, observed, &mut plan.status, now);
 
     let check_job = observed.check_job.as_ref();
     let settings = store_check::settings_to_check(backup, cluster, runs);
@@ -136,9 +173,75 @@ pub fn plan<'a>(
         cluster,
         runs,
         check_job,
+        upkeep_problem: recorder_status::upkeep_problem(observed),
     };
     schedule_status::write(&findings, &mut plan.status, now);
     Ok(plan)
+}
+
+/// No base is deleted, and no segment, until status has windows that do without it.
+fn plan_recording(
+    backup: &EtcdBackup,
+    observed: &ScheduleObservation,
+    plan: &mut SchedulePlan,
+    now: Timestamp,
+) {
+    let runs = &observed.runs;
+    let cluster = observed.cluster.as_ref();
+    let restored_from = cluster.map_or(&[][..], |cluster| &cluster.status.restored_from);
+    let oldest = bases::oldest_needed(backup, &related_good_runs(runs, restored_from), now);
+    let orders = bases::orders(runs, &plan.prune, oldest);
+    let survey = observed
+        .recorder
+        .survey
+        .as_ref()
+        .filter(|survey| survey.orders == orders.hash());
+    let has_windows = backup
+        .status
+        .windows
+        .as_ref()
+        .is_some_and(|all| !all.is_empty());
+    if survey.is_none() && has_windows {
+        plan.prune
+            .retain(|run| !run.is_good() || !bases::is_base_of(backup, run));
+    }
+
+    let may_watch = recorder::refusal(backup, observed).is_none();
+    let is_recording =
+        cluster.is_some_and(|cluster| observed.recorder.stored_of(cluster).is_some());
+    if let Some(need) = survey.and_then(|survey| survey.wants_base)
+        && may_watch
+        && is_recording
+        && is_idle(runs)
+        && plan.start.is_none()
+        && let Some(cause) = bases::needed_run(need, &newest_first(runs.iter()), now)
+    {
+        plan.start = Some(new_run(backup, run_name(backup, &cause), true));
+    }
+
+    let work = cluster.and_then(|cluster| cluster.status.common.open_work());
+    let has_just_failed = |condition| {
+        let condition = backup.status.common.condition(condition);
+        condition.is_none_or(|it| {
+            !it.is_true() && now.duration_since(it.last_transition_time) < CLOSE_WATCH
+        })
+    };
+    plan.awaits_recorder = (survey.is_none() && backup.status.common.is_true(Archiving))
+        || has_just_failed(Archiving)
+        || has_just_failed(Recoverable)
+        || work.is_some_and(|work| work.reason == Reason::AwaitingRecorder);
+    plan.recorder = Some(RecorderStep::Run(RecorderOrders {
+        may_trim: survey.is_some() && !bases::is_log_being_read(backup, &observed.restores),
+        may_watch,
+        bases: orders,
+    }));
+}
+
+/// A run that only looks for its object again holds up no other.
+fn is_idle(runs: &[EtcdBackup]) -> bool {
+    runs.iter().all(|run| {
+        run.status.common.is_finished() || run.is_terminating() || run.is_being_taken_up()
+    })
 }
 
 /// The name of the run to start now, if any. A run that was asked for comes before one that is due.
@@ -149,10 +252,7 @@ fn next_run(
     status: &mut EtcdBackupStatus,
     now: Timestamp,
 ) -> Option<String> {
-    // A run that only looks for its object again holds up no other.
-    let is_idle = runs.iter().all(|run| {
-        run.status.common.is_finished() || run.is_terminating() || run.is_being_taken_up()
-    });
+    let is_idle = is_idle(runs);
     let mut start = None;
     if let Some(requested) = follow_request(backup, runs, status)
         && is_idle
@@ -218,13 +318,17 @@ fn run_name(backup: &EtcdBackup, cause: &str) -> String {
     text::suffixed(backup.name(), &format!("{cause}-{instance}"))
 }
 
-fn new_run(backup: &EtcdBackup, name: String) -> NewRun {
+fn new_run(backup: &EtcdBackup, name: String, is_base: bool) -> NewRun {
+    let mut labels = labels::from_pairs([
+        (labels::SCHEDULE, backup.name()),
+        (labels::SCHEDULE_ID, &backup.instance()),
+    ]);
+    if is_base {
+        labels.insert(labels::BASE.into(), "true".into());
+    }
     NewRun {
         name,
-        labels: labels::from_pairs([
-            (labels::SCHEDULE, backup.name()),
-            (labels::SCHEDULE_ID, &backup.instance()),
-        ]),
+        labels,
         spec: backup.spec.for_a_run(),
     }
 }

@@ -9,7 +9,9 @@ use crate::{
     model::{
         backup::{EtcdBackup, EtcdBackupStatus},
         cluster::EtcdCluster,
-        condition::ConditionType::{Available, Degraded, Progressing, Ready, Stalled, Verified},
+        condition::ConditionType::{
+            Archiving, Available, Degraded, Progressing, Ready, Recoverable, Stalled, Verified,
+        },
         metadata::HasMetadata,
         phase::Phase,
         reason::{Cause, Reason},
@@ -22,15 +24,17 @@ pub struct Findings<'a> {
     pub runs: &'a [EtcdBackup],
     /// The Job that checks the store.
     pub check_job: Option<&'a JobState>,
+    pub upkeep_problem: Option<Cause>,
 }
 
 enum Standing {
     Works,
     /// The spec is in force, and runs cannot work for now.
     Hindered(Cause),
-    /// It is not known yet whether the store works.
+    /// It is not known yet whether the store works, or the recorder.
     Unchecked(Cause),
-    StoreRefused(Cause),
+    /// The store, or the recorder, cannot work until the user acts.
+    Refused(Cause),
 }
 
 pub fn write(findings: &Findings, status: &mut EtcdBackupStatus, now: Timestamp) {
@@ -41,7 +45,9 @@ pub fn write(findings: &Findings, status: &mut EtcdBackupStatus, now: Timestamp)
 
     let finished = newest_first(runs.iter().filter(|run| run.status.common.is_finished()));
     let last_run = finished.first().copied();
-    let degraded = last_run.and_then(problem_of);
+    let degraded = last_run
+        .and_then(problem_of)
+        .or(findings.upkeep_problem.clone());
     let active = runs.iter().find(|run| !run.status.common.is_finished());
     let progressing = active.and_then(activity_of);
     let standing = standing(findings, last_run, status);
@@ -52,7 +58,7 @@ pub fn write(findings: &Findings, status: &mut EtcdBackupStatus, now: Timestamp)
         Standing::Works => update.succeeded(Phase::Scheduled, &in_force),
         Standing::Hindered(cause) => update.unfinished(Phase::Scheduled, cause).carried_out(),
         Standing::Unchecked(cause) => update.unfinished(Phase::Scheduled, cause),
-        Standing::StoreRefused(cause) => update
+        Standing::Refused(cause) => update
             .phase(Phase::Scheduled)
             .set(Ready, false, cause)
             .set(Stalled, true, cause),
@@ -83,7 +89,7 @@ fn standing(
     if let Some(check) = &status.store_check {
         if let Some(error) = &check.error {
             let message = format!("the store does not take an upload: {error}");
-            return Standing::StoreRefused(Cause::new(Reason::StoreRefused, message));
+            return Standing::Refused(Cause::new(Reason::StoreRefused, message));
         }
         if check.running {
             let starting = Cause::new(Reason::Checking, "checking that the store takes an upload");
@@ -110,7 +116,23 @@ fn standing(
     if is_down || cluster.status.is_data_in_doubt() {
         return Standing::Hindered(unavailable());
     }
-    Standing::Works
+    recorder_standing(status)
+}
+
+/// A continuous schedule is Ready only while its log is written, and can be restored.
+fn recorder_standing(status: &EtcdBackupStatus) -> Standing {
+    let conditions = [Archiving, Recoverable].map(|r#type| status.common.condition(r#type));
+    let Some(failing) = conditions.into_iter().flatten().find(|it| !it.is_true()) else {
+        return Standing::Works;
+    };
+    let cause = Cause::new(
+        failing.reason.known().unwrap_or(Reason::Starting),
+        &failing.message,
+    );
+    match cause.reason {
+        Reason::AlreadyRecorded | Reason::UnsupportedVersion => Standing::Refused(cause),
+        _ => Standing::Unchecked(cause),
+    }
 }
 
 fn in_force(schedule: &EtcdBackup, status: &EtcdBackupStatus) -> Cause {

@@ -7,15 +7,11 @@ use jiff::{SignedDuration, Timestamp};
 use super::draft::{BackupPlan, BackupStep, Draft, JobObservation};
 use crate::{
     agent::task::SnapshotSource,
-    etcd::{
-        cluster::{accepted::AcceptedCluster, record::hex},
-        job::JobState,
-    },
+    etcd::{cluster::accepted::AcceptedCluster, job::JobState},
     k8s::queue::Requeue,
     model::{
         backup::EtcdBackup,
         cluster::EtcdCluster,
-        cluster_status::MemberRole,
         condition::ConditionType::{Available, Verified},
         fault::Faults,
         labels,
@@ -139,7 +135,7 @@ pub fn snapshot(
         },
         JobState::Waiting(_) | JobState::Running { .. } => return draft.follow_job(job),
         JobState::Failed { message, .. } => draft.fail(&Cause::new(Reason::BackupFailed, message)),
-        JobState::Succeeded(report) => draft.take_report(report),
+        JobState::Succeeded(report) => draft.take_report(*report),
     }
     draft.plan(Requeue::Now)
 }
@@ -156,7 +152,7 @@ pub fn take_up(backup: &EtcdBackup, job: JobObservation, now: Timestamp) -> Back
     match job.state {
         JobState::Absent => return draft.start_job(BackupStep::StartSnapshot(None)),
         JobState::Waiting(_) | JobState::Running { .. } => return draft.follow_job(job),
-        JobState::Succeeded(report) => draft.take_report(report),
+        JobState::Succeeded(report) => draft.take_report(*report),
         JobState::Failed {
             message,
             missing: true,
@@ -262,8 +258,7 @@ fn location(backup: &EtcdBackup) -> Location {
     }
 }
 
-/// `binding` is where the Job would run. The members' addresses follow from the accepted cluster, and
-/// status only orders them: a ready follower comes first, so that the leader is spared.
+/// `binding` is where the Job would run.
 pub fn members_to_ask(
     binding: Option<&str>,
     cluster: Option<&EtcdCluster>,
@@ -281,24 +276,7 @@ pub fn members_to_ask(
         let message = format!("waiting for the cluster {} to have members", cluster.name());
         Cause::new(Reason::ClusterUnavailable, message)
     };
-    let accepted = accepted.ok_or_else(no_members)?;
-
-    let mut voters: Vec<_> = accepted.voters.iter().collect();
-    voters.sort_by_key(|name| {
-        let member = cluster
-            .status
-            .members
-            .iter()
-            .find(|member| member.name == **name);
-        member.map_or((true, true), |member| {
-            (!member.ready, member.role == MemberRole::Leader)
-        })
-    });
-    let mut hosts = voters.into_iter().map(|name| accepted.names.host(name));
-    Ok(SnapshotSource {
-        host: hosts.next().ok_or_else(no_members)?,
-        others: hosts.collect(),
-        tls: None,
-        cluster_id: accepted.cluster_id.map(hex),
-    })
+    accepted
+        .and_then(|accepted| accepted.members(cluster))
+        .ok_or_else(no_members)
 }

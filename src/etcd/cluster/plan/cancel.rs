@@ -36,7 +36,7 @@ pub fn end_unwanted_restores(
         .collect();
     let mut ended = Vec::new();
 
-    let under_way = own.iter().filter(|restore| restore.status.is_under_way());
+    let under_way = own.iter().filter(|restore| restore.is_under_way());
     for restore in under_way {
         if let Some(why) = restore.cancellation()
             && record.finished_restore(restore.id()).is_none()
@@ -72,7 +72,7 @@ fn why_active_restore_ends(
         return Some("the restore had been given up");
     }
     match restores.iter().find(|restore| restore.id() == active.id) {
-        Some(restore) if restore.status.is_under_way() => {
+        Some(restore) if restore.is_under_way() => {
             active.missing_since = None;
             None
         }

@@ -59,6 +59,7 @@ pub struct Inputs<'a> {
     pub restores: &'a [EtcdRestore],
     pub high_water_mark: Option<HighWaterMark>,
     pub has_restart_turn: bool,
+    pub recorded_revision: Option<i64>,
     pub now: Timestamp,
 }
 
@@ -265,6 +266,7 @@ impl Inputs<'_> {
             keep_until: evidence.keep_until,
             doubt: checked.doubt.clone(),
             has_restart_turn: self.has_restart_turn,
+            recorded_revision: self.recorded_revision,
         }
     }
 

@@ -32,6 +32,8 @@ pub struct Desired {
     pub restores: Vec<RestoreRequest>,
     /// The highest etcd revision that is known.
     pub known_revision: i64,
+    /// How far the cluster's continuous backups have come, if it has any.
+    pub recorded_revision: Option<i64>,
     /// When the latest data that is known was put in service.
     pub known_since: Option<Timestamp>,
     /// etcd's cluster token, should the cluster be formed now. No earlier attempt had it.
@@ -66,7 +68,7 @@ pub fn restore_requests(cluster: &EtcdCluster, restores: &[EtcdRestore]) -> Vec<
     let mut running: Vec<_> = restores
         .iter()
         .filter(|restore| restore.spec.cluster_name == cluster.name())
-        .filter(|restore| restore.status.is_under_way())
+        .filter(|restore| restore.is_under_way())
         .collect();
     running.sort_by_key(|restore| restore.status.start_time);
     running.into_iter().filter_map(restore_request).collect()

@@ -21,6 +21,7 @@ mod no_space;
 mod object_changes;
 mod outage;
 mod planner;
+mod recorder;
 mod repair;
 mod restore;
 mod retire;

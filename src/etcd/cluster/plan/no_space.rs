@@ -29,6 +29,9 @@ impl Planner<'_> {
             self.record
                 .reclaimed
                 .take_if(|last| self.now.duration_since(last.at) >= RECLAIM_EVERY);
+            if self.record.restoring.is_none() {
+                self.record.recorder_wait = None;
+            }
             return CONTINUE;
         }
         if view.voters().any(|member| {
@@ -62,7 +65,10 @@ impl Planner<'_> {
             last.revision != revision && self.now.duration_since(last.at) >= RECLAIM_EVERY
         });
         if may_reclaim_more {
-            return self.make_slow_call(EtcdCall::Compact { revision });
+            let recorded = self.wait_for_recorder(Phase::Running)?;
+            return self.make_slow_call(EtcdCall::Compact {
+                revision: revision.min(recorded),
+            });
         }
         CONTINUE
     }

@@ -27,6 +27,7 @@ use crate::{
         phase::Phase,
         pod::AntiAffinity,
         reason::{Cause, Reason},
+        recovery::ReachedPoint,
         units::duration,
     },
 };
@@ -110,6 +111,7 @@ impl Planner<'_> {
             revision_bump: highest_revision.saturating_add(REVISION_HEADROOM),
             stage: SeedStage::Fetching,
             missing_since: None,
+            reached: None,
         });
         let message = "building a new member from the snapshot";
         announce(Phase::Restoring, Reason::RestoreStarted, message)
@@ -188,8 +190,12 @@ impl Planner<'_> {
             return self.fail_restore(&restore.id, &format!("its source is refused: {why}"));
         }
         match &self.observed.restore_job {
-            JobState::Succeeded(_) => {
-                self.set_stage(SeedStage::Starting);
+            JobState::Succeeded(report) => {
+                self.record.restoring = Some(ActiveRestore {
+                    stage: SeedStage::Starting,
+                    reached: report.reached.clone(),
+                    ..restore.clone()
+                });
                 let message = "the snapshot is sound; starting a member on it";
                 announce(Phase::Restoring, Reason::Restoring, message)
             }
@@ -249,6 +255,10 @@ impl Planner<'_> {
                 "the restored member is starting",
             );
         }
+        if self.view().has_quorum() {
+            self.wait_for_recorder(Phase::Restoring)?;
+        }
+        self.record.recorder_wait = None;
         let last = self.view().survivor().map(|member| member.name.clone());
         self.set_stage(SeedStage::Stopping { last });
         let message = "the restored member serves; switching to it";
@@ -328,7 +338,10 @@ impl Planner<'_> {
             );
         }
         record.restored_from.extend(record.cluster_id.map(hex));
-        record.restored_from.extend(restore.source.cluster_id);
+        let reached_in = restore.reached.as_ref().and_then(ReachedPoint::cluster_id);
+        record
+            .restored_from
+            .extend(restore.source.cluster_id.or(reached_in.map(String::from)));
         record.restored_from.dedup();
         record.serve(seed_status.cluster_id, Some(self.desired.fresh_since));
         record.log = log;
@@ -337,6 +350,7 @@ impl Planner<'_> {
             id: restore.id,
             error: None,
             undo_claim,
+            reached: restore.reached,
         });
         announce(
             Phase::Restoring,

@@ -39,6 +39,7 @@ impl Planner<'_> {
                 record.fragmented.remove(member);
             }
             EtcdCall::Compact { revision } => {
+                record.recorder_wait = None;
                 record.reclaimed = Some(Reclaimed {
                     revision: *revision,
                     at: self.now,

@@ -90,6 +90,9 @@ pub struct Record {
     pub defragmenting: Option<String>,
     /// The last compaction under the present NOSPACE alarm.
     pub reclaimed: Option<Reclaimed>,
+    /// A step that would cost the recorder some history is waiting for it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub recorder_wait: Option<RecorderWait>,
     /// Members whose pods must not run, because a restore needs them stopped.
     pub stopped: BTreeSet<String>,
     /// Whether a restore made this cluster. If so, only a restore may form it.
@@ -110,6 +113,13 @@ pub struct Record {
 pub struct NodeAddress {
     pub node: String,
     pub address: IpAddr,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct RecorderWait {
+    /// etcd's revision when the wait began.
+    pub revision: i64,
+    pub since: Timestamp,
 }
 
 /// Stored as `[revision, at]`, from which serde also reads a struct.
@@ -270,6 +280,7 @@ impl Record {
             id: id.into(),
             error: Some(error.into()),
             undo_claim: None,
+            reached: None,
         });
     }
 
@@ -282,6 +293,7 @@ impl Record {
         self.log = LogState::Unknown;
         self.rolling = None;
         self.reclaimed = None;
+        self.recorder_wait = None;
     }
 
     /// The value of the voter label, for a member that has it. A seed does not.

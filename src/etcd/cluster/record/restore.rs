@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::member::Member;
-use crate::model::restore::RestoreSource;
+use crate::model::{recovery::ReachedPoint, restore::RestoreSource};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -21,6 +21,9 @@ pub struct ActiveRestore {
     /// Since when its EtcdRestore has not been found.
     #[serde(default)]
     pub missing_since: Option<Timestamp>,
+    /// The point that the data is of, if the Job said.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reached: Option<ReachedPoint>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -40,4 +43,7 @@ pub struct FinishedRestore {
     pub id: String,
     pub error: Option<String>,
     pub undo_claim: Option<String>,
+    /// The point that the data is of, if the Job said.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reached: Option<ReachedPoint>,
 }

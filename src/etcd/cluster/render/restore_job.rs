@@ -43,15 +43,11 @@ pub fn restore_job(
         resources: jobs.resources.unwrap_or_default(),
         proxy: jobs.proxy,
         task: Task {
-            location: source.location.clone(),
-            sha256: source.sha256.clone(),
-            skips_hash_check: source.skip_hash_check == Some(true),
             target: Some(Target {
                 version: seed.config.version.clone(),
-                has_tls: spec.security.tls.enabled,
-                volume_bytes: spec.storage.size.bytes(),
+                ..Target::of(spec)
             }),
-            ..Task::default()
+            ..Task::reading(source)
         },
         work: Work::Restore(Box::new(RestoreWork {
             etcd_image: seed.config.image.clone(),

@@ -1,4 +1,4 @@
-//! The Job that takes, prunes or restores a snapshot. It runs once: Kubernetes never retries it.
+//! The Job that takes, prunes, restores or merges a snapshot. It runs once: Kubernetes never retries it.
 
 use k8s_openapi::{
     api::{
@@ -11,7 +11,10 @@ use k8s_openapi::{
     apimachinery::pkg::apis::meta::v1::ObjectMeta,
 };
 
-use super::resources::{with_default_requests, with_room_for};
+use super::{
+    resources::{with_default_requests, with_room_for},
+    store_claim::beside_recorder,
+};
 use crate::{
     agent::task,
     etcd::{
@@ -27,7 +30,7 @@ use crate::{
 };
 
 const DEADLINE_SECONDS: i64 = 6 * 3600;
-const GRACE_SECONDS: i64 = 5;
+pub const GRACE_SECONDS: i64 = 5;
 
 pub fn job(owner: &Owner, request: &JobRequest) -> Job {
     let annotations = labels::from_pairs([(SETTINGS_HASH_ANNOTATION, &request.settings_hash())]);
@@ -41,14 +44,17 @@ pub fn job(owner: &Owner, request: &JobRequest) -> Job {
     }
 }
 
-pub fn run_once(owner: &Owner, settings: &PodSettings, pod: PodSpec) -> JobSpec {
+pub fn pod_metadata(owner: &Owner, settings: &PodSettings) -> ObjectMeta {
     let mut pod_labels = settings.safe_labels();
     pod_labels.extend(owner.labels());
-    let metadata = ObjectMeta {
+    ObjectMeta {
         name: None,
         labels: Some(pod_labels),
         ..owner.annotated_metadata("", settings.safe_annotations())
-    };
+    }
+}
+
+pub fn run_once(owner: &Owner, settings: &PodSettings, pod: PodSpec) -> JobSpec {
     let pod = PodSpec {
         restart_policy: Some("Never".into()),
         termination_grace_period_seconds: Some(GRACE_SECONDS),
@@ -58,14 +64,14 @@ pub fn run_once(owner: &Owner, settings: &PodSettings, pod: PodSpec) -> JobSpec 
     JobSpec {
         backoff_limit: Some(0),
         template: PodTemplateSpec {
-            metadata: Some(metadata),
+            metadata: Some(pod_metadata(owner, settings)),
             spec: Some(pod),
         },
         ..JobSpec::default()
     }
 }
 
-fn pod_spec(request: &JobRequest) -> PodSpec {
+pub fn pod_spec(request: &JobRequest) -> PodSpec {
     let location = request.task.location.as_ref();
     let destination = location.map(|location| &location.destination);
     let service_account = destination.and_then(Destination::service_account);
@@ -80,15 +86,23 @@ fn pod_spec(request: &JobRequest) -> PodSpec {
         Work::Snapshot => (Vec::new(), containers.agent(JobContainer::Snapshot)),
         Work::Prune => (Vec::new(), containers.agent(JobContainer::Prune)),
         Work::Check => (Vec::new(), containers.agent(JobContainer::Check)),
+        Work::Record => (Vec::new(), containers.agent(JobContainer::Record)),
+        Work::Merge => (Vec::new(), containers.agent(JobContainer::Merge)),
+        Work::Inspect => (Vec::new(), containers.agent(JobContainer::Inspect)),
         Work::Restore(work) => (containers.get_snapshot(work), containers.restore(work)),
     };
-    PodSpec {
+    let mut pod = PodSpec {
         service_account_name: service_account.map(String::from),
         init_containers: Some(init_containers),
         containers: vec![last_container],
         volumes: Some(volumes.into_iter().map(|mounted| mounted.volume).collect()),
         ..restricted_pod(&request.pod)
+    };
+    if let Some(local) = destination.and_then(|destination| destination.local.as_ref()) {
+        pod.affinity.get_or_insert_default().pod_affinity =
+            Some(beside_recorder(&local.claim_name));
     }
+    pod
 }
 
 /// A volume, and where every container mounts it.
@@ -106,8 +120,10 @@ fn volumes(request: &JobRequest, destination: Option<&Destination>) -> Vec<Mount
         let store = claim_volume("store", &local.claim_name, Access::ReadWrite);
         add(task::LOCAL_STORE, store);
     }
-    if let Work::Restore(work) = &request.work {
+    if matches!(request.work, Work::Restore(_) | Work::Merge | Work::Inspect) {
         add(task::SCRATCH, empty_volume("scratch"));
+    }
+    if let Work::Restore(work) = &request.work {
         let data = match &work.to_claim {
             Some(claim) => claim_volume("data", claim, Access::ReadWrite),
             None => empty_volume("data"),

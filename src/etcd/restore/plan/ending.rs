@@ -18,7 +18,7 @@ pub fn can_cancel(cluster: &EtcdCluster) -> bool {
 
 /// Whether nothing in the cluster's record can make the restore switch any more.
 pub fn has_ended_in(record: Option<&Record>, restore: &EtcdRestore) -> bool {
-    !restore.status.is_under_way()
+    !restore.is_under_way()
         || record.is_none_or(|record| record.finished_restore(restore.id()).is_some())
 }
 

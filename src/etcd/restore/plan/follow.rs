@@ -30,7 +30,13 @@ pub fn start(
     source: RestoreSource,
     now: Timestamp,
 ) -> RestorePlan {
+    let runs_beside_members = !restore.spec.switches() && target.replaces.is_some();
     let status = EtcdRestoreStatus {
+        cluster_binding: target
+            .spec
+            .binding()
+            .filter(|_| runs_beside_members)
+            .map(String::from),
         source: Some(source),
         replaced_cluster_id: target.replaces,
         start_time: Some(now),
@@ -118,6 +124,7 @@ fn follow_cluster(
         }
         status.restored_cluster = Some(restore.spec.cluster_name.clone());
         status.undo_claim = finished.undo_claim.clone();
+        status.reached = finished.reached.clone();
     }
     if status.restored_cluster.is_some()
         && record.is_some_and(|record| is_ready_with(cluster, record))

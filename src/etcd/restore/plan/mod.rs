@@ -6,6 +6,7 @@
 
 mod ending;
 mod follow;
+pub mod one_job;
 mod outcome;
 mod source;
 mod target;

@@ -100,9 +100,10 @@ pub fn conclude(
 ) -> RestorePlan {
     status.request_time = restore.requested_at();
     let has_started = status.source.is_some();
+    let completed = completed(restore, &status);
     let mut update = status.common.update(restore.generation(), now);
     match &result {
-        Ok(()) => update.succeeded(Phase::Completed, &completed(restore)),
+        Ok(()) => update.succeeded(Phase::Completed, &completed),
         Err(Halt::Fail(cause)) => update.failed(cause),
         Err(Halt::Wait(cause)) if has_started => update.unfinished(Phase::Running, cause),
         Err(Halt::Wait(cause)) => update.unfinished(Phase::Pending, cause),
@@ -120,11 +121,23 @@ pub fn conclude(
     }
 }
 
-fn completed(restore: &EtcdRestore) -> Cause {
-    let mut message = format!(
-        "the cluster {} serves the restored data",
-        restore.spec.cluster_name
-    );
+fn completed(restore: &EtcdRestore, status: &EtcdRestoreStatus) -> Cause {
+    let cluster = &restore.spec.cluster_name;
+    let is_dry_run = restore.spec.is_dry_run();
+    let mut message = match status.keys {
+        Some(keys) => {
+            let verb = if is_dry_run { "would be" } else { "were" };
+            format!(
+                "{} missing and {} different keys {verb} put back into the cluster {cluster}, and {} are unchanged",
+                keys.missing, keys.different, keys.unchanged
+            )
+        }
+        None if is_dry_run => "the data is sound, and nothing was changed".into(),
+        None => format!("the cluster {cluster} serves the restored data"),
+    };
+    if let Some(reached) = &status.reached {
+        message += &format!("; the data is that of {reached}");
+    }
     if restore.spec.claim_name.is_some() {
         message += "; writes that never reached that claim's member are not in it";
     }

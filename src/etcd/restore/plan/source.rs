@@ -5,16 +5,20 @@ use std::cmp::Reverse;
 use k8s_openapi::api::core::v1::PersistentVolumeClaim;
 
 use super::{outcome::Halt, target::RestoreTarget};
-use crate::etcd::job::JobUser;
-use crate::model::{
-    backup::EtcdBackup,
-    cluster::EtcdCluster,
-    condition::ConditionType,
-    labels,
-    metadata::HasMetadata,
-    phase::Phase,
-    reason::{Cause, Reason},
-    restore::{EtcdRestore, RestoreSource},
+use crate::{
+    etcd::job::JobUser,
+    model::{
+        backup::EtcdBackup,
+        cluster::EtcdCluster,
+        condition::ConditionType,
+        labels,
+        metadata::HasMetadata,
+        phase::Phase,
+        reason::{Cause, Reason},
+        recovery::LeasePolicy,
+        restore::{EtcdRestore, RestoreSource},
+        version::Version,
+    },
 };
 
 const CHOICES_SHOWN: usize = 5;
@@ -55,7 +59,7 @@ pub fn source(
         is_on_bound_cluster: target.spec.placement.is_some(),
     };
     let mut source = if let Some(backup) = &spec.backup_name {
-        from_backup(backup, observed)?
+        from_backup(backup, spec.target.is_some(), observed)?
     } else if let Some(claim) = &spec.claim_name {
         from_claim(claim, user, observed)?
     } else {
@@ -65,6 +69,8 @@ pub fn source(
             ..RestoreSource::default()
         }
     };
+    source.target = spec.target.clone();
+    source.drops_leases = (spec.leases == Some(LeasePolicy::Drop)).then_some(true);
     if spec.identity_secret.is_some() {
         source.identity_secret = spec.identity_secret.clone();
     }
@@ -74,11 +80,18 @@ pub fn source(
     Ok(source)
 }
 
-fn from_backup(name: &str, observed: &SourceObservation) -> Result<RestoreSource, Halt> {
+fn from_backup(
+    name: &str,
+    has_target: bool,
+    observed: &SourceObservation,
+) -> Result<RestoreSource, Halt> {
     let Some(named) = &observed.backup else {
         let message = format!("waiting for the EtcdBackup {name} to exist");
         return Err(Halt::wait(Reason::BackupNotFound, message));
     };
+    if has_target {
+        return from_log(named, observed);
+    }
     let chosen = if named.spec.schedule.is_some() {
         newest_good_run(named, observed)?
     } else {
@@ -92,12 +105,38 @@ fn from_backup(name: &str, observed: &SourceObservation) -> Result<RestoreSource
     Ok(RestoreSource {
         backup_name: Some(chosen.name().into()),
         location: chosen.status.location.clone(),
-        claim_name: None,
         sha256: chosen.status.sha256.clone(),
-        skip_hash_check: None,
         etcd_version: chosen.status.etcd_version.clone(),
         identity_secret: identity_secret.map(String::from),
         cluster_id: chosen.status.cluster_id.clone(),
+        ..RestoreSource::default()
+    })
+}
+
+/// The Job chooses the base, by what the store holds. A schedule that is no longer continuous may still
+/// have its log.
+fn from_log(schedule: &EtcdBackup, observed: &SourceObservation) -> Result<RestoreSource, Halt> {
+    let name = schedule.name();
+    let has_bases = observed
+        .runs
+        .iter()
+        .any(|run| run.label(labels::BASE).is_some());
+    if schedule.spec.continuous.is_none() && !has_bases {
+        let message = format!(
+            "a target needs a schedule that has continuous, which the EtcdBackup {name} has not"
+        );
+        return Err(Halt::fail(Reason::NotContinuous, message));
+    }
+    let versions = observed
+        .runs
+        .iter()
+        .filter_map(|run| run.status.etcd_version.as_ref()?.parse::<Version>().ok());
+    Ok(RestoreSource {
+        backup_name: Some(name.into()),
+        location: Some(schedule.folder()),
+        etcd_version: versions.max().map(|version| version.to_string()),
+        identity_secret: schedule.spec.identity_secret().map(String::from),
+        ..RestoreSource::default()
     })
 }
 

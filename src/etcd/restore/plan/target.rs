@@ -16,7 +16,7 @@ use crate::model::{
 #[derive(Debug, PartialEq)]
 pub struct RestoreTarget {
     pub spec: EtcdClusterSpec,
-    /// etcd's ID of the cluster to replace; none for a new one.
+    /// etcd's ID of the cluster to replace, or to merge into; none for a new one.
     pub replaces: Option<String>,
 }
 
@@ -66,14 +66,18 @@ pub fn target(
 ) -> Result<RestoreTarget, Halt> {
     match restore.spec.restore_type {
         RestoreType::New => new_target(restore, cluster, policy),
-        RestoreType::Replace => replaced_target(restore, cluster),
+        RestoreType::Replace | RestoreType::Merge => existing_target(restore, cluster),
     }
 }
 
 /// Restores of one cluster run one after the other, the oldest first. One that waits for anything
-/// but its turn holds nobody up. Should two begin at once, the cluster's record admits only one.
+/// but its turn holds nobody up, and a dry run is in no line.
+/// Should two begin at once, the cluster's record admits only one.
 fn goes_first(other: &EtcdRestore, restore: &EtcdRestore) -> bool {
     if other.spec.cluster_name != restore.spec.cluster_name || other.name() == restore.name() {
+        return false;
+    }
+    if other.spec.is_dry_run() || restore.spec.is_dry_run() {
         return false;
     }
     let status = &other.status.common;
@@ -126,7 +130,7 @@ fn new_target(
     })
 }
 
-fn replaced_target(
+fn existing_target(
     restore: &EtcdRestore,
     cluster: Option<&EtcdCluster>,
 ) -> Result<RestoreTarget, Halt> {
@@ -136,7 +140,12 @@ fn replaced_target(
             format!("there is no EtcdCluster {name}; to make one, use the restoreType New");
         return Err(Halt::fail(Reason::ClusterNotFound, message));
     };
-    if let Some(refusal) = restore.spec.rollback_refusal(&cluster.spec) {
+    let is_merge = restore.spec.restore_type == RestoreType::Merge;
+    if let Some(refusal) = restore
+        .spec
+        .rollback_refusal(&cluster.spec)
+        .filter(|_| !is_merge)
+    {
         return Err(Halt::fail(Reason::RevisionRollback, refusal));
     }
     if has_lost_its_pin(restore, cluster) {
@@ -149,6 +158,10 @@ fn replaced_target(
     if cluster.status.cluster_id.is_none() {
         let message = format!("waiting for the cluster {name} to form");
         return Err(Halt::wait(Reason::ClusterNotFormed, message));
+    }
+    if is_merge && !cluster.status.common.is_true(ConditionType::Available) {
+        let message = format!("waiting for the cluster {name} to have quorum");
+        return Err(Halt::wait(Reason::ClusterUnavailable, message));
     }
     Ok(RestoreTarget {
         spec: cluster.spec.clone(),

@@ -6,7 +6,8 @@ use serde_json::json;
 use crate::{
     etcd::{
         backup::plan::{
-            schedule::{ScheduleObservation, plan},
+            ScheduleObservation,
+            schedule::plan,
             store_check::{CheckStep, is_running},
         },
         job::JobState,

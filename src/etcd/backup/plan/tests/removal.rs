@@ -4,7 +4,6 @@ use jiff::SignedDuration;
 use serde_json::{Value, json};
 
 use crate::{
-    agent::task::Report,
     etcd::{
         backup::plan::removal::{
             RemovalError, RemovalObservation,
@@ -83,7 +82,7 @@ fn an_object_is_forgotten_only_when_it_is_gone_or_was_never_known_to_exist() {
     let table = [
         (
             &completed,
-            observed(JobState::Succeeded(Report::default())),
+            observed(JobState::Succeeded(Box::default())),
             true,
         ),
         (&completed, failed_prune(), false),

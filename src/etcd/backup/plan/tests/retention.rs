@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use crate::{
     etcd::{
-        backup::plan::schedule::{ScheduleObservation, plan},
+        backup::plan::{ScheduleObservation, schedule::plan},
         test_resources::{NOW, backup, cluster, condition, restore},
     },
     model::{

@@ -5,7 +5,10 @@ use serde_json::{Value, json};
 
 use crate::{
     etcd::{
-        backup::plan::schedule::{ScheduleObservation, plan, refuse, run_prefix, wait_for_keys},
+        backup::plan::{
+            ScheduleObservation,
+            schedule::{plan, refuse, run_prefix, wait_for_keys},
+        },
         test_resources::{NOW, backup, summary},
     },
     model::{

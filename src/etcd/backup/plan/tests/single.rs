@@ -134,17 +134,17 @@ fn a_snapshot_follows_its_job() {
     let table = [
         (running("snapshot"), false, (Running, Reason::Uploading)),
         (
-            JobState::Succeeded(report.clone()),
+            JobState::Succeeded(report.clone().into()),
             false,
             (Completed, Reason::Completed),
         ),
         (
-            JobState::Succeeded(report),
+            JobState::Succeeded(report.into()),
             true,
             (Running, Reason::Starting),
         ),
         (
-            JobState::Succeeded(Report::default()),
+            JobState::Succeeded(Box::default()),
             false,
             (Failed, Reason::BackupFailed),
         ),
@@ -222,7 +222,7 @@ fn a_backup_that_completed_once_fails_only_if_the_store_says_that_its_object_is_
 fn only_damage_fails_a_backup_that_is_verified() {
     let table = [
         (
-            JobState::Succeeded(Report::default()),
+            JobState::Succeeded(Box::default()),
             Completed,
             Reason::Restorable,
         ),

@@ -5,8 +5,9 @@ use serde_json::json;
 use crate::{
     etcd::{
         backup::plan::{
+            ScheduleObservation,
             job::{BackupJob, job_settings},
-            schedule::{ScheduleObservation, plan},
+            schedule::plan,
         },
         test_resources::{NOW, accepted, job_objects},
     },

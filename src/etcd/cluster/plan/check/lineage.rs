@@ -52,6 +52,7 @@ impl Checker<'_> {
                     id: id.clone(),
                     error: None,
                     undo_claim: None,
+                    reached: None,
                 });
             }
         }
@@ -223,6 +224,7 @@ impl Checker<'_> {
                 id: id.clone(),
                 error: None,
                 undo_claim,
+                reached: None,
             });
         }
         if let Some(other) = record.restoring.as_ref().map(|restore| restore.id.clone()) {

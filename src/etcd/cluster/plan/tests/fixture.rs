@@ -37,6 +37,7 @@ impl TestCluster {
     pub fn switching() -> Self {
         let mut cluster = Self::new();
         cluster.record.restoring = Some(ActiveRestore {
+            reached: None,
             id: "r".into(),
             source: Default::default(),
             seed: cluster.start("seed", 9),

@@ -35,6 +35,7 @@ fn ended(error: Option<&str>) -> Record {
     Record {
         cluster_id: Some(0xb2),
         finished_restores: vec![FinishedRestore {
+            reached: None,
             id: "r".into(),
             error: error.map(String::from),
             undo_claim: Some("old".into()),

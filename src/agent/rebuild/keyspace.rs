@@ -1,0 +1,298 @@
+//! The keys of a base, as revisions of the log change them.
+//!
+//! Only the keys' names are in memory. Values stay in the base, or go to a spool file, and are read a
+//! second time when it is known which of them are the last of their keys.
+
+use std::{
+    collections::{BTreeMap, BTreeSet, HashMap},
+    fs::File,
+    io::{BufReader, BufWriter, Read, Seek, Write},
+    iter,
+    path::Path,
+};
+
+use prost::Message;
+
+use super::rows::{
+    ALARMS, COMPACTION_MARKS, Event, KEYS, LAST_KNOWN_MINOR, LEASES, Lease, META, Position,
+};
+use crate::agent::{
+    bolt::{Database, Row, Rows},
+    bolt_writer::DatabaseWriter,
+    error::{Damage, Error},
+    log::{
+        revision::{KeyValue, Revision},
+        segment::MAX_REVISION,
+    },
+};
+
+/// For a lease that was revoked before the recorder could ask for its TTL. It was short-lived.
+const UNKNOWN_TTL_SECONDS: i64 = 60;
+const BUFFER_BYTES: usize = 1 << 20;
+
+pub struct Keyspace {
+    base: File,
+    spool: BufWriter<File>,
+    live: HashMap<Vec<u8>, LiveKey>,
+    /// For each event so far, those of the base first: whether it is the value of a live key.
+    is_current: Vec<bool>,
+    base_events: usize,
+    /// The base's last revision that has rows. The log must have the same, if it has that revision.
+    base_ending: Vec<Event>,
+    ttls: HashMap<i64, i64>,
+    pub revision: i64,
+}
+
+struct LiveKey {
+    event_number: usize,
+    create_revision: i64,
+    version: i64,
+}
+
+impl Keyspace {
+    /// `base` is a snapshot. `spool` is an empty file that can be written and read.
+    pub fn open(base: &Path, spool: File) -> Result<Self, Error> {
+        let file = File::open(base)?;
+        let database = Database::open(&file).ok_or(Damage::NotADatabase)?;
+        if let Some(version) = database.written_by()
+            && version.minor > LAST_KNOWN_MINOR
+        {
+            return Err(Error::UnknownLayout {
+                minor: version.minor,
+            });
+        }
+
+        let mut keyspace = Self {
+            base: file.try_clone()?,
+            spool: BufWriter::with_capacity(BUFFER_BYTES, spool),
+            live: HashMap::new(),
+            is_current: Vec::new(),
+            base_events: 0,
+            base_ending: Vec::new(),
+            ttls: HashMap::new(),
+            // That of an empty etcd.
+            revision: 1,
+        };
+        for row in rows_of(&database, KEYS)? {
+            keyspace.add_from_base(Event::parse(&row?)?);
+        }
+        for row in rows_of(&database, LEASES)? {
+            let lease = Lease::decode(row?.value.as_slice()).map_err(|_| Damage::NotADatabase)?;
+            keyspace.ttls.insert(lease.id, lease.ttl);
+        }
+        // Compaction can have taken the rows of the last revisions.
+        for row in rows_of(&database, META)? {
+            let row = row?;
+            if COMPACTION_MARKS.contains(&row.key.as_slice()) {
+                keyspace.revision = keyspace.revision.max(Position::parse(&row.value)?.revision);
+            }
+        }
+        if keyspace.revision >= MAX_REVISION {
+            return Err(Damage::NotADatabase.into());
+        }
+        Ok(keyspace)
+    }
+
+    fn add_from_base(&mut self, event: Event) {
+        self.note(&event.pair);
+        self.base_events += 1;
+        if event.position.revision > self.revision {
+            self.revision = event.position.revision;
+            self.base_ending.clear();
+        }
+        self.base_ending.push(event);
+    }
+
+    /// Makes an event the latest of its key, and gives what the key was before.
+    fn note(&mut self, pair: &KeyValue) -> Option<LiveKey> {
+        let live = LiveKey {
+            event_number: self.is_current.len(),
+            create_revision: pair.create_revision,
+            version: pair.version,
+        };
+        self.is_current.push(!pair.is_delete());
+        let before = if pair.is_delete() {
+            self.live.remove(&pair.key)
+        } else {
+            self.live.insert(pair.key.clone(), live)
+        };
+        if let Some(before) = &before {
+            self.is_current[before.event_number] = false;
+        }
+        before
+    }
+
+    /// A revision that the keys have already is only compared. `ttls` are those of its block.
+    pub fn apply(&mut self, revision: Revision, ttls: &BTreeMap<i64, i64>) -> Result<(), Error> {
+        let number = revision.number;
+        if number <= self.revision {
+            return Ok(self.compare_with_base(&revision)?);
+        }
+        if number != self.revision + 1 || revision.events.is_empty() {
+            return Err(Damage::DoesNotFollow(number).into());
+        }
+
+        for (index, pair) in (0..).zip(revision.events) {
+            let before = self.note(&pair);
+            if !follows(before, &pair, number) {
+                return Err(Damage::DoesNotFollow(number).into());
+            }
+            if let Some(ttl) = ttls.get(&pair.lease) {
+                self.ttls.insert(pair.lease, *ttl);
+            }
+            let position = Position {
+                revision: number,
+                index,
+            };
+            let row = Event { position, pair }.to_row();
+            for part in [row.key, row.value] {
+                self.spool.write_all(&part.len().to_le_bytes())?;
+                self.spool.write_all(&part)?;
+            }
+        }
+        self.revision = number;
+        Ok(())
+    }
+
+    fn compare_with_base(&self, revision: &Revision) -> Result<(), Damage> {
+        let is_same_revision = |event: &&Event| event.position.revision == revision.number;
+        for event in self.base_ending.iter().take_while(is_same_revision) {
+            if revision.events.get(event.position.index as usize) != Some(&event.pair) {
+                return Err(Damage::DoesNotFollow(revision.number));
+            }
+        }
+        Ok(())
+    }
+
+    /// Visits the value of each live key, with the TTL of its lease.
+    pub fn for_each_key(
+        &mut self,
+        mut visit: impl FnMut(KeyValue, i64) -> Result<(), Error>,
+    ) -> Result<(), Error> {
+        self.spool.flush()?;
+        self.for_each_row(|row| {
+            let pair = Event::parse(&row)?.pair;
+            if pair.is_delete() {
+                return Ok(());
+            }
+            let ttl = self.ttl_of(pair.lease);
+            visit(pair, ttl)
+        })
+    }
+
+    fn ttl_of(&self, lease: i64) -> i64 {
+        self.ttls
+            .get(&lease)
+            .copied()
+            .unwrap_or(UNKNOWN_TTL_SECONDS)
+    }
+
+    /// The rows that a compaction at the present revision would leave. The deletes of that revision
+    /// are among them, because etcdutl takes a file's last row for its revision.
+    fn for_each_row(&self, mut visit: impl FnMut(Row) -> Result<(), Error>) -> Result<(), Error> {
+        let mut spool = BufReader::with_capacity(BUFFER_BYTES, self.spool.get_ref());
+        spool.rewind()?;
+        let spooled = iter::repeat_with(|| {
+            Ok(Row {
+                key: read_part(&mut spool)?,
+                value: read_part(&mut spool)?,
+            })
+        });
+        let database = Database::open(&self.base).ok_or(Damage::NotADatabase)?;
+        let of_base = rows_of(&database, KEYS)?.take(self.base_events);
+        let rows = of_base.map(|row| row.map_err(Error::from)).chain(spooled);
+
+        for (is_current, row) in self.is_current.iter().zip(rows) {
+            let row = row?;
+            let is_last_delete = Position::parse(&row.key)?.revision == self.revision
+                && Event::parse(&row)?.pair.is_delete();
+            if *is_current || is_last_delete {
+                visit(row)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Writes etcd's database file. Users and roles are the base's, and no alarm is carried over.
+    pub fn write(mut self, path: &Path, drops_leases: bool) -> Result<(), Error> {
+        self.spool.flush()?;
+        let mut writer = DatabaseWriter::create(path)?;
+        let mut leases = BTreeSet::new();
+        self.for_each_row(|row| {
+            match Event::parse(&row)?.pair.lease {
+                0 => {}
+                _ if drops_leases => return Ok(()),
+                lease => leases.extend([lease.to_be_bytes()]),
+            }
+            writer.add(row).map_err(Error::WriteSnapshot)
+        })?;
+        writer.end_bucket(KEYS)?;
+
+        for id in leases.into_iter().map(i64::from_be_bytes) {
+            writer.add(
+                Lease {
+                    id,
+                    ttl: self.ttl_of(id),
+                }
+                .to_row(),
+            )?;
+        }
+        writer.end_bucket(LEASES)?;
+        writer.end_bucket(ALARMS)?;
+
+        let database = Database::open(&self.base).ok_or(Damage::NotADatabase)?;
+        for bucket in database.buckets()? {
+            if [KEYS, LEASES, ALARMS].contains(&bucket.key.as_slice()) {
+                continue;
+            }
+            let mut rows: Vec<_> = database.rows(&bucket).collect::<Result<_, _>>()?;
+            if bucket.key == META {
+                mark_compacted(&mut rows, self.revision);
+            }
+            for row in rows {
+                writer.add(row)?;
+            }
+            writer.end_bucket(&bucket.key)?;
+        }
+        writer.finish().map_err(Error::WriteSnapshot)
+    }
+}
+
+/// Whether etcd would have made this event of a key that was as `before`.
+fn follows(before: Option<LiveKey>, pair: &KeyValue, revision: i64) -> bool {
+    if pair.is_delete() {
+        return before.is_some();
+    }
+    let (create_revision, version) = match before {
+        Some(before) => (before.create_revision, before.version.saturating_add(1)),
+        None => (revision, 1),
+    };
+    pair.create_revision == create_revision
+        && pair.version == version
+        && pair.mod_revision == revision
+}
+
+fn mark_compacted(meta: &mut Vec<Row>, revision: i64) {
+    meta.retain(|row| !COMPACTION_MARKS.contains(&row.key.as_slice()));
+    meta.extend(COMPACTION_MARKS.map(|mark| Row {
+        key: mark.into(),
+        value: Position { revision, index: 0 }.to_bytes(),
+    }));
+    meta.sort_by(|one, other| one.key.cmp(&other.key));
+}
+
+fn rows_of<'a>(database: &'a Database, bucket: &[u8]) -> Result<Rows<'a>, Damage> {
+    let bucket = database
+        .buckets()?
+        .into_iter()
+        .find(|row| row.key == bucket);
+    Ok(database.rows(&bucket.ok_or(Damage::NotADatabase)?))
+}
+
+fn read_part(spool: &mut impl Read) -> Result<Vec<u8>, Error> {
+    let mut length = [0; size_of::<usize>()];
+    spool.read_exact(&mut length)?;
+    let mut part = vec![0; usize::from_le_bytes(length)];
+    spool.read_exact(&mut part)?;
+    Ok(part)
+}

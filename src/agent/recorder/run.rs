@@ -1,0 +1,63 @@
+//! The `record` step: runs the recorder's parts until it is told to stop.
+
+use std::{fs, path::Path, time::Duration};
+
+use tokio::{
+    signal::unix::{SignalKind, signal},
+    time::{interval, timeout},
+};
+
+use super::{
+    reporter,
+    shared::{Orders, Shared},
+    surveyor, watcher, writer,
+};
+use crate::agent::{error::Error, task::Task};
+
+const READ_TASK_EVERY: Duration = Duration::from_millis(500);
+/// Less than the pod's grace period.
+const LAST_FLUSH_TIMEOUT: Duration = Duration::from_secs(4);
+
+pub async fn record(task_file: &Path) -> Result<(), Error> {
+    let json = fs::read(task_file).map_err(Error::ReadTask)?;
+    let shared = Shared::new(Orders::of(Task::parse(&json)?)?);
+    let mut stop = signal(SignalKind::terminate())?;
+
+    let writing = writer::run(&shared);
+    tokio::pin!(writing);
+    tokio::select! {
+        _ = stop.recv() => {}
+        error = follow_task(task_file, json, &shared) => return Err(error),
+        () = &mut writing => {}
+        () = watcher::run(&shared) => {}
+        () = surveyor::run(&shared) => {}
+        () = reporter::run(&shared) => {}
+    }
+
+    // What is not stored in time is still in etcd's history, for the next recorder.
+    let flushed = timeout(LAST_FLUSH_TIMEOUT, shared.flush());
+    tokio::select! {
+        _ = flushed => {}
+        () = writing => {}
+    }
+    Ok(())
+}
+
+/// Takes up new keys, certificates and members. A task that cannot be used ends the recorder, so that
+/// its pod says why.
+async fn follow_task(file: &Path, mut in_force: Vec<u8>, shared: &Shared) -> Error {
+    let mut ticks = interval(READ_TASK_EVERY);
+    loop {
+        ticks.tick().await;
+        // The kubelet swaps the file, so one read can fail.
+        let Ok(json) = fs::read(file) else { continue };
+        if json == in_force {
+            continue;
+        }
+        match Task::parse(&json).and_then(Orders::of) {
+            Ok(orders) => shared.set_orders(orders),
+            Err(error) => return error,
+        }
+        in_force = json;
+    }
+}
