@@ -1431,6 +1431,22 @@ spec:
                 default: false
                 description: Compress with zstd.
                 type: boolean
+              continuous:
+                description: >-
+                  Records every write between the runs of a schedule, so that a restore can go to
+                  any moment.
+                properties:
+                  flushInterval:
+                    default: 2s
+                    description: >-
+                      How often new writes are stored, from 1s to 30s. It is about as much as a
+                      disaster can cost.
+                    example: 12h
+                    maxLength: 30
+                    pattern: >-
+                      ^([0-9]{1,4}d([0-9]{1,5}h)?([0-9]{1,5}m)?([0-9]{1,6}s)?|[0-9]{1,5}h([0-9]{1,5}m)?([0-9]{1,6}s)?|[0-9]{1,5}m([0-9]{1,6}s)?|[0-9]{1,6}s)$
+                    type: string
+                type: object
               deletionPolicy:
                 default: Retain
                 description: >-
@@ -1713,6 +1729,13 @@ spec:
                     maximum: 10000
                     minimum: 1
                     type: integer
+                  recoveryWindow:
+                    description: "With `continuous`: how far back a restore can go, such as `7d`. The runs that this needs are kept whatever the other limits say."
+                    example: 12h
+                    maxLength: 30
+                    pattern: >-
+                      ^([0-9]{1,4}d([0-9]{1,5}h)?([0-9]{1,5}m)?([0-9]{1,6}s)?|[0-9]{1,5}h([0-9]{1,5}m)?([0-9]{1,6}s)?|[0-9]{1,5}m([0-9]{1,6}s)?|[0-9]{1,6}s)$
+                    type: string
                 type: object
               s3:
                 description: A bucket of Amazon S3, or of a store that speaks its protocol.
@@ -2063,6 +2086,32 @@ spec:
               etcdVersion:
                 description: The version of the member that gave the snapshot.
                 type: string
+              gaps:
+                description: "With `continuous`: what is missing between the windows."
+                items:
+                  description: A stretch of history that cannot be restored. Its ends can.
+                  properties:
+                    afterRevision:
+                      description: The last revision before it.
+                      format: int64
+                      type: integer
+                    afterTime:
+                      description: The last moment before it.
+                      format: date-time
+                      type: string
+                    beforeRevision:
+                      description: The first revision after it.
+                      format: int64
+                      type: integer
+                    beforeTime:
+                      description: The first moment after it. Absent until a new base has closed the gap.
+                      format: date-time
+                      type: string
+                    timeline:
+                      description: The history that it is part of.
+                      type: string
+                  type: object
+                type: array
               lastScheduleTime:
                 description: "On a schedule: the moment up to which its runs have been started or passed over."
                 format: date-time
@@ -2251,6 +2300,16 @@ spec:
                 - total
                 - unit
                 type: object
+              recorder:
+                description: "With `continuous`: where the recorder runs, and what it writes to."
+                properties:
+                  clusterBinding:
+                    description: The bound cluster, if it is not the host.
+                    type: string
+                  folder:
+                    description: The cluster's folder in the store, as a URL.
+                    type: string
+                type: object
               requests:
                 additionalProperties:
                   description: The end of a requested action.
@@ -2307,6 +2366,36 @@ spec:
                 items:
                   format: date-time
                   type: string
+                type: array
+              windows:
+                description: "With `continuous`: what a restore's `target` can name, the oldest first."
+                items:
+                  description: A stretch of history of which every revision and every moment can be restored.
+                  properties:
+                    firstRevision:
+                      description: The earliest revision.
+                      format: int64
+                      type: integer
+                    firstTime:
+                      description: The earliest moment.
+                      format: date-time
+                      type: string
+                    lastRevision:
+                      description: >-
+                        The latest revision. While writes are being recorded, this lags by up to a
+                        minute.
+                      format: int64
+                      type: integer
+                    lastTime:
+                      description: >-
+                        The latest moment. While writes are being recorded, this lags by up to five
+                        minutes.
+                      format: date-time
+                      type: string
+                    timeline:
+                      description: "The history that it is part of: etcd's ID of the cluster, with a number if its data went back."
+                      type: string
+                  type: object
                 type: array
             type: object
         required:
@@ -2370,7 +2459,9 @@ spec:
                   back. Watchers must then be restarted.
                 type: boolean
               backupName:
-                description: Restore this EtcdBackup; of a schedule, its newest good run.
+                description: >-
+                  Restore this EtcdBackup; of a schedule, its newest good run, or what it has
+                  recorded up to `target`.
                 example: my-name
                 maxLength: 63
                 pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
@@ -3042,14 +3133,23 @@ spec:
                   rule: >-
                     has(self.placement) == has(oldSelf.placement) && (!has(self.placement) ||
                     self.placement == oldSelf.placement)
+              dryRun:
+                description: Read and check the data, and report what would be restored. Nothing is changed.
+                type: boolean
               identitySecret:
                 description: A Secret whose `identity` is the age private key. The default is the backup's.
                 example: my-name
                 maxLength: 253
                 pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                 type: string
+              leases:
+                description: Drop leaves out the keys that have a lease. The default is Keep.
+                enum:
+                - Keep
+                - Drop
+                type: string
               location:
-                description: Restore this stored object.
+                description: Restore this stored object; with `target`, the folder `NAMESPACE/CLUSTER`.
                 properties:
                   gcs:
                     description: A bucket of Google Cloud Storage.
@@ -3194,17 +3294,53 @@ spec:
                   rule: >-
                     has(self.s3) == (self.storageType == 'S3') && has(self.gcs) ==
                     (self.storageType == 'GCS') && has(self.local) == (self.storageType == 'Local')
+              prefixes:
+                description: "For Merge: the keys to put back are those that begin with one of these."
+                items:
+                  maxLength: 1024
+                  minLength: 1
+                  type: string
+                maxItems: 64
+                type: array
               restoreType:
                 description: >-
                   New makes a cluster. Replace discards an existing cluster's data, and keeps its
-                  endpoints and certificates.
+                  endpoints and certificates. Merge puts the keys under `prefixes` back into a
+                  running cluster.
                 enum:
                 - New
                 - Replace
+                - Merge
                 type: string
               skipHashCheck:
                 description: "With `location`: take a file that does not end with its checksum, such as a copy of a member's `snap/db`."
                 type: boolean
+              target:
+                description: "The point to go back to: one of `time`, `revision` and `latest`. The point itself is included."
+                properties:
+                  latest:
+                    description: The last write that was recorded.
+                    type: boolean
+                  revision:
+                    description: One of etcd's revisions.
+                    format: int64
+                    minimum: 1
+                    type: integer
+                  time:
+                    description: A moment, with its time zone.
+                    example: "2026-12-27T14:02:59Z"
+                    format: date-time
+                    maxLength: 35
+                    pattern: >-
+                      ^[0-9]{4}-[0-9]{2}-[0-9]{2}T[0-9]{2}:[0-9]{2}:[0-9]{2}(\.[0-9]{1,9})?(Z|[-+][0-9]{2}:[0-9]{2})$
+                    type: string
+                  timeline:
+                    description: The timeline to look in. It is needed only where several fit.
+                    example: 8e9e05c52164694d
+                    maxLength: 23
+                    pattern: ^[0-9a-f]{1,16}(-[1-9][0-9]{0,5})?$
+                    type: string
+                type: object
             required:
             - clusterName
             - restoreType
@@ -3222,6 +3358,9 @@ spec:
               observedGeneration: -1
             description: What became of a restore.
             properties:
+              clusterBinding:
+                description: "For Merge or a dry run: the bound cluster on which its Job runs, if that is not the host."
+                type: string
               completionTime:
                 description: When it ended.
                 format: date-time
@@ -3259,6 +3398,22 @@ spec:
                   - lastTransitionTime
                   type: object
                 type: array
+              keys:
+                description: How the keys under a Merge's prefixes stood in the running cluster.
+                properties:
+                  different:
+                    description: Keys that had another value. They are written, unless this is a dry run.
+                    format: int64
+                    type: integer
+                  missing:
+                    description: Keys that were missing. They are written, unless this is a dry run.
+                    format: int64
+                    type: integer
+                  unchanged:
+                    description: Keys that were as at the target, and are left alone.
+                    format: int64
+                    type: integer
+                type: object
               observedGeneration:
                 description: >-
                   The newest generation that has been carried out. In Kubernetes it is absent
@@ -3291,6 +3446,27 @@ spec:
                 - done
                 - total
                 - unit
+                type: object
+              reached:
+                description: The point that a restore came to.
+                properties:
+                  earlyBySeconds:
+                    description: >-
+                      The recorder was away at the target's time, so writes of up to so many seconds
+                      before it may be missing.
+                    format: int64
+                    type: integer
+                  revision:
+                    description: The last revision of the source that is in the data.
+                    format: int64
+                    type: integer
+                  time:
+                    description: When that revision was recorded. A plain snapshot does not say.
+                    format: date-time
+                    type: string
+                  timeline:
+                    description: The history that it is part of.
+                    type: string
                 type: object
               replacedClusterID:
                 description: "For Replace: etcd's ID of the cluster to replace. No other is ever replaced."
@@ -3329,6 +3505,9 @@ spec:
                   clusterID:
                     description: etcd's ID of the cluster that was backed up.
                     type: string
+                  dropsLeases:
+                    description: Whether keys that have a lease are left out.
+                    type: boolean
                   etcdVersion:
                     description: The version of etcd that wrote the data, where that is known beforehand.
                     type: string
@@ -3481,6 +3660,32 @@ spec:
                   skipHashCheck:
                     description: Whether the object may lack the checksum that ends a snapshot.
                     type: boolean
+                  target:
+                    description: With this, `location` is a folder of bases and of the log.
+                    properties:
+                      latest:
+                        description: The last write that was recorded.
+                        type: boolean
+                      revision:
+                        description: One of etcd's revisions.
+                        format: int64
+                        minimum: 1
+                        type: integer
+                      time:
+                        description: A moment, with its time zone.
+                        example: "2026-12-27T14:02:59Z"
+                        format: date-time
+                        maxLength: 35
+                        pattern: >-
+                          ^[0-9]{4}-[0-9]{2}-[0-9]{2}T[0-9]{2}:[0-9]{2}:[0-9]{2}(\.[0-9]{1,9})?(Z|[-+][0-9]{2}:[0-9]{2})$
+                        type: string
+                      timeline:
+                        description: The timeline to look in. It is needed only where several fit.
+                        example: 8e9e05c52164694d
+                        maxLength: 23
+                        pattern: ^[0-9a-f]{1,16}(-[1-9][0-9]{0,5})?$
+                        type: string
+                    type: object
                 type: object
               startTime:
                 description: When the restore began.
@@ -3491,6 +3696,36 @@ spec:
                   Restore this claim to undo a Replace. The cluster's `retiredClaims` says how
                   long it is kept.
                 type: string
+              windows:
+                description: "For a dry run with a `target`: the newest windows that the store has."
+                items:
+                  description: A stretch of history of which every revision and every moment can be restored.
+                  properties:
+                    firstRevision:
+                      description: The earliest revision.
+                      format: int64
+                      type: integer
+                    firstTime:
+                      description: The earliest moment.
+                      format: date-time
+                      type: string
+                    lastRevision:
+                      description: >-
+                        The latest revision. While writes are being recorded, this lags by up to a
+                        minute.
+                      format: int64
+                      type: integer
+                    lastTime:
+                      description: >-
+                        The latest moment. While writes are being recorded, this lags by up to five
+                        minutes.
+                      format: date-time
+                      type: string
+                    timeline:
+                      description: "The history that it is part of: etcd's ID of the cluster, with a number if its data went back."
+                      type: string
+                  type: object
+                type: array
             type: object
         required:
         - spec

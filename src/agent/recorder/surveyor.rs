@@ -146,7 +146,7 @@ impl Surveyor<'_> {
         let awaited = current
             .and_then(leading_base)
             .map(|base| base.facts.last_revision);
-        let awaited = awaited.max(premises.recorded.as_ref().map(|(_, since)| since + 1));
+
         Ok(Next {
             after: if matches!(upkept, Ok(Store::Changed)) {
                 Duration::ZERO

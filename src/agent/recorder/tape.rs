@@ -52,6 +52,8 @@ pub struct Tape {
     batch_bytes: usize,
     readings: VecDeque<Reading>,
     last_made_by: Timestamp,
+    /// Every revision after this one has been received.
+    unbroken_since: i64,
     pub stored: Stored,
     /// Every write that was acknowledged before this is in the store.
     pub safe_until: Timestamp,
@@ -62,6 +64,7 @@ pub struct Flush {
     pub timeline: String,
     pub batch: Batch,
     pub head: Head,
+    pub unbroken_since: i64,
     /// False while lost segments are being written again. The head then keeps saying what is owed.
     pub may_write_head: bool,
 }
@@ -77,6 +80,7 @@ impl Tape {
             },
             safe_until: place.confirmed_at,
             last_made_by: place.confirmed_at,
+            unbroken_since: place.revision,
             place,
             batch: Batch::default(),
             batch_bytes: 0,
@@ -135,8 +139,7 @@ impl Tape {
     pub fn skip_to(&mut self, revision: i64) {
         self.place.revision = revision;
         self.place.digest = None;
-        self.stored.unbroken_since = revision;
-        self.stored.revision = revision;
+        self.unbroken_since = revision;
         self.use_up_readings();
     }
 
@@ -172,15 +175,21 @@ impl Tape {
                 revision: self.place.revision,
                 time: self.place.confirmed_at,
             },
+            unbroken_since: self.unbroken_since,
             may_write_head: self.place.revision >= owed,
         }
     }
 
-    /// The revisions of a [`Flush`] are in the store. `stored_time` is the latest time that the store
-    /// now gives for them, if it gives a new one.
-    pub fn note_stored(&mut self, head: Head, stored_time: Option<Timestamp>) {
-        self.stored.revision = self.stored.revision.max(head.revision);
+    /// A [`Flush`] is in the store. `stored_time` is the latest time that the store now gives for its
+    /// revisions, if it gives a new one.
+    pub fn note_stored(&mut self, flush: &Flush, stored_time: Option<Timestamp>) {
+        // A timeline can end while its last head is being written.
+        if flush.timeline != self.place.timeline {
+            return;
+        }
+        self.stored.unbroken_since = flush.unbroken_since;
+        self.stored.revision = flush.head.revision;
         self.stored.time = self.stored.time.max(stored_time.unwrap_or_default());
-        self.safe_until = head.time;
+        self.safe_until = flush.head.time;
     }
 }

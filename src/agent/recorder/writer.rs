@@ -2,16 +2,13 @@
 //!
 //! The head is what shows that the last segment is missing, and that nothing happened in a quiet time.
 
-use std::time::Duration;
+use std::{mem, time::Duration};
 
 use bytes::Bytes;
 use jiff::Timestamp;
 use tokio::time::{Instant, sleep, timeout_at};
 
-use super::{
-    shared::{RETRY_PAUSE, Shared},
-    tape::Flush,
-};
+use super::shared::{RETRY_PAUSE, Shared};
 use crate::{
     agent::{
         error::Error,
@@ -47,19 +44,14 @@ pub async fn run(shared: &Shared) {
             .await
             .ok();
         began_at = Instant::now();
-        let Some(flush) = shared.with_tape(|tape| tape.take()) else {
+        let Some(mut flush) = shared.with_tape(|tape| tape.take()) else {
             continue;
         };
         shared.written.notify_waiters();
 
-        let Flush {
-            timeline,
-            batch,
-            head,
-            may_write_head,
-        } = flush;
-        let mut stored_time = store_segment(shared, &timeline, batch).await;
-        if may_write_head && is_due(written.as_ref(), &timeline, head) {
+        let (timeline, head) = (flush.timeline.clone(), flush.head);
+        let mut stored_time = store_segment(shared, &timeline, mem::take(&mut flush.batch)).await;
+        if flush.may_write_head && is_due(written.as_ref(), &timeline, head) {
             let path = path_in(&timeline, HEAD_FILE);
             persist(shared, async || {
                 shared.orders().folder.write_json(&path, &head).await
@@ -67,17 +59,13 @@ pub async fn run(shared: &Shared) {
             .await;
             stored_time = stored_time.max(Some(head.time));
             written = Some(WrittenHead {
-                timeline: timeline.clone(),
+                timeline,
                 head,
                 at: Instant::now(),
             });
         }
 
-        shared.with_tape(|tape| {
-            if tape.place.timeline == timeline {
-                tape.note_stored(head, stored_time);
-            }
-        });
+        shared.with_tape(|tape| tape.note_stored(&flush, stored_time));
         shared.written.notify_waiters();
     }
 }

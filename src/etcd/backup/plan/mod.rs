@@ -8,6 +8,7 @@ mod job;
 pub mod recorder;
 pub mod recorder_pod;
 mod recorder_status;
+mod recording;
 pub mod removal;
 mod retention;
 pub mod schedule;

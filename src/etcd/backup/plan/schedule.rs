@@ -3,13 +3,12 @@
 //! There are never two runs at once, and all the times that were missed make one run. A run's name
 //! follows from its cause, so a crash cannot start it twice.
 
-use jiff::{SignedDuration, Timestamp};
+use jiff::Timestamp;
 
 use super::{
-    bases,
-    recorder::{self, RecorderOrders, RecorderStep},
-    recorder_status,
-    retention::{expired, failure, is_being_restored, newest_first, related_good_runs},
+    recorder::{self, RecorderStep},
+    recorder_status, recording,
+    retention::{expired, failure, is_being_restored},
     schedule_observation::ScheduleObservation,
     schedule_status::{self, Findings},
     store_check::{self, CheckStep},
@@ -19,7 +18,7 @@ use crate::{
     model::{
         action::Action,
         backup::{EtcdBackup, EtcdBackupSpec, EtcdBackupStatus},
-        condition::ConditionType::{Archiving, Ready, Recoverable, Stalled},
+        condition::ConditionType::{Ready, Stalled},
         labels::{self, Labels},
         metadata::HasMetadata,
         phase::Phase,
@@ -32,8 +31,7 @@ use crate::{
 
 const UPCOMING_RUNS_SHOWN: usize = 5;
 const READ_RECORDER_EVERY_SECONDS: i64 = 10;
-/// For so long after a recorder has stopped working, its return is looked for every second.
-const CLOSE_WATCH: SignedDuration = SignedDuration::from_secs(120);
+
 /// So much of a schedule's name is in each of its runs' names.
 const RUN_PREFIX_LENGTH: usize = 40;
 
@@ -131,38 +129,24 @@ pub fn plan<'a>(
     let schedule = Schedule::new(line, backup.spec.time_zone.as_deref())?;
     let runs = &observed.runs;
     let start = next_run(backup, &schedule, runs, &mut plan.status, now);
-    let place = recorder::wanted_place(backup, observed);
-    plan.start = start.map(|name| new_run(backup, name, place.is_some()));
+    let is_base = recorder::wanted_place(backup, observed).is_some();
+    plan.start = start.map(|name| new_run(backup, name, is_base));
     let cluster = observed.cluster.as_ref();
     let restored_from = cluster.map_or(&[][..], |cluster| &cluster.status.restored_from);
     plan.prune = expired(backup, runs, restored_from, now);
     plan.prune
         .retain(|run| !is_being_restored(run, &observed.restores));
 
-    if bases::is_log_being_read(backup, &observed.restores) {
-        plan.prune.retain(|run| !bases::is_base_of(backup, run));
-    }
     list_upcoming_runs(backup, &schedule, &mut plan.status, now);
 
-    match (place, &backup.status.recorder) {
-        (None, None) => {}
-        // The place is stored before anything is made there.
-        (Some(place), None) => {
-            plan.status.recorder = Some(place);
-            plan.awaits_recorder = true;
-        }
-        (Some(place), Some(stored)) if place == *stored => {
-            plan_recording(backup, observed, &mut plan, now)
-        }
-        (_, Some(_)) => {
-            plan.recorder = Some(RecorderStep::Remove);
-            plan.awaits_recorder = true;
-            plan.status.recorder = None;
-            plan.status.windows = None;
-            plan.status.gaps = None;
-        }
+    let recording = recording::plan(backup, observed, &mut plan.prune, &mut plan.status, now);
+    if plan.start.is_none()
+        && let Some(cause) = recording.base
+    {
+        plan.start = Some(new_run(backup, run_name(backup, &cause), true));
     }
-    recorder_status::write(backup, observed, &mut plan.status, now);
+    plan.recorder = recording.step;
+    plan.awaits_recorder = recording.is_awaited;
 
     let check_job = observed.check_job.as_ref();
     let settings = store_check::settings_to_check(backup, cluster, runs);
@@ -179,71 +163,6 @@ pub fn plan<'a>(
     Ok(plan)
 }
 
-/// No base is deleted, and no segment, until status has windows that do without it.
-fn plan_recording(
-    backup: &EtcdBackup,
-    observed: &ScheduleObservation,
-    plan: &mut SchedulePlan,
-    now: Timestamp,
-) {
-    let runs = &observed.runs;
-    let cluster = observed.cluster.as_ref();
-    let restored_from = cluster.map_or(&[][..], |cluster| &cluster.status.restored_from);
-    let oldest = bases::oldest_needed(backup, &related_good_runs(runs, restored_from), now);
-    let orders = bases::orders(runs, &plan.prune, oldest);
-    let survey = observed
-        .recorder
-        .survey
-        .as_ref()
-        .filter(|survey| survey.orders == orders.hash());
-    let has_windows = backup
-        .status
-        .windows
-        .as_ref()
-        .is_some_and(|all| !all.is_empty());
-    if survey.is_none() && has_windows {
-        plan.prune
-            .retain(|run| !run.is_good() || !bases::is_base_of(backup, run));
-    }
-
-    let may_watch = recorder::refusal(backup, observed).is_none();
-    let is_recording =
-        cluster.is_some_and(|cluster| observed.recorder.stored_of(cluster).is_some());
-    if let Some(need) = survey.and_then(|survey| survey.wants_base)
-        && may_watch
-        && is_recording
-        && is_idle(runs)
-        && plan.start.is_none()
-        && let Some(cause) = bases::needed_run(need, &newest_first(runs.iter()), now)
-    {
-        plan.start = Some(new_run(backup, run_name(backup, &cause), true));
-    }
-
-    let work = cluster.and_then(|cluster| cluster.status.common.open_work());
-    let has_just_failed = |condition| {
-        let condition = backup.status.common.condition(condition);
-        condition.is_none_or(|it| {
-            !it.is_true() && now.duration_since(it.last_transition_time) < CLOSE_WATCH
-        })
-    };
-    plan.awaits_recorder = (survey.is_none() && backup.status.common.is_true(Archiving))
-        || has_just_failed(Archiving)
-        || has_just_failed(Recoverable)
-        || work.is_some_and(|work| work.reason == Reason::AwaitingRecorder);
-    plan.recorder = Some(RecorderStep::Run(RecorderOrders {
-        may_trim: survey.is_some() && !bases::is_log_being_read(backup, &observed.restores),
-        may_watch,
-        bases: orders,
-    }));
-}
-
-/// A run that only looks for its object again holds up no other.
-fn is_idle(runs: &[EtcdBackup]) -> bool {
-    runs.iter().all(|run| {
-        run.status.common.is_finished() || run.is_terminating() || run.is_being_taken_up()
-    })
-}
-
 /// The name of the run to start now, if any. A run that was asked for comes before one that is due.
 fn next_run(
     backup: &EtcdBackup,
@@ -252,7 +171,10 @@ fn next_run(
     status: &mut EtcdBackupStatus,
     now: Timestamp,
 ) -> Option<String> {
-    let is_idle = is_idle(runs);
+    // A run that only looks for its object again holds up no other.
+    let is_idle = runs.iter().all(|run| {
+        run.status.common.is_finished() || run.is_terminating() || run.is_being_taken_up()
+    });
     let mut start = None;
     if let Some(requested) = follow_request(backup, runs, status)
         && is_idle

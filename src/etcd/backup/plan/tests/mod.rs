@@ -1,6 +1,7 @@
 //! Table tests of the backup planners.
 
 mod readiness;
+mod recording;
 mod removal;
 mod retention;
 mod schedule;

@@ -9,11 +9,12 @@ use crate::{
             job::{BackupJob, job_settings},
             schedule::plan,
         },
+        job::render,
         test_resources::{NOW, accepted, job_objects},
     },
     k8s::{owner::Owner, resource::child},
     model::{backup::EtcdBackup, policy::Policy},
-    snapshots::{check, resource},
+    snapshots::{as_sent, check, resource},
 };
 
 #[test]
@@ -33,6 +34,18 @@ fn a_backup_makes_the_job_in_its_snapshot() {
         let request = job.request(&backup, settings, "tapestry:1");
         let owner = Owner::of(&backup, &backup.spec.cluster_name);
         job_objects(&owner, request, &given["readByController"])
+    });
+}
+
+#[test]
+fn a_schedule_makes_the_recorder_in_its_snapshot() {
+    check("recorders", |given| {
+        let schedule: EtcdBackup = resource(&given["schedule"]);
+        let cluster = accepted(&resource(&given["cluster"]), &[]);
+        let settings = job_settings(&schedule, Some(&cluster), None, &Policy::default());
+        let request = BackupJob::Record.request(&schedule, settings, "tapestry:1");
+        let owner = Owner::of(&schedule, &schedule.spec.cluster_name);
+        vec![as_sent(render::recorder(&owner, &request))]
     });
 }
 

@@ -2,3 +2,4 @@
 
 mod begin;
 mod follow;
+mod one_job;
