@@ -3,6 +3,7 @@
 
 mod api;
 mod clusters;
+mod continuous;
 mod crowd;
 #[allow(dead_code, unused_imports, reason = "the tests use the rest")]
 #[path = "../../tests/all/harness/mod.rs"]
@@ -14,7 +15,7 @@ mod report;
 mod setup;
 mod snapshots;
 
-const ALL: [&str; 9] = [
+const ALL: [&str; 13] = [
     "create",
     "upgrade",
     "backup",
@@ -24,6 +25,10 @@ const ALL: [&str; 9] = [
     "idle",
     "bindings",
     "crowd",
+    "loss",
+    "recording",
+    "replay",
+    "quiet",
 ];
 
 #[tokio::main(flavor = "current_thread")]
@@ -56,6 +61,10 @@ async fn run_benchmark(name: &str) {
         "idle" => idle::clusters().await,
         "bindings" => mirror::bindings().await,
         "crowd" => crowd::compare().await,
+        "loss" => continuous::loss().await,
+        "recording" => continuous::recording().await,
+        "replay" => continuous::replay().await,
+        "quiet" => continuous::quiet().await,
         _ => unreachable!("{name} is not a benchmark"),
     }
 }

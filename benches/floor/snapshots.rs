@@ -19,7 +19,7 @@ use crate::{
 
 const MEGABYTE: i64 = 1_000_000;
 
-fn cluster_spec() -> Value {
+pub fn cluster_spec() -> Value {
     json!({"size": 1, "storage": {"size": "8Gi", "quota": "4Gi"}})
 }
 
@@ -71,7 +71,12 @@ pub async fn back_up_and_restore() {
     let mut restores = Runs::default();
     for run in 0..RUNS {
         flush_disks().await;
-        let elapsed = restore(&tapestry, &format!("r{run}")).await;
+        let elapsed = restore(
+            &tapestry,
+            &format!("r{run}"),
+            json!({"backupName": "large0"}),
+        )
+        .await;
         restores.tapestry.push(elapsed);
 
         flush_disks().await;
@@ -178,16 +183,15 @@ async fn back_up_by_hand(etcd: &Etcd<'_>, files: &TempDir) -> f64 {
 }
 
 /// The seconds from the order of a restore until its cluster answers a read.
-async fn restore(tapestry: &Tapestry, name: &str) -> f64 {
+pub async fn restore(tapestry: &Tapestry, name: &str, source: Value) -> f64 {
     let path = format!("etcdrestores/{name}");
     let spec = json!({
         "clusterName": name,
         "restoreType": "New",
-        "backupName": "large0",
         "clusterTemplate": cluster_spec(),
     });
     let read = async |mut client: Client| client.get("pods/", None).await.is_ok();
-    let order = tapestry.order(&path, spec);
+    let order = tapestry.order(&path, merged(spec, source));
     let readable = all_members_answer(tapestry, name, 1, read);
     let elapsed = seconds(async { tokio::join!(order, readable) }).await;
 
@@ -241,6 +245,6 @@ fn scratch_folder() -> TempDir {
 }
 
 /// So that no run pays for the writes of the one before.
-async fn flush_disks() {
+pub async fn flush_disks() {
     run("sync", &[]).await;
 }

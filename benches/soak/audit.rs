@@ -2,9 +2,14 @@
 
 use std::collections::BTreeMap;
 
+use fastrand::Rng;
 use futures::{StreamExt, stream};
 
-use crate::{harness::*, orders::Ledger, workload::Workload};
+use crate::{
+    harness::*,
+    orders::Ledger,
+    workload::{LOG_PATH, Workload},
+};
 
 /// How many restores or deletes run at a time.
 const CONCURRENCY: usize = 3;
@@ -32,6 +37,7 @@ pub async fn all(
     workloads: Vec<Workload<'_>>,
     ledger: &Ledger,
     bucket: &Bucket,
+    random: &mut Rng,
 ) -> String {
     let outcomes = wait_for_operations(tapestry, ledger).await;
     check_no_request_is_lost(tapestry, &outcomes).await;
@@ -40,10 +46,11 @@ pub async fn all(
     for Workload { etcd, writer } in workloads {
         etcd.wait_until_settled(&[]).await;
         writer.check(&etcd).await;
-        writes += writer.acknowledged.lock().len();
+        let acknowledged = writer.acknowledged.lock().clone();
+        writes += acknowledged.len();
         drop(writer);
-
         check_members(&etcd).await;
+        check_and_delete_log(&etcd, bucket, &acknowledged, random).await;
         tapestry.delete(&etcd.path).await;
     }
 
@@ -54,7 +61,7 @@ pub async fn all(
     let backups = outcomes.completed_backups.len();
     format!(
         "{writes} acknowledged writes, none lost; operations {states:?}; \
-         {backups} backups restored; nothing left over"
+         {backups} backups and a random revision of each log restored; nothing left over"
     )
 }
 
@@ -119,6 +126,44 @@ async fn check_members(etcd: &Etcd<'_>) {
         |claims| *claims == members,
     )
     .await;
+}
+
+/// etcd is never compacted here, so no fault may leave a gap, and etcd itself can say what it held.
+async fn check_and_delete_log(
+    etcd: &Etcd<'_>,
+    bucket: &Bucket,
+    writes: &[AcknowledgedWrite],
+    random: &mut Rng,
+) {
+    let schedule = Schedule::named(etcd, &etcd.name);
+    assert_eq!(schedule.until_windows(1).await["gaps"], json!([]));
+    let client = etcd.client().await;
+    for (.., revision) in [random.choice(writes).unwrap(), writes.last().unwrap()] {
+        let expected = Checkpoint::read(&client, *revision).await.unwrap();
+        schedule
+            .check_restore(json!({"revision": revision}), &expected)
+            .await;
+    }
+
+    let tapestry = etcd.tapestry;
+    tapestry.delete(&schedule.path).await;
+    for run in schedule.runs().await {
+        tapestry.delete(&format!("etcdbackups/{run}")).await;
+    }
+    let recorders = tapestry.core(&format!(
+        "pods?labelSelector=tapestry.io/recorder,tapestry.io/etcd-cluster%3D{}",
+        etcd.name
+    ));
+    tapestry.kube.gone(&recorders).await;
+    let log = format!("{LOG_PATH}/{}/log/", schedule.folder());
+    for key in bucket
+        .keys()
+        .await
+        .iter()
+        .filter(|key| key.starts_with(&log))
+    {
+        bucket.delete(key).await;
+    }
 }
 
 /// Each member's hash of its data at the present revision.

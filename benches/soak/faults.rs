@@ -12,6 +12,7 @@ pub enum Fault {
     /// The command of `dev/sandbox` that starts the server, and the server's name.
     ServerKilled(&'static str, &'static str),
     MemberKilled(String),
+    RecorderKilled,
     VolumeWiped(String),
     NodeCutOff(u8),
     /// So many of the cluster's objects were put back from an earlier copy.
@@ -35,7 +36,7 @@ pub async fn take_copy(etcd: &Etcd<'_>) -> Copy {
 
 /// `copies` are of this cluster.
 pub async fn inflict(etcd: &Etcd<'_>, copies: &[Copy], random: &mut Rng) -> Fault {
-    let kind = random.u8(..11);
+    let kind = random.u8(..12);
     // Divides evenly among three nodes, and among three or five members.
     let pick = random.u8(..15);
 
@@ -51,6 +52,7 @@ pub async fn inflict(etcd: &Etcd<'_>, copies: &[Copy], random: &mut Rng) -> Faul
         5 => kill_member(etcd, pick).await,
         6 | 7 => put_back(etcd, random.choice(copies).unwrap()).await,
         8 => damage_member(etcd, pick).await,
+        9 => kill_recorder(etcd).await,
         _ => wipe_volume(etcd, pick).await,
     }
 }
@@ -105,6 +107,11 @@ async fn kill_member(etcd: &Etcd<'_>, pick: u8) -> Fault {
     Fault::MemberKilled(member)
 }
 
+async fn kill_recorder(etcd: &Etcd<'_>) -> Fault {
+    Schedule::named(etcd, &etcd.name).kill_recorder().await;
+    Fault::RecorderKilled
+}
+
 async fn wipe_volume(etcd: &Etcd<'_>, pick: u8) -> Fault {
     let Some(member) = pick_victim(etcd, pick).await else {
         return Fault::None;
@@ -151,6 +158,7 @@ impl Fault {
             Self::TapestryKilled | Self::ServerKilled(..) => 20,
             Self::None
             | Self::MemberKilled(_)
+            | Self::RecorderKilled
             | Self::VolumeWiped(_)
             | Self::OldStatePutBack(_)
             | Self::MemberDamaged(_) => 0,
@@ -169,6 +177,7 @@ impl Fault {
             }
             Self::None
             | Self::MemberKilled(_)
+            | Self::RecorderKilled
             | Self::VolumeWiped(_)
             | Self::OldStatePutBack(_)
             | Self::MemberDamaged(_) => {}

@@ -25,8 +25,8 @@ async fn main() {
     let tapestry = Tapestry::with(&[("TAPESTRY_KEEP_RETIRED_CLAIMS", "1m")]).await;
     let bucket = Bucket::create(&tapestry).await;
     let workloads = vec![
-        Workload::start(&tapestry, "a").await,
-        Workload::start(&tapestry, "b").await,
+        Workload::start(&tapestry, "a", &bucket).await,
+        Workload::start(&tapestry, "b", &bucket).await,
     ];
 
     let mut random = Rng::with_seed(seed);
@@ -57,7 +57,7 @@ async fn main() {
         pause(&mut random, 25).await;
     }
 
-    let summary = audit::all(&tapestry, workloads, &ledger, &bucket).await;
+    let summary = audit::all(&tapestry, workloads, &ledger, &bucket, &mut random).await;
     println!("Seed {seed}: {fault_count} faults in {minutes} minutes; {summary}");
 }
 

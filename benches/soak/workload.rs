@@ -1,6 +1,9 @@
-//! A cluster that is written to for the whole of the soak.
+//! A cluster that is written to, and recorded, for the whole of the soak.
 
 use crate::harness::*;
+
+/// Where in the bucket the continuous backups go. Each cluster's schedule has the cluster's name.
+pub const LOG_PATH: &str = "continuous";
 
 pub struct Workload<'a> {
     pub etcd: Etcd<'a>,
@@ -8,9 +11,11 @@ pub struct Workload<'a> {
 }
 
 impl<'a> Workload<'a> {
-    pub async fn start(tapestry: &'a Tapestry, name: &str) -> Self {
-        let spec = json!({"healing": {"replaceAfter": "30s"}});
+    pub async fn start(tapestry: &'a Tapestry, name: &str, bucket: &Bucket) -> Self {
+        let spec = json!({"healing": {"replaceAfter": "30s"}, "compaction": {"mode": "Off"}});
         let etcd = Etcd::create(tapestry, name, spec).await;
+        let store = bucket.spec(json!({"s3": {"path": LOG_PATH}, "deletionPolicy": "Delete"}));
+        Schedule::create(&etcd, name, store).await;
         let writer = etcd.writer().await;
         Self { etcd, writer }
     }

@@ -46,7 +46,14 @@ impl ChosenMember {
 
 /// The first member that is in touch with a quorum, and whose data is that of most members.
 pub async fn choose(source: &SnapshotSource) -> Result<ChosenMember, Error> {
-    let first = first_healthy(source).await?;
+    first_sound(first_healthy(source).await?, source).await
+}
+
+/// `first`, unless its data differs from that of most members.
+pub async fn first_sound(
+    first: ChosenMember,
+    source: &SnapshotSource,
+) -> Result<ChosenMember, Error> {
     let hosts = iter::once(&source.host).chain(&source.others);
     let others = hosts
         .filter(|host| **host != first.host)

@@ -157,6 +157,59 @@ back_up_and_restore() {
   (($(expiries) > expired)) || die "the watcher was not told to list again"
 }
 
+has_reached_second() { ((EPOCHSECONDS >= $1)); }
+has_cart() { api "/api/v1/namespaces/shop/configmaps/cart$1" | jq -e '.data.items == "3"'; }
+
+# Sets MOMENT to the whole second before. No controller runs here, so this does what the namespace's would.
+delete_shop() {
+  local second=$((EPOCHSECONDS + 2))
+  await 5 "the next second" has_reached_second "$second"
+  MOMENT=$(date -u -d "@$second" +%FT%TZ)
+  api /api/v1/namespaces/shop -X DELETE >/dev/null
+  api /api/v1/namespaces/shop/configmaps -X DELETE >/dev/null
+  api /api/v1/namespaces/shop | jq '.spec.finalizers = []' | api /api/v1/namespaces/shop/finalize -X PUT --json @- >/dev/null
+  ! api /api/v1/namespaces/shop >/dev/null 2>&1 || die "the namespace is still there"
+}
+
+check_shop_is_back() {
+  await 60 "the cache to have the namespace's objects again" has_cart '?resourceVersion=0'
+  has_cart "" >/dev/null
+  expect "the namespace" "$(api /api/v1/namespaces/shop | jq -r .status.phase)" Active
+}
+
+go_back_in_time() {
+  local expired reached
+  recipe "Record the API server's writes"
+  api /api/v1/namespaces --json '{"metadata": {"name": "shop"}}' >/dev/null
+  api /api/v1/namespaces/shop/configmaps --json '{"metadata": {"name": "cart"}, "data": {"items": "3"}}' >/dev/null
+  delete_shop
+  expired=$(expiries)
+
+  recipe "Go back to before a mistake"
+  check_shop_is_back
+  reached=$(call "/namespaces/$NAMESPACE/etcdrestores/rewind" | jq -e .status.reached.revision)
+  # The restore before this one has raised the revision once, and has lost writes of its own.
+  OWED="(.revision > $RESTORED_REVISION and .revision <= $reached) or .revision > 2 * $RESTORED_REVISION"
+  check_service "$LONGEST_RESTORE_PAUSE" "$OWED"
+  (($(expiries) > expired)) || die "the watcher was not told to list again"
+}
+
+# Nobody else loses a write, and no watcher has to list again.
+merge_a_namespace() {
+  local expired
+  await 120 "a base of the restored cluster" is_recoverable
+  delete_shop
+  expired=$(expiries)
+  LOST=shop recipe "Get one namespace back"
+  check_shop_is_back
+  check_service "$LONGEST_PAUSE" "$OWED"
+  expect "the watcher's expiries" "$(expiries)" "$expired"
+}
+
+is_recoverable() {
+  call "/namespaces/$NAMESPACE/etcdbackups/continuous" | jq -e '.status.windows | length == 2'
+}
+
 VERSION=$(newest_version 3.5)
 next_version=$(newest_version 3.6)
 
@@ -183,4 +236,10 @@ check_service "$LONGEST_PAUSE"
 begin "Restoring"
 back_up_and_restore
 
-say "kube-apiserver went through a scale, an upgrade, a CA rotation and a restore."
+begin "Going back to the second before a namespace was deleted"
+go_back_in_time
+
+begin "Merging a deleted namespace back"
+merge_a_namespace
+
+say "kube-apiserver went through a scale, an upgrade, a CA rotation, two restores and a merge."

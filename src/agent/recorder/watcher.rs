@@ -7,7 +7,7 @@ use std::{iter, time::Duration};
 
 use etcd_client::Client;
 use futures::{StreamExt, stream::FuturesUnordered};
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 use tokio::time::{Instant, MissedTickBehavior, interval, sleep, timeout};
 
 use super::{
@@ -29,6 +29,8 @@ use crate::{
 };
 
 const READ_EVERY: Duration = Duration::from_secs(1);
+/// Comparing hashes takes long in a large database, so a mere election goes without.
+const LONG_ABSENCE: SignedDuration = SignedDuration::from_secs(15);
 /// A member that is cut off keeps its watches open and silent. Only a read that needs quorum shows that.
 const QUORUM_TIMEOUT: Duration = Duration::from_secs(3);
 /// The question goes through raft, so it is not asked every time.
@@ -77,6 +79,12 @@ async fn follow(
         state.auth = None;
     }
     take_reading(shared, &mut member.client).await?;
+
+    // A backlog is read from the member's disk, which can be damaged, so the members are compared first.
+    let is_old = |time| Timestamp::now().duration_since(time) > LONG_ABSENCE;
+    if shared.with_tape(|tape| tape.is_behind() && is_old(tape.place.confirmed_at)) == Some(true) {
+        member = member::first_sound(member, members).await?;
+    }
 
     let mut session = Session {
         shared,

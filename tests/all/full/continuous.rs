@@ -1,5 +1,7 @@
 //! Continuous backup through all that can happen to a cluster.
 
+use std::time::Instant;
+
 use futures::future::join_all;
 
 use super::old_disks::while_stopped;
@@ -150,6 +152,63 @@ async fn older_disks_begin_another_timeline_even_if_the_recorder_never_saw_the_r
         .await;
     let between = dry_run(&schedule, json!({"revision": second.revision})).await;
     assert_eq!(between["status"]["phase"], "Failed");
+}
+
+#[tokio::test]
+async fn a_backlog_is_not_read_from_a_leader_whose_disk_is_damaged() {
+    let tapestry = Tapestry::start().await;
+    let (etcd, bucket) = cluster_and_bucket(&tapestry, json!({"version": newest("3.5")})).await;
+    let schedule = Schedule::create(&etcd, "s", bucket.spec(json!({}))).await;
+    let recorder = schedule.recorder_pid().await.to_string();
+    let leader = etcd.members().await.pop().unwrap();
+    let status = etcd.status().await;
+    let member = status["members"]
+        .list()
+        .iter()
+        .find(|member| member["name"] == *leader)
+        .unwrap();
+    let urls: Vec<_> = status["members"]
+        .list()
+        .iter()
+        .map(|member| member["clientURL"].text())
+        .collect();
+    let (files, client) = (etcd.files().await, etcd.client().await);
+
+    // The recorder is held, and Tapestry is, since it would set the damaged member aside.
+    run("kill", &["-STOP", &recorder]).await;
+    let stopped_at = Instant::now();
+
+    tapestry.stop().await;
+    etcd.kill(&leader).await;
+    etcd.wait_for_restart(&leader).await;
+    let write = async || client.clone().put("k", "precious", None).await;
+    until("etcd takes a write", write, Result::is_ok)
+        .await
+        .unwrap();
+    let sound = Checkpoint::read(&client, 0).await.unwrap();
+    etcd.damage(&leader, "precious").await;
+    let move_leader = format!("move-leader {}", member["id"].text());
+    let make_it_lead = async || etcd.etcdctl_at(&urls.join(","), &files, &move_leader).await;
+    until("the damaged member leads", make_it_lead, Result::is_ok)
+        .await
+        .unwrap();
+    until(
+        "the recorder has been away for long",
+        async || stopped_at.elapsed().as_secs(),
+        |seconds| *seconds > 16,
+    )
+    .await;
+    run("kill", &["-CONT", &recorder]).await;
+
+    until(
+        "the backlog is stored",
+        async || schedule.segments(&bucket).await,
+        |keys| !keys.is_empty(),
+    )
+    .await;
+
+    let archive = Archive::download(&bucket, &schedule.folder(), None, &newest("3.5")).await;
+    archive.check(&[sound]).await;
 }
 
 #[tokio::test]

@@ -6,7 +6,7 @@ use crate::{
         etcd_call::EtcdCall,
         observed::{Alarm, SlowCall},
         plan::step::{ActivityKind, MemberCommand, Step},
-        record::Reclaimed,
+        record::{Reclaimed, SeedStage},
         view::View,
     },
     model::{
@@ -194,4 +194,50 @@ fn a_larger_quota_does_not_wait_for_a_member_that_stays_down() {
         (Phase::Upgrading, Reason::RestartingMember)
     );
     assert_eq!(cluster.record.members[1].config, restarted);
+}
+
+#[test]
+fn a_full_quota_is_compacted_only_as_far_as_the_recorder_has_come_unless_that_takes_a_minute() {
+    let full_at = |cluster: &mut TestCluster, revision| {
+        for name in ["a", "b", "c"] {
+            let status = cluster.status(name);
+            status.alarms.insert(Alarm::NoSpace);
+            status.db_size = 8 << 30;
+            status.revision = revision;
+        }
+    };
+    for (recorded, minutes_later, compacted) in [(100, 0, 100), (90, 1, 105)] {
+        let mut cluster = TestCluster::new();
+        cluster.desired.recorded_revision = Some(90);
+        full_at(&mut cluster, 100);
+        assert_eq!(
+            summary(&cluster.step(0)),
+            (Phase::Running, Reason::AwaitingRecorder)
+        );
+
+        // Deletes go on under the alarm.
+        full_at(&mut cluster, 105);
+        cluster.desired.recorded_revision = Some(recorded);
+        let compact = EtcdCall::Compact {
+            revision: compacted,
+        };
+        assert_eq!(cluster.step(minutes_later).command, Some(compact.into()));
+    }
+}
+
+#[test]
+fn a_restore_switches_once_the_recorder_has_the_old_clusters_writes() {
+    let mut cluster = TestCluster::switching();
+    cluster.record.restoring.as_mut().unwrap().stage = SeedStage::Starting;
+    cluster.status("a").revision = 100;
+    cluster.desired.recorded_revision = Some(90);
+    assert_eq!(
+        summary(&cluster.step(0)),
+        (Phase::Restoring, Reason::AwaitingRecorder)
+    );
+    assert!(!cluster.record.is_switching());
+
+    cluster.desired.recorded_revision = Some(100);
+    cluster.step(0);
+    assert!(cluster.record.is_switching());
 }
