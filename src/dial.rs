@@ -150,6 +150,12 @@ impl From<etcd_client::Error> for CallError {
     }
 }
 
+impl From<tonic::Status> for CallError {
+    fn from(status: tonic::Status) -> Self {
+        etcd_client::Error::GRpcStatus(status).into()
+    }
+}
+
 trait Stream: AsyncRead + AsyncWrite + Send + Unpin {}
 impl<T: AsyncRead + AsyncWrite + Send + Unpin> Stream for T {}
 

@@ -117,7 +117,7 @@ pub async fn loss() {
 
 pub async fn recording() {
     let tapestry = Tapestry::start().await;
-    let (etcd, _, store) = cluster_and_store(&tapestry, cluster_spec()).await;
+    let (etcd, bucket, store) = cluster_and_store(&tapestry, cluster_spec()).await;
     let schedule = Schedule::create(&etcd, "s", store).await;
     let client = etcd.client().await;
     let recorders = tapestry.core("pods?labelSelector=tapestry.io/recorder");
@@ -128,6 +128,14 @@ pub async fn recording() {
         writes.len() / 60
     );
     print_memory(&what, &schedule).await;
+
+    let quota = schedule.stop_recorder().await;
+    for number in 0..2000 {
+        put(client.clone(), number, 100_000).await;
+    }
+    tapestry.kube.delete(&quota).await;
+    schedule.catch_up(&bucket).await;
+    print_memory("The same, catching up on 2,000 values of 100 kB", &schedule).await;
 
     let mut rates = Runs::default();
     for _ in 0..3 * RUNS {

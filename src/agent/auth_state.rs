@@ -24,7 +24,7 @@ pub async fn auth_state(channel: Channel) -> Result<Option<String>, CallError> {
             Ok(Some(format!("{switch}/{revision}")))
         }
         Err(status) if status.code() == Code::Unimplemented => Ok(None),
-        Err(status) => Err(etcd_client::Error::GRpcStatus(status).into()),
+        Err(status) => Err(status.into()),
     }
 }
 

@@ -26,6 +26,8 @@ pub struct RecordingTask {
     pub bases: BaseOrders,
     /// Status offers nothing that `bases` gives up, and no restore is reading, so the log can be trimmed.
     pub may_trim: bool,
+    /// The gaps in status. A recorder that has just started reads the segments there before it offers them.
+    pub known_gaps: Vec<RecoveryGap>,
 }
 
 /// Where the data of the etcd cluster came from.

@@ -141,7 +141,7 @@ async fn is_stored(storage: &ObjectStorage) -> Result<bool, Error> {
     }
 }
 
-async fn stored_sha256(storage: &ObjectStorage) -> Result<String, Error> {
+pub async fn stored_sha256(storage: &ObjectStorage) -> Result<String, Error> {
     let explain = |error| storage.explain(&error);
     let mut chunks = storage
         .client

@@ -113,7 +113,7 @@ fn report_recorder(
     set(
         &METRICS.backup_last_gap_timestamp_seconds,
         labels,
-        gap_end.map(|time| time.as_second()),
+        Some(gap_end.map_or(0, |time| time.as_second())),
     );
     set(
         &METRICS.backup_recoverable,

@@ -94,6 +94,10 @@ create_back_up_and_restore() {
   write PUT "/namespaces/$TENANT/etcdrestores/copy" "$(cluster_spec |
     jq '{spec: {clusterName: "second", restoreType: "New", backupName: "once", clusterTemplate: (. + {size: 1})}}')"
   await "restored key" has_greeting second
+
+  step "Recording the new cluster"
+  write PUT "/namespaces/$TENANT/etcdbackups/always" "$(jq -n --arg bucket "$P" '{spec: {clusterName: "second", storageType: "S3",
+    schedule: "@yearly", continuous: {}, s3: {bucket: $bucket, endpoint: env.SANDBOX_S3_ENDPOINT, credentialsSecret: "s3"}}}')"
 }
 
 # check_user NAMESPACE UID
@@ -137,6 +141,8 @@ delete_all_but_second() {
   write PATCH "$CLUSTERS/first" '{"spec": {"deletionProtection": false}}'
   write DELETE "$CLUSTERS/first"
   write DELETE "/namespaces/$TENANT/etcdbackups/once"
+  write DELETE "/namespaces/$TENANT/etcdbackups/always"
+  write DELETE "/namespaces/$TENANT/etcdbackups/$(kubectl -n "$TENANT" get etcdbackups -o 'jsonpath={.items[0].metadata.name}')"
   write DELETE "/clusterbindings/$P"
   [[ -z $(kubectl get nodes -l "tapestry.io/cluster-binding=$P" -o name) ]] || fail "the mirrored node is still there"
   logs -1 >"$WORK/logs"

@@ -1,10 +1,12 @@
 //! What a cluster's folder holds: its timelines, each with its segments and bases. No I/O.
 
+use std::collections::{BTreeSet, HashMap};
+
 use jiff::Timestamp;
 
 use super::{
     documents::{Head, TimelineStart},
-    segment::Segment,
+    segment::{Segment, Stamp},
 };
 use crate::{agent::manifest::BaseFacts, model::recovery::cluster_id_of};
 
@@ -12,6 +14,8 @@ use crate::{agent::manifest::BaseFacts, model::recovery::cluster_id_of};
 pub struct Catalog {
     /// In the order in which they began.
     pub timelines: Vec<Timeline>,
+    /// The newest base of an etcd cluster that has no log, as when no recorder has run since a restore.
+    pub unlogged_base: Option<Base>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -31,6 +35,8 @@ pub struct Base {
     pub file: String,
     pub cluster_id: String,
     pub bytes: u64,
+    /// Of its object.
+    pub stamp: Stamp,
     pub sha256: String,
     /// It holds at least this revision, and at most `facts.last_revision`.
     pub first_revision: i64,
@@ -45,6 +51,9 @@ impl Catalog {
             timeline.segments.sort_by_key(|segment| segment.name);
         }
 
+        inherit_ancestors(&mut timelines);
+
+        let mut unlogged_base = None;
         bases.sort_by_key(|base| base.facts.taken_at);
         for base in bases {
             // The first timeline of an etcd cluster also has the bases from before it was recorded.
@@ -52,11 +61,15 @@ impl Catalog {
                 let had_begun = timeline.start.started_at <= base.facts.taken_at;
                 timeline.cluster_id() == base.cluster_id && (had_begun || timeline.number() == 1)
             });
-            if let Some(timeline) = own {
-                timeline.bases.push(base);
+            match own {
+                Some(timeline) => timeline.bases.push(base),
+                None => unlogged_base = Some(base),
             }
         }
-        Self { timelines }
+        Self {
+            timelines,
+            unlogged_base,
+        }
     }
 
     pub fn timeline(&self, id: &str) -> Option<&Timeline> {
@@ -80,6 +93,21 @@ impl Catalog {
                 segment.is_damaged |= is_bad(&path_in(&timeline.id, &segment.name.file()));
             }
         }
+    }
+}
+
+/// A cluster that was restored from the store knows its parent, and not what that came from.
+fn inherit_ancestors(timelines: &mut [Timeline]) {
+    let mut known: HashMap<String, Vec<String>> = HashMap::new();
+    for timeline in timelines {
+        let own = &timeline.start.ancestors;
+        let inherited = own.iter().filter_map(|id| known.get(id)).flatten();
+        let all: BTreeSet<_> = own.iter().chain(inherited).cloned().collect();
+        timeline.start.ancestors = all.into_iter().collect();
+        known.insert(
+            timeline.cluster_id().into(),
+            timeline.start.ancestors.clone(),
+        );
     }
 }
 

@@ -40,7 +40,10 @@ pub fn choose<'a>(
     let choice = match goal {
         Goal::Time(_) => by_time(&windows, goal),
         Goal::Revision(_) => by_revision(&windows, goal)?,
-        Goal::Latest => latest(&timelines)?,
+        Goal::Latest => latest(
+            &timelines,
+            catalog.unlogged_base.as_ref().filter(|_| only.is_none()),
+        )?,
     };
     choice.ok_or_else(|| format!("{goal} cannot be restored; {}", nearest(&windows, goal)))
 }
@@ -103,7 +106,10 @@ fn by_revision<'a>(windows: &[Window<'a>], goal: Goal) -> Result<Option<Choice<'
 }
 
 /// A cluster that was deleted and made again has its predecessor's folder, and none of its data.
-fn latest<'a>(timelines: &[&'a Timeline]) -> Result<Option<Choice<'a>>, String> {
+fn latest<'a>(
+    timelines: &[&'a Timeline],
+    unlogged: Option<&Base>,
+) -> Result<Option<Choice<'a>>, String> {
     let Some(timeline) = timelines
         .iter()
         .copied()
@@ -111,6 +117,12 @@ fn latest<'a>(timelines: &[&'a Timeline]) -> Result<Option<Choice<'a>>, String> 
     else {
         return Ok(None);
     };
+    if let Some(base) = unlogged.filter(|base| base.facts.taken_at > timeline.end_time()) {
+        return Err(format!(
+            "the snapshot {} of {} is newer than the log; restore it with no target, or set target.timeline to {}",
+            base.file, base.facts.taken_at, timeline.id
+        ));
+    }
     let is_unrelated = |other: &&Timeline| !timeline.carries_on(other) && !other.bases.is_empty();
     if timelines.iter().any(is_unrelated) {
         return Err(ambiguous(

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 
 use bytes::Bytes;
-use futures::{StreamExt, TryStreamExt, stream};
+use futures::{StreamExt, TryStreamExt, future, stream};
 use object_store::{Error as StoreError, ObjectMeta, ObjectStoreExt};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
@@ -73,7 +73,10 @@ impl Folder {
 
         let folder = self.0.inside(&format!("log/{id}"))?;
         let listing = folder.client.list(Some(&folder.object));
-        let segments = listing.try_filter_map(async |object| Ok(segment_of(&object)));
+        let depth = folder.object.parts().count() + 1;
+        let files =
+            listing.try_filter(|object| future::ready(object.location.parts().count() == depth));
+        let segments = files.try_filter_map(async |object| Ok(segment_of(&object)));
         let segments: Vec<_> = segments
             .try_collect()
             .await
@@ -117,12 +120,11 @@ impl Folder {
         }
 
         let bases = cache.0.values().filter_map(|(_, base)| base.clone());
-        let is_whole = |base: &Base| {
-            stamps
-                .get(&base.file)
-                .is_some_and(|stamp| stamp.bytes == base.bytes)
+        let if_whole = |base: Base| {
+            let stamp = *stamps.get(&base.file)?;
+            (stamp.bytes == base.bytes).then_some(Base { stamp, ..base })
         };
-        Ok(bases.filter(is_whole).collect())
+        Ok(bases.filter_map(if_whole).collect())
     }
 
     /// A small file. `None` if it is missing, or too large to be one of ours.
@@ -193,6 +195,7 @@ fn base_of(manifest_file: &str, manifest: BackupManifest) -> Option<Base> {
         file: manifest_file.strip_suffix(".json")?.into(),
         cluster_id: manifest.cluster_id,
         bytes: manifest.size.try_into().ok()?,
+        stamp: Stamp::default(),
         sha256: manifest.sha256,
         first_revision: manifest.etcd_revision,
         facts,

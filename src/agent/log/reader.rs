@@ -72,9 +72,14 @@ impl SegmentReader {
     }
 
     /// Reads and checks all blocks, and gives the header of the last.
-    pub async fn check(mut self) -> Result<Header, Error> {
+    pub async fn check(
+        folder: &Folder,
+        timeline: &str,
+        name: SegmentName,
+    ) -> Result<Header, Error> {
+        let mut reader = Self::open(folder, timeline, name).await?;
         let mut last = None;
-        while let Some(block) = self.next().await? {
+        while let Some(block) = reader.next().await? {
             last = Some(block.header);
         }
         Ok(last.ok_or(Damage::CutShort)?)

@@ -58,7 +58,7 @@ pub struct Segment {
 }
 
 /// Changes when an object does.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Stamp {
     pub bytes: u64,
     /// A hash of the store's ETag, which can be long.

@@ -83,11 +83,7 @@ async fn any_byte_that_is_changed_or_cut_off_is_noticed_without_the_key() {
             .write(&path_in(timeline, &name.file()), bytes.to_vec().into())
             .await
             .unwrap();
-        SegmentReader::open(&log.folder, timeline, name)
-            .await
-            .unwrap()
-            .check()
-            .await
+        SegmentReader::check(&log.folder, timeline, name).await
     };
     assert_eq!(
         check(TIMELINE, name(2, 5), &pack)
@@ -223,4 +219,48 @@ async fn a_later_format_is_refused_by_its_number() {
         .unwrap();
     let refused = log.folder.catalog(&mut ManifestCache::default()).await;
     assert!(matches!(refused, Err(Error::LaterFormat { format: 2, .. })));
+}
+
+#[tokio::test]
+async fn the_latest_write_is_not_taken_from_a_log_that_a_newer_cluster_has_left_behind() {
+    let log = log_with(&[(2, 30)], &[(1, 1)]).await;
+    log.add_base("b2", 99, 99, vec![0]).await;
+    let catalog = log.catalog().await;
+    let why = choose(&catalog, Goal::Latest, None).err().unwrap();
+    assert!(why.contains("b2-99.db"), "{why}");
+    assert!(choose(&catalog, Goal::Latest, Some(TIMELINE)).is_ok());
+}
+
+#[tokio::test]
+async fn a_timeline_carries_on_its_parents_ancestors() {
+    let log = log_with(&[], &[(1, 1)]).await;
+    for (id, revision, parent) in [("b2", 10, TIMELINE), ("c3", 20, "b2")] {
+        log.begin(id, revision, &[parent]).await;
+        log.add_base(id, revision, revision, vec![0]).await;
+    }
+    assert_eq!(
+        choose(&log.catalog().await, Goal::Latest, None)
+            .unwrap()
+            .timeline
+            .id,
+        "c3"
+    );
+}
+
+#[tokio::test]
+async fn a_late_base_that_is_behind_the_log_does_not_lengthen_the_window() {
+    let mut catalog = log_with(&[(2, 30)], &[(1, 1), (20, 20)])
+        .await
+        .catalog()
+        .await;
+    catalog.timelines[0].bases[1].facts.taken_at = time_of(900);
+    assert_eq!(spans(&catalog)[0].last_time, time_of(30));
+}
+
+#[tokio::test]
+async fn a_segment_in_a_subfolder_is_not_part_of_the_log() {
+    let log = log_with(&[], &[]).await;
+    let path = path_in(TIMELINE, &format!("old/{}", name(2, 5).file()));
+    log.folder.write(&path, vec![0].into()).await.unwrap();
+    assert_eq!(log.catalog().await.timelines[0].segments, []);
 }

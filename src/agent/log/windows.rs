@@ -42,7 +42,7 @@ pub fn stretches(timeline: &Timeline) -> Vec<Stretch> {
         .collect();
     pieces.extend(timeline.head.map(|head| point(head.revision, head.time)));
     for base in &timeline.bases {
-        pieces.push(point(base.facts.last_revision, base.facts.taken_at));
+        pieces.push(point(base.facts.last_revision, Timestamp::MIN));
     }
     pieces.sort_by_key(|piece| piece.from);
 
@@ -54,6 +54,16 @@ pub fn stretches(timeline: &Timeline) -> Vec<Stretch> {
                 last.until = last.until.max(piece.until);
             }
             _ => joined.push(piece),
+        }
+    }
+
+    // Only a base of the very end shows that nothing was written since. One that is behind the log, and
+    // was taken after it, is of data that went back.
+    for base in &timeline.bases {
+        if let Ok(index) =
+            joined.binary_search_by_key(&base.facts.last_revision, |stretch| stretch.to)
+        {
+            joined[index].until = joined[index].until.max(base.facts.taken_at);
         }
     }
     joined
@@ -93,7 +103,7 @@ pub fn windows_of(timeline: &Timeline) -> Vec<Window<'_>> {
             timeline: timeline.id.clone(),
             first_time: first.taken_at,
             first_revision: first.last_revision,
-            last_time: stretch.until,
+            last_time: stretch.until.max(first.taken_at),
             last_revision: stretch.to,
         };
         Some(Window {

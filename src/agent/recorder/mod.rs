@@ -7,9 +7,11 @@
 //! |---|---|
 //! | `watcher` | Reads etcd, and puts revisions on the `tape` |
 //! | `writer` | Takes them off it, and stores segments and the head |
-//! | `surveyor` | Lists the store, and checks, packs and trims the log, as `upkeep` decides |
+//! | `surveyor` | Lists the store, and works out the windows |
+//! | `housekeeper` | Checks, packs and trims the log, as `upkeep` decides |
 //! | `reporter` | Tells the controller, through the log |
 
+mod housekeeper;
 mod pack;
 mod reporter;
 mod resume;
@@ -22,6 +24,7 @@ mod tape;
 #[cfg(test)]
 mod tests;
 mod upkeep;
+mod watch_stream;
 mod watcher;
 mod writer;
 

@@ -13,15 +13,19 @@ use crate::agent::{
     storage::ObjectStorage,
 };
 
+pub fn packed_name(parts: &[Segment]) -> Option<SegmentName> {
+    let (first, last) = (parts.first()?.name, parts.last()?.name);
+    Some(SegmentName {
+        last_revision: last.last_revision,
+        last_time: last.last_time,
+        ..first
+    })
+}
+
 /// `parts` lead from one to the next. They are left in place until the pack has been read back.
 pub async fn pack(folder: &Folder, timeline: &str, parts: &[Segment]) -> Result<(), Error> {
-    let (Some(first), Some(last)) = (parts.first(), parts.last()) else {
+    let Some(name) = packed_name(parts) else {
         return Ok(());
-    };
-    let name = SegmentName {
-        last_revision: last.name.last_revision,
-        last_time: last.name.last_time,
-        ..first.name
     };
     let file = folder.0.inside(&path_in(timeline, &name.file()))?;
     let upload = file.client.put_multipart(&file.object).await;

@@ -1,5 +1,7 @@
 //! Finds where an etcd cluster's log goes on, or begins a timeline for it.
 
+use jiff::Timestamp;
+
 use super::{
     shared::Orders,
     tape::{Place, Reading},
@@ -40,7 +42,7 @@ pub async fn find_place(
             start.fork_revision = None;
             format!("{cluster_id}-{}", last.number() + 1)
         }
-        Some(last) => return end_of(&orders.folder, last).await,
+        Some(last) => return end_of(&orders.folder, last, now.asked_at).await,
     };
     orders
         .folder
@@ -52,17 +54,24 @@ pub async fn find_place(
         digest: None,
         confirmed_at: now.asked_at,
         head: None,
+        base_revision: 0,
     })
 }
 
 /// After the last segment that is sound. What later ones held is recorded again if etcd still has it.
-async fn end_of(folder: &Folder, timeline: &Timeline) -> Result<Place, Error> {
+async fn end_of(folder: &Folder, timeline: &Timeline, now: Timestamp) -> Result<Place, Error> {
     let mut place = Place {
         timeline: timeline.id.clone(),
         revision: timeline.start.start_revision,
         digest: None,
-        confirmed_at: timeline.start.started_at,
+        confirmed_at: Timestamp::UNIX_EPOCH,
         head: timeline.head,
+        base_revision: timeline
+            .bases
+            .iter()
+            .map(|base| base.first_revision)
+            .max()
+            .unwrap_or(0),
     };
 
     let mut names: Vec<_> = timeline
@@ -72,17 +81,11 @@ async fn end_of(folder: &Folder, timeline: &Timeline) -> Result<Place, Error> {
         .collect();
     names.sort_by_key(|name| name.last_revision);
     for name in names.into_iter().rev() {
-        let checked = async {
-            SegmentReader::open(folder, &timeline.id, name)
-                .await?
-                .check()
-                .await
-        };
-        match checked.await {
+        match SegmentReader::check(folder, &timeline.id, name).await {
             Ok(last_block) => {
                 place.revision = name.last_revision;
                 place.digest = Some(last_block.digest);
-                place.confirmed_at = name.last_time;
+
                 break;
             }
             Err(Error::Damaged(_)) => {}
@@ -90,8 +93,12 @@ async fn end_of(folder: &Folder, timeline: &Timeline) -> Result<Place, Error> {
         }
     }
 
-    if let Some(head) = timeline.head.filter(|head| head.revision <= place.revision) {
-        place.confirmed_at = place.confirmed_at.max(head.time);
-    }
+    // A segment's time is only when its revisions arrived, and a clock that was ahead has confirmed nothing.
+    let head = timeline.head.filter(|head| head.revision <= place.revision);
+    let times = head
+        .map(|head| head.time)
+        .into_iter()
+        .chain([timeline.start.started_at]);
+    place.confirmed_at = times.filter(|time| *time <= now).max().unwrap_or_default();
     Ok(place)
 }

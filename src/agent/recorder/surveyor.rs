@@ -1,16 +1,13 @@
-//! Lists the store, says what can be restored from it, and keeps the log in order.
+//! Lists the store, says what can be restored from it, and has the log kept in order.
 //!
 //! A survey is made every few minutes, and at once when something has happened that could change it.
 
 use std::time::Duration;
 
-use futures::{StreamExt, TryStreamExt, stream};
-use jiff::Timestamp;
 use tokio::time::{Instant, sleep};
 
 use super::{
-    pack::pack,
-    scrub::Verdict,
+    housekeeper::{CheckedBases, Housekeeper, Store},
     shared::{Orders, Shared},
     upkeep,
 };
@@ -18,12 +15,9 @@ use crate::{
     agent::{
         error::Error,
         log::{
-            catalog::{Catalog, Timeline, path_in},
-            documents::{HEAD_FILE, TIMELINE_FILE},
+            catalog::{Catalog, Timeline},
             folder::ManifestCache,
-            reader::SegmentReader,
-            segment::Segment,
-            windows::{gaps, leading_base, newest, spans, windows_of},
+            windows::{gaps, leading_base, newest, spans},
         },
         recording::{BaseOrders, Survey},
     },
@@ -33,9 +27,7 @@ use crate::{
 const SURVEY_EVERY: Duration = Duration::from_secs(300);
 const RETRY_AFTER: Duration = Duration::from_secs(5);
 const LOOK_FOR_CAUSE_EVERY: Duration = Duration::from_millis(250);
-/// How much of what earlier recorders wrote is read back after each survey.
-const SCRUB_BYTES: u64 = 64 << 20;
-const DELETES_AT_ONCE: usize = 8;
+
 /// Status shows so many windows, and so many gaps.
 const MOST_LISTED: usize = 24;
 
@@ -85,6 +77,7 @@ pub async fn run(shared: &Shared) {
     let mut surveyor = Surveyor {
         shared,
         manifests: ManifestCache::default(),
+        bases: CheckedBases::default(),
         upkeep_problem: None,
     };
     loop {
@@ -111,6 +104,7 @@ pub async fn run(shared: &Shared) {
 struct Surveyor<'a> {
     shared: &'a Shared,
     manifests: ManifestCache,
+    bases: CheckedBases,
     upkeep_problem: Option<String>,
 }
 
@@ -118,17 +112,14 @@ impl Surveyor<'_> {
     async fn survey(&mut self, orders: &Orders, premises: &Premises) -> Result<Next, Error> {
         let stored_before = self.shared.with_tape(|tape| tape.stored.revision);
         let mut catalog = orders.folder.catalog(&mut self.manifests).await?;
-        self.shared.state.lock().checked.keep_only(&catalog);
-        let changed = self
-            .shared
-            .state
-            .lock()
-            .checked
-            .having(Verdict::Changed, &catalog);
-        for (timeline, segment) in changed {
-            self.check(orders, &timeline, segment).await?;
-        }
-        self.shared.state.lock().checked.mark_damaged(&mut catalog);
+        let keeper = Housekeeper {
+            shared: self.shared,
+            orders,
+        };
+        keeper.mark_damaged_segments(&mut catalog).await?;
+        keeper
+            .drop_altered_bases(&mut catalog, &mut self.bases)
+            .await?;
 
         upkeep::drop_expired_bases(&mut catalog, &premises.orders, premises.timeline());
 
@@ -137,7 +128,7 @@ impl Surveyor<'_> {
         survey.problem = self.upkeep_problem.clone();
         self.shared.state.lock().survey = Some(survey.clone());
 
-        let upkept = self.keep_up(orders, premises, &catalog).await;
+        let upkept = keeper.keep_up(&catalog, current, premises.may_trim).await;
         self.upkeep_problem = upkept.as_ref().err().map(Error::to_string);
         survey.problem = self.upkeep_problem.clone();
         self.shared.state.lock().survey = Some(survey);
@@ -156,123 +147,6 @@ impl Surveyor<'_> {
             at_revision: awaited.filter(|revision| Some(*revision) > stored_before),
         })
     }
-
-    /// Reads a segment, notes the verdict, and says whether it is sound.
-    async fn check(
-        &self,
-        orders: &Orders,
-        timeline: &str,
-        segment: Segment,
-    ) -> Result<bool, Error> {
-        let read = async {
-            SegmentReader::open(&orders.folder, timeline, segment.name)
-                .await?
-                .check()
-                .await
-        };
-        let is_sound = match read.await {
-            Ok(_) => true,
-            Err(error) if error.is_about_the_object() => false,
-            Err(error) => return Err(error),
-        };
-        self.shared
-            .state
-            .lock()
-            .checked
-            .note(timeline, segment.name, segment.stamp, is_sound);
-        Ok(is_sound)
-    }
-
-    /// Takes the first step that the log needs, if any.
-    async fn keep_up(
-        &self,
-        orders: &Orders,
-        premises: &Premises,
-        catalog: &Catalog,
-    ) -> Result<Store, Error> {
-        if self.scrub(orders, catalog).await? == Store::Changed {
-            return Ok(Store::Changed);
-        }
-        let current = premises.timeline().and_then(|id| catalog.timeline(id));
-        let may_trim =
-            premises.may_trim && current.is_some_and(|current| !windows_of(current).is_empty());
-
-        for timeline in upkeep::lineage(catalog, premises.timeline()) {
-            let mut surplus = {
-                let state = self.shared.state.lock();
-                upkeep::redundant(timeline, |segment| {
-                    state.checked.verdict(&timeline.id, segment) == Verdict::Sound
-                })
-            };
-
-            if may_trim {
-                surplus.extend(upkeep::useless(timeline));
-            }
-            let mut files: Vec<_> = surplus.iter().map(|name| name.file()).collect();
-            if files.is_empty() && may_trim && timeline.bases.is_empty() {
-                files = vec![HEAD_FILE.into(), TIMELINE_FILE.into()];
-            }
-            if !files.is_empty() {
-                delete(orders, &timeline.id, files).await?;
-                return Ok(Store::Changed);
-            }
-
-            let packs = upkeep::packs(timeline, orders.recording.pack_seconds, Timestamp::now());
-            if let Some(parts) = packs.first() {
-                self.pack(orders, timeline, parts).await?;
-                return Ok(Store::Changed);
-            }
-        }
-        Ok(Store::AsListed)
-    }
-
-    async fn scrub(&self, orders: &Orders, catalog: &Catalog) -> Result<Store, Error> {
-        let unread = self
-            .shared
-            .state
-            .lock()
-            .checked
-            .having(Verdict::Unread, catalog);
-        let mut store = Store::AsListed;
-        let mut bytes = 0;
-        for (timeline, segment) in unread {
-            if bytes >= SCRUB_BYTES {
-                break;
-            }
-            bytes += segment.stamp.bytes;
-            if !self.check(orders, &timeline, segment).await? {
-                store = Store::Changed;
-            }
-        }
-        Ok(store)
-    }
-
-    async fn pack(
-        &self,
-        orders: &Orders,
-        timeline: &Timeline,
-        parts: &[Segment],
-    ) -> Result<(), Error> {
-        match pack(&orders.folder, &timeline.id, parts).await {
-            // A part went bad with no change that a listing shows. This finds which.
-            Err(error) if error.is_about_the_object() => {
-                for part in parts {
-                    if !self.check(orders, &timeline.id, *part).await? {
-                        return Ok(());
-                    }
-                }
-                Err(error)
-            }
-            packed => packed,
-        }
-    }
-}
-
-/// Whether the store still is what the survey says.
-#[derive(PartialEq)]
-enum Store {
-    AsListed,
-    Changed,
 }
 
 fn describe(catalog: &Catalog, current: Option<&Timeline>, premises: &Premises) -> Survey {
@@ -285,13 +159,4 @@ fn describe(catalog: &Catalog, current: Option<&Timeline>, premises: &Premises) 
             .and_then(|timeline| upkeep::base_need(timeline, premises.auth_state.as_deref())),
         problem: None,
     }
-}
-
-async fn delete(orders: &Orders, timeline: &str, files: Vec<String>) -> Result<(), Error> {
-    let deletes =
-        stream::iter(files).map(async |file| orders.folder.delete(&path_in(timeline, &file)).await);
-    deletes
-        .buffer_unordered(DELETES_AT_ONCE)
-        .try_collect()
-        .await
 }

@@ -17,7 +17,7 @@ use crate::agent::{
 };
 
 /// With this much waiting, the watch is held up, and etcd's history becomes the buffer.
-const FULL_BYTES: usize = 3 << 20;
+const FULL_BYTES: usize = 2 << 20;
 /// What an event takes in memory besides its key and value.
 const EVENT_OVERHEAD_BYTES: usize = 160;
 /// About a day of them. Beyond that, revisions are dated later than they need be.
@@ -37,12 +37,14 @@ pub struct Reading {
 pub struct Place {
     pub timeline: String,
     pub revision: i64,
-    /// Of that revision, if the log has it.
+    /// Of that revision, if the log has it. While the tape has a batch, it is of an earlier one.
     pub digest: Option<Digest>,
     /// No later revision had been acknowledged at this time.
     pub confirmed_at: Timestamp,
     /// What the store's head says. It is ahead if the last segments were lost.
     pub head: Option<Head>,
+    /// The highest revision that a base is known to have.
+    pub base_revision: i64,
 }
 
 pub struct Tape {
@@ -51,7 +53,7 @@ pub struct Tape {
     batch: Batch,
     batch_bytes: usize,
     readings: VecDeque<Reading>,
-    last_made_by: Timestamp,
+    digest_key: String,
     /// Every revision after this one has been received.
     unbroken_since: i64,
     pub stored: Stored,
@@ -70,7 +72,7 @@ pub struct Flush {
 }
 
 impl Tape {
-    pub fn new(place: Place) -> Self {
+    pub fn new(place: Place, digest_key: &str) -> Self {
         Self {
             stored: Stored {
                 timeline: place.timeline.clone(),
@@ -79,7 +81,7 @@ impl Tape {
                 time: place.confirmed_at,
             },
             safe_until: place.confirmed_at,
-            last_made_by: place.confirmed_at,
+            digest_key: digest_key.into(),
             unbroken_since: place.revision,
             place,
             batch: Batch::default(),
@@ -105,19 +107,14 @@ impl Tape {
             .readings
             .pop_front_if(|reading| reading.revision <= received)
         {
-            self.place.confirmed_at = self.place.confirmed_at.max(reading.asked_at);
+            self.place.confirmed_at = reading.asked_at;
         }
     }
 
     /// `revision` is the next one, and has no times yet.
     pub fn push(&mut self, mut revision: Revision, arrived_at: Timestamp) {
         let read_at = self.readings.front().map(|reading| reading.answered_at);
-        // A clock that is set back must not date a revision before an earlier one.
-        let made_by = read_at
-            .unwrap_or(arrived_at)
-            .min(arrived_at)
-            .max(self.last_made_by);
-        self.last_made_by = made_by;
+        let made_by = read_at.unwrap_or(arrived_at).min(arrived_at);
         revision.made_by = made_by.as_millisecond();
         revision.made_after = self.place.confirmed_at.as_millisecond();
 
@@ -143,13 +140,28 @@ impl Tape {
         self.use_up_readings();
     }
 
+    /// Of the last revision that was received, if that is known.
+    fn last_digest(&self) -> Option<Digest> {
+        let last = self.batch.revisions.last();
+        last.map(|last| last.digest(&self.digest_key))
+            .or(self.place.digest)
+    }
+
+    /// Whether etcd now has other events under the number of the last revision that was received.
+    pub fn is_contradicted_by(&self, repeat: &Revision) -> bool {
+        let known = self
+            .last_digest()
+            .filter(|_| repeat.number == self.place.revision);
+        known.is_some_and(|digest| digest != repeat.digest(&self.digest_key))
+    }
+
     /// The furthest that this history is known to have come.
     pub fn highest_revision(&self) -> i64 {
         let read = self.readings.back().map(|reading| reading.revision);
         let noted = self.place.head.map(|head| head.revision);
         read.into_iter()
             .chain(noted)
-            .fold(self.place.revision, i64::max)
+            .fold(self.place.revision.max(self.place.base_revision), i64::max)
     }
 
     /// Whether etcd is known to have revisions that have not been received.
@@ -167,6 +179,7 @@ impl Tape {
 
     pub fn take(&mut self) -> Flush {
         self.batch_bytes = 0;
+        self.place.digest = self.last_digest();
         let owed = self.place.head.map_or(0, |head| head.revision);
         Flush {
             timeline: self.place.timeline.clone(),
@@ -189,7 +202,7 @@ impl Tape {
         }
         self.stored.unbroken_since = flush.unbroken_since;
         self.stored.revision = flush.head.revision;
-        self.stored.time = self.stored.time.max(stored_time.unwrap_or_default());
+        self.stored.time = stored_time.unwrap_or(self.stored.time);
         self.safe_until = flush.head.time;
     }
 }

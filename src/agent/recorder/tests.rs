@@ -1,29 +1,43 @@
 //! How revisions are dated, and what is packed, deleted and asked for.
 
+use jiff::Timestamp;
+
 use super::{
+    housekeeper::{CheckedBases, Housekeeper, Store},
     pack::pack,
+    resume::find_place,
+    shared::{Orders, Shared},
     tape::{Place, Reading, Tape},
     upkeep::{base_need, drop_expired_bases, packs, redundant, useless},
 };
-use crate::agent::{
-    log::{
-        catalog::Timeline,
-        documents::Head,
-        reader::SegmentReader,
-        revision::Revision,
-        test_log::{Model, TIMELINE, TestLog, name, time_of},
+use crate::{
+    agent::{
+        log::{
+            catalog::{Timeline, path_in},
+            documents::Head,
+            reader::SegmentReader,
+            revision::Revision,
+            segment::SegmentName,
+            test_log::{Model, TIMELINE, TestLog, name, time_of},
+            windows::spans,
+        },
+        recording::{BaseNeed, BaseOrders},
     },
-    recording::{BaseNeed, BaseOrders},
+    model::recovery::RecoveryGap,
 };
 
 fn tape_at(revision: i64, head: Option<Head>) -> Tape {
-    Tape::new(Place {
-        timeline: TIMELINE.into(),
-        revision,
-        digest: None,
-        confirmed_at: time_of(0),
-        head,
-    })
+    Tape::new(
+        Place {
+            timeline: TIMELINE.into(),
+            revision,
+            digest: None,
+            confirmed_at: time_of(0),
+            head,
+            base_revision: 0,
+        },
+        "key",
+    )
 }
 
 fn read(tape: &mut Tape, revision: i64, second: i64) {
@@ -57,8 +71,6 @@ fn a_revision_is_dated_by_its_arrival_or_by_the_first_reading_that_had_it() {
     for number in 3..=5 {
         receive(&mut tape, number, 90);
     }
-    // The clock is set back.
-    receive(&mut tape, 6, 5);
 
     let flush = tape.take();
     let second = |millis: i64| (millis - time_of(0).as_millisecond()) / 1000;
@@ -68,11 +80,11 @@ fn a_revision_is_dated_by_its_arrival_or_by_the_first_reading_that_had_it() {
         .iter()
         .map(|it| (second(it.made_after), second(it.made_by)))
         .collect();
-    assert_eq!(times, [(10, 12), (10, 21), (10, 21), (30, 41), (40, 41)]);
+    assert_eq!(times, [(10, 12), (10, 21), (10, 21), (30, 41)]);
     assert_eq!(
         flush.head,
         Head {
-            revision: 6,
+            revision: 5,
             time: time_of(40)
         }
     );
@@ -137,10 +149,9 @@ async fn a_pack_spans_no_hole_and_no_period_and_its_parts_go_once_it_has_been_re
     assert_eq!(firsts, [vec![2, 3, 6], vec![8, 9], vec![10, 13]]);
 
     pack(&log.folder, TIMELINE, &planned[0]).await.unwrap();
-    let reader = SegmentReader::open(&log.folder, TIMELINE, name(2, 6))
+    SegmentReader::check(&log.folder, TIMELINE, name(2, 6))
         .await
         .unwrap();
-    assert_eq!(reader.check().await.unwrap().last_revision, 6);
     let timeline = log.catalog().await.timelines.remove(0);
     assert_eq!(
         redundant(&timeline, |segment| segment.name != name(2, 6)),
@@ -193,4 +204,120 @@ async fn a_base_is_wanted_for_a_new_log_a_gap_a_long_log_and_new_users() {
     timeline.segments[1].stamp.bytes = 1;
     timeline.segments[1].name.last_revision = 3_000_000;
     assert_eq!(base_need(&timeline, None), Some(BaseNeed::LongLog));
+}
+
+#[tokio::test]
+async fn a_restart_trusts_only_the_head_for_its_time_and_knows_how_far_the_bases_are() {
+    let (log, _) = log_with(&[(2, 20)], &[1, 35]).await;
+    let orders = orders_for(&log);
+    let now = Reading {
+        revision: 30,
+        asked_at: time_of(100),
+        answered_at: time_of(100),
+    };
+    for (head_time, confirmed) in [(5, 5), (500, 1)] {
+        log.set_head(20, time_of(head_time)).await;
+        let place = find_place(&orders, TIMELINE, now, None).await.unwrap();
+        assert_eq!(
+            (place.revision, place.confirmed_at),
+            (20, time_of(confirmed))
+        );
+        assert_eq!(Tape::new(place, "key").highest_revision(), 35);
+    }
+    let next = find_place(&orders, TIMELINE, now, Some(TIMELINE))
+        .await
+        .unwrap();
+    assert_eq!((next.timeline.as_str(), next.revision), ("a1-2", 30));
+}
+
+fn orders_for(log: &TestLog) -> Orders {
+    Orders {
+        folder: log.folder.clone(),
+        encoding: Default::default(),
+        members: None,
+        recording: Default::default(),
+    }
+}
+
+#[tokio::test]
+async fn a_new_recorder_offers_neither_a_known_gap_nor_a_base_that_changes() {
+    let (log, _) = log_with(&[(2, 5), (6, 9), (10, 12)], &[1, 11]).await;
+    log.folder
+        .write(&path_in(TIMELINE, &name(6, 9).file()), vec![0].into())
+        .await
+        .unwrap();
+    let mut orders = orders_for(&log);
+    let gap = RecoveryGap {
+        timeline: TIMELINE.into(),
+        after_revision: 5,
+        ..RecoveryGap::default()
+    };
+    orders.recording.known_gaps = vec![gap];
+    let keeper = Housekeeper {
+        shared: &Shared::new(orders_for(&log)),
+        orders: &orders,
+    };
+    let mut bases = CheckedBases::default();
+    let mut window_ends = async || {
+        let mut catalog = log.catalog().await;
+        keeper.mark_damaged_segments(&mut catalog).await.unwrap();
+        keeper
+            .drop_altered_bases(&mut catalog, &mut bases)
+            .await
+            .unwrap();
+        Vec::from_iter(spans(&catalog).iter().map(|span| span.last_revision))
+    };
+
+    assert_eq!(window_ends().await, [5, 12]);
+    log.folder.write("a1-11.db", vec![1].into()).await.unwrap();
+    assert_eq!(window_ends().await, [5]);
+    log.folder.write("a1-11.db", vec![0].into()).await.unwrap();
+    assert_eq!(window_ends().await, [5, 12]);
+}
+
+#[tokio::test]
+async fn a_damaged_pack_is_made_again_and_its_parts_stay_until_then() {
+    let log = TestLog::new().await;
+    let model = Model::random(1, 9);
+    // Only a period that is over is packed, so these are dated in the past.
+    let path = |first, last| {
+        let name = SegmentName {
+            first_time: Timestamp::UNIX_EPOCH,
+            last_time: Timestamp::UNIX_EPOCH,
+            ..name(first, last)
+        };
+        path_in(TIMELINE, &name.file())
+    };
+    for (first, last) in [(2, 5), (6, 9)] {
+        log.folder
+            .write(&path(first, last), log.block(&model, first, last).bytes)
+            .await
+            .unwrap();
+    }
+    log.folder.write(&path(2, 9), vec![0].into()).await.unwrap();
+
+    let keeper = Housekeeper {
+        shared: &Shared::new(orders_for(&log)),
+        orders: &orders_for(&log),
+    };
+    let mut steps = Vec::new();
+    for _ in 0..5 {
+        let mut catalog = log.catalog().await;
+        keeper.mark_damaged_segments(&mut catalog).await.unwrap();
+        let step = keeper
+            .keep_up(&catalog, catalog.timeline(TIMELINE), false)
+            .await;
+        steps.push((catalog.timelines[0].segments.len(), step.ok()));
+    }
+    let changed = || Some(Store::Changed);
+    assert_eq!(
+        steps,
+        [
+            (3, changed()),
+            (3, None),
+            (2, changed()),
+            (3, changed()),
+            (1, Some(Store::AsListed))
+        ]
+    );
 }

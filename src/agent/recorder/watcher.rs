@@ -75,7 +75,7 @@ async fn follow(
         let reading = read_revision(&mut member.client).await?;
         let place = find_place(orders, cluster_id, reading, left).await?;
         let mut state = shared.state.lock();
-        state.tape = Some(Tape::new(place));
+        state.tape = Some(Tape::new(place, &orders.recording.digest_key));
         state.auth = None;
     }
     take_reading(shared, &mut member.client).await?;
@@ -89,7 +89,7 @@ async fn follow(
     let mut session = Session {
         shared,
         client: member.client.clone(),
-        digest_key: &orders.recording.digest_key,
+        channel: member.channel.clone(),
     };
     tokio::select! {
         result = session.watch() => result,

@@ -40,7 +40,9 @@ impl<'a> RestoreJob<'a> {
         let (namespace, cluster_name) = (restore.namespace(), &restore.spec.cluster_name);
         let cluster = context.host.get(namespace, cluster_name);
         let mut binding = restore.status.cluster_binding.as_deref();
-        if !accepted::may_run_on(context, binding, namespace, cluster.as_ref()).await? {
+        // The Job of a new cluster's dry run has the tenant's own settings, which hold only on the host.
+        let is_new = restore.spec.restore_type == RestoreType::New;
+        if is_new || !accepted::may_run_on(context, binding, namespace, cluster.as_ref()).await? {
             binding = None;
         }
         let site = context

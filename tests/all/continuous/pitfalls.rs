@@ -90,6 +90,14 @@ async fn huge_deletes_compactions_backlogs_leases_and_users_are_all_recorded_rig
             .await
             .unwrap(),
     );
+    // The last reply is too large to take whole, and its fragments cut revisions in two.
+    for number in 0..12 {
+        let put = |name| TxnOp::put(format!("large/{name}"), vec![number; 450_000], None);
+        client
+            .txn(Txn::new().and_then(["a", "b", "c"].map(put)))
+            .await
+            .unwrap();
+    }
     tapestry.kube.delete(&quota).await;
     checkpoints.push(schedule.catch_up(&bucket).await);
 

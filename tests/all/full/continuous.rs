@@ -7,7 +7,7 @@ use futures::future::join_all;
 use super::old_disks::while_stopped;
 use crate::{
     backups::steps::{cluster_and_bucket, restore_replace},
-    continuous::steps::{dry_run, mark_time, put, small_cluster},
+    continuous::steps::{dry_run, put, small_cluster},
     data::steps::refresh_status,
     etcd::node_faults::{NodeGuard, node_number},
     harness::*,
@@ -119,7 +119,7 @@ async fn older_disks_begin_another_timeline_even_if_the_recorder_never_saw_the_r
     for _ in 0..5 {
         put(&etcd, "k", "first history").await;
     }
-    let (first_time, first) = mark_time(&schedule, &bucket).await;
+    let first = schedule.catch_up(&bucket).await;
     refresh_status(&etcd).await;
 
     let recorder = schedule.recorder_pid().await.to_string();
@@ -143,6 +143,7 @@ async fn older_disks_begin_another_timeline_even_if_the_recorder_never_saw_the_r
     assert_eq!(status["windows"][1]["timeline"], format!("{old}-2"));
     assert_eq!(status["windows"][0]["lastRevision"], first.revision);
     let archive = schedule.archive(&bucket, None).await;
+    let first_time = status["windows"][0]["lastTime"].text();
     first
         .check(&archive.serve(&format!("--time {first_time}")).await.client)
         .await;

@@ -2,6 +2,7 @@
 
 mod authorities;
 mod continuous;
+mod continuous_manual;
 mod continuous_upkeep;
 mod failed_restores;
 mod host_restore;

@@ -61,8 +61,9 @@ export function destinationOf({ spec }: Backup): string {
 }
 
 export function retentionOf({ spec: { retentionPolicy } }: Backup): string {
-  const { maxBackups, maxAge } = retentionPolicy ?? {};
+  const { maxBackups, maxAge, recoveryWindow } = retentionPolicy ?? {};
   const limits: string[] = [];
+  if (recoveryWindow) limits.push(`every moment of ${recoveryWindow}`);
   if (maxBackups) limits.push(`the newest ${maxBackups}`);
   if (maxAge) limits.push(`for ${maxAge}`);
   return limits.length > 0 ? `Keeps ${limits.join(", ")}` : "Keeps every run";

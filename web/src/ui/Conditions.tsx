@@ -41,6 +41,14 @@ const WORDINGS: Record<string, Wording> = {
     whenTrue: { tone: "good", label: "Verified" },
     whenFalse: { tone: "warning", label: "Not verified" },
   },
+  Archiving: {
+    whenTrue: { tone: "good", label: "Recording every write" },
+    whenFalse: { tone: "warning", label: "Not recording" },
+  },
+  Recoverable: {
+    whenTrue: { tone: "good", label: "Recoverable to the latest write" },
+    whenFalse: { tone: "warning", label: "Not recoverable" },
+  },
   Progressing: { whenTrue: { tone: "busy", label: "Changing" } },
   Degraded: { whenTrue: { tone: "warning", label: "Degraded" } },
   VersionAdvisory: {

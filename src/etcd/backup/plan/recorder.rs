@@ -43,6 +43,7 @@ impl RecorderOrders {
             origin,
             bases: self.bases,
             may_trim: self.may_trim,
+            known_gaps: schedule.status.gaps.clone().unwrap_or_default(),
         }
     }
 }

@@ -19,6 +19,12 @@ import { PhasePill } from "../../ui/status";
 import { Mono, Time } from "../../ui/values";
 import { Timeline } from "./Timeline";
 
+const RESTORE_KINDS = {
+  New: "As a new cluster",
+  Replace: "In place",
+  Merge: "Some keys",
+};
+
 /**
  * Schedules, the timeline and restores: of one cluster, or of all that are
  * `wanted`.
@@ -187,7 +193,7 @@ function Restores({ restores }: { restores: Restore[] }) {
           Name: nameCell,
           Status: (restore) => <PhasePill resource={restore} />,
           Kind: ({ spec }) =>
-            spec.restoreType === "New" ? "As a new cluster" : "In place",
+            spec.dryRun ? "Dry run" : RESTORE_KINDS[spec.restoreType],
           From: ({ spec, status }) =>
             status?.source?.backupName ??
             spec.backupName ??

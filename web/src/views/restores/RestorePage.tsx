@@ -14,6 +14,12 @@ import { Mono, TargetLink, Time } from "../../ui/values";
 import { MissingResource } from "../errorPages";
 import { ResourcePage } from "../ResourcePage";
 
+const EFFECTS = {
+  New: "as the new cluster",
+  Replace: "that replaces the data of",
+  Merge: "that puts keys back into",
+};
+
 export function RestorePage() {
   const { namespace, name = "" } = useParams();
   const restore = useCache().restores.get(keyOf({ namespace, name }));
@@ -27,10 +33,7 @@ export function RestorePage() {
   const { startTime, completionTime, source, undoClaim } = status;
   const backupName = source?.backupName ?? spec.backupName;
 
-  const effect =
-    spec.restoreType === "New"
-      ? "as the new cluster"
-      : "that replaces the data of";
+  const what = spec.dryRun ? "Dry run of a restore" : "Restore";
 
   const summary = (
     <div className="columns">
@@ -75,7 +78,7 @@ export function RestorePage() {
       key={restore.metadata.id}
       resource={restore}
       back={{ to: "/backups", label: "Backups" }}
-      subtitle={`Restore ${effect} ${clusterKeyOf(restore)}`}
+      subtitle={`${what} ${EFFECTS[spec.restoreType]} ${clusterKeyOf(restore)}`}
       actions={<Actions restore={restore} />}
       tabs={{ Summary: summary }}
     />

@@ -1,0 +1,102 @@
+//! Runs the commands of `docs/continuous-backup.md` as they stand.
+
+use futures::future::join_all;
+
+use crate::{
+    continuous::steps::{mark_time, put},
+    harness::*,
+};
+
+const MANUAL: &str = include_str!("../../../docs/continuous-backup.md");
+
+/// Runs the first commands under a heading, after `setup`, and returns their output.
+async fn follow(heading: &str, namespace: &str, setup: &str) -> String {
+    let (_, section) = MANUAL.split_once(&format!("# {heading}\n")).unwrap();
+    let (_, block) = section.split_once("```sh\n").unwrap();
+    let (commands, _) = block.split_once("```").unwrap();
+    shell(&format!(
+        "kubectl() {{ command kubectl -n {namespace} \"$@\"; }}\n{setup}\n{commands}"
+    ))
+    .await
+}
+
+#[tokio::test]
+async fn the_manual_brings_back_deleted_keys_lost_volumes_and_a_lost_installation() {
+    let tapestry = Tapestry::start().await;
+    let (etcd, bucket, key) = tokio::join!(
+        Etcd::create(&tapestry, "orders", json!({})),
+        Bucket::create(&tapestry),
+        AgeKey::create(&tapestry, "age")
+    );
+    let namespace = &tapestry.namespace;
+    let schedule = Schedule::named(&etcd, "nightly");
+    let store = &bucket.spec(json!({}))["s3"];
+    let variables = format!(
+        "STORE='{store}' RECIPIENT={} FOLDER={}",
+        key.recipient,
+        schedule.folder()
+    );
+    follow("Turn it on", namespace, &variables).await;
+
+    put(&etcd, "/shop/carts/1", "three items").await;
+    let (moment, _) = mark_time(&schedule, &bucket).await;
+    etcd.client()
+        .await
+        .delete("/shop/carts/1", None)
+        .await
+        .unwrap();
+    let moment = format!("MOMENT={}", moment.display_with_offset(jiff::tz::offset(1)));
+    assert!(
+        follow("See what would come back", namespace, &moment)
+            .await
+            .contains(r#""missing":1"#)
+    );
+    follow("Put them back", namespace, &moment).await;
+    assert_eq!(etcd.keys("/shop/").await, ["/shop/carts/1"]);
+
+    let last = schedule.catch_up(&bucket).await;
+    let members = etcd.members().await;
+    join_all(members.iter().map(|member| etcd.lose(member))).await;
+    etcd.wait_until_halted("DataLost").await;
+    follow("The volumes are lost", namespace, "").await;
+    last.check(&etcd.client().await).await;
+    schedule.until_windows(2).await;
+
+    let archive = schedule.archive(&bucket, None).await;
+    let folder = archive.file("..").display().to_string();
+    let tools = format!(
+        "{}/etcd-builds/{}",
+        variable("SANDBOX_CACHE"),
+        newest("3.5")
+    );
+    let setup = format!(
+        "cd {folder}; echo '{}' >key.txt; PATH={tools}:$(dirname $TAPESTRY_BIN):$PATH",
+        key.identity
+    );
+    follow("Tapestry is gone too", namespace, &setup).await;
+    assert!(archive.file("../restored/member/snap/db").exists());
+
+    // With no cluster, the schedule still says what can be restored.
+    tapestry.delete(&etcd.path).await;
+    let orphan = schedule
+        .until("the cluster is missed", |seen| {
+            seen.condition("Archiving")["reason"] == "ClusterNotFound"
+        })
+        .await;
+    assert_eq!(orphan["status"]["windows"].list().len(), 2);
+
+    let second = Tapestry::unshared(&[]).await;
+    Bucket::put_keys(&second).await;
+    second
+        .secret("age", json!({"identity": key.identity}))
+        .await;
+    let output = follow(
+        "Only the bucket and the key are left",
+        &second.namespace,
+        &variables,
+    )
+    .await;
+    assert_eq!(output.matches("firstRevision").count(), 2, "{output}");
+    last.check(&Etcd::named(&second, "orders").client().await)
+        .await;
+}
