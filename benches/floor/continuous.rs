@@ -1,21 +1,14 @@
 //! What a continuous backup loses, and what it costs.
 
-use std::{
-    sync::Arc,
-    time::{Duration, Instant},
-};
+use std::time::{Duration, Instant};
 
-use etcd_client::{Client, CompactionOptions};
+use etcd_client::Client;
 use fastrand::Rng;
 use futures::{StreamExt, future::join_all, stream};
-use parking_lot::Mutex;
-use tokio::{
-    io::{AsyncReadExt, AsyncWriteExt, copy},
-    net::{TcpListener, TcpStream},
-    time::{interval, sleep},
-};
+use tokio::time::{interval, sleep};
 
 use crate::{
+    counting_relay::counting_relay,
     harness::*,
     measure::{RUNS, machine_idle_seconds, median, peak_mebibytes},
     report::{Runs, Target, print_figures},
@@ -138,7 +131,7 @@ pub async fn recording() {
     print_memory("The same, catching up on 2,000 values of 100 kB", &schedule).await;
 
     let mut rates = Runs::default();
-    for _ in 0..3 * RUNS {
+    for _ in 0..2 * RUNS + 1 {
         rates.tapestry.push(write_rate(&client).await);
         tapestry
             .change(&schedule.path, json!({"continuous": null}))
@@ -193,7 +186,7 @@ async fn print_memory(work: &str, schedule: &Schedule<'_>) {
 pub async fn replay() {
     let tapestry = Tapestry::start().await;
     let (etcd, bucket, store) = cluster_and_store(&tapestry, cluster_spec()).await;
-    let mut client = etcd.client().await;
+    let client = etcd.client().await;
     let write = async |count: u32| {
         let puts = stream::iter(0..count).map(|number| put(client.clone(), number, 512));
         puts.buffer_unordered(500).for_each(async |_| {}).await;
@@ -218,13 +211,11 @@ pub async fn replay() {
     );
 
     // The baseline gets the smallest snapshot that there can be of the same keys.
-    client
-        .compact(
-            last.revision,
-            Some(CompactionOptions::new().with_physical()),
-        )
-        .await
-        .unwrap();
+    etcd.etcdctl(&format!(
+        "compact --physical --command-timeout 200s {}",
+        last.revision
+    ))
+    .await;
     etcd.act("defragment").await;
     tapestry
         .make(
@@ -280,38 +271,4 @@ pub async fn quiet() {
         per_day("LIST")
     );
     print_figures("An idle cluster's log", &figures);
-}
-
-/// A relay to MinIO. Gives its endpoint, and the kind of each request so far.
-async fn counting_relay() -> (String, Arc<Mutex<Vec<&'static str>>>) {
-    let listener = TcpListener::bind("10.77.0.1:0").await.unwrap();
-    let endpoint = format!("http://{}", listener.local_addr().unwrap());
-    let requests = Arc::new(Mutex::new(Vec::new()));
-    let counted = requests.clone();
-    tokio::spawn(async move {
-        while let Ok((agent, _)) = listener.accept().await {
-            tokio::spawn(relay(agent, counted.clone()));
-        }
-    });
-    (endpoint, requests)
-}
-
-async fn relay(agent: TcpStream, requests: Arc<Mutex<Vec<&'static str>>>) {
-    let minio = variable("SANDBOX_S3_ENDPOINT").replace("http://", "");
-    let (mut from_agent, mut to_agent) = agent.into_split();
-    let (mut from_store, mut to_store) = TcpStream::connect(minio).await.unwrap().into_split();
-    tokio::spawn(async move { copy(&mut from_store, &mut to_agent).await });
-
-    let mut bytes = vec![0; 64 << 10];
-    while let Ok(length @ 1..) = from_agent.read(&mut bytes).await {
-        let text = String::from_utf8_lossy(&bytes[..length]);
-        let is_listing = text.contains("list-type=2");
-        let kind = ["PUT", "GET"]
-            .into_iter()
-            .find(|method| text.starts_with(method));
-        requests
-            .lock()
-            .extend(kind.map(|kind| if is_listing { "LIST" } else { kind }));
-        to_store.write_all(&bytes[..length]).await.ok();
-    }
 }

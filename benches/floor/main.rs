@@ -4,6 +4,7 @@
 mod api;
 mod clusters;
 mod continuous;
+mod counting_relay;
 mod crowd;
 #[allow(dead_code, unused_imports, reason = "the tests use the rest")]
 #[path = "../../tests/all/harness/mod.rs"]

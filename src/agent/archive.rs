@@ -23,6 +23,7 @@ use super::{
     storage::ObjectStorage,
 };
 use crate::model::{
+    document,
     object::to_json,
     recovery::{ReachedPoint, RecoveryTarget},
 };
@@ -86,7 +87,8 @@ async fn snapshot(arguments: &SnapshotArguments) -> Result<ReachedPoint, Error> 
     }
     let mut identity = None;
     if let Some(path) = &arguments.identity {
-        identity = Some(fs::read_to_string(path).map_err(about(path))?);
+        let bytes = fs::read(path).map_err(about(path))?;
+        identity = Some(document::decode(&bytes).map_err(|_| Error::InvalidIdentity)?);
     }
     // Beside the output, since the system's temporary folder is often too small.
     let beside = std::path::absolute(output)?.with_file_name("");

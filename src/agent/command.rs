@@ -15,7 +15,7 @@ use super::{
     error::Error,
     fetch::{fetch, inspect, list_windows},
     merge::merge,
-    recorder::record,
+    recorder,
     storage::ObjectStorage,
     task::{self, Report, Task},
     upload::upload,
@@ -60,7 +60,7 @@ enum AgentStep {
 }
 
 pub fn run(command: Command) -> Result<(), Error> {
-    let runtime = runtime()?;
+    let runtime = runtime(command.step)?;
     let result = runtime.block_on(perform(&command));
     let mut report = match &result {
         Ok(report) => report.clone(),
@@ -80,7 +80,10 @@ fn is_dry_run(step: AgentStep, task: &Task) -> bool {
     matches!(step, AgentStep::Inspect) || task.merge.as_ref().is_some_and(|merge| merge.is_dry_run)
 }
 
-fn runtime() -> io::Result<Runtime> {
+fn runtime(step: AgentStep) -> io::Result<Runtime> {
+    if matches!(step, AgentStep::Record) {
+        return recorder::runtime();
+    }
     Builder::new_multi_thread()
         .worker_threads(WORKER_THREADS)
         .enable_all()
@@ -95,7 +98,7 @@ async fn perform(command: &Command) -> Result<Report, Error> {
         AgentStep::Fetch => return fetch(&task).await,
         AgentStep::Inspect => return inspect(&task).await,
         AgentStep::Merge => return merge(&task).await,
-        AgentStep::Record => record(&command.task).await?,
+        AgentStep::Record => recorder::record(&command.task).await?,
         AgentStep::Prune => write_once::prune(&ObjectStorage::open(&task)?, &task).await?,
         AgentStep::Copy => claim::copy(&task)?,
         AgentStep::Check => check(&ObjectStorage::open(&task)?).await?,

@@ -6,6 +6,7 @@
 pub mod action;
 pub mod admission;
 pub mod backup;
+mod backup_status;
 pub mod binding;
 pub mod bucket_address;
 mod cel;

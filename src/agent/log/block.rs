@@ -3,7 +3,7 @@
 //! Only the payload is compressed and encrypted. So the recorder, which has no private key, can check
 //! segments, and can pack them by putting their blocks in a row.
 
-use std::io::{Read, Write};
+use std::io::{self, Read, Write};
 
 use aws_lc_rs::digest::{SHA256, SHA256_OUTPUT_LEN, digest};
 use bytes::{Buf, BufMut, Bytes};
@@ -33,6 +33,16 @@ pub struct Encoding {
 }
 
 impl Encoding {
+    fn flags(&self) -> u32 {
+        let compressed = if self.compression { IS_COMPRESSED } else { 0 };
+        let encrypted = if self.recipient.is_some() {
+            IS_ENCRYPTED
+        } else {
+            0
+        };
+        compressed | encrypted
+    }
+
     /// What the name of a segment ends with.
     pub fn suffix(&self) -> &'static str {
         match (self.compression, self.recipient.is_some()) {
@@ -77,7 +87,7 @@ impl Header {
         HEADER_BYTES + self.payload_bytes as usize + SHA256_OUTPUT_LEN
     }
 
-    fn write(&self, block: &mut Vec<u8>) {
+    fn write(&self, mut block: &mut [u8]) {
         block.put_slice(MAGIC);
         block.put_u32(LOG_FORMAT);
         block.put_u32(self.flags);
@@ -107,7 +117,7 @@ impl Block {
             return Err(Damage::CutShort.into());
         };
         let mut header = Header {
-            flags: 0,
+            flags: encoding.flags(),
             cluster_id,
             first_revision: first.number,
             last_revision: last.number,
@@ -115,26 +125,21 @@ impl Block {
             payload_bytes: 0,
         };
 
-        let mut payload = batch.encode_to_vec();
-
-        if encoding.compression {
-            header.flags |= IS_COMPRESSED;
-            payload = zstd::bulk::compress(&payload, ZSTD_LEVEL)?;
+        // The payload is written in its place, so that a large batch is not in memory several times.
+        let mut bytes = vec![0; HEADER_BYTES];
+        match &encoding.recipient {
+            None => write_payload(batch, encoding.compression, &mut bytes)?,
+            Some(recipient) => {
+                let mut encrypted = encryptor(recipient)?.wrap_output(&mut bytes)?;
+                write_payload(batch, encoding.compression, &mut encrypted)?;
+                encrypted.finish()?;
+            }
         }
-        if let Some(recipient) = &encoding.recipient {
-            header.flags |= IS_ENCRYPTED;
-            let mut encrypted = encryptor(recipient)?.wrap_output(Vec::new())?;
-            encrypted.write_all(&payload)?;
-            payload = encrypted.finish()?;
-        }
-        header.payload_bytes = payload
-            .len()
+        let payload_bytes = bytes.len() - HEADER_BYTES;
+        header.payload_bytes = payload_bytes
             .try_into()
             .map_err(Error::InvalidDatabaseSize)?;
-
-        let mut bytes = Vec::with_capacity(header.block_bytes());
-        header.write(&mut bytes);
-        bytes.put_slice(&payload);
+        header.write(&mut bytes[..HEADER_BYTES]);
         let checksum = digest(&SHA256, &bytes);
         bytes.put_slice(checksum.as_ref());
         Ok(Self {
@@ -176,4 +181,13 @@ impl Block {
         }
         Ok(batch)
     }
+}
+
+fn write_payload(batch: &Batch, compression: bool, output: &mut dyn Write) -> io::Result<()> {
+    if !compression {
+        return batch.write_to(output);
+    }
+    let mut compressor = zstd::Encoder::new(output, ZSTD_LEVEL)?;
+    batch.write_to(&mut compressor)?;
+    compressor.finish().map(drop)
 }

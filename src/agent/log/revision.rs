@@ -1,6 +1,9 @@
 //! What the log holds, as protobuf messages. These are a stored format: no tag may change.
 
-use std::collections::BTreeMap;
+use std::{
+    collections::BTreeMap,
+    io::{self, Write},
+};
 
 use aws_lc_rs::hmac;
 use prost::Message;
@@ -14,6 +17,23 @@ pub struct Batch {
     /// The TTL that each lease was granted, in seconds. One that was revoked at once is missing.
     #[prost(btree_map = "int64, int64", tag = "2")]
     pub leases: BTreeMap<i64, i64>,
+}
+
+impl Batch {
+    /// The same bytes as `encode` gives, a revision at a time.
+    pub fn write_to(&self, output: &mut dyn Write) -> io::Result<()> {
+        let mut bytes = Vec::new();
+        for revision in &self.revisions {
+            bytes.clear();
+            prost::encoding::message::encode(1, revision, &mut bytes);
+            output.write_all(&bytes)?;
+        }
+        let rest = Self {
+            revisions: Vec::new(),
+            leases: self.leases.clone(),
+        };
+        output.write_all(&rest.encode_to_vec())
+    }
 }
 
 /// All that one transaction changed. Times are milliseconds since 1970, by the recorder's clock.

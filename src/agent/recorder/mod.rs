@@ -28,4 +28,4 @@ mod watch_stream;
 mod watcher;
 mod writer;
 
-pub use run::record;
+pub use run::{record, runtime};

@@ -1,8 +1,9 @@
 //! The `record` step: runs the recorder's parts until it is told to stop.
 
-use std::{fs, path::Path, time::Duration};
+use std::{fs, io, path::Path, thread, time::Duration};
 
 use tokio::{
+    runtime::{Builder, Runtime},
     signal::unix::{SignalKind, signal},
     time::{interval, timeout},
 };
@@ -15,8 +16,19 @@ use super::{
 use crate::agent::{error::Error, task::Task};
 
 const READ_TASK_EVERY: Duration = Duration::from_millis(500);
+/// A write is dated up to this much later for it.
+const NAP: Duration = Duration::from_millis(5);
 /// Less than the pod's grace period.
 const LAST_FLUSH_TIMEOUT: Duration = Duration::from_secs(4);
+
+/// etcd sends each write as a message of its own. To be woken for each would cost more than all the rest,
+/// and etcd would pay for the waking. So the one thread naps before it waits, and then reads many at once.
+pub fn runtime() -> io::Result<Runtime> {
+    Builder::new_current_thread()
+        .on_thread_park(|| thread::sleep(NAP))
+        .enable_all()
+        .build()
+}
 
 pub async fn record(task_file: &Path) -> Result<(), Error> {
     let json = fs::read(task_file).map_err(Error::ReadTask)?;

@@ -6,7 +6,7 @@
 use k8s_openapi::{
     api::{
         apps::v1::{StatefulSet, StatefulSetSpec},
-        core::v1::{PodSpec, PodTemplateSpec},
+        core::v1::{EnvVar, PodSpec, PodTemplateSpec},
     },
     apimachinery::pkg::apis::meta::v1::LabelSelector,
 };
@@ -25,10 +25,18 @@ use crate::{
 const RECORDER_LABEL: &str = "tapestry.io/recorder";
 
 pub fn recorder(owner: &Owner, request: &JobRequest) -> StatefulSet {
-    let pod = PodSpec {
+    let mut pod = PodSpec {
         termination_grace_period_seconds: Some(GRACE_SECONDS),
         ..pod_spec(request)
     };
+    // The allocator would keep freed memory for a second, which is many segments while catching up.
+    for container in &mut pod.containers {
+        container.env = Some(vec![EnvVar {
+            name: "MIMALLOC_PURGE_DELAY".into(),
+            value: Some("0".into()),
+            value_from: None,
+        }]);
+    }
     let mut metadata = pod_metadata(owner, &request.pod);
     // A recorder cannot go on in another folder, so that is part of the hash.
     let location = request.task.location.as_ref();
