@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use etcd_client::Client;
 use fastrand::Rng;
-use futures::{StreamExt, future::join_all, stream};
+use futures::{StreamExt, stream};
 use tokio::time::{interval, sleep};
 
 use crate::{
@@ -110,7 +110,8 @@ pub async fn loss() {
 
 pub async fn recording() {
     let tapestry = Tapestry::start().await;
-    let (etcd, bucket, store) = cluster_and_store(&tapestry, cluster_spec()).await;
+    let (etcd, bucket, store) =
+        cluster_and_store(&tapestry, merged(cluster_spec(), json!({"size": 3}))).await;
     let schedule = Schedule::create(&etcd, "s", store).await;
     let client = etcd.client().await;
     let recorders = tapestry.core("pods?labelSelector=tapestry.io/recorder");
@@ -149,19 +150,15 @@ pub async fn recording() {
     );
 }
 
-/// Of two clients that each write as fast as they are answered.
+/// Of one client that writes as fast as it is answered. A second would leave no core to spare.
 async fn write_rate(client: &Client) -> f64 {
     flush_disks().await;
     let (began, idle_before) = (Instant::now(), machine_idle_seconds());
-    let write = async |first: u32| {
-        let mut count = 0;
-        while began.elapsed().as_secs() < 10 {
-            put(client.clone(), first + count, 1024).await;
-            count += 1;
-        }
-        count
-    };
-    let writes: u32 = join_all([0, KEYS / 2].map(write)).await.iter().sum();
+    let mut writes = 0;
+    while began.elapsed().as_secs() < 10 {
+        put(client.clone(), writes, 1024).await;
+        writes += 1;
+    }
     let seconds = began.elapsed().as_secs_f64();
     eprintln!(
         "  {:.2} cores were idle",

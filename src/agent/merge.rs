@@ -55,7 +55,7 @@ pub async fn merge(task: &Task) -> Result<Report, Error> {
     };
     let (sender, mut receiver) = mpsc::channel(KEYS_AT_ONCE);
     let (prefixes, drops_leases) = (order.prefixes.clone(), task.drops_leases);
-    let reading = spawn_blocking(move || send_keys(keyspace, &prefixes, drops_leases, &sender));
+    let reading = spawn_blocking(move || send_keys(&keyspace, &prefixes, drops_leases, &sender));
     let merged = stream::poll_fn(move |context| receiver.poll_recv(context).map(|key| key.map(Ok)))
         .try_for_each_concurrent(KEYS_AT_ONCE, |key| merger.merge_with_retries(key))
         .await;
@@ -77,7 +77,7 @@ pub async fn merge(task: &Task) -> Result<Report, Error> {
 }
 
 fn send_keys(
-    mut keyspace: Keyspace,
+    keyspace: &Keyspace,
     prefixes: &[String],
     drops_leases: bool,
     sender: &mpsc::Sender<WantedKey>,

@@ -1,7 +1,10 @@
 //! Reads the blocks of one segment as they arrive, and holds them to the segment's name.
 
 use bytes::{Bytes, BytesMut};
-use futures::{StreamExt, stream::BoxStream};
+use futures::{
+    Stream, StreamExt,
+    stream::{self, BoxStream},
+};
 use object_store::ObjectStoreExt;
 
 use super::{
@@ -69,6 +72,12 @@ impl SegmentReader {
         }
         self.reached = header.last_revision;
         Ok(Some(block))
+    }
+
+    pub fn into_stream(self) -> impl Stream<Item = Result<Block, Error>> {
+        stream::try_unfold(self, async |mut reader| {
+            Ok(reader.next().await?.map(|block| (block, reader)))
+        })
     }
 
     /// Reads and checks all blocks, and gives the header of the last.

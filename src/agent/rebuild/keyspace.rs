@@ -1,26 +1,29 @@
 //! The keys of a base, as revisions of the log change them.
 //!
-//! Only the keys' names are in memory. Values stay in the base, or go to a spool file, and are read a
+//! Only the keys' names are in memory. Values stay in the base, or in the spool, and are read a
 //! second time when it is known which of them are the last of their keys.
 
 use std::{
     collections::{BTreeMap, BTreeSet, HashMap},
     fs::File,
-    io::{BufReader, BufWriter, Read, Seek, Write},
-    iter,
+    mem,
     path::Path,
 };
 
 use prost::Message;
 
-use super::rows::{
-    ALARMS, COMPACTION_MARKS, Event, KEYS, LAST_KNOWN_MINOR, LEASES, Lease, META, Position,
+use super::{
+    rows::{
+        ALARMS, COMPACTION_MARKS, Event, KEYS, LAST_KNOWN_MINOR, LEASES, Lease, META, Position,
+    },
+    spool::Spool,
 };
 use crate::agent::{
     bolt::{Database, Row, Rows},
     bolt_writer::DatabaseWriter,
     error::{Damage, Error},
     log::{
+        block::Block,
         revision::{KeyValue, Revision},
         segment::MAX_REVISION,
     },
@@ -28,15 +31,14 @@ use crate::agent::{
 
 /// For a lease that was revoked before the recorder could ask for its TTL. It was short-lived.
 const UNKNOWN_TTL_SECONDS: i64 = 60;
-const BUFFER_BYTES: usize = 1 << 20;
 
 pub struct Keyspace {
     base: File,
-    spool: BufWriter<File>,
+    spool: Spool,
     live: HashMap<Vec<u8>, LiveKey>,
     /// For each event so far, those of the base first: whether it is the value of a live key.
     is_current: Vec<bool>,
-    base_events: usize,
+
     /// The base's last revision that has rows. The log must have the same, if it has that revision.
     base_ending: Vec<Event>,
     ttls: HashMap<i64, i64>,
@@ -50,8 +52,8 @@ struct LiveKey {
 }
 
 impl Keyspace {
-    /// `base` is a snapshot. `spool` is an empty file that can be written and read.
-    pub fn open(base: &Path, spool: File) -> Result<Self, Error> {
+    /// `base` is a snapshot.
+    pub fn open(base: &Path, spool: Spool) -> Result<Self, Error> {
         let file = File::open(base)?;
         let database = Database::open(&file).ok_or(Damage::NotADatabase)?;
         if let Some(version) = database.written_by()
@@ -64,10 +66,10 @@ impl Keyspace {
 
         let mut keyspace = Self {
             base: file.try_clone()?,
-            spool: BufWriter::with_capacity(BUFFER_BYTES, spool),
+            spool,
             live: HashMap::new(),
             is_current: Vec::new(),
-            base_events: 0,
+
             base_ending: Vec::new(),
             ttls: HashMap::new(),
             // That of an empty etcd.
@@ -95,7 +97,7 @@ impl Keyspace {
 
     fn add_from_base(&mut self, event: Event) {
         self.note(&event.pair);
-        self.base_events += 1;
+
         if event.position.revision > self.revision {
             self.revision = event.position.revision;
             self.base_ending.clear();
@@ -113,6 +115,8 @@ impl Keyspace {
         self.is_current.push(!pair.is_delete());
         let before = if pair.is_delete() {
             self.live.remove(&pair.key)
+        } else if let Some(known) = self.live.get_mut(&pair.key) {
+            Some(mem::replace(known, live))
         } else {
             self.live.insert(pair.key.clone(), live)
         };
@@ -122,34 +126,32 @@ impl Keyspace {
         before
     }
 
+    /// Comes before the block's revisions are applied.
+    pub fn begin_block(&mut self, block: &Block) -> Result<(), Error> {
+        self.spool
+            .add(block, self.revision + 1, self.is_current.len())
+    }
+
     /// A revision that the keys have already is only compared. `ttls` are those of its block.
-    pub fn apply(&mut self, revision: Revision, ttls: &BTreeMap<i64, i64>) -> Result<(), Error> {
+    pub fn apply(&mut self, revision: &Revision, ttls: &BTreeMap<i64, i64>) -> Result<(), Error> {
         let number = revision.number;
         if number <= self.revision {
-            return Ok(self.compare_with_base(&revision)?);
+            return Ok(self.compare_with_base(revision)?);
         }
         if number != self.revision + 1 || revision.events.is_empty() {
             return Err(Damage::DoesNotFollow(number).into());
         }
 
-        for (index, pair) in (0..).zip(revision.events) {
-            let before = self.note(&pair);
-            if !follows(before, &pair, number) {
+        for pair in &revision.events {
+            let before = self.note(pair);
+            if !follows(before, pair, number) {
                 return Err(Damage::DoesNotFollow(number).into());
             }
             if let Some(ttl) = ttls.get(&pair.lease) {
                 self.ttls.insert(pair.lease, *ttl);
             }
-            let position = Position {
-                revision: number,
-                index,
-            };
-            let row = Event { position, pair }.to_row();
-            for part in [row.key, row.value] {
-                self.spool.write_all(&part.len().to_le_bytes())?;
-                self.spool.write_all(&part)?;
-            }
         }
+        self.spool.note_applied(revision.events.len());
         self.revision = number;
         Ok(())
     }
@@ -166,12 +168,10 @@ impl Keyspace {
 
     /// Visits the value of each live key, with the TTL of its lease.
     pub fn for_each_key(
-        &mut self,
+        &self,
         mut visit: impl FnMut(KeyValue, i64) -> Result<(), Error>,
     ) -> Result<(), Error> {
-        self.spool.flush()?;
-        self.for_each_row(|row| {
-            let pair = Event::parse(&row)?.pair;
+        self.for_each_kept_event(|Event { pair, .. }| {
             if pair.is_delete() {
                 return Ok(());
             }
@@ -187,44 +187,47 @@ impl Keyspace {
             .unwrap_or(UNKNOWN_TTL_SECONDS)
     }
 
-    /// The rows that a compaction at the present revision would leave. The deletes of that revision
+    /// The events that a compaction at the present revision would leave. The deletes of that revision
     /// are among them, because etcdutl takes a file's last row for its revision.
-    fn for_each_row(&self, mut visit: impl FnMut(Row) -> Result<(), Error>) -> Result<(), Error> {
-        let mut spool = BufReader::with_capacity(BUFFER_BYTES, self.spool.get_ref());
-        spool.rewind()?;
-        let spooled = iter::repeat_with(|| {
-            Ok(Row {
-                key: read_part(&mut spool)?,
-                value: read_part(&mut spool)?,
-            })
-        });
-        let database = Database::open(&self.base).ok_or(Damage::NotADatabase)?;
-        let of_base = rows_of(&database, KEYS)?.take(self.base_events);
-        let rows = of_base.map(|row| row.map_err(Error::from)).chain(spooled);
-
-        for (is_current, row) in self.is_current.iter().zip(rows) {
-            let row = row?;
-            let is_last_delete = Position::parse(&row.key)?.revision == self.revision
-                && Event::parse(&row)?.pair.is_delete();
+    fn for_each_kept_event(
+        &self,
+        mut visit: impl FnMut(Event) -> Result<(), Error>,
+    ) -> Result<(), Error> {
+        let mut offer = |event: Event, is_current: &bool| {
+            let is_last_delete = event.position.revision == self.revision && event.pair.is_delete();
             if *is_current || is_last_delete {
-                visit(row)?;
+                visit(event)
+            } else {
+                Ok(())
+            }
+        };
+
+        let database = Database::open(&self.base).ok_or(Damage::NotADatabase)?;
+        for (row, is_current) in rows_of(&database, KEYS)?.zip(&self.is_current) {
+            offer(Event::parse(&row?)?, is_current)?;
+        }
+        for block in &self.spool.blocks {
+            let are_current = &self.is_current[block.events.clone()];
+            if are_current.contains(&true) || block.revisions.contains(&self.revision) {
+                for (event, is_current) in self.spool.read(block)?.into_iter().zip(are_current) {
+                    offer(event, is_current)?;
+                }
             }
         }
         Ok(())
     }
 
     /// Writes etcd's database file. Users and roles are the base's, and no alarm is carried over.
-    pub fn write(mut self, path: &Path, drops_leases: bool) -> Result<(), Error> {
-        self.spool.flush()?;
+    pub fn write(self, path: &Path, drops_leases: bool) -> Result<(), Error> {
         let mut writer = DatabaseWriter::create(path)?;
         let mut leases = BTreeSet::new();
-        self.for_each_row(|row| {
-            match Event::parse(&row)?.pair.lease {
+        self.for_each_kept_event(|event| {
+            match event.pair.lease {
                 0 => {}
                 _ if drops_leases => return Ok(()),
                 lease => leases.extend([lease.to_be_bytes()]),
             }
-            writer.add(row).map_err(Error::WriteSnapshot)
+            writer.add(event.to_row()).map_err(Error::WriteSnapshot)
         })?;
         writer.end_bucket(KEYS)?;
 
@@ -287,12 +290,4 @@ fn rows_of<'a>(database: &'a Database, bucket: &[u8]) -> Result<Rows<'a>, Damage
         .into_iter()
         .find(|row| row.key == bucket);
     Ok(database.rows(&bucket.ok_or(Damage::NotADatabase)?))
-}
-
-fn read_part(spool: &mut impl Read) -> Result<Vec<u8>, Error> {
-    let mut length = [0; size_of::<usize>()];
-    spool.read_exact(&mut length)?;
-    let mut part = vec![0; usize::from_le_bytes(length)];
-    spool.read_exact(&mut part)?;
-    Ok(part)
 }

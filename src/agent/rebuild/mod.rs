@@ -7,6 +7,7 @@ mod keyspace;
 mod replay;
 mod rows;
 mod source;
+mod spool;
 #[cfg(test)]
 mod tests;
 

@@ -1,15 +1,24 @@
 //! Applies the segments that lead from a base to a target.
 
-use futures::{StreamExt, stream};
+use std::pin::pin;
+
+use futures::{Stream, StreamExt, TryStreamExt, future, stream};
 use jiff::Timestamp;
+use tokio::task::spawn_blocking;
 
 use super::keyspace::Keyspace;
 use crate::{
     agent::{
         error::{Damage, Error},
         log::{
-            catalog::path_in, choice::Choice, clock::from_millis, folder::Folder,
-            reader::SegmentReader, revision::Revision, segment::chain,
+            block::Block,
+            catalog::path_in,
+            choice::Choice,
+            clock::from_millis,
+            folder::Folder,
+            reader::SegmentReader,
+            revision::{Batch, Revision},
+            segment::{Segment, SegmentName, chain},
         },
     },
     model::recovery::ReachedPoint,
@@ -17,6 +26,7 @@ use crate::{
 
 /// Most segments are small, so the time goes into waiting for the store.
 const REQUESTS_AHEAD: usize = 8;
+const BLOCKS_AHEAD: usize = 4;
 /// A recorder that is at work asks etcd for its revision every second, so less than this is no outage.
 const USUAL_DOUBT_MILLIS: i64 = 3000;
 
@@ -61,19 +71,11 @@ impl Replay<'_> {
             segments = chain(&timeline.segments, keyspace.revision + 1);
         }
         segments.retain(|segment| segment.name.first_revision <= last_revision);
-        let mut readers = stream::iter(segments)
-            .map(async |segment| {
-                let reader = SegmentReader::open(self.folder, &timeline.id, segment.name).await;
-                (segment.name, reader)
-            })
-            .buffered(REQUESTS_AHEAD);
-
-        while let Some((name, reader)) = readers.next().await {
-            let applied = match reader {
-                Ok(reader) => self.apply_segment(reader, keyspace, &mut reached).await,
-                Err(error) => Err(error),
-            };
-            match applied {
+        let mut blocks = pin!(self.blocks(segments, keyspace.revision));
+        while let Some((name, decoded)) = blocks.next().await {
+            match decoded
+                .and_then(|(block, batch)| self.apply_block(&block, &batch, keyspace, &mut reached))
+            {
                 Ok(Flow::Arrived) => return Ok(reached),
                 Ok(Flow::GoOn) => {}
                 // The checksums held, so the log is what was recorded, and the base is of another history.
@@ -94,32 +96,56 @@ impl Replay<'_> {
         Ok(reached)
     }
 
-    async fn apply_segment(
+    /// The blocks that reach as far as `first_revision`, in order, each with its segment's name. Some are
+    /// fetched and decoded while earlier ones are applied.
+    fn blocks(
         &self,
-        mut reader: SegmentReader,
+        segments: Vec<Segment>,
+        first_revision: i64,
+    ) -> impl Stream<Item = (SegmentName, Result<(Block, Batch), Error>)> {
+        let open = move |segment: Segment| async move {
+            let name = segment.name;
+            let blocks =
+                match SegmentReader::open(self.folder, &self.choice.timeline.id, name).await {
+                    Ok(reader) => reader.into_stream().left_stream(),
+                    Err(error) => stream::iter([Err(error)]).right_stream(),
+                };
+            let wanted = blocks.try_filter(move |block| {
+                future::ready(block.header.last_revision >= first_revision)
+            });
+            wanted.map(move |block| (name, block))
+        };
+        let blocks = stream::iter(segments)
+            .map(open)
+            .buffered(REQUESTS_AHEAD)
+            .flatten();
+        blocks
+            .map(async |(name, block)| (name, decode(block, self.identity).await))
+            .buffered(BLOCKS_AHEAD)
+    }
+
+    fn apply_block(
+        &self,
+        block: &Block,
+        batch: &Batch,
         keyspace: &mut Keyspace,
         reached: &mut ReachedPoint,
     ) -> Result<Flow, Error> {
-        while let Some(block) = reader.next().await? {
-            if block.header.last_revision < keyspace.revision {
-                continue;
+        keyspace.begin_block(block)?;
+        for revision in &batch.revisions {
+            let made_by = from_millis(revision.made_by);
+            let is_new = revision.number > keyspace.revision;
+            if is_new && self.until.is_some_and(|until| made_by > until) {
+                reached.early_by_seconds = self.doubt_before(revision);
+                return Ok(Flow::Arrived);
             }
-            let batch = block.decode(self.identity)?;
-            for revision in batch.revisions {
-                let (number, made_by) = (revision.number, from_millis(revision.made_by));
-                let is_new = number > keyspace.revision;
-                if is_new && self.until.is_some_and(|until| made_by > until) {
-                    reached.early_by_seconds = self.doubt_before(&revision);
-                    return Ok(Flow::Arrived);
-                }
-                keyspace.apply(revision, &batch.leases)?;
-                if is_new {
-                    reached.revision = number;
-                    reached.time = Some(made_by);
-                }
-                if number == self.choice.last_revision {
-                    return Ok(Flow::Arrived);
-                }
+            keyspace.apply(revision, &batch.leases)?;
+            if is_new {
+                reached.revision = revision.number;
+                reached.time = Some(made_by);
+            }
+            if revision.number == self.choice.last_revision {
+                return Ok(Flow::Arrived);
             }
         }
         Ok(Flow::GoOn)
@@ -137,6 +163,19 @@ impl Replay<'_> {
         let millis = self.until?.as_millisecond().saturating_sub(absent_at);
         (millis > USUAL_DOUBT_MILLIS).then_some(millis / 1000 + 1)
     }
+}
+
+async fn decode(
+    block: Result<Block, Error>,
+    identity: Option<&str>,
+) -> Result<(Block, Batch), Error> {
+    let (block, identity) = (block?, identity.map(String::from));
+    spawn_blocking(move || {
+        block
+            .decode(identity.as_deref())
+            .map(|batch| (block, batch))
+    })
+    .await?
 }
 
 enum Flow {

@@ -16,6 +16,7 @@ use tokio::time::sleep;
 use super::{
     keyspace::Keyspace,
     replay::{Failure, Replay},
+    spool::Spool,
 };
 use crate::{
     agent::{
@@ -78,7 +79,7 @@ async fn open_snapshot(
         .create(true)
         .truncate(true)
         .open(&spool)?;
-    let keyspace = Keyspace::open(&base, spool_file);
+    let keyspace = Keyspace::open(&base, Spool::new(spool_file, how.identity));
     fs::remove_file(base)?;
     fs::remove_file(spool)?;
     keyspace

@@ -8,6 +8,7 @@ use fastrand::Rng;
 use super::{
     Keyspace, Rebuilt, Source,
     rows::{ALARMS, Event, KEYS, LEASES, META, Position},
+    spool::Spool,
 };
 use crate::{
     agent::{
@@ -102,7 +103,8 @@ fn written(keyspace: Keyspace) -> (i64, BTreeMap<Vec<u8>, KeyValue>) {
     assert_eq!(database.get("authUsers", "alice"), Some("hash".into()));
     assert_eq!(database.get("alarm", "NOSPACE"), None);
 
-    let mut again = Keyspace::open(file.path(), tempfile::tempfile().unwrap()).unwrap();
+    let again =
+        Keyspace::open(file.path(), Spool::new(tempfile::tempfile().unwrap(), None)).unwrap();
     let mut keys = BTreeMap::new();
     let collect = |pair: KeyValue, _| {
         keys.insert(pair.key.clone(), pair);
@@ -273,7 +275,9 @@ fn a_database_with_any_byte_changed_is_read_or_refused_and_never_panics() {
                 random.u8(..);
         }
         fs::write(file.path(), changed).unwrap();
-        refused += usize::from(Keyspace::open(file.path(), tempfile::tempfile().unwrap()).is_err());
+        refused += usize::from(
+            Keyspace::open(file.path(), Spool::new(tempfile::tempfile().unwrap(), None)).is_err(),
+        );
     }
     assert!(refused > 30, "{refused}");
 }
