@@ -164,6 +164,7 @@ has_cart() { api "/api/v1/namespaces/shop/configmaps/cart$1" | jq -e '.data.item
 delete_shop() {
   local second=$((EPOCHSECONDS + 2))
   await 5 "the next second" has_reached_second "$second"
+  # shellcheck disable=SC2034  # The recipes read it.
   MOMENT=$(date -u -d "@$second" +%FT%TZ)
   api /api/v1/namespaces/shop -X DELETE >/dev/null
   api /api/v1/namespaces/shop/configmaps -X DELETE >/dev/null
