@@ -4,7 +4,10 @@ use std::collections::BTreeMap;
 
 use fastrand::Rng;
 
-use crate::{harness::*, workload::Workload};
+use crate::{
+    harness::*,
+    workload::{Workload, patches},
+};
 
 pub struct Order {
     method: &'static str,
@@ -17,10 +20,9 @@ pub struct Order {
 
 impl Order {
     fn random(workload: &Workload<'_>, bucket: &Bucket, random: &mut Rng) -> Self {
-        let versions = versions();
         match random.u8(..8) {
             0..3 => Self::change(workload, json!({"size": random.choice([3, 5])})),
-            3..6 => Self::change(workload, json!({"version": random.choice(&versions[1..])})),
+            3..6 => Self::change(workload, json!({"version": random.choice(patches())})),
             _ => Self::backup(workload, bucket),
         }
     }
