@@ -114,7 +114,6 @@ pub async fn recording() {
         cluster_and_store(&tapestry, merged(cluster_spec(), json!({"size": 3}))).await;
     let schedule = Schedule::create(&etcd, "s", store).await;
     let client = etcd.client().await;
-    let recorders = tapestry.core("pods?labelSelector=tapestry.io/recorder");
 
     let writes = write_steadily(&client, 1000, sleep(Duration::from_secs(60))).await;
     let what = format!(
@@ -131,40 +130,59 @@ pub async fn recording() {
     schedule.catch_up(&bucket).await;
     print_memory("The same, catching up on 2,000 values of 100 kB", &schedule).await;
 
-    let mut rates = Runs::default();
-    for _ in 0..2 * RUNS + 1 {
-        rates.tapestry.push(write_rate(&client).await);
-        tapestry
-            .change(&schedule.path, json!({"continuous": null}))
-            .await;
-        tapestry.kube.gone(&recorders).await;
-        rates.baseline.push(write_rate(&client).await);
-        tapestry
-            .change(&schedule.path, json!({"continuous": {}}))
-            .await;
-    }
-    rates.print(
+    // A second client would leave no core to spare.
+    write_rates(&schedule, 1).await.print(
         "etcd's write rate with the recorder, against without",
         "/s",
         Target::AtLeast(0.9),
     );
 }
 
-/// Of one client that writes as fast as it is answered. A second would leave no core to spare.
-async fn write_rate(client: &Client) -> f64 {
+/// One member does less for each write than three, so the recorder's watch weighs most here.
+pub async fn recording_one_member() {
+    let tapestry = Tapestry::start().await;
+    let (etcd, _bucket, store) =
+        cluster_and_store(&tapestry, merged(cluster_spec(), json!({"size": 1}))).await;
+    let schedule = Schedule::create(&etcd, "s", store).await;
+    write_rates(&schedule, 2).await.print(
+        "One member's write rate with the recorder, against without",
+        "/s",
+        Target::AtLeast(0.9),
+    );
+}
+
+async fn write_rates(schedule: &Schedule<'_>, writers: usize) -> Runs {
+    let tapestry = schedule.etcd.tapestry;
+    let client = schedule.etcd.client().await;
+    let recorders = tapestry.core("pods?labelSelector=tapestry.io/recorder");
+    let mut rates = Runs::default();
+    for _ in 0..2 * RUNS + 1 {
+        rates.tapestry.push(write_rate(&client, writers).await);
+        tapestry
+            .change(&schedule.path, json!({"continuous": null}))
+            .await;
+        tapestry.kube.gone(&recorders).await;
+        rates.baseline.push(write_rate(&client, writers).await);
+        tapestry
+            .change(&schedule.path, json!({"continuous": {}}))
+            .await;
+    }
+    rates
+}
+
+/// Each writer writes as fast as it is answered.
+async fn write_rate(client: &Client, writers: usize) -> f64 {
     flush_disks().await;
     let (began, idle_before) = (Instant::now(), machine_idle_seconds());
-    let mut writes = 0;
-    while began.elapsed().as_secs() < 10 {
-        put(client.clone(), writes, 1024).await;
-        writes += 1;
-    }
+    let numbers = (0..).take_while(|_| began.elapsed().as_secs() < 10);
+    let puts = stream::iter(numbers).map(|number| put(client.clone(), number, 1024));
+    let writes = puts.buffer_unordered(writers).count().await;
     let seconds = began.elapsed().as_secs_f64();
     eprintln!(
         "  {:.2} cores were idle",
         (machine_idle_seconds() - idle_before) / seconds
     );
-    f64::from(writes) / seconds
+    writes as f64 / seconds
 }
 
 async fn print_memory(work: &str, schedule: &Schedule<'_>) {

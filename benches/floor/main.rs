@@ -63,7 +63,10 @@ async fn run_benchmark(name: &str) {
         "bindings" => mirror::bindings().await,
         "crowd" => crowd::compare().await,
         "loss" => continuous::loss().await,
-        "recording" => continuous::recording().await,
+        "recording" => {
+            continuous::recording().await;
+            continuous::recording_one_member().await;
+        }
         "replay" => continuous::replay().await,
         "quiet" => continuous::quiet().await,
         _ => unreachable!("{name} is not a benchmark"),
