@@ -1,7 +1,7 @@
 /** Views of made-up states. The page and its policy are still the server's. */
 
 import type { Operation } from "../src/api/types";
-import { checkAppearance } from "./support/appearance";
+import { checkAppearance, setColorScheme } from "./support/appearance";
 import { expect, test } from "./support/fixtures";
 import {
   backup,
@@ -151,6 +151,26 @@ test("the overview puts the worst first", async ({ page, open }) => {
   await checkAppearance(page, "scaling");
   await chooseFromMenu(page, "Delete");
   await checkAppearance(page, "delete");
+});
+
+test("a form passes the checks while a section is folded", async ({
+  page,
+  open,
+}) => {
+  await mockApi(page, { etcdclusters: [cluster("orders")] });
+  await open("/new/schedule/shop/orders");
+  const foldedField = page.getByLabel("age public key");
+  await expect(foldedField).toBeAttached();
+  await expect(foldedField).toBeHidden();
+  const restyleField = () =>
+    foldedField.evaluate((field) => getComputedStyle(field).borderColor);
+
+  // This starts a transition on the hidden field, as any locator may by chance.
+  await restyleField();
+  await setColorScheme(page, "dark");
+  await restyleField();
+
+  await checkAppearance(page, "folded-form");
 });
 
 test("a cluster shows what runs, and only lost quorum leads to a restore", async ({

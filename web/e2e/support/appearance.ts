@@ -55,6 +55,30 @@ async function seriousViolations(
   );
 }
 
+export async function setColorScheme(
+  page: Page,
+  colorScheme: "light" | "dark",
+) {
+  await page.emulateMedia({ colorScheme });
+  await expect(page.locator("html")).toHaveAttribute(
+    "data-mantine-color-scheme",
+    colorScheme,
+  );
+}
+
+/**
+ * Waits until no colour is half way. Inside a folded <details>, Chromium goes on
+ * listing a transition after it has finished, so the list may never be empty.
+ */
+async function waitForTransitions(page: Page) {
+  await page.waitForFunction(() =>
+    document
+      .getAnimations()
+      .filter((animation) => animation instanceof CSSTransition)
+      .every((transition) => transition.playState === "finished"),
+  );
+}
+
 /**
  * Checks the view with axe in both schemes, and that it fits a phone. With
  * SCREENSHOTS, a folder, it saves each variant there.
@@ -63,17 +87,8 @@ export async function checkAppearance(page: Page, name: string) {
   await expect(page.getByRole("status", { name: "Loading" })).toHaveCount(0);
   for (const { variant, colorScheme, viewport, audit } of VARIANTS) {
     await page.setViewportSize(viewport);
-    await page.emulateMedia({ colorScheme });
-    await expect(page.locator("html")).toHaveAttribute(
-      "data-mantine-color-scheme",
-      colorScheme,
-    );
-    await page.waitForFunction(
-      () =>
-        !document
-          .getAnimations()
-          .some((animation) => animation instanceof CSSTransition),
-    );
+    await setColorScheme(page, colorScheme);
+    await waitForTransitions(page);
     if (process.env.SCREENSHOTS) {
       await saveScreenshot(
         page,
