@@ -76,7 +76,15 @@ seed_image() (
   import_image seed "$work"
 )
 
-lay_out_busybox() { install -D "$(find "$CACHE/runtime" -type f -path '*bin/busybox' -print -quit)" bin/busybox; }
+busybox_path() { find "$CACHE/runtime" -type f -path '*bin/busybox' -print -quit; }
+
+# Each applet is on PATH, where `kubectl cp` looks for tar.
+lay_out_busybox() {
+  local applet
+  install -D "$(busybox_path)" bin/busybox
+  for applet in $(bin/busybox --list | grep -vx busybox); do ln -s busybox "bin/$applet"; done
+  mkdir -m 1777 tmp
+}
 
 # Like upstream's image: the programs under /usr/local/bin, two data folders that only root can write, and no shell.
 lay_out_etcd() {

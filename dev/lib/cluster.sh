@@ -1,30 +1,20 @@
 # shellcheck shell=bash disable=SC2154  # open_server sets $port.
 # Kubernetes API servers. They share one CA, one administrator's token and one etcd, each under its own prefix.
+# The lender's alone has a CA, a token and an etcd of its own, and the same ports in another network namespace.
 
 FIRST_CLUSTER_PORT=6443
 CLUSTER_STORE=http://127.0.0.1:12379
 
-make_pki() {
-  local pki=$STATE/pki token
-  local certificate=(openssl req -x509 -newkey rsa:2048 -nodes -days 365)
-  "${certificate[@]}" -subj /CN=sandbox-ca -keyout "$pki/ca.key" -out "$pki/ca.crt"
-  "${certificate[@]}" -subj /CN=kube-apiserver -keyout "$pki/server.key" -out "$pki/server.crt" \
-    -CA "$pki/ca.crt" -CAkey "$pki/ca.key" -addext basicConstraints=CA:FALSE \
-    -addext "subjectAltName=IP:127.0.0.1,IP:$HUB,IP:$API_SERVICE,DNS:kubernetes.default.svc"
-  token=$(openssl rand -hex 16)
-  echo "$token,admin,admin,system:masters" >"$pki/tokens.csv"
-  echo "Authorization: Bearer $token" >"$pki/admin.header"
-}
-
 # cluster_api PORT PATH [CURL_ARGS...]: for loops, where starting kubectl would cost too much.
 cluster_api() {
-  curl -sS --max-time 30 --cacert "$STATE/pki/ca.crt" -H "@$STATE/pki/admin.header" "${@:3}" "https://$HUB_HOST:$1$2"
+  curl -sS --max-time 30 --cacert "$PKI/ca.crt" -H "@$PKI/admin.header" "${@:3}" "https://$HUB_HOST:$1$2"
 }
 
-host_api() { cluster_api "$FIRST_CLUSTER_PORT" "$@"; }
+# kube_api PATH [CURL_ARGS...]: the same, for the cluster in use.
+kube_api() { cluster_api "$FIRST_CLUSTER_PORT" "$@"; }
 
 start_store() (
-  open_server etcd store "${CLUSTER_STORE##*:}"
+  open_server etcd "${NAME_PREFIX}store" "${CLUSTER_STORE##*:}"
   run_server etcd --data-dir "$server/data" --unsafe-no-fsync --listen-peer-urls http://127.0.0.1:12380 \
     --listen-client-urls "$CLUSTER_STORE" --advertise-client-urls "$CLUSTER_STORE"
 )
@@ -46,29 +36,23 @@ restore_host() {
 }
 
 start_cluster() (
-  name=$1 pki=$STATE/pki config=$STATE/$1.kubeconfig admission=()
-  open_server cluster "$name" "$FIRST_CLUSTER_PORT"
+  name=$1 config=$STATE/$1.kubeconfig admission=()
+  [[ $name != lender || $CLUSTER == lender ]] || die "the name 'lender' is reserved; run 'dev/sandbox lender'"
+  open_server "${NAME_PREFIX}cluster" "$name" "$FIRST_CLUSTER_PORT"
   if [[ $MODE == company && $name == host ]]; then
     admission=(--admission-control-config-file="$(configure_pod_security)")
   fi
   run_server kube-apiserver --etcd-servers="$CLUSTER_STORE" --etcd-prefix="/$name" "${admission[@]}" \
     --secure-port="$port" --advertise-address="$HUB" --service-cluster-ip-range="$SERVICES" \
-    --tls-cert-file="$pki/server.crt" --tls-private-key-file="$pki/server.key" \
-    --client-ca-file="$pki/ca.crt" --token-auth-file="$pki/tokens.csv" --authorization-mode=RBAC \
-    --service-account-issuer="https://$name" --service-account-key-file="$pki/server.key" \
-    --service-account-signing-key-file="$pki/server.key" --kubelet-preferred-address-types=InternalIP
+    --tls-cert-file="$PKI/server.crt" --tls-private-key-file="$PKI/server.key" \
+    --client-ca-file="$PKI/ca.crt" --token-auth-file="$PKI/tokens.csv" --authorization-mode=RBAC \
+    --service-account-issuer="https://$name" --service-account-key-file="$PKI/server.key" \
+    --service-account-signing-key-file="$PKI/server.key" --kubelet-preferred-address-types=InternalIP \
+    --kubelet-client-certificate="$PKI/kubelet-client.crt" --kubelet-client-key="$PKI/kubelet-client.key" \
+    --kubelet-certificate-authority="$PKI/ca.crt"
   [[ -s $config ]] || kubeconfig "$name" "https://$HUB_HOST:$port" >"$config"
   await_server is_listening "$port"
   await_server cluster_api "$port" /readyz -f
   await_server cluster_api "$port" /api/v1/namespaces/default -f
   echo "$config"
 )
-
-kubeconfig() {
-  jq -n --arg name "$1" --arg server "$2" --arg ca "$(base64 -w0 "$STATE/pki/ca.crt")" \
-    --arg token "$(cut -d, -f1 "$STATE/pki/tokens.csv")" '{
-      apiVersion: "v1", kind: "Config", "current-context": $name,
-      clusters: [{name: $name, cluster: {server: $server, "certificate-authority-data": $ca}}],
-      users: [{name: "admin", user: {token: $token}}],
-      contexts: [{name: $name, context: {cluster: $name, user: "admin"}}]}'
-}

@@ -22,8 +22,8 @@ start_company_rules() {
   spawn quotas "$SANDBOX" _quotas
   start_webhook
   register_webhook
-  await "the default namespace's quota" host_api /api/v1/namespaces/default/resourcequotas/company -f
-  await "the default service account" host_api /api/v1/namespaces/default/serviceaccounts/default -f
+  await "the default namespace's quota" kube_api /api/v1/namespaces/default/resourcequotas/company -f
+  await "the default service account" kube_api /api/v1/namespaces/default/serviceaccounts/default -f
   await "the webhook to take effect" webhook_is_in_effect
 }
 
@@ -52,7 +52,7 @@ END
 
 # The API server learns of a new webhook a moment after it is stored.
 webhook_is_in_effect() {
-  host_api '/api/v1/namespaces/default/pods?dryRun=All' --json '{"metadata": {"name": "probe"}, "spec": {
+  kube_api '/api/v1/namespaces/default/pods?dryRun=All' --json '{"metadata": {"name": "probe"}, "spec": {
     "securityContext": {"runAsNonRoot": true, "seccompProfile": {"type": "RuntimeDefault"}},
     "containers": [{"name": "probe", "image": "probe",
       "securityContext": {"allowPrivilegeEscalation": false, "capabilities": {"drop": ["ALL"]}},
@@ -65,7 +65,7 @@ run_quotas() {
   set +e
   mkdir -p "$STATE/quotas"
   while :; do
-    host_api '/api/v1/namespaces?watch=true&timeoutSeconds=10' --no-buffer |
+    kube_api '/api/v1/namespaces?watch=true&timeoutSeconds=10' --no-buffer |
       jq --unbuffered -r '.object | select(.status.phase? == "Active") | .metadata | "\(.uid) \(.name)"' |
       while read -r uid namespace; do
         [[ $namespace == kube-* || -e $STATE/quotas/$uid ]] || create_quota "$uid" "$namespace"
@@ -78,7 +78,7 @@ run_quotas() {
 create_quota() {
   local quota='{"metadata": {"name": "company"}, "spec": {"hard": {"requests.cpu": "100", "requests.memory": "200Gi",
     "limits.cpu": "400", "limits.memory": "800Gi", "requests.storage": "2Ti"}}}'
-  case $(host_api "/api/v1/namespaces/$2/resourcequotas" --json "$quota" -o /dev/null -w '%{http_code}') in
+  case $(kube_api "/api/v1/namespaces/$2/resourcequotas" --json "$quota" -o /dev/null -w '%{http_code}') in
     201 | 409) : >"$STATE/quotas/$1" ;;
     *) echo "could not make the quota of $2; will try again" ;;
   esac

@@ -68,15 +68,15 @@ size_disk() {
 grow_disks() {
   local uid namespace name size
   local patch=(-f -o /dev/null -X PATCH -H 'Content-Type: application/merge-patch+json' -d)
-  host_api /api/v1/persistentvolumeclaims -f | jq -r '.items[]
+  kube_api /api/v1/persistentvolumeclaims -f | jq -r '.items[]
     | .spec.resources.requests.storage as $size
     | select(.status.phase == "Bound" and .spec.volumeName == "pv-\(.metadata.uid)" and .status.capacity.storage != $size)
     | .metadata | "\(.uid) \(.namespace) \(.name) \($size)"' |
     while read -r uid namespace name size; do
       size_disk "$uid" "$(quantity_bytes "$size")" || continue
-      host_api "/api/v1/persistentvolumes/pv-$uid" \
+      kube_api "/api/v1/persistentvolumes/pv-$uid" \
         "${patch[@]}" "{\"spec\": {\"capacity\": {\"storage\": \"$size\"}}}" || continue
-      host_api "/api/v1/namespaces/$namespace/persistentvolumeclaims/$name/status" \
+      kube_api "/api/v1/namespaces/$namespace/persistentvolumeclaims/$name/status" \
         "${patch[@]}" "{\"status\": {\"capacity\": {\"storage\": \"$size\"}}}"
     done
 }

@@ -1,13 +1,14 @@
 # shellcheck shell=bash
-# Faults in the host cluster: a node that is cut off, a container that dies, and a volume that can fill.
+# Faults: a node that is cut off and, in the host cluster, a container that dies, and a volume that can fill.
 
 partition() { drop_packets "$1" yes; }
 heal() { drop_packets "$1" no; }
 
-# drop_packets N yes|no. Nothing else uses these two chains, so each is replaced whole and a repeat is harmless.
+# drop_packets N|NAME yes|no. Nothing else uses these two chains, so each is replaced whole and a repeat is harmless.
 drop_packets() {
-  local iptables=(ip netns exec "node-$1" "$IPTABLES" -w)
-  [[ -d $STATE/node-$1 ]] || die "there is no node $1; give its number"
+  local node iptables
+  use_node "$1"
+  iptables=(ip netns exec "$node" "$IPTABLES" -w)
   "${iptables[@]}" -t raw -F PREROUTING
   "${iptables[@]}" -t mangle -F POSTROUTING
   [[ $2 == yes ]] || return 0
@@ -18,7 +19,7 @@ drop_packets() {
 # main_container NAMESPACE POD: prints the node and the ID of the container named etcd, or else of the first.
 main_container() {
   local pod name
-  pod=$(host_api "/api/v1/namespaces/$1/pods/$2" -f) || die "cannot read the pod $1/$2"
+  pod=$(kube_api "/api/v1/namespaces/$1/pods/$2" -f) || die "cannot read the pod $1/$2"
   # Statuses are sorted by name, so the first container is found through the spec.
   name=$(jq -r '[.spec.containers[].name] | if any(. == "etcd") then "etcd" else first end' <<<"$pod")
   jq -er --arg name "$name" '.spec.nodeName as $node | .status.containerStatuses[]?

@@ -22,8 +22,7 @@ run_hub() {
   create_storage_class
   spawn volumes "$SANDBOX" _volumes
   if [[ $MODE == company ]]; then start_company_rules; fi
-  for n in $(seq "$nodes"); do await "node-$n" node_is_ready "$n"; done
-  await "the default service account" host_api /api/v1/namespaces/default/serviceaccounts/default -f
+  await_nodes
   await "cluster DNS" getent hosts kubernetes.default.svc
   touch "$STATE/ready"
   reap_forever
@@ -53,28 +52,4 @@ hub_network() {
   ip route add "$SERVICES" dev br0
   # Otherwise a packet for a Service is bridged, not routed, and is dropped if it must go back to the node it came from.
   sysctl -qew net.bridge.bridge-nf-call-{iptables,ip6tables}=0
-}
-
-start_controller_manager() (
-  open_server controller manager 0
-  run_server kube-controller-manager --kubeconfig "$KUBECONFIG" --leader-elect=false --secure-port=0 \
-    --service-account-private-key-file="$STATE/pki/server.key" --root-ca-file="$STATE/pki/ca.crt" \
-    --kube-api-qps=200 --kube-api-burst=400 --pvclaimbinder-sync-period=5s \
-    --flex-volume-plugin-dir="$STATE/volume-plugins"
-)
-
-# One kube-proxy serves all: the nodes route Service addresses through the hub.
-start_control_plane() {
-  start_controller_manager
-  spawn scheduler kube-scheduler --kubeconfig "$KUBECONFIG" --leader-elect=false --secure-port=0
-  spawn proxy kube-proxy --kubeconfig "$KUBECONFIG" --hostname-override=node-1 --masquerade-all \
-    --bind-address="$ANY_ADDRESS" --conntrack-max-per-core=0 --oom-score-adj=0
-  cat >"$STATE/Corefile" <<END
-.:53 {
-  kubernetes cluster.local in-addr.arpa ip6.arpa {
-    kubeconfig $KUBECONFIG host
-  }
-}
-END
-  spawn coredns coredns -conf "$STATE/Corefile"
 }

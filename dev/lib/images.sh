@@ -18,20 +18,50 @@ pack_image() {
 # import_image NODE FOLDER
 import_image() { tar -C "$2" -c manifest.json config.json layer.tar | node_ctr "$1" images import - >/dev/null; }
 
-# load_image REF DIR [CMD]
+# load_image REF DIR [CMD]. The packed image is kept, for a lender that starts later.
 load_image() (
-  ref=$1 tree=$2 entry=${3:-} jobs=()
+  ref=$1 tree=$2 entry=${3:-}
   [[ -d $tree ]] || die "$tree is not a folder"
   work=$(mktemp -d -p "$STATE")
   trap 'rm -rf "$work"' EXIT
   pack_image "$ref" "$tree" "$(jq -n --arg entry "$entry" '{Entrypoint: ($entry | split(" "))}')" "$work"
-  for node in $(node_names); do
-    import_image "$node" "$work" &
+  kept=$STATE/images/$(sha256 <(echo "$ref"))
+  lock_images
+  read -ra nodes <<<"$(node_names) $(cat "$LENDER_STATE/image-nodes" 2>/dev/null)"
+  spread_image "$work" "${nodes[@]}"
+  rm -rf "$kept"
+  mv "$work" "$kept"
+)
+
+# Gives the lender's nodes each image that has been loaded, and leaves their names for load_image to find.
+load_images_into_lender() (
+  read -ra nodes < <(node_names)
+  for node in "${nodes[@]}"; do await "containerd on $node" node_ctr "$node" version; done
+  lock_images
+  for kept in "$STATE"/images/*; do
+    if [[ -d $kept ]]; then spread_image "$kept" "${nodes[@]}"; fi
+  done
+  echo "${nodes[*]}" >"$LENDER_STATE/image-nodes"
+)
+
+# Held until the calling shell ends. Without it, a lender that is starting could miss an image that is being loaded.
+lock_images() {
+  exec 9>"$STATE/images.lock"
+  flock 9
+}
+
+# spread_image FOLDER NODE...
+spread_image() {
+  local folder=$1 ref node job jobs=()
+  shift
+  ref=$(jq -r '.[0].RepoTags[0]' "$folder/manifest.json")
+  for node; do
+    import_image "$node" "$folder" &
     jobs+=($!)
   done
   for job in "${jobs[@]}"; do wait "$job"; done
-  for node in $(node_names); do await "the image on $node" kubelet_sees_image "$node" "$ref"; done
-)
+  for node; do await "the image on $node" kubelet_sees_image "$node" "$ref"; done
+}
 
 # The runtime labels a new image shortly after the import. ctr expands a short name such as `tool:1`.
 kubelet_sees_image() { node_ctr "$1" images ls -q 'labels."io.cri-containerd.image"==managed' | grep -F -- "$2"; }

@@ -13,7 +13,7 @@ allocate_cidrs() (
   stop_if_changed "$cidr"
   run_server kube-controller-manager --kubeconfig "$STATE/$cluster.kubeconfig" --leader-elect=false \
     --controllers=node-ipam-controller --allocate-node-cidrs --cluster-cidr="$cidr" --node-cidr-mask-size=24 \
-    --kube-api-qps=200 --kube-api-burst=400 \
+    "${CLIENT_RATE[@]}" \
     --bind-address=127.0.0.1 --secure-port="$port" --tls-cert-file="$pki/server.crt" --tls-private-key-file="$pki/server.key"
   await_server ipam_has_started "$port"
 )

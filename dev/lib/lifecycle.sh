@@ -25,7 +25,7 @@ up() {
   install_tools
   use_tools
   down
-  mkdir -p "$STATE"/{log,pki,servers,volumes}
+  mkdir -p "$STATE"/{images,log,servers,volumes}
   touch "$STATE/.sandbox"
   echo "$MODE" >"$STATE/mode"
   etcd_image_versions | paste -sd' ' >"$STATE/etcd-versions"

@@ -4,48 +4,55 @@
 # node_ctr NODE ARGS...
 node_ctr() { ctr -a "$STATE/$1/containerd.sock" -n k8s.io "${@:2}"; }
 
-node_names() { (cd "$STATE" && echo node-*); }
+# Prints the nodes of the cluster in use.
+node_names() { (cd "$STATE" && echo "$NODE_PREFIX"-[0-9]*); }
 
+# use_node N|NAME: sets $node to the node's name, and makes its cluster the one in use. N alone is a node of the host.
+use_node() {
+  node=$1
+  if [[ $node =~ ^[0-9]+$ ]]; then node=node-$node; fi
+  [[ $node =~ ^(node|lender)-[0-9]+$ && -d $STATE/$node ]] ||
+    die "there is no node '$1'; give a host node's number, or lender-N once the lender runs"
+  if [[ $node == lender-* ]]; then use_lender; fi
+}
+
+# node_is_ready NODE
 node_is_ready() {
-  host_api "/api/v1/nodes/node-$1" -f |
+  kube_api "/api/v1/nodes/$1" -f |
     jq -e 'all(.spec.taints[]?; .key == "dedicated") and any(.status.conditions[]; .type == "Ready" and .status == "True")'
 }
 
-# Run by the hub.
+# add_node N. Run by the cluster's hub.
 add_node() {
-  local name=node-$1
+  local name=$NODE_PREFIX-$1
   mkdir "$STATE/$name"
   ip netns add "$name"
   ip link add "$name" type veth peer name eth0 netns "$name"
   ip link set "$name" master br0 up
   ip route add "$(pod_subnet "$1")" via "$(node_address "$1")"
   spawn "$name" nsenter --net="/run/netns/$name" \
-    unshare --pid --uts --fork --kill-child --mount-proc --propagation slave "$SANDBOX" _node "$1"
+    unshare --pid --uts --fork --kill-child --mount-proc --propagation slave "$SANDBOX" _node "$name"
 }
 
-# PID 1 of the node.
+# run_node NAME: PID 1 of the node.
 run_node() {
-  local n=$1 dir=$STATE/node-$1 cgroup dedication=()
-  cgroup=$(cgroup_prefix)-$n
-  hostname "node-$n"
+  local n=${1##*-} dir=$STATE/$1 node cgroup
+  use_node "$1"
+  cgroup=$(cgroup_prefix)-$node
+  hostname "$node"
   route_through eth0 "$(node_address "$n")"
   ip route add default via "$HUB"
   node_mounts "$dir"
   make_cgroup "$cgroup"
   configure_containerd "$dir" "$(pod_subnet "$n")"
   configure_kubelet "$dir" "$cgroup"
+  issue_kubelet_certificate "$dir/kubelet" "$node" "$(node_address "$n")"
   await "the base images" test -e "$STATE/seed/ready"
   copy_seed "$dir/var-lib/containerd"
-  spawn "containerd-$n" containerd --config "$dir/containerd.toml"
+  spawn "containerd-$node" containerd --config "$dir/containerd.toml"
   await "containerd" test -S "$dir/containerd.sock"
-  await "the API server" test -e "$STATE/kubelets-may-start"
-  if [[ $MODE == company && $n == 4 ]]; then
-    dedication=(--node-labels dedicated=batch --register-with-taints dedicated=batch:NoSchedule)
-  fi
-  # Nothing here reads container statistics, and gathering them is most of an idle kubelet's work.
-  spawn "kubelet-$n" kubelet --config "$dir/kubelet.yaml" --kubeconfig "$KUBECONFIG" --node-ip "$(node_address "$n")" \
-    --node-labels "topology.kubernetes.io/zone=zone-$n" "${dedication[@]}" --housekeeping-interval=60s
-  reap_forever
+  await "the API server" test -e "$CLUSTER_STATE/kubelets-may-start"
+  keep_kubelet_running "$node"
 }
 
 node_mounts() {
@@ -88,26 +95,5 @@ sandbox_image = "$PAUSE_IMAGE"
 restrict_oom_score_adj = true
 disable_apparmor = true
 cni = { bin_dir = "$CACHE/runtime/usr/lib/cni", conf_dir = "$dir/cni" }
-END
-}
-
-configure_kubelet() {
-  local dir=$1 cgroup=$2
-  cat >"$dir/kubelet.yaml" <<END
-apiVersion: kubelet.config.k8s.io/v1beta1
-kind: KubeletConfiguration
-containerRuntimeEndpoint: unix://$dir/containerd.sock
-authentication: {anonymous: {enabled: true}, webhook: {enabled: false}}
-authorization: {mode: AlwaysAllow}
-cgroupRoot: /$cgroup
-clusterDNS: ["$HUB"]
-clusterDomain: cluster.local
-resolvConf: ""
-maxPods: 250
-oomScoreAdj: 0
-failSwapOn: false
-imageGCHighThresholdPercent: 100
-evictionHard: {memory.available: 1Mi}
-volumePluginDir: $dir/volume-plugins
 END
 }

@@ -26,8 +26,17 @@ keep_logs() {
   local node
   mkdir -p "$LOGS"
   cp -r "$STATE/log/." "$LOGS"
-  for node in "$STATE"/node-*; do cp -r "$node/var-log/pods" "$LOGS/pods-${node##*/}"; done
-  inside kubectl get nodes,pods,jobs,pvc,events -A -o wide --request-timeout=10s >"$LOGS/objects.txt"
+  keep_objects host objects.txt
+  if [[ -e $STATE/lender.kubeconfig ]]; then keep_objects lender lender-objects.txt; fi
+  for node in "$STATE"/{node,lender}-[0-9]*; do
+    if [[ -d $node ]]; then cp -r "$node/var-log/pods" "$LOGS/pods-${node##*/}"; fi
+  done
+}
+
+# keep_objects CLUSTER FILE
+keep_objects() {
+  inside kubectl --kubeconfig "$STATE/$1.kubeconfig" get nodes,pods,jobs,services,pvc,pv,events -A -o wide \
+    --request-timeout=10s >"$LOGS/$2"
 }
 
 stop_test_sandbox() {

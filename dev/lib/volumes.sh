@@ -21,7 +21,7 @@ run_volumes() {
   set +e
   mkdir -p "$STATE/provisioned"
   while :; do
-    host_api '/api/v1/persistentvolumeclaims?watch=true&timeoutSeconds=10' --no-buffer |
+    kube_api '/api/v1/persistentvolumeclaims?watch=true&timeoutSeconds=10' --no-buffer |
       grep --line-buffered -o "$wake" |
       while read -r; do
         while read -r -t 0 && read -r; do :; done
@@ -35,7 +35,7 @@ run_volumes() {
 
 provision() {
   local uid size volume
-  host_api /api/v1/persistentvolumeclaims -f | jq -r --arg folder "$STATE/volumes" --arg mode "$MODE" '
+  kube_api /api/v1/persistentvolumeclaims -f | jq -r --arg folder "$STATE/volumes" --arg mode "$MODE" '
     .items[] | select(.status.phase == "Pending" and .spec.storageClassName == "standard" and .spec.volumeName == null)
     | .metadata.annotations["volume.kubernetes.io/selected-node"] as $node
     | select($node or $mode != "company")
@@ -56,7 +56,7 @@ provision() {
       else
         install -d -m 777 "$STATE/volumes/$uid" || continue
       fi
-      case $(host_api /api/v1/persistentvolumes --json "$volume" -o /dev/null -w '%{http_code}') in
+      case $(kube_api /api/v1/persistentvolumes --json "$volume" -o /dev/null -w '%{http_code}') in
         201 | 409) : >"$STATE/provisioned/$uid" ;;
         *) echo "could not make the volume of claim $uid; will try again" ;;
       esac
@@ -65,11 +65,11 @@ provision() {
 
 reclaim() {
   local volumes uid
-  volumes=$(host_api '/api/v1/persistentvolumes?labelSelector=sandbox.local/folder' -f) || return
+  volumes=$(kube_api '/api/v1/persistentvolumes?labelSelector=sandbox.local/folder' -f) || return
   [[ $volumes == *'"Released"'* ]] || return
   for uid in $(jq -r '.items[] | select(.status.phase == "Released") | .metadata.name | ltrimstr("pv-")' <<<"$volumes"); do
     if [[ $MODE == company ]]; then remove_disk "$uid"; fi
     rm -rf "${STATE:?}/volumes/$uid" "$STATE/provisioned/$uid"
-    host_api "/api/v1/persistentvolumes/pv-$uid" -X DELETE -o /dev/null
+    kube_api "/api/v1/persistentvolumes/pv-$uid" -X DELETE -o /dev/null
   done
 }
