@@ -40,6 +40,6 @@ END
 # Returns once a pod can be created and scheduled.
 await_nodes() {
   local node
-  for node in $(node_names); do await "$node" node_is_ready "$node"; done
+  for node in $(node_names); do await_node "$node"; done
   await "the default service account" kube_api /api/v1/namespaces/default/serviceaccounts/default -f
 }

@@ -25,9 +25,7 @@ build_etcd() (
   trap 'rm -rf "$work"' EXIT
   cd "$work" || exit
   write_etcd_module "$version"
-  # Nothing here is debugged, and memory is cheaper than the compiler's garbage collection.
-  GOGC=400 GOWORK=off go build -mod=mod -trimpath -buildvcs=false -gcflags=all=-dwarf=false -ldflags='-s -w' \
-    -o bin/etcd . 2> >(grep -v '^go: downloading ' >&2)
+  go_build -mod=mod -o bin/etcd . 2> >(grep -v '^go: downloading ' >&2)
   ln bin/etcd bin/etcdctl
   ln bin/etcd bin/etcdutl
   mv bin "$into"

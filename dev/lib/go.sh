@@ -25,6 +25,10 @@ use_go() {
   hash -r
 }
 
+# go_build ARGS...: with the same flags for every program, the standard library is compiled once.
+# Nothing here is debugged, and memory is cheaper than the compiler's garbage collection.
+go_build() { GOGC=400 GOWORK=off go build -trimpath -buildvcs=false -gcflags=all=-dwarf=false -ldflags='-s -w' "$@"; }
+
 install_go() {
   command -v micromamba >/dev/null || die "Go $GO_MINIMUM or later is missing; put it or micromamba on PATH"
   say "Installing Go from conda-forge"

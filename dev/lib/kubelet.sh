@@ -52,7 +52,7 @@ restart_kubelet() {
     await "the kubelet of $node to end" test ! -e "/proc/$pid"
   fi
   await "the kubelet of $node" kubelet_is_listening "$node"
-  await "$node" node_is_ready "$node"
+  await_node "$node"
 }
 
 kubelet_is_listening() { [[ $(ss --net "$1" -Hltn "sport = :$KUBELET_PORT") ]]; }

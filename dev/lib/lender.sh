@@ -12,6 +12,7 @@ start_lender() (
     "${IN_LENDER[@]}" "$SANDBOX" _lender-servers
   else
     open_server hub lender-hub 0
+    use_csi_program
     [[ -e $server/pid ]] || run_server "$SANDBOX" _lender-link
     await_server test -e "$LENDER_STATE/ready"
   fi
@@ -39,6 +40,7 @@ END
 run_lender() {
   local n images
   use_lender
+  use_csi_program
   mkdir -p "$CLUSTER_STATE/volumes"
   cd "$CLUSTER_STATE" || exit
   hub_network
@@ -49,6 +51,7 @@ run_lender() {
   start_cluster lender
   start_control_plane
   touch "$CLUSTER_STATE/kubelets-may-start"
+  start_csi_provisioner
   await_nodes
   wait "$images"
   await "the lender's DNS" "$(busybox_path)" nslookup -type=a kubernetes.default.svc.cluster.local "$HUB"

@@ -22,6 +22,12 @@ node_is_ready() {
     jq -e 'all(.spec.taints[]?; .key == "dedicated") and any(.status.conditions[]; .type == "Ready" and .status == "True")'
 }
 
+# await_node NODE
+await_node() {
+  await "$1" node_is_ready "$1"
+  if [[ $CLUSTER == lender ]]; then await "the CSI drivers of $1" drivers_are_registered "$1"; fi
+}
+
 # add_node N. Run by the cluster's hub.
 add_node() {
   local name=$NODE_PREFIX-$1
@@ -51,6 +57,7 @@ run_node() {
   copy_seed "$dir/var-lib/containerd"
   spawn "containerd-$node" containerd --config "$dir/containerd.toml"
   await "containerd" test -S "$dir/containerd.sock"
+  if [[ $CLUSTER == lender ]]; then start_csi_plugin "$node"; fi
   await "the API server" test -e "$CLUSTER_STATE/kubelets-may-start"
   keep_kubelet_running "$node"
 }
