@@ -156,6 +156,111 @@ spec:
                   type: string
                 description: Mirror only the nodes that have these labels. None selects every node.
                 type: object
+              pods:
+                description: Who may run pods on a bound cluster, and what they may use.
+                properties:
+                  hostAPIServer:
+                    description: >-
+                      The host's API server as the pods reach it. With it they get tokens of their
+                      service accounts.
+                    example: https://host.example.com:6443
+                    maxLength: 270
+                    pattern: ^https://(\[[0-9a-fA-F:]+\]|[A-Za-z0-9][-A-Za-z0-9.]*)(:[0-9]{1,5})?/?$
+                    type: string
+                  limits:
+                    additionalProperties:
+                      anyOf:
+                      - type: integer
+                      - type: string
+                      description: A quantity, or a percentage such as `50%`.
+                      example: 50%
+                      maxLength: 24
+                      minimum: 0
+                      pattern: ^([0-9]{1,15}(\.[0-9]{1,6})?(m|k|M|G|T|Ki|Mi|Gi|Ti)?|(100|[0-9]{1,2})%)$
+                      x-kubernetes-int-or-string: true
+                    description: "The most that is lent of each node, by resource: a quantity, or a percentage of what the node can allocate."
+                    type: object
+                  namespaces:
+                    description: >-
+                      The tenants that may run pods here. The bound cluster must lend each a
+                      namespace of the same name.
+                    items:
+                      example: team-a
+                      maxLength: 63
+                      pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                      type: string
+                    maxItems: 1000
+                    type: array
+                  priorityClassName:
+                    description: The bound cluster's PriorityClass that the pods run with.
+                    example: my-name
+                    maxLength: 253
+                    pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                    type: string
+                  routedCIDRs:
+                    description: >-
+                      The bound cluster's pod ranges that are routed to and from the host. Only
+                      addresses in them are published.
+                    items:
+                      example: 10.0.0.0/8
+                      maxLength: 43
+                      pattern: ^[0-9a-fA-F.:]+/[0-9]{1,3}$
+                      type: string
+                    maxItems: 64
+                    type: array
+                  storageClasses:
+                    description: >-
+                      The bound cluster's storage classes that are on offer. Each gets a class
+                      BINDING-CLASS on the host.
+                    items:
+                      example: my-name
+                      maxLength: 63
+                      pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                      type: string
+                    maxItems: 64
+                    type: array
+                  tolerations:
+                    description: >-
+                      The taints of physical nodes that the pods tolerate. A node with any other
+                      takes no new pod.
+                    items:
+                      description: A Kubernetes toleration.
+                      properties:
+                        effect:
+                          description: NoSchedule, PreferNoSchedule or NoExecute. None matches all three.
+                          example: NoSchedule
+                          maxLength: 16
+                          pattern: ^(NoSchedule|PreferNoSchedule|NoExecute)$
+                          type: string
+                        key:
+                          description: The taint's key. None, with the operator Exists, matches every taint.
+                          example: example.com/team
+                          maxLength: 317
+                          pattern: >-
+                            ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$
+                          type: string
+                        operator:
+                          description: Equal (the default) or Exists.
+                          example: Equal
+                          maxLength: 6
+                          pattern: ^(Equal|Exists)$
+                          type: string
+                        tolerationSeconds:
+                          description: How long a NoExecute taint is tolerated.
+                          format: int32
+                          maximum: 2000000000
+                          minimum: 0
+                          type: integer
+                        value:
+                          description: The taint's value.
+                          example: worker
+                          maxLength: 63
+                          pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?)?$
+                          type: string
+                      type: object
+                    maxItems: 32
+                    type: array
+                type: object
               secretRef:
                 description: >-
                   The Secret whose key `kubeconfig` holds the credential. Over REST, a top-level
@@ -178,7 +283,9 @@ spec:
                 - namespace
                 type: object
               serviceNamespaces:
-                description: Stored for other programs to read. Tapestry does not act on it.
+                description: >-
+                  With `pods`, the host namespaces whose Services are copied to the bound
+                  cluster. It must lend them too.
                 items:
                   example: team-a
                   maxLength: 63
@@ -199,6 +306,20 @@ spec:
               observedGeneration: -1
             description: What Tapestry knows of a bound cluster.
             properties:
+              capacity:
+                description: What a bound cluster lends, over all its mirrored nodes.
+                properties:
+                  lent:
+                    additionalProperties:
+                      type: string
+                    description: What the host's pods may request in all, by resource.
+                    type: object
+                  used:
+                    additionalProperties:
+                      type: string
+                    description: What they request now.
+                    type: object
+                type: object
               clusterID:
                 description: The cluster's name in labels.
                 type: string
@@ -272,12 +393,23 @@ spec:
                   while a later one is Stalled.
                 format: int64
                 type: integer
+              orphanedClaims:
+                description: >-
+                  Claims in lent namespaces that no volume of the host stands for, as
+                  NAMESPACE/NAME; at most 20. Tapestry never deletes them.
+                items:
+                  type: string
+                type: array
               phase:
                 description: >-
                   A binding is Pending, Ready or Failed. A cluster is Creating, Running, Scaling,
                   Upgrading, Restoring, Failed or Deleting. A backup or restore is Pending,
                   Running, Completed or Failed, and a schedule is Scheduled. More phases may be added.
                 type: string
+              podCount:
+                description: With `spec.pods`, how many of the host's pods run or start in the cluster.
+                format: int64
+                type: integer
               progress:
                 description: >-
                   How far the work in hand has come. It never goes back, and is not full before
@@ -314,6 +446,10 @@ spec:
                   type: object
                 description: For each action, the last request that has ended.
                 type: object
+              volumeCount:
+                description: With `spec.pods`, how many of the host's volumes are in the cluster.
+                format: int64
+                type: integer
             type: object
         required:
         - spec

@@ -6,6 +6,7 @@ mod api;
 mod backup_store;
 mod binding;
 mod bridge;
+mod capacity;
 pub mod cli;
 mod diagnosis;
 mod dial;
@@ -13,9 +14,11 @@ mod etcd;
 #[cfg(test)]
 mod frozen;
 mod k8s;
+mod kubelet;
 mod metrics;
 mod mirror;
 mod model;
+mod pods;
 #[cfg(test)]
 mod snapshots;
 mod store;

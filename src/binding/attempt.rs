@@ -38,6 +38,17 @@ pub struct ProbeHistory {
     misses: u32,
 }
 
+impl ProbeHistory {
+    /// Whether a binding that is Ready stays so if the next probe misses too.
+    pub fn can_miss(&self) -> bool {
+        self.misses + 1 < MISSES_TO_FAIL
+    }
+
+    pub fn make_due(&mut self) {
+        self.next_probe = None;
+    }
+}
+
 /// Names the spec and the version of the Secret. It is stored as `status.lastAttempt`.
 pub fn inputs(binding: &ClusterBinding, secret_version: Option<&str>) -> String {
     let secret_version = secret_version.unwrap_or("none");

@@ -1,7 +1,7 @@
 //! Reconciles a ClusterBinding: probes its cluster when that is due, and reports on its mirror.
 //!
-//! A deleted binding keeps its finalizer while it hosts etcd, and until all that its mirror made is
-//! gone. The clean-up needs only the host.
+//! A deleted binding keeps its finalizer while it hosts etcd, pods or volumes, and until all that its
+//! mirror made is gone. The clean-up needs only the host.
 
 use std::{sync::Arc, time::Duration};
 
@@ -16,8 +16,9 @@ use serde_json::{Value, json};
 use super::{
     attempt::{self, ProbeAttempt, RETRY_COUNT},
     error::Error,
-    gauges,
+    gauges, lent,
     registry::{BindingRegistry, BoundClient},
+    session::Services,
     synced::{self, ObservedMirror},
 };
 use crate::{
@@ -40,9 +41,11 @@ use crate::{
         reason::Reason,
         status::now,
     },
+    pods::{self, Runners, Terms},
 };
 
 const BETWEEN_CLEAN_UP_PASSES: Duration = Duration::from_millis(200);
+const MAX_HOLDINGS_SHOWN: usize = 5;
 
 pub struct Bindings {
     host: Arc<Host>,
@@ -52,9 +55,14 @@ pub struct Bindings {
 }
 
 impl Bindings {
-    pub fn new(host: Arc<Host>, mirror_concurrency: usize) -> Arc<Self> {
+    pub fn new(host: Arc<Host>, runners: Arc<Runners>, mirror_concurrency: usize) -> Arc<Self> {
         let queue = Queue::<Key>::default();
-        let registry = BindingRegistry::new(host.clone(), queue.clone(), mirror_concurrency);
+        let registry = BindingRegistry::new(Services {
+            host: host.clone(),
+            runners,
+            queue: queue.clone(),
+            mirror_concurrency,
+        });
         Arc::new(Self {
             host,
             queue,
@@ -150,6 +158,38 @@ impl Bindings {
         Ok(removed == 0)
     }
 
+    /// Also ends the lending of a binding that is closing, once it has nothing left.
+    async fn report_pods(
+        &self,
+        binding: &ClusterBinding,
+        status: &mut ClusterBindingStatus,
+    ) -> kube::Result<()> {
+        let Some(terms) = Terms::of(binding) else {
+            return Ok(());
+        };
+        let client = &self.host.client;
+        let runner = self.registry.observe_runner(binding);
+        let is_tidied = lent::is_tidied(runner.as_ref(), status, binding.is_terminating());
+        if terms.is_closing && is_tidied && pods::holdings(client, binding.name()).await?.is_empty()
+        {
+            pods::let_go(client, binding.name()).await?;
+            lent::clear_status(status, binding.generation(), now());
+        } else {
+            lent::update_status(status, runner, binding.generation(), now());
+        }
+        Ok(())
+    }
+
+    async fn require_vacant(&self, binding: &ClusterBinding) -> Result<(), Error> {
+        let holdings = pods::holdings(&self.host.client, binding.name()).await?;
+        if holdings.is_empty() {
+            return Ok(());
+        }
+        let count = holdings.len();
+        let examples = holdings[..count.min(MAX_HOLDINGS_SHOWN)].join(", ");
+        Err(Error::StillLends { count, examples })
+    }
+
     /// The etcd clusters that run on the binding, or may, as `NAMESPACE/NAME`.
     fn hosted_clusters(&self, binding: &ClusterBinding) -> Vec<String> {
         let mut hosted = Vec::new();
@@ -179,6 +219,7 @@ impl Controller for Bindings {
         let secret_version = secret.and_then(|secret| secret.metadata.resource_version.as_deref());
         let inputs = attempt::inputs(binding, secret_version);
 
+        self.registry.keep_to_terms(binding);
         let mut history = self.registry.history(binding);
         if let Some(attempt) = ProbeAttempt::if_due(binding, &inputs, &history, Timestamp::now()) {
             let result = self.registry.probe(binding, secret, &inputs).await;
@@ -194,7 +235,7 @@ impl Controller for Bindings {
             }
         }
 
-        let mirror = if binding.spec.is_mirrored() {
+        let mirror = if binding.needs_mirror() {
             self.registry.observe_mirror(binding)
         } else if self.remove_mirror(binding).await? {
             ObservedMirror::TurnedOff
@@ -202,6 +243,7 @@ impl Controller for Bindings {
             return Ok(Requeue::After(BETWEEN_CLEAN_UP_PASSES));
         };
         synced::update_status(status, mirror, binding.generation(), now());
+        self.report_pods(binding, status).await?;
         Ok(attempt::requeue(status, &history, Timestamp::now()))
     }
 
@@ -217,8 +259,16 @@ impl Controller for Bindings {
             self.reconcile(binding, status).await?;
             return Err(Error::InUse { clusters });
         }
+        if binding.lends() && !is_abandoned {
+            let requeue = self.reconcile(binding, status).await?;
+            self.require_vacant(binding).await?;
+            return Ok(CleanUp::Pending(requeue));
+        }
 
         self.registry.end_session(binding).await;
+        if binding.lends() || binding.spec.pods.is_some() {
+            pods::let_go(&self.host.client, binding.name()).await?;
+        }
         let removed =
             mirror::remove_all(&self.host.client, binding.name(), self.mirror_concurrency).await?;
 

@@ -25,6 +25,10 @@ pub enum Error {
     Kubernetes(#[from] k8s::error::Error),
     #[error("the binding still hosts etcd; first delete {}", .clusters.join(", "))]
     InUse { clusters: Vec<String> },
+    #[error(
+        "the binding still has {count} of the host's pods, claims and volumes; first delete {examples}"
+    )]
+    StillLends { count: usize, examples: String },
 }
 
 impl From<kube::Error> for Error {
@@ -41,7 +45,7 @@ impl ReconcileError for Error {
     fn reason(&self) -> Reason {
         match self {
             Self::Kubernetes(error) => error.reason(),
-            Self::InUse { .. } => Reason::InUse,
+            Self::InUse { .. } | Self::StillLends { .. } => Reason::InUse,
         }
     }
 }

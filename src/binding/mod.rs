@@ -10,8 +10,10 @@ mod controller;
 mod error;
 mod gauges;
 mod identity;
+mod lent;
 mod probe;
 mod registry;
+mod session;
 mod synced;
 
 pub use controller::Bindings;

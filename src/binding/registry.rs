@@ -1,9 +1,10 @@
-//! What this process holds for each binding: its client, its mirror and its probe history.
+//! What this process holds for each binding: its client, its session and its probe history.
 //!
 //! A binding has a session only while its cluster answers. A failed probe or a new client ends the
-//! session, which stops the mirror and withdraws the client from the other controllers.
+//! session, which stops the mirror and withdraws the client from the other controllers. A binding that
+//! runs pods keeps its session for as long as it stays Ready.
 
-use std::{collections::HashMap, sync::Arc};
+use std::collections::HashMap;
 
 use k8s_openapi::api::core::v1::Secret;
 use kube::Client;
@@ -16,17 +17,12 @@ use super::{
     error::ProbeError,
     identity::ClusterHolders,
     probe::{self, ProbedCluster},
+    session::{Services, Session},
     synced::ObservedMirror,
 };
 use crate::{
-    k8s::{host::Host, queue::Queue},
-    mirror::{Mirror, MirrorSource},
-    model::{
-        binding::ClusterBinding,
-        kind::{Key, Kind},
-        metadata::HasMetadata,
-        reason::Cause,
-    },
+    model::{binding::ClusterBinding, kind::Kind, metadata::HasMetadata},
+    pods::RunnerState,
 };
 
 /// A client of a bound cluster that answers.
@@ -38,10 +34,7 @@ pub struct BoundClient {
 }
 
 pub struct BindingRegistry {
-    host: Arc<Host>,
-    /// The controller's queue, which a mirror wakes when its state changes.
-    queue: Queue<Key>,
-    mirror_concurrency: usize,
+    services: Services,
     /// By the binding's name.
     states: Mutex<HashMap<String, BindingState>>,
     holders: ClusterHolders,
@@ -51,23 +44,13 @@ pub struct BindingRegistry {
 struct BindingState {
     history: ProbeHistory,
     connection: Option<ClusterConnection>,
-    session: Option<BindingSession>,
-}
-
-/// An unbroken stretch of contact with a bound cluster.
-struct BindingSession {
-    id: Uuid,
-    client: Client,
-    mirror: Option<Mirror>,
-    missing_rights: Option<Cause>,
+    session: Option<Session>,
 }
 
 impl BindingRegistry {
-    pub fn new(host: Arc<Host>, queue: Queue<Key>, mirror_concurrency: usize) -> Self {
+    pub fn new(services: Services) -> Self {
         Self {
-            host,
-            queue,
-            mirror_concurrency,
+            services,
             states: Mutex::default(),
             holders: ClusterHolders::default(),
         }
@@ -92,17 +75,23 @@ impl BindingRegistry {
 
     pub fn observe_mirror(&self, binding: &ClusterBinding) -> ObservedMirror {
         self.with_state(binding, |state| {
-            let Some(session) = &state.session else {
-                return ObservedMirror::NotConnected;
-            };
-            if let Some(mirror) = &session.mirror {
-                return ObservedMirror::Started(mirror.state());
-            }
-            match &session.missing_rights {
-                Some(cause) => ObservedMirror::MissingRights(cause.clone()),
-                None => ObservedMirror::NotConnected,
-            }
+            let session = state.session.as_ref();
+            session.map_or(ObservedMirror::NotConnected, Session::observe_mirror)
         })
+    }
+
+    pub fn observe_runner(&self, binding: &ClusterBinding) -> Option<RunnerState> {
+        self.with_state(binding, |state| state.session.as_ref()?.observe_runner())
+    }
+
+    /// A binding's terms also change with its status, which sets off no probe.
+    pub fn keep_to_terms(&self, binding: &ClusterBinding) {
+        self.with_state(binding, |state| {
+            let session = state.session.as_mut();
+            if session.is_some_and(|session| session.drop_outdated(binding)) {
+                state.history.make_due();
+            }
+        });
     }
 
     /// Probes the binding's cluster, and starts, keeps or ends its session by the result.
@@ -112,7 +101,7 @@ impl BindingRegistry {
         secret: Option<&Secret>,
         inputs: &str,
     ) -> Result<ProbedCluster, ProbeError> {
-        if let Some(refusal) = binding.refusal(&self.host.policy) {
+        if let Some(refusal) = binding.refusal(&self.services.host.policy) {
             return Err(ProbeError::InvalidSpec(refusal));
         }
         let kubeconfig = match read_kubeconfig(&binding.spec.secret_ref, secret) {
@@ -126,8 +115,13 @@ impl BindingRegistry {
         let result = self
             .probe_with_kubeconfig(binding, kubeconfig, inputs)
             .await;
-        if result.is_err() {
+        if let Err(error) = &result {
             self.with_state(binding, |state| {
+                let connection = state.connection.as_ref();
+                let is_same_client = connection.is_some_and(|old| old.inputs == inputs);
+                if is_same_client && state.outlasts(error, binding) {
+                    return;
+                }
                 state.session = None;
                 // The sockets may be dead without having closed, so the next probe gets new ones.
                 state.connection = None;
@@ -136,11 +130,11 @@ impl BindingRegistry {
         result
     }
 
-    /// Ends the session, and returns once its mirror has stopped.
+    /// Ends the session, and returns once its mirror and its runner have stopped.
     pub async fn end_session(&self, binding: &ClusterBinding) {
         let session = self.with_state(binding, |state| state.session.take());
-        if let Some(mirror) = session.and_then(|session| session.mirror) {
-            mirror.stop().await;
+        if let Some(session) = session {
+            session.end().await;
         }
     }
 
@@ -170,7 +164,10 @@ impl BindingRegistry {
         let is_new_client = reusable.is_none();
         let connection = match reusable {
             Some(connection) => connection,
-            None => ClusterConnection::new(&self.host, &binding.spec, kubeconfig, inputs).await?,
+            None => {
+                ClusterConnection::new(&self.services.host, &binding.spec, kubeconfig, inputs)
+                    .await?
+            }
         };
 
         let cluster = self.probe_and_claim(binding, &connection).await?;
@@ -193,6 +190,7 @@ impl BindingRegistry {
         let result = self.probe_and_claim(binding, &connection).await;
         self.with_state(binding, |state| match &result {
             Ok(cluster) => self.ensure_session(state, binding, cluster, &connection.client),
+            Err(error) if state.outlasts(error, binding) => {}
             Err(_) => state.session = None,
         });
     }
@@ -205,13 +203,12 @@ impl BindingRegistry {
         let result = probe::probe(connection, binding).await;
         let cluster = result.map_err(ProbeError::Connectivity)?;
 
-        let all_bindings = self.host.cache(Kind::ClusterBinding);
+        let all_bindings = self.services.host.cache(Kind::ClusterBinding);
         self.holders
             .claim(binding, &cluster.identity, all_bindings)?;
         Ok(cluster)
     }
 
-    /// Gives a cluster that has answered a session, with a mirror if it may have one.
     fn ensure_session(
         &self,
         state: &mut BindingState,
@@ -219,44 +216,17 @@ impl BindingRegistry {
         cluster: &ProbedCluster,
         client: &Client,
     ) {
-        let session = state.session.get_or_insert_with(|| BindingSession {
-            id: Uuid::new_v4(),
-            client: client.clone(),
-            mirror: None,
-            missing_rights: None,
-        });
-        session.missing_rights = cluster.missing_rights.clone();
-
-        if cluster.missing_rights.is_some()
-            || binding.is_terminating()
-            || !binding.spec.is_mirrored()
-        {
-            session.mirror = None;
-        } else if session.mirror.is_none() {
-            session.mirror = Some(self.start_mirror(binding, cluster, client));
-        }
+        let session = state
+            .session
+            .get_or_insert_with(|| Session::new(client.clone()));
+        session.update(&self.services, binding, cluster);
     }
+}
 
-    fn start_mirror(
-        &self,
-        binding: &ClusterBinding,
-        cluster: &ProbedCluster,
-        client: &Client,
-    ) -> Mirror {
-        let source = MirrorSource {
-            binding: binding.name().into(),
-            cluster_id: cluster.identity.id.clone(),
-            node_selector: binding.spec.node_selector.clone(),
-            settings: binding.spec.mirror.clone().unwrap_or_default(),
-        };
-        let queue = self.queue.clone();
-        let key = binding.key();
-        Mirror::start(
-            self.host.client.clone(),
-            client.clone(),
-            source,
-            self.mirror_concurrency,
-            move || queue.wake(key.clone()),
-        )
+impl BindingState {
+    /// Listing a whole cluster's pods again is too much to pay for one slow answer.
+    fn outlasts(&self, error: &ProbeError, binding: &ClusterBinding) -> bool {
+        let is_miss = matches!(error, ProbeError::Connectivity(_));
+        is_miss && binding.lends() && self.history.can_miss()
     }
 }

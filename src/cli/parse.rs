@@ -1,6 +1,8 @@
 //! Parses the values of flags. An error is the advice that clap prints after the flag's name and
 //! the value, so nothing that holds a secret is parsed here.
 
+use std::net::IpAddr;
+
 use http::HeaderValue;
 use jiff::SignedDuration;
 use url::Url;
@@ -23,6 +25,12 @@ pub fn origin(text: &str) -> Result<HeaderValue, &'static str> {
         return Err(ADVICE);
     }
     origin.ascii_serialization().parse().map_err(|_| ADVICE)
+}
+
+pub fn reachable_address(text: &str) -> Result<IpAddr, &'static str> {
+    let address = text.trim().parse::<IpAddr>().ok();
+    let specific = address.filter(|address| !address.is_unspecified());
+    specific.ok_or("must be one IP address of this machine or pod, such as 10.0.3.7")
 }
 
 pub fn namespace(text: &str) -> Result<String, String> {

@@ -4,7 +4,11 @@
 //! A setting that holds a secret is a plain string here, because clap quotes a value that it
 //! refuses. `auth` and `database` check those.
 
-use std::{net::SocketAddr, num::NonZeroUsize, path::PathBuf};
+use std::{
+    net::{IpAddr, SocketAddr},
+    num::NonZeroUsize,
+    path::PathBuf,
+};
 
 use clap::{ArgAction, Args, ValueEnum, value_parser};
 use http::HeaderValue;
@@ -17,6 +21,7 @@ use super::{
 use crate::{
     api::limits::Limits,
     dial::Dial,
+    kubelet::Signer,
     model::{
         pod::PodUser,
         policy::{DEFAULT_ETCD_VERSION, OFFICIAL_REPOSITORIES, Policy},
@@ -219,6 +224,27 @@ pub struct Settings {
     #[arg(long, env = "TAPESTRY_MIRROR_CONCURRENCY", default_value = "16")]
     pub mirror_concurrency: NonZeroUsize,
 
+    /// This process's address, at which the host's API server gets logs and exec of pods on virtual Nodes
+    #[arg(long, env = "TAPESTRY_KUBELET_IP", value_parser = parse::reachable_address)]
+    pub kubelet_ip: Option<IpAddr>,
+
+    /// The port for that
+    #[arg(
+        long,
+        env = "TAPESTRY_KUBELET_PORT",
+        default_value = "10250",
+        value_parser = value_parser!(u16).range(1..)
+    )]
+    pub kubelet_port: u16,
+
+    /// Who signs the certificate for that
+    #[arg(
+        long,
+        env = "TAPESTRY_KUBELET_CERTIFICATE",
+        default_value = "self-signed"
+    )]
+    pub kubelet_certificate: Signer,
+
     /// How etcd members on the host cluster are reached
     #[arg(long, env = "TAPESTRY_DIAL", default_value = "auto")]
     pub dial: Dial,
@@ -250,6 +276,10 @@ pub struct Settings {
 impl Settings {
     pub fn runs(&self, component: Component) -> bool {
         self.components.contains(&component)
+    }
+
+    pub fn kubelet_address(&self) -> Option<SocketAddr> {
+        Some(SocketAddr::new(self.kubelet_ip?, self.kubelet_port))
     }
 
     pub fn limits(&self) -> Limits {

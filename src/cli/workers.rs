@@ -15,8 +15,10 @@ use crate::{
     bridge::Bridge,
     etcd::EtcdControllers,
     k8s::{client, host::Host, leader::Candidate},
+    kubelet,
     metrics::{METRICS, label_set},
     model::kind::Key,
+    pods::Runners,
     store::Store,
 };
 
@@ -72,12 +74,21 @@ fn start_controllers(
     store: Store,
 ) -> JoinSet<()> {
     let bridge = Bridge::new(host.clone(), store);
-    let bindings = Bindings::new(host.clone(), settings.mirror_concurrency.get());
+    let runners = Runners::new(host.clone(), settings.kubelet_address());
+    let bindings = Bindings::new(
+        host.clone(),
+        runners.clone(),
+        settings.mirror_concurrency.get(),
+    );
     let etcd = EtcdControllers::new(host.clone(), bindings.clone(), agent_image, settings.dial);
 
     let mut tasks = JoinSet::new();
     tasks.spawn(bridge.clone().run());
     tasks.spawn(bindings.clone().run());
+    if let Some(address) = settings.kubelet_address() {
+        let signer = settings.kubelet_certificate;
+        tasks.spawn(kubelet::serve(host.clone(), runners, address, signer));
+    }
     let (witness, controllers) = (bridge.clone(), etcd.clone());
     tasks.spawn(async move {
         witness.pass_on_later_statuses().await;

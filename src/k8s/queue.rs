@@ -17,8 +17,9 @@ use tokio::{
     time::{Instant, sleep_until, timeout},
 };
 
+pub use super::agenda::WorkKey;
 use super::{
-    agenda::{Agenda, FollowUp, WorkKey},
+    agenda::{Agenda, FollowUp},
     error::ReconcileError,
 };
 use crate::metrics::{METRICS, label_set};

@@ -1,7 +1,7 @@
 //! The connections under a Kubernetes client. kube's own have no place for a verifier, and so refuse
 //! some CAs that kubectl takes.
 
-use std::sync::Arc;
+use std::{sync::Arc, time::Duration};
 
 use http::Uri;
 use hyper_rustls::{
@@ -30,6 +30,9 @@ use tokio::net::TcpStream;
 use tower::{BoxError, ServiceExt, util::BoxCloneSyncService};
 
 use crate::tls::Trusted;
+
+/// A watch only listens, so without probes it would not notice that the other end has forgotten it.
+const KEEPALIVE: Duration = Duration::from_secs(15);
 
 /// Opens a stream to the server. The stream has TLS of its own if it leads through an https proxy.
 type Route = BoxCloneSyncService<Uri, MaybeHttpsStream<TokioIo<TcpStream>>, BoxError>;
@@ -70,6 +73,8 @@ fn trusted(config: &Config) -> Option<Trusted> {
 fn route(config: &Config, tls: &ClientConfig) -> Result<Route, BoxError> {
     let mut tcp = HttpConnector::new();
     tcp.enforce_http(false);
+    tcp.set_keepalive(Some(KEEPALIVE));
+    tcp.set_keepalive_interval(Some(KEEPALIVE));
     let Some(proxy_url) = &config.proxy_url else {
         let direct = tcp.map_response(MaybeHttpsStream::Http);
         return Ok(Route::new(direct.map_err(BoxError::from)));

@@ -10,6 +10,8 @@ mod context;
 mod delete;
 mod error;
 mod heartbeat;
+mod nodes;
+mod offer;
 mod render;
 mod restraint;
 mod source;
@@ -20,6 +22,8 @@ mod task;
 mod watch;
 
 pub use delete::remove_all;
+pub use nodes::MirroredNodes;
+pub use offer::{NodeLending, allocatable_of};
 pub use source::MirrorSource;
 pub use state::MirrorState;
 pub use task::Mirror;

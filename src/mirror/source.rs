@@ -1,8 +1,9 @@
 //! The cluster that is mirrored, and the names and labels by which its copies are known on the
 //! host. Every node name gives valid object names and label values.
 
+use super::offer::NodeLending;
 use crate::model::{
-    binding::{BINDING_LABEL, CLUSTER_ID_LABEL, NODE_NAME},
+    binding::{BINDING_LABEL, CLUSTER_ID_LABEL, NODE_NAME, VIRTUAL_NAME_PREFIX},
     labels::{self, Labels, MANAGED_BY, TAPESTRY},
     metadata::HasMetadata,
     mirror::{LabelRequirement, MirrorSettings},
@@ -13,7 +14,6 @@ use crate::model::{
 const MIRROR_OF: &str = "tapestry.io/mirror-of";
 /// The limit of a label's value. A virtual Node's name is one too, in `kubernetes.io/hostname`.
 const MAX_LABEL_LENGTH: usize = 63;
-pub const VIRTUAL_NAME_PREFIX: &str = "vnode-";
 const HASH_LENGTH: usize = 10;
 
 pub struct MirrorSource {
@@ -22,6 +22,8 @@ pub struct MirrorSource {
     /// The labels that a physical node must have to be mirrored.
     pub node_selector: Labels,
     pub settings: MirrorSettings,
+    /// Present if the nodes take the host's pods.
+    pub lending: Option<NodeLending>,
 }
 
 impl MirrorSource {
@@ -119,6 +121,7 @@ mod tests {
                 cluster_id: "id".into(),
                 node_selector: Labels::new(),
                 settings: MirrorSettings::default(),
+                lending: None,
             };
             assert!(source.virtual_names(&node).iter().all(|name| text::RESOURCE_NAME.fits(name)));
             assert!(source.labels(&node).values().all(|value| text::LABEL_VALUE.fits(value)));

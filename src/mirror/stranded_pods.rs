@@ -2,13 +2,15 @@
 //!
 //! A pod that tolerates every taint can be put on one, and never starts. Its deletion then waits for a
 //! kubelet to confirm it, for good, and holds up its namespace's. Nothing ever ran, so it is confirmed here.
+//! A pod that a binding has handed to its cluster is left to that binding.
 
 use std::time::Duration;
 
 use k8s_openapi::api::core::v1::{Node, Pod};
 use kube::{Api, Client, runtime::watcher};
 
-use super::{error::Error, source::VIRTUAL_NAME_PREFIX};
+use super::error::Error;
+use crate::model::binding::is_virtual_node;
 use crate::{
     k8s::{
         cache::watch_selection,
@@ -16,7 +18,7 @@ use crate::{
         queue::{Limits, Queue, Requeue},
         resource::same_uid,
     },
-    model::{binding::BINDING_LABEL, labels, metadata::HasMetadata},
+    model::{binding::BINDING_LABEL, labels, lending::is_held_by, metadata::HasMetadata},
 };
 
 /// The pods that have a node and have not started. They are few, so the watch is cheap.
@@ -45,7 +47,7 @@ pub async fn keep_ending(host: Client) {
 fn node_of_deleted(pod: &Pod) -> Option<&str> {
     let node = pod.spec.as_ref()?.node_name.as_deref()?;
     let has_grace_period = pod.metadata.deletion_grace_period_seconds? > 0;
-    (has_grace_period && node.starts_with(VIRTUAL_NAME_PREFIX)).then_some(node)
+    (has_grace_period && is_virtual_node(node)).then_some(node)
 }
 
 async fn end(host: Client, path: String) -> Result<Requeue, Error> {
@@ -55,7 +57,8 @@ async fn end(host: Client, path: String) -> Result<Requeue, Error> {
         && let Some(node) = node_of_deleted(&pod)
         && let Some(node) = Api::<Node>::all(host).get_opt(node).await?
         && node.label(labels::MANAGED_BY) == Some(labels::TAPESTRY)
-        && node.label(BINDING_LABEL).is_some()
+        && let Some(binding) = node.label(BINDING_LABEL)
+        && !is_held_by(&pod, binding)
     {
         let at_once = same_uid(&pod).grace_period(0);
         none_if(NOT_FOUND, pods.delete(name, &at_once).await)?;

@@ -47,6 +47,13 @@ pub async fn sync_node(context: &MirrorContext, physical_name: &str) -> Result<(
         return remove_node(context, name, Some(observed)).await;
     }
 
+    let physical = match &context.source.lending {
+        Some(lending) => {
+            let csi_node = context.physical_csi_nodes.get("", physical_name);
+            Arc::new(lending.node(&physical, csi_node.as_deref(), observed.as_deref()))
+        }
+        None => physical,
+    };
     let observed = match observed {
         Some(observed) => observed,
         None => create_node(context, &physical, virtual_name).await?,
@@ -136,6 +143,10 @@ async fn sync_csi_node(
     };
 
     let source = &context.source;
+    let physical = match &source.lending {
+        Some(lending) => Arc::new(lending.csi_node(&physical)),
+        None => physical,
+    };
     for _ in 0..MAX_CSI_NODE_WRITES {
         let next = render::csi_node::build(source, node, &physical, observed.as_deref(), now());
         let Some(desired) = next else {

@@ -11,6 +11,7 @@ use super::{
     context::MirrorContext,
     error::Error,
     heartbeat,
+    nodes::MirroredNodes,
     source::MirrorSource,
     state::{self, MirrorState},
     sync::sync_node,
@@ -30,6 +31,7 @@ const RESYNC_EVERY: Duration = Duration::from_secs(300);
 
 /// A running mirror. Dropping it stops it, and leaves its objects.
 pub struct Mirror {
+    pub nodes: MirroredNodes,
     state: Arc<Mutex<MirrorState>>,
     task: AbortOnDropHandle<()>,
 }
@@ -45,6 +47,7 @@ impl Mirror {
         let context = Arc::new(MirrorContext::new(host, source));
         let state = Arc::new(Mutex::new(MirrorState::Starting));
 
+        let nodes = MirroredNodes(context.clone());
         let shared_state = state.clone();
         let task = tokio::spawn(async move {
             tokio::join!(
@@ -54,6 +57,7 @@ impl Mirror {
             );
         });
         Self {
+            nodes,
             state,
             task: AbortOnDropHandle::new(task),
         }

@@ -6,9 +6,12 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     cel,
+    condition::ConditionType,
     fault::Faults,
     kind::Kind,
     labels::{self, Labels},
+    lending::{LendingSettings, LentCapacity},
+    metadata::HasMetadata,
     mirror::MirrorSettings,
     object::{CustomResource, Spec},
     policy::Policy,
@@ -20,6 +23,7 @@ use super::{
 pub const KUBECONFIG_KEY: &str = "kubeconfig";
 /// On what the mirror makes: the binding's name, and its cluster's ID.
 pub const BINDING_LABEL: &str = "tapestry.io/cluster-binding";
+pub const VIRTUAL_NAME_PREFIX: &str = "vnode-";
 pub const CLUSTER_ID_LABEL: &str = "tapestry.io/physical-cluster-id";
 /// The key of the taint that every virtual Node has.
 pub const VIRTUAL_NODE_TAINT: &str = "tapestry.io/vnode";
@@ -46,7 +50,8 @@ pub struct ClusterBindingSpec {
     #[schemars(transform = text::label_value)]
     pub node_selector: Labels,
     pub mirror: Option<MirrorSettings>,
-    /// Stored for other programs to read. Tapestry does not act on it.
+    pub pods: Option<LendingSettings>,
+    /// With `pods`, the host namespaces whose Services are copied to the bound cluster. It must lend them too.
     #[serde(default)]
     #[schemars(transform = text::namespace, length(max = 1000))]
     pub service_namespaces: Vec<String>,
@@ -106,13 +111,66 @@ pub struct ClusterBindingStatus {
     pub node_count: i64,
     /// How many CSINodes are mirrored.
     pub csi_node_count: i64,
+    /// With `spec.pods`, how many of the host's pods run or start in the cluster.
+    pub pod_count: Option<i64>,
+    /// With `spec.pods`, how many of the host's volumes are in the cluster.
+    pub volume_count: Option<i64>,
+    pub capacity: Option<LentCapacity>,
+    /// Claims in lent namespaces that no volume of the host stands for, as NAMESPACE/NAME; at most 20. Tapestry never deletes them.
+    pub orphaned_claims: Option<Vec<String>>,
     /// When a binding that has never been Ready is tried again.
     pub next_retry_time: Option<Timestamp>,
     /// Identifies the spec and the revision of the Secret that were last tried.
     pub last_attempt: Option<String>,
 }
 
+pub fn is_virtual_node(name: &str) -> bool {
+    name.starts_with(VIRTUAL_NAME_PREFIX)
+}
+
+impl ClusterBinding {
+    /// Whether the binding runs pods. One that is deleted, or has lost `spec.pods`, does until it has none left.
+    pub fn lends(&self) -> bool {
+        let condition = self.status.common.condition(ConditionType::PodsReady);
+        (self.spec.pods.is_some() && !self.is_terminating()) || condition.is_some()
+    }
+
+    /// Pods keep their virtual Nodes until they are gone.
+    pub fn needs_mirror(&self) -> bool {
+        self.spec.is_mirrored() || self.lends()
+    }
+}
+
 impl ClusterBindingSpec {
+    fn check_pods(&self, pods: &LendingSettings, policy: &Policy, faults: &mut Faults) {
+        pods.check(faults);
+        for (index, namespace) in pods.namespaces.iter().enumerate() {
+            let pointer = format!("/spec/pods/namespaces/{index}");
+            if let Some(refusal) = policy.tenant_refusal(namespace) {
+                faults.add(&pointer, refusal);
+            }
+            faults.require(
+                *namespace != self.mount_namespace,
+                &pointer,
+                "is the mountNamespace, where etcd keeps its volumes and keys",
+            );
+        }
+
+        let mirror = self.mirror.clone().unwrap_or_default();
+        let needed = "must be true for a binding that runs pods";
+        faults.require(mirror.enabled, "/spec/mirror/enabled", needed);
+        faults.require(
+            mirror.copy_allocatable,
+            "/spec/mirror/copyAllocatable",
+            needed,
+        );
+        faults.require(
+            mirror.copy_topology || pods.storage_classes.is_empty(),
+            "/spec/mirror/copyTopology",
+            "must be true for a binding that lends storage, since volumes are tied to zones",
+        );
+    }
+
     pub fn is_mirrored(&self) -> bool {
         self.mirror.as_ref().is_none_or(|mirror| mirror.enabled)
     }
@@ -133,6 +191,9 @@ impl Spec for ClusterBindingSpec {
         labels::check_keys(&self.node_selector, "/spec/nodeSelector", faults);
         if let Some(mirror) = &self.mirror {
             mirror.check(faults);
+        }
+        if let Some(pods) = &self.pods {
+            self.check_pods(pods, policy, faults);
         }
         faults.require(
             policy.covers(&self.secret_ref.namespace),

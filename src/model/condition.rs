@@ -22,6 +22,8 @@ pub enum ConditionType {
     Synced,
     /// The virtual Nodes use up something that the host needs.
     HostAdvisory,
+    /// The bound cluster runs the host's pods.
+    PodsReady,
     /// The etcd cluster has quorum.
     Available,
     /// The etcd version has a known flaw.

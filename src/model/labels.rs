@@ -74,7 +74,7 @@ pub fn total_bytes(map: &Labels) -> usize {
 }
 
 /// Adds a fault for each key that Kubernetes would refuse. A CRD's schema cannot constrain keys.
-pub fn check_keys(map: &Labels, pointer: &str, faults: &mut Faults) {
+pub fn check_keys<T>(map: &BTreeMap<String, T>, pointer: &str, faults: &mut Faults) {
     for key in map.keys() {
         if !LABEL_KEY.fits(key) {
             let detail = format!("is not a valid key; a good one is {}", LABEL_KEY.example);

@@ -29,6 +29,7 @@ pub mod jobs;
 pub mod kind;
 pub mod kubeconfig;
 pub mod labels;
+pub mod lending;
 pub mod metadata;
 pub mod mirror;
 pub mod object;

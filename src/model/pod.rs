@@ -137,6 +137,18 @@ pub struct Toleration {
     pub toleration_seconds: Option<i32>,
 }
 
+impl From<&Toleration> for k8s_openapi::api::core::v1::Toleration {
+    fn from(toleration: &Toleration) -> Self {
+        Self {
+            key: toleration.key.clone(),
+            operator: toleration.operator.clone(),
+            value: toleration.value.clone(),
+            effect: toleration.effect.clone(),
+            toleration_seconds: toleration.toleration_seconds.map(i64::from),
+        }
+    }
+}
+
 /// A Secret in the cluster's namespace.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct PullSecret {

@@ -28,12 +28,12 @@ pub fn check_pod(pod: &PodSettings, pointer: &str, faults: &mut Faults) {
         "labels, annotations and nodeSelector may hold 16 KiB together",
     );
 
-    for (index, toleration) in pod.tolerations.iter().enumerate() {
-        check_toleration(
-            toleration,
-            &format!("{pointer}/tolerations/{index}"),
-            faults,
-        );
+    check_tolerations(&pod.tolerations, &child(pointer, "tolerations"), faults);
+}
+
+pub fn check_tolerations(tolerations: &[Toleration], pointer: &str, faults: &mut Faults) {
+    for (index, toleration) in tolerations.iter().enumerate() {
+        check_toleration(toleration, &format!("{pointer}/{index}"), faults);
     }
 }
 

@@ -58,6 +58,23 @@ pub enum Reason {
     #[strum(serialize = "TakesPodCIDRs")]
     TakesPodCidrs,
 
+    // A binding that runs pods, and why a pod or a claim does not get there.
+    BoundPodLost,
+    Closing,
+    DaemonSetPod,
+    FieldNotAllowed,
+    KubeletUnavailable,
+    LenderRefused,
+    Lending,
+    NamespaceNotLent,
+    NodeNotLent,
+    OutOfCapacity,
+    #[strum(serialize = "EtcdWithoutTLS")]
+    EtcdWithoutTls,
+    SecretNotAllowed,
+    StorageUnavailable,
+    VolumeNotLent,
+
     // Where a cluster runs.
     ClusterUnreachable,
     PlacementNotAllowed,

@@ -188,6 +188,18 @@ OBJECT_NAME as object_name {
         example: "10Gi",
     }
 
+    QUANTITY_OR_PERCENTAGE as quantity_or_percentage {
+        pattern: r"^([0-9]{1,15}(\.[0-9]{1,6})?(m|k|M|G|T|Ki|Mi|Gi|Ti)?|(100|[0-9]{1,2})%)$",
+        longest: 24,
+        example: "50%",
+    }
+
+    API_SERVER as api_server {
+        pattern: r"^https://(\[[0-9a-fA-F:]+\]|[A-Za-z0-9][-A-Za-z0-9.]*)(:[0-9]{1,5})?/?$",
+        longest: 270,
+        example: "https://host.example.com:6443",
+    }
+
     BUCKET as bucket {
         pattern: r"^[a-z0-9][-a-z0-9_.]+[a-z0-9]$",
         longest: 222,

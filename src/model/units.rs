@@ -9,16 +9,20 @@ use serde::{Deserialize, Serialize};
 use super::text;
 
 /// Each suffix of a quantity, with the thousandths that one unit of it stands for.
-const SUFFIXES: [(&str, i128); 9] = [
+const SUFFIXES: [(&str, i128); 13] = [
     ("Ki", 1000 << 10),
     ("Mi", 1000 << 20),
     ("Gi", 1000 << 30),
     ("Ti", 1000 << 40),
+    ("Pi", 1000 << 50),
+    ("Ei", 1000 << 60),
     ("m", 1),
     ("k", 1_000_000),
     ("M", 1_000_000_000),
     ("G", 1_000_000_000_000),
     ("T", 1_000_000_000_000_000),
+    ("P", 1_000_000_000_000_000_000),
+    ("E", 1_000_000_000_000_000_000_000),
 ];
 
 /// What a duration that cannot be read counts as, so that nothing expires early because of it.
@@ -56,6 +60,12 @@ fn split_suffix(quantity: &str) -> (&str, i128) {
         if let Some(number) = quantity.strip_suffix(suffix) {
             return (number, millis_per_unit);
         }
+    }
+    if let Some((number, exponent)) = quantity.split_once(['e', 'E'])
+        && let Ok(exponent) = exponent.parse::<i16>()
+        && let Ok(power) = u32::try_from(i32::from(exponent) + 3)
+    {
+        return (number, 10_i128.saturating_pow(power));
     }
     (quantity, 1000)
 }
@@ -129,6 +139,10 @@ mod tests {
             ("0.5", "500m"),
             ("1.5Gi", "1536Mi"),
             ("2k", "2000"),
+            ("1Pi", "1024Ti"),
+            ("2E", "2000P"),
+            ("12e6", "12M"),
+            ("5e-3", "5m"),
         ] {
             assert_eq!(Quantity::from(one), Quantity::from(other));
         }

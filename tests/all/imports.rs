@@ -10,7 +10,7 @@ use std::{
 use syn::{Item, UseTree};
 
 /// Each top-level module, and the others that it may import.
-const LAYERS: [(&str, &[&str]); 14] = [
+const LAYERS: [(&str, &[&str]); 17] = [
     ("model", &[]),
     ("metrics", &[]),
     ("tls", &[]),
@@ -30,11 +30,15 @@ const LAYERS: [(&str, &[&str]); 14] = [
             "store",
             "backup_store",
             "diagnosis",
+            "capacity",
         ],
     ),
     ("bridge", &["model", "metrics", "k8s", "store"]),
-    ("mirror", &["model", "k8s"]),
-    ("binding", &["model", "metrics", "k8s", "mirror"]),
+    ("capacity", &["model"]),
+    ("mirror", &["model", "k8s", "capacity"]),
+    ("pods", &["model", "k8s", "capacity", "mirror"]),
+    ("kubelet", &["model", "tls", "k8s", "pods"]),
+    ("binding", &["model", "metrics", "k8s", "mirror", "pods"]),
     (
         "etcd",
         &[

@@ -78,6 +78,15 @@ manager:
   installCRDs: true
   # How the manager and the API reach members on the host: direct, or port-forward through the API server.
   dial: direct
+  pods:
+    # Grants the rights that a binding with spec.pods needs on this cluster.
+    enabled: false
+    # Serves those pods' logs, exec, attach and port-forward. Virtual Nodes then have the leader's pod address.
+    kubelet:
+      enabled: false
+      port: 10250
+      # self-signed, or host for an API server that has --kubelet-certificate-authority.
+      certificate: self-signed
   resources:
     requests: {cpu: 100m, memory: 128Mi}
     limits: {memory: 1Gi}

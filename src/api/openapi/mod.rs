@@ -57,7 +57,7 @@ fn tags() -> Value {
         {
             "name": "clusterbindings",
             "description":
-                "Kubernetes clusters that are attached to the host, and their mirrored nodes.",
+                "Kubernetes clusters that are attached to the host, their mirrored nodes, and the pods that they run for it.",
         },
         {"name": "etcdclusters", "description": "etcd clusters."},
         {"name": "etcdbackups", "description": "Backups of etcd clusters, once or on a schedule."},

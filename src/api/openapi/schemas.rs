@@ -14,6 +14,7 @@ use crate::{
             credentials::Credentials,
             diagnosis::MemberLog,
             nodes::MirroredNode,
+            pods::LentPod,
             secrets::SecretValues,
             tenants::TenantUsage,
         },
@@ -63,6 +64,7 @@ fn derived_from_types() -> Schemas {
         Me,
         Namespace,
         MirroredNode,
+        LentPod,
         Credentials,
     )>();
 
@@ -291,6 +293,7 @@ fn add_lists(schemas: &mut Schemas) {
     }
     add_list(schemas, &FeedItem::name_in_document(), &[Cursor]);
     add_list(schemas, &MirroredNode::name_in_document(), &[NextPageToken]);
+    add_list(schemas, &LentPod::name_in_document(), &[NextPageToken]);
     add_list(schemas, &Namespace::name_in_document(), &[]);
     add_list(schemas, &AuditEntry::name_in_document(), &[NextPageToken]);
 }

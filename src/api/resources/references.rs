@@ -15,6 +15,7 @@ use crate::{
         cluster_status::EtcdClusterStatus,
         fault::Faults,
         kind::{Key, Kind},
+        lending::NEEDS_TLS,
         operation::Verb,
         restore::{EtcdRestoreSpec, RestoreType},
         storage::Destination,
@@ -240,19 +241,23 @@ async fn check_placement(
         return Ok(());
     };
     let binding: Option<Row> = store.get(&Kind::ClusterBinding.key("", name)).await?;
+    let open = binding.and_then(|binding| spec_if_open_to(&binding, namespace));
     faults.require(
-        binding.is_some_and(|binding| is_open_to(&binding, namespace)),
+        open.is_some(),
         &format!("{pointer}/placement/clusterBinding"),
         "is not a ClusterBinding whose allowedNamespaces has this namespace",
+    );
+    faults.require(
+        spec.security.tls.enabled || open.is_none_or(|binding| binding.pods.is_none()),
+        &format!("{pointer}/security/tls/enabled"),
+        NEEDS_TLS,
     );
     Ok(())
 }
 
-fn is_open_to(binding: &Row, namespace: &str) -> bool {
-    if binding.deleted_at.is_some() {
-        return false;
-    }
-    parse::<ClusterBindingSpec>(&binding.spec).is_ok_and(|spec| spec.allows(namespace))
+fn spec_if_open_to(binding: &Row, namespace: &str) -> Option<ClusterBindingSpec> {
+    let spec = parse::<ClusterBindingSpec>(&binding.spec).ok()?;
+    (binding.deleted_at.is_none() && spec.allows(namespace)).then_some(spec)
 }
 
 /// `None` if there is no such cluster, or its spec cannot be read.

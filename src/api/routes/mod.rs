@@ -11,8 +11,10 @@ pub mod credentials;
 mod custom_resources;
 pub mod diagnosis;
 mod history;
+mod host_page;
 mod long_poll;
 pub mod nodes;
+pub mod pods;
 mod recovery;
 mod rotation;
 pub mod secrets;
@@ -38,6 +40,7 @@ pub fn all() -> Vec<UtoipaMethodRouter<Arc<App>>> {
         recovery::all(),
         secrets::all(),
         nodes::all(),
+        pods::all(),
         credentials::all(),
         diagnosis::all(),
         tenants::all(),

@@ -3,16 +3,16 @@
 use std::{collections::HashMap, sync::Arc};
 
 use axum::extract::{Path, State};
-use http::StatusCode;
 use k8s_openapi::api::{
     core::v1::Node,
     storage::v1::{CSINode, CSINodeDriver},
 };
-use kube::{Api, api::ListParams};
+use kube::Api;
 use schemars::JsonSchema;
 use serde::Serialize;
 use utoipa_axum::{router::UtoipaMethodRouter, routes};
 
+use super::host_page::{all_of, list_problem, next_page_token, one_page_of};
 use crate::{
     api::{
         access::AccessRule,
@@ -23,19 +23,10 @@ use crate::{
             query::{PageSizeQuery, PageTokenQuery},
         },
         problem::Problem,
-        reply::{
-            page::{Page, encode_page_token},
-            success::Reply,
-        },
+        reply::{page::Page, success::Reply},
         resources::read::existing_row,
     },
-    k8s::error::has_code,
-    model::{
-        binding::{BINDING_LABEL, NODE_NAME},
-        kind::Kind,
-        labels::Labels,
-        metadata::HasMetadata,
-    },
+    model::{binding::NODE_NAME, kind::Kind, labels::Labels, metadata::HasMetadata},
     store::Row,
 };
 
@@ -99,37 +90,18 @@ async fn list_nodes(
     let key = path.into_key(Kind::ClusterBinding);
     let binding: Row = existing_row(&app.store, &key).await?;
 
-    let selector = format!("{BINDING_LABEL}={}", binding.key.name);
-    let all_of_binding = ListParams::default().labels(&selector);
-    let one_page = ListParams {
-        limit: page_size.size()?.try_into().ok(),
-        continue_token: page_token.start(|token| Some(token.to_owned()))?,
-        ..all_of_binding.clone()
-    };
+    let all_of_binding = all_of(&binding.key.name);
+    let one_page = one_page_of(&binding.key.name, &page_size, &page_token)?;
     let node_api = Api::<Node>::all(app.kubernetes.clone());
     let csi_node_api = Api::<CSINode>::all(app.kubernetes.clone());
     let listed = tokio::try_join!(node_api.list(&one_page), csi_node_api.list(&all_of_binding));
     let (nodes, csi_nodes) = listed.map_err(list_problem)?;
 
-    let next_page_token = match nodes.metadata.continue_.as_deref() {
-        None | Some("") => None,
-        Some(token) => Some(encode_page_token(token)),
-    };
     Ok(Reply(Page {
         items: with_drivers(nodes.items, csi_nodes.items),
-        next_page_token,
+        next_page_token: next_page_token(&nodes.metadata),
         cursor: None,
     }))
-}
-
-/// Kubernetes answers 400 to a continue token that it cannot read, and 410 to one that is too old.
-fn list_problem(error: kube::Error) -> Problem {
-    let is_bad_token = has_code(&error, StatusCode::BAD_REQUEST.as_u16())
-        || has_code(&error, StatusCode::GONE.as_u16());
-    if is_bad_token {
-        return Problem::bad_parameter("pageToken", "has expired; list from the start");
-    }
-    Problem::host_unreachable(error)
 }
 
 fn with_drivers(nodes: Vec<Node>, csi_nodes: Vec<CSINode>) -> Vec<MirroredNode> {

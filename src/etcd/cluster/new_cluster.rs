@@ -2,11 +2,13 @@
 
 use crate::{
     etcd::context::Context,
-    k8s::{queue::Requeue, resource::replace_spec},
+    k8s::{host::Host, queue::Requeue, resource::replace_spec},
     model::{
+        binding::ClusterBindingSpec,
         cluster::EtcdCluster,
         cluster_status::EtcdClusterStatus,
         labels::Origin,
+        lending::NEEDS_TLS,
         metadata::HasMetadata,
         object::to_json,
         reason::{Cause, Reason},
@@ -34,6 +36,12 @@ pub async fn hold_back(
     }
     let (cause, requeue) = if let Some(refusal) = cluster.refusal(&host.policy) {
         (Cause::new(Reason::InvalidSpec, refusal), Requeue::Never)
+    } else if is_open_to_pods(host, cluster) {
+        let message = format!("spec.security.tls.enabled {NEEDS_TLS}");
+        (
+            Cause::new(Reason::EtcdWithoutTls, message),
+            RETRY_WHEN_LIMITED,
+        )
     } else if let Some(cause) = context.ledger.admit_new(host, &rules, cluster) {
         (cause, RETRY_WHEN_LIMITED)
     } else {
@@ -44,4 +52,10 @@ pub async fn hold_back(
         .update(cluster.generation(), host.now())
         .failed(&cause);
     Ok(Some(requeue))
+}
+
+fn is_open_to_pods(host: &Host, cluster: &EtcdCluster) -> bool {
+    let name = cluster.spec.binding();
+    let binding = name.and_then(|name| host.get::<ClusterBindingSpec>("", name));
+    !cluster.spec.security.tls.enabled && binding.is_some_and(|binding| binding.lends())
 }

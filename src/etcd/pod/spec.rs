@@ -21,13 +21,7 @@ const USER_ID: i64 = 65532;
 
 /// A pod spec with no containers or volumes yet.
 pub fn restricted_pod(settings: &PodSettings) -> PodSpec {
-    let tolerations = settings.tolerations.iter().map(|toleration| Toleration {
-        key: toleration.key.clone(),
-        operator: toleration.operator.clone(),
-        value: toleration.value.clone(),
-        effect: toleration.effect.clone(),
-        toleration_seconds: toleration.toleration_seconds.map(i64::from),
-    });
+    let tolerations = settings.tolerations.iter().map(Toleration::from);
     let pull_secrets = settings.image_pull_secrets.iter();
     let pull_secrets = pull_secrets.map(|secret| LocalObjectReference {
         name: secret.name.clone(),

@@ -1,5 +1,5 @@
-//! A virtual Node. It is tainted so that nothing is scheduled on it, and keeps the labels and
-//! taints that were added on the host.
+//! A virtual Node. It is tainted so that only pods which ask for it are put on it, and keeps the labels
+//! and taints that were added on the host.
 
 use std::collections::BTreeSet;
 
@@ -200,7 +200,14 @@ fn comparable_status(node: &Node) -> NodeStatus {
         condition.last_heartbeat_time = None;
         condition.last_transition_time = None;
     }
+    // Only a Node with a kubelet port has its address from the mirror.
+    let daemon_endpoints = status.daemon_endpoints.filter(|endpoints| {
+        let kubelet = endpoints.kubelet_endpoint.as_ref();
+        kubelet.is_some_and(|kubelet| kubelet.port != 0)
+    });
     NodeStatus {
+        addresses: status.addresses.filter(|_| daemon_endpoints.is_some()),
+        daemon_endpoints,
         capacity: status.capacity.filter(|amounts| !amounts.is_empty()),
         allocatable: status.allocatable.filter(|amounts| !amounts.is_empty()),
         conditions: Some(conditions),

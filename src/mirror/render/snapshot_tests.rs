@@ -16,6 +16,7 @@ fn a_node_becomes_the_objects_in_its_snapshot() {
     let now = Timestamp::UNIX_EPOCH;
     let source = MirrorSource {
         settings: Default::default(),
+        lending: None,
         binding: "edge".into(),
         cluster_id: "cluster-1".into(),
         node_selector: Labels::new(),

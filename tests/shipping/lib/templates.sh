@@ -11,7 +11,8 @@ setting() { grep -A1 -e "- name: $1$" | grep -oP 'value: "\K[^"]*' | sort -u; }
 check_every_option() {
   local options=(--set "api.tlsSecret=tls,oidc.issuer=https://id.example.com,oidc.clientID=console"
     --set "monitoring.serviceMonitor.enabled=true,monitoring.prometheusRule.enabled=true,monitoring.dashboard.enabled=true"
-    "--set=monitoring.members."{podMonitor,prometheusRule,dashboard}.enabled=true)
+    "--set=monitoring.members."{podMonitor,prometheusRule,dashboard}.enabled=true
+    --set "manager.pods.enabled=true,manager.pods.kubelet.enabled=true,manager.pods.kubelet.certificate=host")
   local rendered kind
   helm lint --quiet --strict "$CHART" --set image.repository=tapestry "${options[@]}"
   rendered=$(render "${options[@]}")
@@ -21,6 +22,7 @@ check_every_option() {
   for kind in PrometheusRule ConfigMap; do
     [[ $(grep -cx "kind: $kind" <<<"$rendered") == 2 ]] || die "Tapestry and the members do not each have a $kind"
   done
+  [[ $(setting TAPESTRY_KUBELET_PORT <<<"$rendered") == 10250 ]] || die "the manager gets no port for logs and exec"
   ! grep -Ex 'kind: (Secret|Namespace|CustomResourceDefinition)' <<<"$rendered" || die "uninstalling would delete that"
 }
 

@@ -105,6 +105,16 @@ app.kubernetes.io/managed-by: {{ .Release.Service }}
   "TAPESTRY_COMPONENTS" "workers"
   "TAPESTRY_AGENT_IMAGE" (.Values.agentImage | default (include "tapestry.image" .))
   "TAPESTRY_INSTALL_CRDS" (toString .Values.manager.installCRDs)) }}
+{{- $kubelet := (.Values.manager.pods).kubelet | default dict }}
+{{- if $kubelet.enabled }}
+{{- if not .Values.manager.pods.enabled }}
+{{- fail "manager.pods.kubelet.enabled needs manager.pods.enabled" }}
+{{- end }}
+{{- include "tapestry.env" (dict "TAPESTRY_KUBELET_PORT" $kubelet.port "TAPESTRY_KUBELET_CERTIFICATE" $kubelet.certificate) }}
+- name: TAPESTRY_KUBELET_IP
+  valueFrom:
+    fieldRef: {fieldPath: status.podIP}
+{{- end }}
 {{- end }}
 
 {{/* Takes (list ROOT COMPONENT KIND NAME NAMESPACE), and binds that role to the component's service account. */}}

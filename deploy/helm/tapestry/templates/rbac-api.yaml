@@ -21,6 +21,12 @@ rules:
   - apiGroups: [""]
     resources: [pods, pods/log]
     verbs: [get]
+  {{- if (.Values.manager.pods).enabled }}
+  # A binding's pods.
+  - apiGroups: [""]
+    resources: [pods]
+    verbs: [list]
+  {{- end }}
   {{- if eq .Values.manager.dial "port-forward" }}
   - apiGroups: [""]
     resources: [pods/portforward]

@@ -1,0 +1,49 @@
+//! The pods that a binding holds, and the ConfigMaps and Secrets that they use. No I/O.
+
+use std::collections::{BTreeSet, HashMap};
+
+use super::work::Work;
+use crate::capacity::ObjectPath;
+
+#[derive(Default)]
+pub struct Uses {
+    by_pod: HashMap<ObjectPath, BTreeSet<Work>>,
+    users: HashMap<Work, usize>,
+}
+
+impl Uses {
+    /// With `None` the pod is not held. Gives the sources that have lost their last user.
+    pub fn set(&mut self, pod: ObjectPath, sources: Option<BTreeSet<Work>>) -> Vec<Work> {
+        for source in sources.iter().flatten() {
+            *self.users.entry(source.clone()).or_default() += 1;
+        }
+        let before = match sources {
+            Some(sources) => self.by_pod.insert(pod, sources),
+            None => self.by_pod.remove(&pod),
+        };
+
+        let mut unused = Vec::new();
+        for source in before.into_iter().flatten() {
+            match self.users.get_mut(&source) {
+                Some(users) if *users > 1 => *users -= 1,
+                _ => {
+                    self.users.remove(&source);
+                    unused.push(source);
+                }
+            }
+        }
+        unused
+    }
+
+    pub fn is_used(&self, source: &Work) -> bool {
+        self.users.contains_key(source)
+    }
+
+    pub fn sources(&self) -> Vec<Work> {
+        self.users.keys().cloned().collect()
+    }
+
+    pub fn pod_count(&self) -> usize {
+        self.by_pod.len()
+    }
+}
