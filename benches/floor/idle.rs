@@ -46,17 +46,18 @@ pub async fn clusters() {
     join_all(paths.iter().map(|path| tapestry.delete(path))).await;
 }
 
-/// What Tapestry has used since it started. The requests are those to Kubernetes, without Leases.
-struct Usage {
-    cpu_seconds: f64,
+/// What Tapestry has used since it started. The requests are those to Kubernetes, without Leases
+/// and without the questions of a binding's probe, which store nothing.
+pub struct Usage {
+    pub cpu_seconds: f64,
     /// Processor time that nothing on the machine wanted.
     spare_seconds: f64,
     reads: f64,
-    writes: f64,
+    pub writes: f64,
 }
 
 impl Usage {
-    async fn of(tapestry: &Tapestry) -> Self {
+    pub async fn of(tapestry: &Tapestry) -> Self {
         let metrics = tapestry.metrics().await;
         let mut usage = Self {
             cpu_seconds: cpu_seconds(tapestry.pid()),
@@ -66,7 +67,8 @@ impl Usage {
         };
 
         for line in metrics.lines() {
-            if !line.starts_with("tapestry_kubernetes_requests_total") || line.contains("leases") {
+            let is_left_out = line.contains("leases") || line.contains("selfsubject");
+            if !line.starts_with("tapestry_kubernetes_requests_total") || is_left_out {
                 continue;
             }
             let count: f64 = line.rsplit(' ').next().unwrap().parse().unwrap();

@@ -10,13 +10,15 @@ mod crowd;
 #[path = "../../tests/all/harness/mod.rs"]
 mod harness;
 mod idle;
+mod many_pods;
 mod measure;
 mod mirror;
+mod pods;
 mod report;
 mod setup;
 mod snapshots;
 
-const ALL: [&str; 13] = [
+const ALL: [&str; 15] = [
     "create",
     "upgrade",
     "backup",
@@ -30,6 +32,8 @@ const ALL: [&str; 13] = [
     "recording",
     "replay",
     "quiet",
+    "pods",
+    "many-pods",
 ];
 
 #[tokio::main(flavor = "current_thread")]
@@ -69,6 +73,8 @@ async fn run_benchmark(name: &str) {
         }
         "replay" => continuous::replay().await,
         "quiet" => continuous::quiet().await,
+        "pods" => pods::start().await,
+        "many-pods" => many_pods::grow().await,
         _ => unreachable!("{name} is not a benchmark"),
     }
 }

@@ -33,4 +33,6 @@ mod harness;
 #[cfg(feature = "sandbox")]
 mod main_job;
 #[cfg(feature = "sandbox")]
+mod pods;
+#[cfg(feature = "sandbox")]
 mod tenants;

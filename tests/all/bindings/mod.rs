@@ -6,4 +6,4 @@ mod kubeconfigs;
 mod mirror;
 mod outages;
 mod proxies;
-mod steps;
+pub mod steps;

@@ -8,6 +8,7 @@ mod failed_restores;
 mod host_restore;
 mod installation;
 mod old_disks;
+mod pods;
 mod repairs;
 mod restart_turns;
 mod rollback;

@@ -1,0 +1,11 @@
+//! Pods on virtual Nodes, under faults and over time.
+
+mod capacity;
+mod controllers;
+mod crashes;
+mod credentials;
+mod losses;
+mod outages;
+mod steps;
+mod unbinding;
+mod volumes;
