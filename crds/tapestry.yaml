@@ -410,6 +410,111 @@ spec:
                 description: With `spec.pods`, how many of the host's pods run or start in the cluster.
                 format: int64
                 type: integer
+              pods:
+                description: "The settings in force: the last valid `spec.pods`. They outlast it until the last pod has gone."
+                properties:
+                  hostAPIServer:
+                    description: >-
+                      The host's API server as the pods reach it. With it they get tokens of their
+                      service accounts.
+                    example: https://host.example.com:6443
+                    maxLength: 270
+                    pattern: ^https://(\[[0-9a-fA-F:]+\]|[A-Za-z0-9][-A-Za-z0-9.]*)(:[0-9]{1,5})?/?$
+                    type: string
+                  limits:
+                    additionalProperties:
+                      anyOf:
+                      - type: integer
+                      - type: string
+                      description: A quantity, or a percentage such as `50%`.
+                      example: 50%
+                      maxLength: 24
+                      minimum: 0
+                      pattern: ^([0-9]{1,15}(\.[0-9]{1,6})?(m|k|M|G|T|Ki|Mi|Gi|Ti)?|(100|[0-9]{1,2})%)$
+                      x-kubernetes-int-or-string: true
+                    description: "The most that is lent of each node, by resource: a quantity, or a percentage of what the node can allocate."
+                    type: object
+                  namespaces:
+                    description: >-
+                      The tenants that may run pods here. The bound cluster must lend each a
+                      namespace of the same name.
+                    items:
+                      example: team-a
+                      maxLength: 63
+                      pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                      type: string
+                    maxItems: 1000
+                    type: array
+                  priorityClassName:
+                    description: The bound cluster's PriorityClass that the pods run with.
+                    example: my-name
+                    maxLength: 253
+                    pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                    type: string
+                  routedCIDRs:
+                    description: >-
+                      The bound cluster's pod ranges that are routed to and from the host. Only
+                      addresses in them are published.
+                    items:
+                      example: 10.0.0.0/8
+                      maxLength: 43
+                      pattern: ^[0-9a-fA-F.:]+/[0-9]{1,3}$
+                      type: string
+                    maxItems: 64
+                    type: array
+                  storageClasses:
+                    description: >-
+                      The bound cluster's storage classes that are on offer. Each gets a class
+                      BINDING-CLASS on the host.
+                    items:
+                      example: my-name
+                      maxLength: 63
+                      pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                      type: string
+                    maxItems: 64
+                    type: array
+                  tolerations:
+                    description: >-
+                      The taints of physical nodes that the pods tolerate. A node with any other
+                      takes no new pod.
+                    items:
+                      description: A Kubernetes toleration.
+                      properties:
+                        effect:
+                          description: NoSchedule, PreferNoSchedule or NoExecute. None matches all three.
+                          example: NoSchedule
+                          maxLength: 16
+                          pattern: ^(NoSchedule|PreferNoSchedule|NoExecute)$
+                          type: string
+                        key:
+                          description: The taint's key. None, with the operator Exists, matches every taint.
+                          example: example.com/team
+                          maxLength: 317
+                          pattern: >-
+                            ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$
+                          type: string
+                        operator:
+                          description: Equal (the default) or Exists.
+                          example: Equal
+                          maxLength: 6
+                          pattern: ^(Equal|Exists)$
+                          type: string
+                        tolerationSeconds:
+                          description: How long a NoExecute taint is tolerated.
+                          format: int32
+                          maximum: 2000000000
+                          minimum: 0
+                          type: integer
+                        value:
+                          description: The taint's value.
+                          example: worker
+                          maxLength: 63
+                          pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?)?$
+                          type: string
+                      type: object
+                    maxItems: 32
+                    type: array
+                type: object
               progress:
                 description: >-
                   How far the work in hand has come. It never goes back, and is not full before

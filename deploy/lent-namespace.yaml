@@ -59,8 +59,9 @@ spec:
     - type: Container
       defaultRequest: {cpu: 10m, memory: 16Mi}
 ---
-# With routedCIDRs, add the host's pod range to both lists as an ipBlock. With a hostAPIServer at a
-# private address, add that to egress.
+# The tenant's pods reach each other, and no other tenant's. To let two lent namespaces talk, add a
+# namespaceSelector to both. With routedCIDRs, add the host's pod range to both lists as an ipBlock.
+# With a hostAPIServer at a private address, add that to egress.
 apiVersion: networking.k8s.io/v1
 kind: NetworkPolicy
 metadata:
@@ -71,12 +72,10 @@ spec:
   policyTypes: [Ingress, Egress]
   ingress:
     - from:
-        - namespaceSelector:
-            matchLabels: {tapestry.io/lent-to: my-cluster}
+        - podSelector: {}
   egress:
     - to:
-        - namespaceSelector:
-            matchLabels: {tapestry.io/lent-to: my-cluster}
+        - podSelector: {}
     - ports:
         - {port: 53, protocol: UDP}
         - {port: 53, protocol: TCP}

@@ -164,24 +164,26 @@ impl Bindings {
         binding: &ClusterBinding,
         status: &mut ClusterBindingStatus,
     ) -> kube::Result<()> {
-        let Some(terms) = Terms::of(binding) else {
+        let Some(terms) = Terms::of(binding, &self.host.policy) else {
             return Ok(());
         };
-        let client = &self.host.client;
         let runner = self.registry.observe_runner(binding);
         let is_tidied = lent::is_tidied(runner.as_ref(), status, binding.is_terminating());
-        if terms.is_closing && is_tidied && pods::holdings(client, binding.name()).await?.is_empty()
+        if terms.is_closing
+            && is_tidied
+            && pods::holdings(&self.host, binding.name()).await?.is_empty()
         {
-            pods::let_go(client, binding.name()).await?;
+            pods::let_go(&self.host.client, binding.name()).await?;
             lent::clear_status(status, binding.generation(), now());
         } else {
+            status.pods = Some(terms.settings);
             lent::update_status(status, runner, binding.generation(), now());
         }
         Ok(())
     }
 
     async fn require_vacant(&self, binding: &ClusterBinding) -> Result<(), Error> {
-        let holdings = pods::holdings(&self.host.client, binding.name()).await?;
+        let holdings = pods::holdings(&self.host, binding.name()).await?;
         if holdings.is_empty() {
             return Ok(());
         }
@@ -266,11 +268,15 @@ impl Controller for Bindings {
         }
 
         self.registry.end_session(binding).await;
-        if binding.lends() || binding.spec.pods.is_some() {
-            pods::let_go(&self.host.client, binding.name()).await?;
-        }
+        let has_lent = binding.lends() || binding.spec.pods.is_some();
+        let let_go = match has_lent {
+            true => pods::let_go(&self.host.client, binding.name()).await,
+            false => Ok(()),
+        };
         let removed =
             mirror::remove_all(&self.host.client, binding.name(), self.mirror_concurrency).await?;
+        // An abandoned binding gets only one try, so the mirror goes first.
+        let_go?;
 
         // One of the mirror's writes may have been under way, so only a pass that finds nothing
         // ends the clean-up.

@@ -68,6 +68,7 @@ pub fn is_tidied(
 /// From then on the binding is like one that never ran pods.
 pub fn clear_status(status: &mut ClusterBindingStatus, generation: i64, now: Timestamp) {
     status.common.update(generation, now).remove(PodsReady);
+    status.pods = None;
     status.pod_count = None;
     status.volume_count = None;
     status.capacity = None;

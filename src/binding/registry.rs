@@ -88,7 +88,7 @@ impl BindingRegistry {
     pub fn keep_to_terms(&self, binding: &ClusterBinding) {
         self.with_state(binding, |state| {
             let session = state.session.as_mut();
-            if session.is_some_and(|session| session.drop_outdated(binding)) {
+            if session.is_some_and(|session| session.drop_outdated(&self.services, binding)) {
                 state.history.make_due();
             }
         });
@@ -102,6 +102,10 @@ impl BindingRegistry {
         inputs: &str,
     ) -> Result<ProbedCluster, ProbeError> {
         if let Some(refusal) = binding.refusal(&self.services.host.policy) {
+            if binding.lends() {
+                // Otherwise the host would evict every pod for a slip in the spec.
+                self.probe_without_kubeconfig(binding).await;
+            }
             return Err(ProbeError::InvalidSpec(refusal));
         }
         let kubeconfig = match read_kubeconfig(&binding.spec.secret_ref, secret) {

@@ -58,8 +58,8 @@ impl Session {
     }
 
     /// Stops what runs on other terms than the binding's, and says whether there was any.
-    pub fn drop_outdated(&mut self, binding: &ClusterBinding) -> bool {
-        let terms = Terms::of(binding);
+    pub fn drop_outdated(&mut self, services: &Services, binding: &ClusterBinding) -> bool {
+        let terms = Terms::of(binding, &services.host.policy);
         if self.terms == terms {
             return false;
         }
@@ -75,7 +75,7 @@ impl Session {
         binding: &ClusterBinding,
         cluster: &ProbedCluster,
     ) {
-        self.drop_outdated(binding);
+        self.drop_outdated(services, binding);
         self.missing_rights = cluster.missing_rights.clone();
 
         let is_wanted =

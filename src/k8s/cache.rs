@@ -14,9 +14,9 @@ use kube::{
 use parking_lot::RwLock;
 use serde::de::DeserializeOwned;
 use smart_default::SmartDefault;
-use tokio::sync::watch;
+use tokio::{sync::watch, time::Instant};
 
-use super::error::explain;
+use super::error::{FORBIDDEN, explain, has_code};
 use crate::model::metadata::HasMetadata;
 
 const PAGE_SIZE: u32 = 100;
@@ -119,6 +119,17 @@ struct Contents<K> {
     /// The newest resource version that the watch has delivered.
     watched_version: u64,
     last_error: Option<String>,
+    last_forbidden_at: Option<Instant>,
+}
+
+fn is_forbidden(error: &watcher::Error) -> bool {
+    match error {
+        watcher::Error::InitialListFailed(error) | watcher::Error::WatchStartFailed(error) => {
+            has_code(error, FORBIDDEN)
+        }
+        watcher::Error::WatchError(status) => status.code == FORBIDDEN,
+        _ => false,
+    }
 }
 
 fn version_of(object: &impl HasMetadata) -> u64 {
@@ -177,6 +188,14 @@ impl<K: Watchable> Cache<K> {
         self.contents.read().last_error.clone()
     }
 
+    /// The same, or why the watch has been forbidden since. Such a watch is tried again every second.
+    pub fn problem(&self) -> Option<String> {
+        let contents = self.contents.read();
+        let is_recent = |time: Instant| time.elapsed() < 5 * PAUSE_AFTER_ERROR;
+        let is_failing = !self.is_complete() || contents.last_forbidden_at.is_some_and(is_recent);
+        contents.last_error.clone().filter(|_| is_failing)
+    }
+
     /// Takes in the answer to a write, so that the next read need not wait for the watch.
     pub fn remember(&self, mut object: K) -> Arc<K> {
         object.meta_mut().managed_fields = None;
@@ -217,7 +236,9 @@ impl<K: Watchable> Cache<K> {
         watch_events(api, selection, |event| {
             let changed = match event {
                 Err(error) => {
-                    self.contents.write().last_error = Some(explain(error));
+                    let mut contents = self.contents.write();
+                    contents.last_error = Some(explain(error));
+                    contents.last_forbidden_at = is_forbidden(error).then(Instant::now);
                     return;
                 }
                 Ok(Event::Init) => {

@@ -111,6 +111,8 @@ pub struct ClusterBindingStatus {
     pub node_count: i64,
     /// How many CSINodes are mirrored.
     pub csi_node_count: i64,
+    /// The settings in force: the last valid `spec.pods`. They outlast it until the last pod has gone.
+    pub pods: Option<LendingSettings>,
     /// With `spec.pods`, how many of the host's pods run or start in the cluster.
     pub pod_count: Option<i64>,
     /// With `spec.pods`, how many of the host's volumes are in the cluster.

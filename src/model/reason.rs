@@ -73,6 +73,7 @@ pub enum Reason {
     EtcdWithoutTls,
     SecretNotAllowed,
     StorageUnavailable,
+    TokenRefused,
     VolumeNotLent,
 
     // Where a cluster runs.

@@ -1,14 +1,14 @@
 //! Whether a tenant's pod or claim may go to the bound cluster at all. No I/O.
 
 use k8s_openapi::api::core::v1::{Namespace, Pod};
-use kube::api::DynamicObject;
-use serde_json::Value;
 
 use super::terms::Terms;
 use crate::{
-    k8s::host::Host,
+    k8s::{cache::Cache, host::Host},
     model::{
+        cluster::EtcdCluster,
         kind::Kind,
+        labels::INSTANCE,
         lending::LENT_TO,
         metadata::HasMetadata,
         reason::{Cause, Reason},
@@ -78,19 +78,26 @@ pub fn check_owner(pod: &Pod) -> Result<(), Cause> {
 
 /// The etcd clusters without TLS that run on a binding, as `NAMESPACE/NAME`. Some networks ignore
 /// NetworkPolicy, so any pod there could read them.
-pub fn unprotected_clusters(host: &Host, binding: &str) -> Vec<String> {
-    let clusters = host.cache(Kind::EtcdCluster).all();
-    clusters
-        .iter()
-        .filter(|cluster| runs_without_tls(cluster, binding))
-        .map(|cluster| format!("{}/{}", cluster.namespace(), cluster.name()))
-        .collect()
-}
-
-fn runs_without_tls(cluster: &DynamicObject, binding: &str) -> bool {
-    let spec = &cluster.data["spec"];
-    let members = cluster.data["status"]["members"].as_array();
-    spec["placement"]["clusterBinding"] == binding
-        && spec["security"]["tls"]["enabled"] == Value::Bool(false)
-        && members.is_some_and(|members| !members.is_empty())
+///
+/// A tenant can forge a cluster's status, so this goes by the pods in the mount namespace.
+pub fn unprotected_clusters(host: &Host, terms: &Terms, bound_pods: &Cache<Pod>) -> Vec<String> {
+    let mut unprotected = Vec::new();
+    for raw in host.cache(Kind::EtcdCluster).all() {
+        let spec = &raw.data["spec"];
+        let is_placed_here = spec["placement"]["clusterBinding"] == terms.binding;
+        if is_placed_here
+            && spec["security"]["tls"]["enabled"] == false
+            && let Ok(cluster) = EtcdCluster::read(&raw)
+        {
+            let instance = cluster.instance();
+            let pods = bound_pods.within(&terms.mount_namespace, "");
+            if pods
+                .iter()
+                .any(|pod| pod.label(INSTANCE) == Some(&instance))
+            {
+                unprotected.push(format!("{}/{}", cluster.namespace(), cluster.name()));
+            }
+        }
+    }
+    unprotected
 }

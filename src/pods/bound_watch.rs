@@ -76,10 +76,10 @@ pub fn list_error(context: &Context) -> Option<String> {
     let bound = &context.bound;
     bound
         .pods
-        .error()
-        .or_else(|| bound.namespaces.error())
-        .or_else(|| bound.classes.error())
-        .or_else(|| bound.volumes.error())
+        .problem()
+        .or_else(|| bound.namespaces.problem())
+        .or_else(|| bound.classes.problem())
+        .or_else(|| bound.volumes.problem())
 }
 
 fn on_pod_change(context: &Context, pod: &Pod) {

@@ -2,10 +2,8 @@
 
 use std::{
     collections::{BTreeMap, HashMap},
-    sync::{
-        Arc,
-        atomic::{AtomicBool, Ordering},
-    },
+    sync::{Arc, OnceLock},
+    time::Instant,
 };
 
 use k8s_openapi::api::{
@@ -77,8 +75,8 @@ pub struct Context {
     pub errors: Mutex<BTreeMap<Work, String>>,
     /// Many pods start at once with one ConfigMap, and would race to copy it.
     pub copy_locks: [tokio::sync::Mutex<()>; 32],
-    /// The binding is closing, and its last pod and volume have gone.
-    pub vacated: AtomicBool,
+    /// When the last pod and volume of a closing binding had gone.
+    pub vacated: OnceLock<Instant>,
 }
 
 impl Context {
@@ -98,7 +96,7 @@ impl Context {
             departed: Mutex::default(),
             errors: Mutex::default(),
             copy_locks: Default::default(),
-            vacated: AtomicBool::new(false),
+            vacated: OnceLock::new(),
         }
     }
 
@@ -107,7 +105,7 @@ impl Context {
     }
 
     pub fn is_vacated(&self) -> bool {
-        self.vacated.load(Ordering::Relaxed)
+        self.vacated.get().is_some()
     }
 
     pub fn on_host<K: Namespaced>(&self, namespace: &str) -> Api<K> {
@@ -137,6 +135,10 @@ impl Context {
     pub fn check_namespace(&self, name: &str) -> Result<(), Cause> {
         let lent = self.bound.namespaces.get("", name);
         admission::check_namespace(&self.host, self.binding(), name, lent.as_deref())
+    }
+
+    pub fn unprotected_clusters(&self) -> Vec<String> {
+        admission::unprotected_clusters(&self.host, &self.terms, &self.bound.pods)
     }
 
     pub fn lent_namespace(&self, name: &str) -> Result<Arc<LentNamespace>, Error> {

@@ -136,12 +136,12 @@ impl HostView {
 
     pub fn list_error(&self) -> Option<String> {
         self.pods
-            .error()
-            .or_else(|| self.claims.error())
-            .or_else(|| self.volumes.error())
-            .or_else(|| self.classes.error())
-            .or_else(|| self.services.error())
-            .or_else(|| self.slices.error())
+            .problem()
+            .or_else(|| self.claims.problem())
+            .or_else(|| self.volumes.problem())
+            .or_else(|| self.classes.problem())
+            .or_else(|| self.services.problem())
+            .or_else(|| self.slices.problem())
     }
 }
 

@@ -76,8 +76,7 @@ pub fn work_in(context: &Context, namespace: &str) -> Vec<Work> {
         work.extend(if_shared(context, Subject::Service.of(&*service)));
     }
 
-    let sources = context.uses.lock().sources().into_iter();
-    work.extend(sources.filter(|source| source.namespace == namespace));
+    work.extend(context.uses.lock().sources_in(namespace));
     let lent = context.lent.lock().get(namespace).cloned();
     work.extend(lent.iter().flat_map(|lent| lent.copies()));
     work

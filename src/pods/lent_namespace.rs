@@ -106,12 +106,12 @@ impl LentNamespace {
 
     pub fn list_error(&self) -> Option<String> {
         self.config_maps
-            .error()
-            .or_else(|| self.secrets.error())
-            .or_else(|| self.claims.error())
-            .or_else(|| self.services.error())
-            .or_else(|| self.slices.error())
-            .or_else(|| self.warnings.error())
+            .problem()
+            .or_else(|| self.secrets.problem())
+            .or_else(|| self.claims.problem())
+            .or_else(|| self.services.problem())
+            .or_else(|| self.slices.problem())
+            .or_else(|| self.warnings.problem())
     }
 
     /// The work that keeps or removes each copy, except the claims.

@@ -11,7 +11,11 @@ use super::{
 };
 use crate::{
     capacity::{Amounts, Load, NodeUse, ObjectPath, requests_of},
-    model::{binding::NODE_NAME, metadata::HasMetadata},
+    model::{
+        binding::NODE_NAME,
+        labels::{INSTANCE, from_pairs},
+        metadata::HasMetadata,
+    },
 };
 
 /// Whether a pod of the bound cluster stands for a host pod of this binding.
@@ -20,7 +24,7 @@ pub fn is_guest(pod: &Pod, binding: &str) -> bool {
 }
 
 /// Drops what no decision reads, and says whether the pod is worth keeping. Of the lender's own pods
-/// that leaves only their load.
+/// that leaves only their load, and the label of an etcd member.
 pub fn trim(pod: &mut Pod, binding: &str) -> bool {
     let is_guest = is_guest(pod, binding);
     if !is_guest && load_of(pod, binding).is_none() {
@@ -43,10 +47,14 @@ pub fn trim(pod: &mut Pod, binding: &str) -> bool {
     });
     if !is_guest {
         pod.status = None;
+        let instance = pod
+            .label(INSTANCE)
+            .map(|name| from_pairs([(INSTANCE, name)]));
         pod.metadata = ObjectMeta {
             name: pod.metadata.name.take(),
             namespace: pod.metadata.namespace.take(),
             resource_version: pod.metadata.resource_version.take(),
+            labels: instance,
             ..ObjectMeta::default()
         };
     }

@@ -2,8 +2,8 @@
 
 use std::{
     collections::HashSet,
-    sync::{Arc, atomic::Ordering},
-    time::Duration,
+    sync::Arc,
+    time::{Duration, Instant},
 };
 
 use k8s_openapi::api::core::v1::PersistentVolume;
@@ -11,7 +11,7 @@ use parking_lot::Mutex;
 use tokio::time::sleep;
 
 use super::{
-    admission, bound_watch,
+    bound_watch,
     context::Context,
     error::Error,
     host_watch, loads,
@@ -32,6 +32,8 @@ use crate::{
 const CHECK_WHILE_STARTING: Duration = Duration::from_millis(100);
 /// However busy the bound cluster is, the binding's status is written no more often than this.
 const CHECK_EVERY: Duration = Duration::from_secs(2);
+/// After this, what the bound cluster does not let go of is left there.
+const TIDYING_DEADLINE: Duration = Duration::from_secs(60);
 const MAX_ORPHANS_SHOWN: usize = 20;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -69,16 +71,21 @@ pub async fn report_list_errors(
 ) {
     loop {
         sleep(CHECK_WHILE_STARTING).await;
-        let message = if let Some(error) = context.view.list_error() {
-            format!("on the host, where the chart needs manager.pods.enabled: {error}")
-        } else if let Some(error) = bound_watch::list_error(context) {
-            format!("in the bound cluster: {error}")
-        } else {
-            continue;
-        };
-        let cause = Cause::new(Reason::MissingRights, message);
-        publish(state, RunnerState::CannotList(cause), on_change);
+        if let Some(cause) = watch_problem(context) {
+            publish(state, RunnerState::CannotList(cause), on_change);
+        }
     }
+}
+
+fn watch_problem(context: &Context) -> Option<Cause> {
+    let message = match context.view.list_error() {
+        Some(error) => format!("on the host, where the chart needs manager.pods.enabled: {error}"),
+        None => format!(
+            "in the bound cluster: {}",
+            bound_watch::list_error(context)?
+        ),
+    };
+    Some(Cause::new(Reason::MissingRights, message))
 }
 
 /// Never returns.
@@ -89,7 +96,7 @@ pub async fn keep_updated(context: &Context, state: &Mutex<RunnerState>, on_chan
             continue;
         };
         let is_empty = report.pods == 0 && report.volumes == 0;
-        if context.terms.is_closing && is_empty && !context.vacated.swap(true, Ordering::Relaxed) {
+        if context.terms.is_closing && is_empty && context.vacated.set(Instant::now()).is_ok() {
             for work in host_watch::all_work(context) {
                 context.queue.wake(work);
             }
@@ -134,8 +141,11 @@ fn is_cleared_out(context: &Context) -> bool {
     let guests = context.bound.pods.count_where(|pod| {
         loads::is_guest(pod, context.binding()) && context.is_labelled_as_lent(pod.namespace())
     });
-    let is_stuck = !context.errors.lock().is_empty();
-    is_stuck || (!has_copies && guests == 0 && context.queue.is_idle())
+    let is_overdue = context
+        .vacated
+        .get()
+        .is_some_and(|since| since.elapsed() > TIDYING_DEADLINE);
+    context.queue.is_idle() && (is_overdue || (!has_copies && guests == 0))
 }
 
 fn capacity(context: &Context) -> LentCapacity {
@@ -178,13 +188,16 @@ fn orphaned_claims(context: &Context, volumes: &[Arc<PersistentVolume>]) -> Vec<
 
 fn check(context: &Context) -> Result<(), Cause> {
     let terms = &context.terms;
+    if let Some(cause) = watch_problem(context) {
+        return Err(cause);
+    }
     if terms.is_closing {
         let message =
             "no new pod or claim is taken; those that are there stay until they are deleted";
         return Err(Cause::new(Reason::Closing, message));
     }
 
-    let unprotected = admission::unprotected_clusters(&context.host, &terms.binding);
+    let unprotected = context.unprotected_clusters();
     if !unprotected.is_empty() {
         let clusters = unprotected.join(", ");
         let message = format!("no new pod is taken while etcd runs here without TLS: {clusters}");
@@ -197,8 +210,9 @@ fn check(context: &Context) -> Result<(), Cause> {
         .chain(&terms.service_namespaces)
     {
         context.check_namespace(namespace)?;
-        if let Err(Error::Refused(cause)) = context.lent_namespace(namespace) {
-            return Err(cause);
+        let lent = context.lent.lock().get(namespace).cloned();
+        if let Some(error) = lent.and_then(|lent| lent.list_error()) {
+            return Err(Cause::new(Reason::MissingRights, error));
         }
     }
     for class in &terms.settings.storage_classes {

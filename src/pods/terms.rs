@@ -1,22 +1,33 @@
 //! What a binding's spec says of pods. A runner keeps one set of terms, and is replaced when they change.
 
-use crate::model::{binding::ClusterBinding, lending::LendingSettings, metadata::HasMetadata};
+use crate::model::{
+    binding::ClusterBinding, lending::LendingSettings, metadata::HasMetadata, policy::Policy,
+};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Terms {
     pub binding: String,
     pub settings: LendingSettings,
     pub service_namespaces: Vec<String>,
+    pub mount_namespace: String,
     /// No new pod or claim is taken. Those that are there are looked after until they are deleted.
     pub is_closing: bool,
 }
 
 impl Terms {
-    pub fn of(binding: &ClusterBinding) -> Option<Self> {
-        binding.lends().then(|| Self {
+    /// Running pods depend on the settings, so the last valid ones hold when the spec has none.
+    pub fn of(binding: &ClusterBinding, policy: &Policy) -> Option<Self> {
+        if !binding.lends() {
+            return None;
+        }
+        let is_valid = binding.refusal(policy).is_none();
+        let asked = binding.spec.pods.as_ref().filter(|_| is_valid);
+        let settings = asked.or(binding.status.pods.as_ref());
+        Some(Self {
             binding: binding.name().into(),
-            settings: binding.spec.pods.clone().unwrap_or_default(),
+            settings: settings.cloned().unwrap_or_default(),
             service_namespaces: binding.spec.service_namespaces.clone(),
+            mount_namespace: binding.spec.mount_namespace.clone(),
             is_closing: binding.is_terminating() || binding.spec.pods.is_none(),
         })
     }

@@ -1,14 +1,14 @@
 //! The pods that a binding holds, and the ConfigMaps and Secrets that they use. No I/O.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use super::work::Work;
+use super::work::{Subject, Work};
 use crate::capacity::ObjectPath;
 
 #[derive(Default)]
 pub struct Uses {
     by_pod: HashMap<ObjectPath, BTreeSet<Work>>,
-    users: HashMap<Work, usize>,
+    users: BTreeMap<Work, usize>,
 }
 
 impl Uses {
@@ -39,8 +39,18 @@ impl Uses {
         self.users.contains_key(source)
     }
 
-    pub fn sources(&self) -> Vec<Work> {
-        self.users.keys().cloned().collect()
+    pub fn sources_in(&self, namespace: &str) -> Vec<Work> {
+        let mut sources = Vec::new();
+        for subject in [Subject::ConfigMap, Subject::Secret] {
+            let from_first = self
+                .users
+                .range(subject.named(namespace, "")..)
+                .map(|(source, _)| source);
+            let within = from_first
+                .take_while(|source| source.subject == subject && source.namespace == namespace);
+            sources.extend(within.cloned());
+        }
+        sources
     }
 
     pub fn pod_count(&self) -> usize {

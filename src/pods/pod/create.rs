@@ -35,7 +35,7 @@ pub async fn create(
     check_fields(host, written_spec, &context.terms.settings)?;
     context.check_namespace(namespace)?;
     context.lent_namespace(namespace)?;
-    if !admission::unprotected_clusters(&context.host, context.binding()).is_empty() {
+    if !context.unprotected_clusters().is_empty() {
         let message = "the bound cluster takes no pods while it hosts etcd without TLS";
         return Err(Cause::new(Reason::EtcdWithoutTls, message).into());
     }

@@ -33,7 +33,10 @@ pub async fn follow(context: &Context, host: &Pod, bound: &Pod) -> Result<Requeu
         return Ok(Requeue::Never);
     }
 
-    let next_renewal = tokens::keep_fresh(context, host, bound).await?;
+    let next_renewal = tokens::keep_fresh(context, host, bound).await;
+    if is_gated(bound) && next_renewal.is_err() {
+        return next_renewal;
+    }
     if let Some(patch) = patch_for(host, bound) {
         let api = context.on_bound::<Pod>(bound.namespace());
         let params = PatchParams::default();
@@ -44,5 +47,5 @@ pub async fn follow(context: &Context, host: &Pod, bound: &Pod) -> Result<Requeu
             context.remember_guest(patched);
         }
     }
-    Ok(next_renewal)
+    next_renewal
 }

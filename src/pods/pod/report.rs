@@ -6,6 +6,7 @@ use k8s_openapi::api::core::v1::{Pod, PodStatus};
 use kube::api::PostParams;
 use serde_json::json;
 
+use super::plan::{is_bound_pod_of, is_gated};
 use crate::{
     model::{binding::BINDING_LABEL, metadata::HasMetadata, reason::Cause},
     pods::{
@@ -44,7 +45,11 @@ pub async fn refuse(context: &Context, read: &Pod, cause: &Cause) -> Result<(), 
     let Some(mut host) = cached.filter(|cached| cached.uid() == read.uid()) else {
         return Ok(());
     };
-    if has_started(&host) {
+    // Once the gate is lifted the status is the bound pod's, and two writers would undo each other.
+    let guest = context.guest(host.namespace(), host.name());
+    let is_followed =
+        guest.is_some_and(|guest| is_bound_pod_of(&guest, &host) && !is_gated(&guest));
+    if is_followed || has_started(&host) {
         return warnings::explain(context, &*host, cause).await;
     }
 

@@ -1,6 +1,6 @@
 //! Reads a pod on both sides, and carries out the step that `plan` gives.
 
-use std::sync::Arc;
+use std::{sync::Arc, time::Duration};
 
 use k8s_openapi::api::core::v1::Pod;
 use kube::{
@@ -39,6 +39,9 @@ use crate::{
         work::Work,
     },
 };
+
+/// A StatefulSet replaces a pod a moment before its bound pod is removed, which is worth no warning.
+const USUAL_WAIT_FOR_NAME: Duration = Duration::from_secs(10);
 
 struct Reading {
     host: Option<Arc<Pod>>,
@@ -122,6 +125,7 @@ async fn take_step(
             let bound = create(context, host, &reading.written_spec).await?;
             hand_over(context, host, &bound).await
         }
+        Step::AwaitName { host } if is_young(host) => Ok(Requeue::After(USUAL_WAIT_FOR_NAME)),
         Step::AwaitName { .. } => {
             let message = "an earlier pod of this name is still stopping in the bound cluster";
             Err(Cause::new(Reason::NameTaken, message).into())
@@ -131,6 +135,12 @@ async fn take_step(
         Step::Stop { bound, grace } => stop(context, bound, grace).await,
         Step::End { host } => end(context, host, departed).await,
     }
+}
+
+fn is_young(pod: &Pod) -> bool {
+    let created = pod.metadata.creation_timestamp.as_ref();
+    created
+        .is_some_and(|created| created.0.duration_until(now()).unsigned_abs() < USUAL_WAIT_FOR_NAME)
 }
 
 async fn hand_over(context: &Context, host: &Pod, bound: &Pod) -> Result<Requeue, Error> {

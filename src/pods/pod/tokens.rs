@@ -15,8 +15,15 @@ use k8s_openapi::{
 use kube::{Resource, api::PostParams};
 
 use crate::{
-    k8s::queue::Requeue,
-    model::{metadata::HasMetadata, status::now},
+    k8s::{
+        error::{NOT_FOUND, explain, has_code, is_refusal},
+        queue::Requeue,
+    },
+    model::{
+        metadata::HasMetadata,
+        reason::{Cause, Reason},
+        status::now,
+    },
     pods::{
         context::Context,
         copies::put,
@@ -49,7 +56,7 @@ pub async fn keep_fresh(context: &Context, host: &Pod, bound: &Pod) -> Result<Re
     let mut due = issued_at + LONGEST_WAIT;
     let mut data = BTreeMap::new();
     for (index, wanted) in token_requests(host).iter().enumerate() {
-        let issued = issue(context, host, wanted).await?;
+        let issued = issue(context, host, wanted).await.map_err(of_tenant)?;
         let life = issued_at.duration_until(issued.expiration_timestamp.0);
         due = due.min(issued_at + life / 5 * 4);
         data.insert(token_key(index), ByteString(issued.token.into_bytes()));
@@ -82,6 +89,15 @@ fn due_at(secret: &Secret, bound: &Pod) -> Option<Timestamp> {
 fn come_back_at(due: Timestamp) -> Requeue {
     let wait = now().duration_until(due).max(SignedDuration::from_secs(1));
     Requeue::After(wait.unsigned_abs())
+}
+
+/// A tenant who deletes a service account must hear of it, and the binding need not.
+fn of_tenant(error: kube::Error) -> Error {
+    if !has_code(&error, NOT_FOUND) && !is_refusal(&error) {
+        return error.into();
+    }
+    let message = format!("the host issues no token: {}", explain(&error));
+    Cause::new(Reason::TokenRefused, message).into()
 }
 
 /// The token is tied to the host pod, and ends with it.

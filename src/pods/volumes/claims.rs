@@ -34,6 +34,9 @@ use crate::{
     },
 };
 
+/// Nothing tells a claim that its node has gone.
+const WHILE_WAITING: Requeue = Requeue::after_seconds(10);
+
 pub fn is_ordered_from(context: &Context, claim: &PersistentVolumeClaim) -> bool {
     volume_of(claim).is_none() && bound_class_of(context, claim).is_some()
 }
@@ -59,10 +62,10 @@ pub async fn sync_claim(context: &Context, work: &Work) -> Result<Requeue, Error
     if let Err(Error::Refused(cause)) = &result {
         warnings::explain(context, &*host, cause).await?;
     }
-    result.map(|()| Requeue::Never)
+    result
 }
 
-async fn provision(context: &Context, host: &PersistentVolumeClaim) -> Result<(), Error> {
+async fn provision(context: &Context, host: &PersistentVolumeClaim) -> Result<Requeue, Error> {
     let bound = read_bound_claim(context, host).await?;
     let selected = host.annotation(SELECTED_NODE);
     let node = selected.and_then(|name| context.nodes.physical(name));
@@ -75,16 +78,15 @@ async fn provision(context: &Context, host: &PersistentVolumeClaim) -> Result<()
         node: node.as_deref().map(HasMetadata::name),
     });
     match step {
-        Step::Wait => {}
+        Step::Wait => return Ok(WHILE_WAITING),
+        Step::ForgetNode => forget_node(context, host).await?,
         Step::Order { node } => order(context, host, node).await?,
         Step::Move { bound, node } => {
             let patch = json!({"annotations": {SELECTED_NODE: node, NODE_NAME: node}});
             patch_metadata(&context.bound_client, bound, patch).await?;
         }
         Step::Reschedule { bound } => {
-            let patch = json!({"annotations": {SELECTED_NODE: null}});
-            let written = patch_metadata(&context.host.client, host, patch).await?;
-            context.view.claims.remember(written);
+            forget_node(context, host).await?;
             let patch = json!({"annotations": {NODE_NAME: null}});
             patch_metadata(&context.bound_client, bound, patch).await?;
         }
@@ -92,6 +94,13 @@ async fn provision(context: &Context, host: &PersistentVolumeClaim) -> Result<()
         Step::Withdraw { bound } => withdraw(context, bound).await?,
         Step::Release => release(&context.host.client, host, context.binding()).await?,
     }
+    Ok(Requeue::Never)
+}
+
+async fn forget_node(context: &Context, host: &PersistentVolumeClaim) -> Result<(), Error> {
+    let patch = json!({"annotations": {SELECTED_NODE: null}});
+    let written = patch_metadata(&context.host.client, host, patch).await?;
+    context.view.claims.remember(written);
     Ok(())
 }
 

@@ -29,6 +29,8 @@ pub enum Step<'a> {
     Reschedule {
         bound: &'a PersistentVolumeClaim,
     },
+    /// The chosen node has gone, and the host's scheduler chooses no other until it is told so.
+    ForgetNode,
     /// Make the host's volume.
     Publish {
         bound: &'a PersistentVolumeClaim,
@@ -46,11 +48,13 @@ pub fn plan<'a>(observed: &Observed<'a>) -> Step<'a> {
     if observed.has_host_volume || volume_of(host).is_some() {
         return Step::Release;
     }
+    let has_lost_its_node = observed.node.is_none() && host.annotation(SELECTED_NODE).is_some();
     let Some(bound) = observed.bound else {
         return match observed.node {
             _ if host.is_terminating() => Step::Release,
             Some(node) => Step::Order { node },
-            None => Step::Wait,
+            None if has_lost_its_node => Step::ForgetNode,
+            None => Step::Release,
         };
     };
 
@@ -66,6 +70,7 @@ pub fn plan<'a>(observed: &Observed<'a>) -> Step<'a> {
     match observed.node {
         Some(node) if bound.annotation(NODE_NAME) != Some(node) => Step::Move { bound, node },
         Some(_) if bound.annotation(SELECTED_NODE).is_none() => Step::Reschedule { bound },
+        None if has_lost_its_node => Step::ForgetNode,
         _ => Step::Wait,
     }
 }

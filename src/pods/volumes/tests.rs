@@ -3,7 +3,7 @@ use serde_json::{Value, json};
 
 use super::{
     plan::{Observed, Step, may_delete_data, plan},
-    render::{bound_claim, host_volume},
+    render::{SELECTED_NODE, bound_claim, host_volume},
 };
 use crate::model::object::to_json;
 
@@ -116,4 +116,25 @@ fn a_deleted_claim_withdraws_only_an_order_that_has_no_volume_yet() {
     );
     assert_eq!(step_with(&empty), Step::Withdraw { bound: &empty });
     assert_eq!(step_with(&filled), Step::Publish { bound: &filled });
+}
+
+#[test]
+fn a_claim_whose_node_has_gone_is_scheduled_again_and_one_with_no_order_is_released() {
+    let step_of = |host, bound| {
+        plan(&Observed {
+            host,
+            bound,
+            has_host_volume: false,
+            node: None,
+        })
+    };
+    let placed = claim(
+        "u",
+        json!({"metadata": {"annotations": {SELECTED_NODE: "vnode-gone"}}}),
+    );
+    let (unplaced, empty) = (claim("u", json!({})), claim("x", json!({})));
+    assert_eq!(step_of(&placed, None), Step::ForgetNode);
+    assert_eq!(step_of(&placed, Some(&empty)), Step::ForgetNode);
+    assert_eq!(step_of(&unplaced, Some(&empty)), Step::Wait);
+    assert_eq!(step_of(&unplaced, None), Step::Release);
 }

@@ -144,13 +144,7 @@ async fn check_a_missing_secret_is_explained(lending: &Lending) {
         .kubectl("delete pod waiting", "")
         .await
         .unwrap();
-    assert!(
-        lending
-            .lender
-            .get(&lending.pod_path("waiting"))
-            .await
-            .is_null()
-    );
+    lending.lender.gone(&lending.pod_path("waiting")).await;
 }
 
 async fn check_what_is_refused_says_why(lending: &Lending) {
@@ -219,6 +213,7 @@ async fn check_a_restart_of_tapestry_disturbs_nothing(lending: &Lending) {
         .kubectl("delete pod later", "")
         .await
         .unwrap();
+    lending.lender.gone(&lending.pod_path("later")).await;
     assert_eq!(snapshot().await, before);
 }
 
@@ -234,6 +229,7 @@ async fn check_a_rollout_finishes(lending: &Lending) {
         .await
         .unwrap();
     tapestry.kube.gone(&lending.pod_path(&old)).await;
+    lending.lender.gone(&lending.pod_path(&old)).await;
 
     let new = lending.lender.names(&lending.pods_of("web")).await;
     assert_eq!(new.len(), 1);

@@ -40,11 +40,13 @@ async fn a_cron_job_runs_and_a_drain_finishes() {
         .kubectl("rollout status deployment/web", "")
         .await
         .unwrap();
-    let nodes = lending
-        .lender
-        .each(&lending.pods_of("web"), "/spec/nodeName")
-        .await;
-    assert_eq!(nodes.len(), 4);
+    let list = async || {
+        lending
+            .lender
+            .each(&lending.pods_of("web"), "/spec/nodeName")
+            .await
+    };
+    let nodes = until("the drained pods are gone", list, |nodes| nodes.len() == 4).await;
     for node in nodes {
         assert_ne!(lending.virtual_node(&node).await, drained);
     }

@@ -143,6 +143,39 @@ async fn a_pod_uses_an_etcd_cluster_on_its_own_binding_and_gets_only_a_clients_k
     lending.unbind().await;
 }
 
+#[tokio::test]
+async fn no_pod_is_taken_while_the_binding_hosts_etcd_without_tls() {
+    let lending = Lending::start(json!({})).await;
+    let tapestry = &lending.tapestry;
+    let pods = tapestry.read(&lending.path).await["spec"]["pods"].clone();
+    tapestry
+        .change(
+            &lending.path,
+            json!({"pods": null, "allowedNamespaces": [tapestry.namespace]}),
+        )
+        .await;
+    tapestry
+        .until(&lending.path, "it lends no more", |binding| {
+            binding.condition("PodsReady").is_null()
+        })
+        .await;
+    let plain = json!({"size": 1, "placement": {"clusterBinding": lending.name}, "security": {"tls": {"enabled": false}}});
+    let etcd = Etcd::create(tapestry, "a", plain).await;
+
+    tapestry.change(&lending.path, json!({"pods": pods})).await;
+    lending.until_pods_ready_is("EtcdWithoutTLS").await;
+    lending
+        .create_pod(
+            "p",
+            lending.pod_spec(script_container("", json!({})), json!({})),
+        )
+        .await;
+    until_refused(&lending, "p", "EtcdWithoutTLS").await;
+    tapestry.delete(&etcd.path).await;
+    lending.until_pod("p", "is Ready", is_ready).await;
+    lending.unbind().await;
+}
+
 async fn check_etcd_needs_tls(lending: &Lending, placed: &Value) {
     let tapestry = &lending.tapestry;
     let plain = merged(

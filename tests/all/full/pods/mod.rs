@@ -5,6 +5,7 @@ mod controllers;
 mod crashes;
 mod credentials;
 mod losses;
+mod mistakes;
 mod outages;
 mod steps;
 mod unbinding;

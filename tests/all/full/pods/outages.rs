@@ -32,9 +32,10 @@ async fn an_outage_past_eviction_runs_no_pod_twice_and_deletes_no_volume() {
     let (lending, line) = Lending::over_a_line(with_classes(&["disk"])).await;
     let host = &lending.tapestry.kube;
     let runs = Runs::watch(&lending).await;
+    // Long enough for the next pod to outlast the taint, which goes a few seconds after the outage.
     let evicted_soon = json!({"tolerations": [
         {"key": "tapestry.io/vnode", "operator": "Exists"},
-        {"key": "node.kubernetes.io/unreachable", "operator": "Exists", "effect": "NoExecute", "tolerationSeconds": 1},
+        {"key": "node.kubernetes.io/unreachable", "operator": "Exists", "effect": "NoExecute", "tolerationSeconds": 20},
     ]});
     lending
         .create_stateful_set("db", "disk", 1, evicted_soon)

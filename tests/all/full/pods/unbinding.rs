@@ -73,13 +73,15 @@ async fn an_abandoned_binding_lets_its_pods_go_and_deletes_no_data() {
 
 #[tokio::test]
 async fn a_binding_that_loses_spec_pods_ends_as_a_plain_mirror() {
-    let lending = Lending::start(with_classes(&["disk"])).await;
+    let pods = json!({"storageClasses": ["disk"], "routedCIDRs": ["10.88.0.0/16"]});
+    let lending = Lending::start(json!({"pods": pods})).await;
     let tapestry = &lending.tapestry;
-    lending.run_pod("p", "", json!({})).await;
+    let running = lending.run_pod("p", "", json!({})).await;
 
     tapestry.change(&lending.path, json!({"pods": null})).await;
     lending.until_pods_ready_is("Closing").await;
     lending.until_prints("p", "echo here", "here").await;
+    assert_eq!(tapestry.kube.get(&lending.pod_path("p")).await, running);
     tapestry.kubectl("delete pod p", "").await.unwrap();
 
     let is_plain = |binding: &Value| {
