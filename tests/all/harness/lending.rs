@@ -44,6 +44,36 @@ impl Lending {
         lending
     }
 
+    /// The binding is made with kubectl, so that an edit with kubectl is not put back.
+    pub async fn through_kubectl() -> Self {
+        let lending = Self::prepare(Tapestry::with(&[("TAPESTRY_COMPONENTS", "api")]).await).await;
+        let (host, name) = (&lending.tapestry.kube, &lending.name);
+        let namespace = lending.tapestry.own_namespace();
+        let secret = json!({
+            "metadata": {"name": name},
+            "stringData": {"kubeconfig": lending.kubeconfig.to_string()},
+        });
+        let secrets = format!("/api/v1/namespaces/{namespace}/secrets");
+        host.create(&secrets, secret).await;
+
+        let spec = lending.spec(json!({"secretRef": {"name": name, "namespace": namespace}}));
+        let binding = json!({
+            "apiVersion": "cloud.tencent.com/v1beta1",
+            "kind": "ClusterBinding",
+            "metadata": {"name": name},
+            "spec": spec,
+        });
+        let created = lending
+            .tapestry
+            .kubectl("create -f -", &binding.to_string())
+            .await;
+        created.unwrap();
+        let resource = format!("/apis/cloud.tencent.com/v1beta1/clusterbindings/{name}");
+        let is_lending = |binding: &Value| binding.condition("PodsReady")["reason"] == "Lending";
+        host.until(&resource, "it lends", is_lending).await;
+        lending
+    }
+
     /// The binding reaches the lender through the line.
     pub async fn over_a_line(more: Value) -> (Self, Line) {
         let tapestry = Tapestry::with(&[("TAPESTRY_COMPONENTS", "api")]).await;
@@ -112,13 +142,17 @@ impl Lending {
             .await;
     }
 
-    async fn bind(&self, more: Value) {
+    fn spec(&self, more: Value) -> Value {
         let spec = json!({
             "mountNamespace": "tapestry",
             "clusterID": self.name,
             "pods": {"namespaces": [self.tapestry.namespace], "priorityClassName": "tapestry-guest"},
         });
-        let body = json!({"spec": merged(spec, more), "kubeconfig": self.kubeconfig.to_string()});
+        merged(spec, more)
+    }
+
+    async fn bind(&self, more: Value) {
+        let body = json!({"spec": self.spec(more), "kubeconfig": self.kubeconfig.to_string()});
         self.tapestry.done("PUT", &self.path, body).await;
         self.until_pods_ready_is("Lending").await;
     }

@@ -5,14 +5,10 @@ use crate::{bindings::steps::binding_resource, harness::*};
 
 #[tokio::test]
 async fn an_invalid_spec_leaves_the_last_valid_one_in_force() {
-    let lending = Lending::start(json!({})).await;
+    let lending = Lending::through_kubectl().await;
     let (tapestry, host) = (&lending.tapestry, &lending.tapestry.kube);
-    // Kubernetes owns a binding that says so, and then an edit with kubectl stays.
     let resource = binding_resource(&lending.name);
-    let slip = json!({
-        "metadata": {"annotations": {"tapestry.io/origin": "kubernetes"}},
-        "spec": {"pods": {"namespaces": ["kube-public"]}},
-    });
+    let slip = json!({"spec": {"pods": {"namespaces": ["kube-public"]}}});
     host.patch(&resource, slip).await;
     let is_invalid = |binding: &Value| binding.condition("Ready")["reason"] == "InvalidSpec";
     host.until(&resource, "the spec is refused", is_invalid)
@@ -40,7 +36,16 @@ async fn a_forged_status_or_finalizer_holds_nothing_up() {
         etcd_manifest("EtcdCluster", "e", plain),
     )
     .await;
-    let members = json!({"status": {"members": [{"name": "e-0"}]}});
+    let member = json!({
+        "name": "e-0",
+        "role": "Leader",
+        "ready": true,
+        "podName": "e-0",
+        "claimName": "e-0",
+        "clientURL": "http://e-0:2379",
+        "peerURL": "http://e-0:2380",
+    });
+    let members = json!({"status": {"members": [member]}});
     host.patch(&tapestry.resource("etcdclusters/e/status"), members)
         .await;
     lending.run_pod("p", "", json!({})).await;

@@ -1,16 +1,15 @@
 //! Seeded histories of one pod name, as a StatefulSet uses it. The real plan and statuses run against a
 //! model of both clusters, on caches that lag. Anything can happen before a write, and so can a crash.
 
+mod stored;
+
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use fastrand::Rng;
-use jiff::Timestamp;
-use k8s_openapi::{
-    api::core::v1::{Pod, PodStatus},
-    apimachinery::pkg::apis::meta::v1::Time,
-};
+use k8s_openapi::api::core::v1::{Pod, PodStatus};
 use serde_json::json;
 
+use self::stored::{NOW, Stored};
 use super::plan::{Observed, Step, hand_over_mark, is_gated, plan};
 use crate::{
     model::{lending::finalizer, metadata::HasMetadata},
@@ -22,52 +21,6 @@ use crate::{
 };
 
 const BINDING: &str = "b";
-const NOW: Timestamp = Timestamp::UNIX_EPOCH;
-
-/// One cluster's pod of the name, with every version that it has had.
-#[derive(Default)]
-struct Stored {
-    versions: Vec<Option<Pod>>,
-    /// How many of those Tapestry's cache has heard of.
-    heard: usize,
-}
-
-impl Stored {
-    fn now(&self) -> Option<Pod> {
-        self.versions.last().cloned().flatten()
-    }
-
-    fn cached(&self) -> Option<Pod> {
-        self.versions[..self.heard].last().cloned().flatten()
-    }
-
-    fn put(&mut self, mut pod: Pod) -> Pod {
-        let version = self.versions.len().to_string();
-        pod.metadata.uid.get_or_insert(version.clone());
-        pod.metadata.resource_version = Some(version);
-        let is_gone = pod.metadata.deletion_grace_period_seconds == Some(0)
-            && pod.metadata.finalizers.is_none();
-        self.versions.push((!is_gone).then(|| pod.clone()));
-        pod
-    }
-
-    fn delete(&mut self, grace: i64) {
-        let Some(mut pod) = self.now() else { return };
-        let given = pod.metadata.deletion_grace_period_seconds.unwrap_or(grace);
-        let grace = if is_finished(&pod) {
-            0
-        } else {
-            grace.min(given)
-        };
-        pod.metadata.deletion_grace_period_seconds = Some(grace);
-        pod.metadata.deletion_timestamp = Some(Time(NOW));
-        self.put(pod);
-    }
-
-    fn is_still(&self, read: &Pod) -> bool {
-        self.now().is_some_and(|pod| pod.uid() == read.uid())
-    }
-}
 
 struct World {
     seed: u64,
