@@ -1,9 +1,9 @@
 //! Pods on virtual Nodes, beside the same pods made directly in the lender.
 
-use std::collections::HashSet;
+use std::{collections::HashSet, time::Duration};
 
 use futures::{StreamExt, stream};
-use tokio::time::timeout;
+use tokio::time::{sleep, timeout};
 
 use crate::{
     harness::*,
@@ -14,7 +14,7 @@ use crate::{
 /// How many pods are created at a time.
 pub const WRITERS: usize = 16;
 /// A kubelet looks for started containers once a second, so one pod's time is spread over that second.
-const RUNS_OF_ONE: usize = 41;
+const RUNS_OF_ONE: usize = 101;
 
 pub async fn start() {
     let lending = Lending::start(json!({})).await;
@@ -47,6 +47,9 @@ fn container() -> Value {
 async fn time_until_ready(lending: &Lending, cluster: &Kube, count: usize, spec: Value) -> f64 {
     let (pods, app) = (lending.tapestry.core("pods"), unique("app"));
     let mut events = cluster.follow(&lending.pods_of(&app)).await;
+
+    // The last pod's end was seen at a kubelet's tick. Without this, each run would begin just after one.
+    sleep(Duration::from_millis(fastrand::u64(..1000))).await;
 
     let create = stream::iter(0..count).for_each_concurrent(WRITERS, async |number| {
         let metadata = json!({"name": format!("{app}-{number}"), "labels": {"app": app}});

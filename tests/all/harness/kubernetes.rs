@@ -2,7 +2,7 @@
 
 use futures::{
     AsyncBufReadExt, StreamExt,
-    stream::{BoxStream, LocalBoxStream},
+    stream::{self, BoxStream, LocalBoxStream},
 };
 use kube::config::Kubeconfig;
 use serde_json::{Value, json};
@@ -16,6 +16,31 @@ const DOCUMENTED_RIGHTS: &str = concat!(
 
 #[derive(Clone)]
 pub struct Kube(kube::Client);
+
+struct Watch {
+    kube: Kube,
+    path: String,
+    events: BoxStream<'static, Value>,
+    last_version: Option<String>,
+}
+
+impl Watch {
+    async fn next(&mut self) -> Option<Value> {
+        loop {
+            if let Some(event) = self.events.next().await {
+                let version = event["object"]["metadata"]["resourceVersion"].as_str();
+                self.last_version = version.map(str::to_owned);
+                return Some(event);
+            }
+            let resumed = format!(
+                "{}&resourceVersion={}",
+                self.path,
+                self.last_version.take()?
+            );
+            self.events = self.kube.events(&resumed).await;
+        }
+    }
+}
 
 impl Kube {
     /// `kubeconfig` is the path of a file.
@@ -112,7 +137,19 @@ impl Kube {
     }
 
     /// Each object of a selection as it is, and then each change of one. `path` has a query.
+    /// A busy API server ends a watch that lags, so this goes on from the last event.
     pub async fn follow(&self, path: &str) -> BoxStream<'static, Value> {
+        let watch = Watch {
+            kube: self.clone(),
+            path: path.to_owned(),
+            events: self.events(path).await,
+            last_version: None,
+        };
+        let next = async |mut watch: Watch| Some((watch.next().await?, watch));
+        stream::unfold(watch, next).boxed()
+    }
+
+    async fn events(&self, path: &str) -> BoxStream<'static, Value> {
         let request = http::Request::get(format!("{path}&watch=true"))
             .body(vec![])
             .unwrap();
