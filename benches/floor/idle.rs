@@ -52,7 +52,7 @@ pub struct Usage {
     pub cpu_seconds: f64,
     /// Processor time that nothing on the machine wanted.
     spare_seconds: f64,
-    reads: f64,
+    pub reads: f64,
     pub writes: f64,
 }
 

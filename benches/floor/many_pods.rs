@@ -1,7 +1,7 @@
 //! How the cost of running pods grows with their number. Both clusters are API servers alone, and the
 //! benchmark plays the host's scheduler and the lender's kubelets.
 
-use std::time::Duration;
+use std::{collections::HashSet, time::Duration};
 
 use futures::{StreamExt, stream};
 use tokio::time::{sleep, timeout};
@@ -9,7 +9,7 @@ use tokio::time::{sleep, timeout};
 use crate::{
     harness::*,
     idle::Usage,
-    measure::cost,
+    measure::{Cost, RUNS, cost, median, seconds},
     pods::WRITERS,
     report::{print_costs, print_figures},
     setup::installation,
@@ -21,25 +21,78 @@ const REST: Duration = Duration::from_secs(320);
 
 pub async fn grow() {
     for count in [1000, 10_000] {
-        let (host, tapestry) = installation().await;
-        let lender = ExtraCluster::start().await;
-        lend(&tapestry, &lender, count / PODS_PER_NODE).await;
-
-        let work = async {
-            tokio::join!(
-                create_pods(&tapestry, count),
-                play_kubelets(&tapestry, &lender.kube, count),
-                until_all_run(&tapestry, &host.kube, count),
-            )
-        };
-        print_costs(
-            &format!("Running {count} pods"),
-            &[cost(&tapestry, work).await],
-        );
-        if count == 10_000 {
-            rest(&tapestry, count).await;
+        let (mut costs, mut floors) = (Vec::new(), Vec::new());
+        for run in 1..=RUNS {
+            let then_rest = count == 10_000 && run == RUNS;
+            floors.push(time_the_writes_alone(count).await);
+            costs.push(run_pods(count, then_rest).await);
         }
+        print_costs(&format!("Running {count} pods"), &costs);
+        let floor = format!("{:.2} s", median(&floors));
+        print_figures("The same writes, without Tapestry", &floor);
     }
+}
+
+async fn run_pods(count: usize, then_rest: bool) -> Cost {
+    let (host, tapestry) = installation().await;
+    let lender = ExtraCluster::start().await;
+    lend(&tapestry, &lender, count / PODS_PER_NODE).await;
+
+    let work = async {
+        tokio::join!(
+            create_pods(&tapestry, count),
+            play_kubelets(&tapestry, &lender.kube, count),
+            until_all_run(&tapestry, &host.kube, count),
+        )
+    };
+    let before = Usage::of(&tapestry).await;
+    let cost = cost(&tapestry, work).await;
+    let after = Usage::of(&tapestry).await;
+    let requests = after.reads + after.writes - before.reads - before.writes;
+    eprintln!(
+        "  {:.1} s, {:.1} s of CPU, {:.2} requests for each pod",
+        cost.elapsed_seconds,
+        cost.cpu_seconds,
+        requests / count as f64
+    );
+
+    if then_rest {
+        rest(&tapestry, count).await;
+    }
+    cost
+}
+
+/// How the API servers themselves grow: each pod is made, changed and given a status, in both.
+async fn time_the_writes_alone(count: usize) -> f64 {
+    const PODS: &str = "/api/v1/namespaces/default/pods";
+    let clusters = [ExtraCluster::start().await, ExtraCluster::start().await];
+    for cluster in &clusters {
+        let accounts = "/api/v1/namespaces/default/serviceaccounts";
+        let account = json!({"metadata": {"name": "default"}});
+        cluster.kube.create(accounts, account).await;
+    }
+
+    let write = async |number: usize| {
+        let path = format!("{PODS}/p{number}");
+        let change = json!({"metadata": {"annotations": {"changed": "once"}}});
+        for ExtraCluster { kube, .. } in &clusters {
+            kube.create(PODS, pod(number)).await;
+            kube.patch(&path, change.clone()).await;
+            kube.patch(&format!("{path}/status"), running()).await;
+        }
+    };
+    seconds(stream::iter(0..count).for_each_concurrent(WRITERS, write)).await
+}
+
+fn pod(number: usize) -> Value {
+    let more = json!({"envFrom": [{"configMapRef": {"name": "settings"}}], "resources": {"requests": {"cpu": "10m"}}});
+    let node = format!("vnode-n{}", number / PODS_PER_NODE);
+    let spec = json!({"nodeName": node, "containers": [script_container("", more)]});
+    json!({"metadata": {"name": format!("p{number}")}, "spec": spec})
+}
+
+fn running() -> Value {
+    json!({"status": {"phase": "Running", "conditions": [{"type": "Ready", "status": "True"}]}})
 }
 
 async fn lend(tapestry: &Tapestry, lender: &ExtraCluster, nodes: usize) {
@@ -92,13 +145,8 @@ async fn lend(tapestry: &Tapestry, lender: &ExtraCluster, nodes: usize) {
 }
 
 async fn create_pods(tapestry: &Tapestry, count: usize) {
-    let more = json!({"envFrom": [{"configMapRef": {"name": "settings"}}], "resources": {"requests": {"cpu": "10m"}}});
-    let create = async |number: usize| {
-        let node = format!("vnode-n{}", number / PODS_PER_NODE);
-        let spec = json!({"nodeName": node, "containers": [script_container("", more.clone())]});
-        let pod = json!({"metadata": {"name": format!("p{number}")}, "spec": spec});
-        tapestry.kube.create(&tapestry.core("pods"), pod).await;
-    };
+    let pods = tapestry.core("pods");
+    let create = async |number: usize| drop(tapestry.kube.create(&pods, pod(number)).await);
     stream::iter(0..count)
         .for_each_concurrent(WRITERS, create)
         .await;
@@ -120,10 +168,8 @@ async fn play_kubelets(tapestry: &Tapestry, lender: &Kube, count: usize) {
         .take(count)
         .forward(sender);
     let start = names.for_each_concurrent(WRITERS, async |name: String| {
-        let status =
-            json!({"phase": "Running", "conditions": [{"type": "Ready", "status": "True"}]});
         let path = tapestry.core(&format!("pods/{name}/status"));
-        lender.patch(&path, json!({"status": status})).await;
+        lender.patch(&path, running()).await;
     });
     tokio::join!(find, start).0.unwrap();
 }
@@ -145,13 +191,19 @@ async fn rest(tapestry: &Tapestry, count: usize) {
         .await;
 
     let before = Usage::of(tapestry).await;
-    sleep(REST).await;
+    let mut sync_times = HashSet::new();
+    for _ in 0..REST.as_secs() {
+        let binding = tapestry.read("/clusterbindings/b").await;
+        sync_times.insert(binding["status"]["lastSyncTime"].to_string());
+        sleep(Duration::from_secs(1)).await;
+    }
     let after = Usage::of(tapestry).await;
     let cpu_percent = (after.cpu_seconds - before.cpu_seconds) / REST.as_secs_f64() * 100.0;
     let figures = format!(
-        "{cpu_percent:.1}% of a core, and {} writes to either cluster in {} s",
+        "{cpu_percent:.1}% of a core, and {} writes to either cluster in {} s, of which {} set lastSyncTime",
         after.writes - before.writes,
         REST.as_secs(),
+        sync_times.len() - 1,
     );
     print_figures(&format!("{count} pods at rest"), &figures);
 }
