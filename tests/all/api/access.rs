@@ -115,8 +115,9 @@ impl Route<'_> {
 
     fn needs_global_role(&self) -> bool {
         let is_namespaced = self.template.contains("{namespace}");
-        let is_for_platform =
-            self.path.ends_with("/nodes") || self.path.starts_with("/tenantpolicies");
+        let is_for_platform = self.path.ends_with("/nodes")
+            || self.path.ends_with("/pods")
+            || self.path.starts_with("/tenantpolicies");
         !is_namespaced && (self.method != "GET" || is_for_platform)
     }
 
