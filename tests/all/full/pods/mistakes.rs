@@ -134,13 +134,7 @@ async fn a_right_that_is_taken_away_later_shows_on_the_binding() {
     lending.lender.delete(&grant).await;
 
     // A watch is authorized only when it begins.
-    line.cut();
-    let missed = r#"tapestry_binding_probe_duration_seconds_count{result="error"} 1"#;
-    lending
-        .workers
-        .wait_for_metric("a probe misses", missed)
-        .await;
-    line.mend();
+    cut_for_one_probe(&lending, &line).await;
     lending.until_pods_ready_is("MissingRights").await;
 
     lending.lend(namespace).await;

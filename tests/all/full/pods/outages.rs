@@ -8,13 +8,7 @@ async fn a_brief_outage_changes_nothing() {
     let (lending, line) = Lending::over_a_line(json!({})).await;
     let before = lending.run_pod("p", "", json!({})).await;
 
-    line.cut();
-    let missed = r#"tapestry_binding_probe_duration_seconds_count{result="error"} 1"#;
-    lending
-        .workers
-        .wait_for_metric("a probe misses", missed)
-        .await;
-    line.mend();
+    cut_for_one_probe(&lending, &line).await;
 
     let binding = lending.tapestry.read(&lending.path).await;
     assert_eq!(binding.condition("Connected")["status"], "True");

@@ -8,6 +8,17 @@ use tokio_util::task::AbortOnDropHandle;
 
 use crate::harness::*;
 
+/// Cuts the line until the binding has missed its first probe.
+pub async fn cut_for_one_probe(lending: &Lending, line: &Line) {
+    line.cut();
+    let missed = r#"tapestry_binding_probe_duration_seconds_count{result="error"} 1"#;
+    lending
+        .workers
+        .wait_for_metric("a probe misses", missed)
+        .await;
+    line.mend();
+}
+
 /// The part of a pod's spec that keeps it to one node of the lender's.
 pub fn on_node(physical: &str) -> Value {
     json!({"nodeSelector": {"tapestry.io/physical-node-name": physical}})
