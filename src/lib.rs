@@ -8,6 +8,7 @@ mod binding;
 mod bridge;
 mod capacity;
 pub mod cli;
+mod client;
 mod diagnosis;
 mod dial;
 mod etcd;
@@ -19,6 +20,7 @@ mod metrics;
 mod mirror;
 mod model;
 mod pods;
+mod signals;
 #[cfg(test)]
 mod snapshots;
 mod store;

@@ -2,9 +2,7 @@
 //! server, so that nobody's data depends on a running Tapestry.
 
 use std::{
-    fs::{self, File, Permissions},
-    io,
-    os::unix::fs::PermissionsExt,
+    fs, io,
     path::{Path, PathBuf},
 };
 
@@ -112,7 +110,11 @@ async fn snapshot(arguments: &SnapshotArguments) -> Result<ReachedPoint, Error> 
     rebuilt.keyspace.write(&written, arguments.drop_leases)?;
     append_checksum(&written)?;
     // It holds all that the cluster did, and no longer encrypted.
-    File::open(&written)?.set_permissions(Permissions::from_mode(0o600))?;
+    #[cfg(unix)]
+    fs::set_permissions(
+        &written,
+        std::os::unix::fs::PermissionsExt::from_mode(0o600),
+    )?;
     fs::rename(written, output).map_err(about(output))?;
     Ok(rebuilt.reached)
 }

@@ -3,7 +3,9 @@
 //! The file is a user's, so every offset is checked, no lookup reads more than a few pages, and no walk
 //! reads more pages than the file has.
 
-use std::{fs::File, os::unix::fs::FileExt};
+use std::fs::File;
+
+use positioned_io::ReadAt;
 
 use super::error::Damage;
 use crate::model::version::Version;
@@ -215,7 +217,7 @@ pub fn fnv1a(bytes: &[u8]) -> u64 {
 
 fn read(file: &File, offset: u64, length: usize) -> Option<Vec<u8>> {
     let mut bytes = vec![0; length];
-    file.read_exact_at(&mut bytes, offset).ok()?;
+    file.read_exact_at(offset, &mut bytes).ok()?;
     Some(bytes)
 }
 

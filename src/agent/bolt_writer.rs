@@ -7,11 +7,11 @@ use std::{
     io::{self, BufWriter, Write},
     mem,
     num::TryFromIntError,
-    os::unix::fs::FileExt,
     path::Path,
 };
 
 use bytes::BufMut;
+use positioned_io::WriteAt;
 
 use super::bolt::{
     BRANCH_PAGE, ELEMENT_BYTES, IS_BUCKET, LEAF_PAGE, MAGIC, PAGE_HEADER_BYTES, Row, fnv1a,
@@ -92,10 +92,10 @@ impl DatabaseWriter {
         self.write_leaf(IS_BUCKET)?;
         let root = self.write_branches()?;
 
-        let file = self.file.into_inner()?;
+        let mut file = self.file.into_inner()?;
         for page in [0, 1] {
             let offset = page * PAGE_BYTES as u64 + PAGE_HEADER_BYTES as u64;
-            file.write_all_at(&meta(root, self.next_page, page), offset)?;
+            file.write_all_at(offset, &meta(root, self.next_page, page))?;
         }
         file.sync_data()
     }

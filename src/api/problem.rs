@@ -9,46 +9,14 @@ use axum::{
 use http::{HeaderValue, StatusCode, header};
 use schemars::JsonSchema;
 use serde::Serialize;
-use strum::IntoStaticStr;
 
+pub use crate::model::problem_code::ProblemCode;
 use crate::{
     model::fault::{Fault, Faults},
     store,
 };
 
 const RETRY_AFTER_SECONDS: &str = "2";
-
-/// Clients act on these, in snake case, so none may be renamed.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, IntoStaticStr)]
-#[serde(rename_all = "snake_case")]
-#[strum(serialize_all = "snake_case")]
-pub enum ProblemCode {
-    Malformed,
-    BadParameter,
-    Unauthenticated,
-    Forbidden,
-    NotFound,
-    MethodNotAllowed,
-    AlreadyExists,
-    Deleting,
-    OwnedByKubernetes,
-    Protected,
-    InUse,
-    Busy,
-    NotApplicable,
-    NotReady,
-    CursorExpired,
-    PreconditionFailed,
-    TooLarge,
-    HeadersTooLarge,
-    TimedOut,
-    Invalid,
-    IdempotencyKeyReused,
-    Overloaded,
-    Contended,
-    Internal,
-    Unavailable,
-}
 
 impl ProblemCode {
     fn status(self) -> StatusCode {

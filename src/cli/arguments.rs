@@ -1,19 +1,20 @@
 //! The subcommands and their arguments. The doc comments on them are the text of `--help`.
 
-use clap::{Arg, CommandFactory, FromArgMatches, Parser, Subcommand};
+use clap::{Arg, Command, CommandFactory, FromArgMatches, Parser, Subcommand, error::ErrorKind};
 use jiff::SignedDuration;
 
 use super::{
-    parse,
+    examples, parse,
     settings::{Settings, Signing},
 };
 use crate::{
     agent,
     api::auth::Role,
+    client::{Asked, ClientCommand, connection_flags},
     model::{policy::DEFAULT_ETCD_VERSION, units::parse_duration, version::Version},
 };
 
-/// Attaches Kubernetes clusters, and runs etcd on them.
+/// Attaches Kubernetes clusters, and runs etcd on them. It is both the server and its client.
 #[derive(Parser)]
 #[command(version)]
 struct Cli {
@@ -23,6 +24,12 @@ struct Cli {
 
 #[derive(Subcommand)]
 pub enum CliCommand {
+    #[command(flatten)]
+    Client(ClientCommand),
+
+    /// Print a script that completes this program's commands in a shell
+    Completions { shell: clap_complete::Shell },
+
     /// Run the API, the workers, or both
     Serve(Box<Settings>),
 
@@ -63,15 +70,25 @@ pub enum CliCommand {
     Archive(agent::archive::ArchiveCommand),
 }
 
+pub fn program() -> Command {
+    let program = Cli::command().mut_subcommands(|command| {
+        if ClientCommand::has_subcommand(command.get_name()) {
+            return connection_flags::add_to(command);
+        }
+        command.mut_args(name_value_after_variable)
+    });
+    examples::add_to(connection_flags::add_to(program))
+}
+
 /// Reads the process's arguments. If they are wrong, or ask for help, this prints and exits.
-pub fn parse_or_exit() -> CliCommand {
-    let matches = Cli::command()
-        .mut_subcommands(|command| command.mut_args(name_value_after_variable))
-        .get_matches();
-    match Cli::from_arg_matches(&matches) {
-        Ok(cli) => cli.command,
-        Err(error) => error.exit(),
+pub fn parse_or_exit() -> (CliCommand, Asked) {
+    let matches = program().get_matches();
+    let cli = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
+    if connection_flags::are_given(&matches) && !matches!(cli.command, CliCommand::Client(_)) {
+        let message = "only a command that calls a server takes flags before its name";
+        program().error(ErrorKind::ArgumentConflict, message).exit();
     }
+    (cli.command, connection_flags::read(&matches))
 }
 
 /// A setting's variable stands for its value in help and errors, so that both names are shown.
@@ -81,4 +98,37 @@ fn name_value_after_variable(argument: Arg) -> Arg {
     };
     let variable = variable.to_string_lossy().into_owned();
     argument.value_name(variable)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The call of this program in a line for a shell.
+    fn words_of(example: &str) -> Vec<String> {
+        let (_, call) = example.split_once("tapestry ").unwrap();
+        let call = call.split(['|', '<', '>', ')']).next().unwrap();
+        shlex::split(&format!("tapestry {call}")).unwrap()
+    }
+
+    fn check_examples(command: &Command, call: &str) {
+        let help = command.get_after_help().unwrap().to_string();
+        let examples: Vec<_> = help.lines().filter(|line| line.starts_with("  ")).collect();
+        assert!(!examples.is_empty(), "{call} has no example");
+        for example in examples {
+            assert!(example.contains(call), "{call}: {example}");
+            if let Err(error) = program().try_get_matches_from(words_of(example)) {
+                panic!("{example}: {error}");
+            }
+        }
+        for subcommand in command.get_subcommands() {
+            check_examples(subcommand, &format!("{call} {}", subcommand.get_name()));
+        }
+    }
+
+    #[test]
+    fn every_help_has_an_example_that_parses() {
+        program().debug_assert();
+        check_examples(&program(), "tapestry");
+    }
 }

@@ -3,6 +3,7 @@
 mod arguments;
 mod auth;
 mod database;
+mod examples;
 mod listen;
 mod parse;
 mod peer;
@@ -20,15 +21,27 @@ use self::arguments::CliCommand;
 use crate::{
     agent,
     api::openapi,
-    k8s,
+    client, k8s,
     model::{crd, policy::Policy},
 };
 
+/// Runs the program. A client command that does not succeed says why itself, and ends the process
+/// with its own exit status.
 pub fn run() -> anyhow::Result<()> {
     // This fails only if a provider is installed already.
     k8s::client_key::provider().install_default().ok();
 
-    match arguments::parse_or_exit() {
+    let (command, asked) = arguments::parse_or_exit();
+    match command {
+        CliCommand::Client(command) => match client::run(command, &asked) {
+            0 => Ok(()),
+            status => std::process::exit(status),
+        },
+        CliCommand::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut arguments::program(), "tapestry", &mut script);
+            print(&String::from_utf8(script)?)
+        }
         CliCommand::Serve(settings) => Runtime::new()?.block_on(serve::run(*settings)),
         CliCommand::Agent(command) => {
             agent::run(command)?;

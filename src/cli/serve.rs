@@ -7,7 +7,6 @@ use std::sync::Arc;
 
 use anyhow::Context;
 use kube::config::{KubeConfigOptions, Kubeconfig};
-use tokio::signal::unix::{SignalKind, signal};
 use tokio_util::sync::CancellationToken;
 use tracing_subscriber::EnvFilter;
 
@@ -21,6 +20,7 @@ use crate::{
     api::{self, App},
     k8s::client,
     model::admission::Admission,
+    signals,
 };
 
 pub async fn run(settings: Settings) -> anyhow::Result<()> {
@@ -62,12 +62,12 @@ pub async fn run(settings: Settings) -> anyhow::Result<()> {
     database::migrate(&store).await?;
     tokio::spawn(store.clone().run_feed());
 
-    let mut terminate = signal(SignalKind::terminate())?;
-    let mut interrupt = signal(SignalKind::interrupt())?;
+    let terminate = signals::terminate()?;
+    let interrupt = signals::interrupt()?;
     let shut_down_on_signal = async {
         tokio::select! {
-            _ = terminate.recv() => {}
-            _ = interrupt.recv() => {}
+            () = terminate => {}
+            () = interrupt => {}
         }
         tracing::info!("shutting down");
         shutdown.cancel();

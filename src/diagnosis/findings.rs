@@ -6,6 +6,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::report::{Latency, MemberDiagnostics};
+use crate::model::replies::Finding;
 
 /// etcd's default heartbeat. A member that needs longer to sync or to answer misses some.
 const SLOW_MS: f64 = 100.0;
@@ -24,17 +25,6 @@ pub struct Diagnostics {
     pub members: Vec<MemberDiagnostics>,
 }
 
-/// One thing that is wrong.
-#[derive(Serialize, JsonSchema)]
-pub struct Finding {
-    /// NoAnswer, NoLeader, SlowDisk, SlowNetwork, LeaderChanges or NearlyFull. More may be added.
-    pub reason: &'static str,
-    /// The member that is at fault, where one is.
-    pub member: Option<String>,
-    /// The same, for people.
-    pub message: String,
-}
-
 impl Diagnostics {
     pub fn of(members: Vec<MemberDiagnostics>) -> Self {
         let mut findings: Vec<_> = members.iter().flat_map(about_member).collect();
@@ -46,7 +36,7 @@ impl Diagnostics {
         if let Some(changes) = changes.filter(|changes| *changes >= MANY_LEADER_CHANGES) {
             let message = format!("the leader has changed {changes} times in the last minutes");
             findings.push(Finding {
-                reason: "LeaderChanges",
+                reason: "LeaderChanges".into(),
                 member: None,
                 message,
             });
@@ -58,9 +48,9 @@ impl Diagnostics {
 fn about_member(member: &MemberDiagnostics) -> Vec<Finding> {
     let name = &member.name;
     let mut findings = Vec::new();
-    let mut add = |reason, message| {
+    let mut add = |reason: &str, message| {
         findings.push(Finding {
-            reason,
+            reason: reason.into(),
             member: Some(name.clone()),
             message,
         })
@@ -149,7 +139,7 @@ fn about_network(members: &[MemberDiagnostics]) -> Vec<Finding> {
                 in_words(latency)
             );
             findings.push(Finding {
-                reason: "SlowNetwork",
+                reason: "SlowNetwork".into(),
                 member: Some(name.into()),
                 message,
             });
@@ -163,7 +153,7 @@ fn about_network(members: &[MemberDiagnostics]) -> Vec<Finding> {
                 in_words(link.latency)
             );
             findings.push(Finding {
-                reason: "SlowNetwork",
+                reason: "SlowNetwork".into(),
                 member: None,
                 message,
             });

@@ -98,11 +98,7 @@ fn without_spec_and_status(kind: Kind) -> CustomResourceDefinition {
 }
 
 fn names(kind: Kind) -> CustomResourceDefinitionNames {
-    let short_names = match kind {
-        Kind::ClusterBinding => vec!["cb".into()],
-        Kind::EtcdCluster => vec!["etcd".into()],
-        _ => Vec::new(),
-    };
+    let short_names = kind.short_name().into_iter().map(String::from).collect();
     CustomResourceDefinitionNames {
         kind: kind.name().into(),
         plural: kind.plural().into(),
@@ -154,7 +150,7 @@ fn validation_rule(rule: &CelRule) -> ValidationRule {
 }
 
 /// The columns of `kubectl get`.
-fn columns(kind: Kind) -> Vec<CustomResourceColumnDefinition> {
+pub fn columns(kind: Kind) -> Vec<CustomResourceColumnDefinition> {
     let ready_message = r#".status.conditions[?(@.type=="Ready")].message"#;
 
     let mut columns = vec![column("Phase", "string", ".status.phase")];

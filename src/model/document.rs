@@ -1,6 +1,6 @@
 //! Reads a JSON or YAML document as people save them, within stated limits.
 //!
-//! What is read is one document of bounded depth and size, with no key given twice and no NUL
+//! What is read is of bounded depth and size, with no key given twice and no NUL
 //! character, which Postgres cannot store. No error quotes the text, which may hold a credential.
 
 use std::{collections::HashSet, fmt};
@@ -9,6 +9,7 @@ use serde::de::{self, Deserialize, Deserializer, MapAccess, SeqAccess, Visitor};
 use serde_json::Value;
 
 const MAX_DEPTH: usize = 32;
+const MAX_DOCUMENTS: usize = 1024;
 /// How many nodes aliases may add to a YAML document.
 const MAX_REPEATED_NODES: usize = 10_000;
 /// How much text a YAML document may hold once its aliases are expanded.
@@ -45,6 +46,8 @@ pub enum DocumentError {
          (they may repeat {MAX_REPEATED_NODES} nodes)"
     )]
     TooLarge,
+    #[error("it has more than {MAX_DOCUMENTS} documents")]
+    TooManyDocuments,
 }
 
 /// Where the YAML parser stopped. It is shown as ` at line 1, column 2`, or not at all if unknown.
@@ -74,12 +77,7 @@ pub fn json(text: &str) -> Result<Value, DocumentError> {
 
     // A key that is given twice would silently lose one of its values. The text is valid JSON, so
     // nothing else can fail this second reading.
-    if let Err(error) = serde_json::from_str::<UniqueKeys>(text) {
-        return Err(DocumentError::DuplicateJsonKey {
-            line: error.line(),
-            column: error.column(),
-        });
-    }
+    serde_json::from_str::<UniqueKeys>(text).map_err(duplicate_json_key)?;
 
     check_limits(&document, 0)?;
     Ok(document)
@@ -87,25 +85,61 @@ pub fn json(text: &str) -> Result<Value, DocumentError> {
 
 /// YAML includes JSON.
 pub fn yaml(text: &str) -> Result<Value, DocumentError> {
-    let mut options = serde_saphyr::options! { with_snippet: false, strict_booleans: true };
-    options.alias_limits.max_total_replayed_events = MAX_REPEATED_NODES;
-    if let Some(budget) = &mut options.budget {
-        budget.max_depth = MAX_DEPTH;
-        budget.max_total_scalar_bytes = MAX_SCALAR_BYTES;
-    }
-    let mut documents: Vec<Value> = serde_saphyr::from_multiple_with_options(text, options)
-        .map_err(|error| classify_yaml(&error))?;
-
-    // A stray `---` makes an empty document, which does not count.
-    documents.retain(|document| !document.is_null());
+    let mut documents = yaml_documents(text, Booleans::TrueAndFalse)?;
     let count = documents.len();
     if count > 1 {
         return Err(DocumentError::SeveralYamlDocuments { count });
     }
+    documents.pop().ok_or(DocumentError::Empty)
+}
 
-    let document = documents.pop().ok_or(DocumentError::Empty)?;
-    check_limits(&document, 0)?;
-    Ok(document)
+/// Every document of a file, read as kubectl does: JSON values one after another, or else YAML.
+pub fn several(text: &str) -> Result<Vec<Value>, DocumentError> {
+    let values = serde_json::Deserializer::from_str(text).into_iter::<Value>();
+    let Ok(documents) = values.collect::<Result<Vec<_>, _>>() else {
+        return yaml_documents(text, Booleans::AlsoYesAndNo);
+    };
+    for keys in serde_json::Deserializer::from_str(text).into_iter::<UniqueKeys>() {
+        keys.map_err(duplicate_json_key)?;
+    }
+    within_limits(documents)
+}
+
+/// The unquoted words that are booleans. kubectl reads YAML 1.1, which has more of them.
+#[derive(PartialEq)]
+enum Booleans {
+    TrueAndFalse,
+    AlsoYesAndNo,
+}
+
+fn yaml_documents(text: &str, booleans: Booleans) -> Result<Vec<Value>, DocumentError> {
+    let mut options = serde_saphyr::options! { with_snippet: false };
+    options.strict_booleans = booleans == Booleans::TrueAndFalse;
+    options.alias_limits.max_total_replayed_events = MAX_REPEATED_NODES;
+    if let Some(budget) = &mut options.budget {
+        budget.max_depth = MAX_DEPTH;
+        budget.max_documents = MAX_DOCUMENTS;
+        budget.max_total_scalar_bytes = MAX_SCALAR_BYTES;
+    }
+    let documents = serde_saphyr::from_multiple_with_options(text, options)
+        .map_err(|error| classify_yaml(&error))?;
+    within_limits(documents)
+}
+
+fn within_limits(mut documents: Vec<Value>) -> Result<Vec<Value>, DocumentError> {
+    // A stray `---` makes an empty document, which does not count.
+    documents.retain(|document| !document.is_null());
+    for document in &documents {
+        check_limits(document, 0)?;
+    }
+    Ok(documents)
+}
+
+fn duplicate_json_key(error: serde_json::Error) -> DocumentError {
+    DocumentError::DuplicateJsonKey {
+        line: error.line(),
+        column: error.column(),
+    }
 }
 
 /// serde_json tells its syntax errors apart only by their text.
@@ -131,6 +165,8 @@ fn classify_yaml(error: &serde_saphyr::Error) -> DocumentError {
         DocumentError::TooDeep
     } else if mentions(&["unknown anchor"]) {
         DocumentError::UnknownAnchor(location)
+    } else if mentions(&["budget"]) && mentions(&["documents"]) {
+        DocumentError::TooManyDocuments
     } else if mentions(&["alias", "budget"]) {
         DocumentError::TooLarge
     } else if mentions(&["duplicate"]) {

@@ -4,7 +4,7 @@
 use std::fmt;
 
 use schemars::JsonSchema;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::cel::CANNOT_BE_CHANGED;
 
@@ -12,7 +12,7 @@ use super::cel::CANNOT_BE_CHANGED;
 const MAX_FAULTS: usize = 20;
 
 /// One thing that is wrong with a request.
-#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Fault {
     /// The field, as a JSON pointer into the body.
     pub pointer: String,

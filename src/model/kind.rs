@@ -66,6 +66,14 @@ impl Kind {
         }
     }
 
+    pub const fn short_name(self) -> Option<&'static str> {
+        match self {
+            Self::ClusterBinding => Some("cb"),
+            Self::EtcdCluster => Some("etcd"),
+            _ => None,
+        }
+    }
+
     pub const fn api_version(self) -> &'static str {
         match self {
             Self::ClusterBinding => "cloud.tencent.com/v1beta1",
@@ -107,6 +115,12 @@ impl Kind {
             Self::TenantPolicy => "TenantPolicies".into(),
             _ => format!("{self}s"),
         }
+    }
+
+    /// The field that carries a resource in the change feed: its kind, with a small first letter.
+    pub fn field_name(self) -> String {
+        let (first, rest) = self.name().split_at(1);
+        first.to_lowercase() + rest
     }
 
     pub fn named(name: &str) -> Option<Self> {

@@ -38,11 +38,13 @@ pub mod phase;
 pub mod pod;
 mod pod_rules;
 pub mod policy;
+pub mod problem_code;
 mod progress;
 pub mod reason;
 pub mod recovery;
 #[cfg(test)]
 mod release_tests;
+pub mod replies;
 pub mod restore;
 pub mod saved_status;
 pub mod schedule;

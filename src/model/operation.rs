@@ -168,7 +168,7 @@ impl From<&Key> for Target {
 }
 
 /// Something that a controller did or saw.
-#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Event {
     /// The event's ID.

@@ -4,7 +4,10 @@
 
 use serde::Serialize;
 
-use super::text::{LABEL_KEY, LABEL_VALUE};
+use super::{
+    labels::Labels,
+    text::{LABEL_KEY, LABEL_VALUE},
+};
 
 const MAX_TERMS: usize = 32;
 
@@ -18,6 +21,17 @@ pub struct Term {
     /// None asks only whether the label exists.
     pub values: Option<Vec<String>>,
     pub negated: bool,
+}
+
+impl Term {
+    pub fn matches(&self, labels: &Labels) -> bool {
+        let is_found = match (labels.get(&self.key), &self.values) {
+            (Some(value), Some(values)) => values.contains(value),
+            (Some(_), None) => true,
+            (None, _) => false,
+        };
+        is_found != self.negated
+    }
 }
 
 pub fn parse(selector: &str) -> Result<Vec<Term>, SelectorError> {

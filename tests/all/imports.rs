@@ -10,12 +10,14 @@ use std::{
 use syn::{Item, UseTree};
 
 /// Each top-level module, and the others that it may import.
-const LAYERS: [(&str, &[&str]); 17] = [
+const LAYERS: [(&str, &[&str]); 19] = [
     ("model", &[]),
     ("metrics", &[]),
+    ("signals", &[]),
     ("tls", &[]),
     ("dial", &["tls"]),
-    ("agent", &["model", "dial"]),
+    ("agent", &["model", "dial", "signals"]),
+    ("client", &["model", "tls"]),
     ("store", &["model", "metrics"]),
     ("k8s", &["model", "metrics", "tls"]),
     ("backup_store", &["model", "agent", "k8s"]),

@@ -12,6 +12,8 @@ mod backups;
 #[cfg(feature = "sandbox")]
 mod bindings;
 #[cfg(feature = "sandbox")]
+mod client;
+#[cfg(feature = "sandbox")]
 mod company;
 #[cfg(feature = "sandbox")]
 mod continuous;

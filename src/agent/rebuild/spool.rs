@@ -1,7 +1,9 @@
 //! Keeps the blocks that have been applied, as they were stored, until it is known which of their values
 //! are still wanted. In a long log few are, so most blocks are never decoded a second time.
 
-use std::{fs::File, io::Write, ops::Range, os::unix::fs::FileExt};
+use std::{fs::File, io::Write, ops::Range};
+
+use positioned_io::ReadAt;
 
 use super::rows::{Event, Position};
 use crate::agent::{
@@ -68,7 +70,7 @@ impl Spool {
     /// The events that were applied, in order.
     pub fn read(&self, spooled: &SpooledBlock) -> Result<Vec<Event>, Error> {
         let mut bytes = vec![0; spooled.header.block_bytes()];
-        self.file.read_exact_at(&mut bytes, spooled.offset)?;
+        self.file.read_exact_at(spooled.offset, &mut bytes)?;
         let batch = Block::check(spooled.header, bytes.into())?.decode(self.identity.as_deref())?;
 
         let mut events = Vec::new();

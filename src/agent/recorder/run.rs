@@ -4,7 +4,6 @@ use std::{fs, io, path::Path, thread, time::Duration};
 
 use tokio::{
     runtime::{Builder, Runtime},
-    signal::unix::{SignalKind, signal},
     time::{interval, timeout},
 };
 
@@ -13,7 +12,10 @@ use super::{
     shared::{Orders, Shared},
     surveyor, watcher, writer,
 };
-use crate::agent::{error::Error, task::Task};
+use crate::{
+    agent::{error::Error, task::Task},
+    signals,
+};
 
 const READ_TASK_EVERY: Duration = Duration::from_millis(500);
 /// A write is dated up to this much later for it.
@@ -33,12 +35,12 @@ pub fn runtime() -> io::Result<Runtime> {
 pub async fn record(task_file: &Path) -> Result<(), Error> {
     let json = fs::read(task_file).map_err(Error::ReadTask)?;
     let shared = Shared::new(Orders::of(Task::parse(&json)?)?);
-    let mut stop = signal(SignalKind::terminate())?;
+    let stop = signals::terminate()?;
 
     let writing = writer::run(&shared);
     tokio::pin!(writing);
     tokio::select! {
-        _ = stop.recv() => {}
+        () = stop => {}
         error = follow_task(task_file, json, &shared) => return Err(error),
         () = &mut writing => {}
         () = watcher::run(&shared) => {}

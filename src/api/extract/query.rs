@@ -163,12 +163,40 @@ pub struct ValidateQuery {
 
 impl ValidateQuery {
     pub fn is_set(&self) -> Result<bool, Problem> {
-        let text = self.validate_only.as_deref();
-        let value = parse_optional(VALIDATE_ONLY, text, "must be true or false", |text| {
-            text.to_lowercase().parse::<bool>().ok()
-        })?;
-        Ok(value.unwrap_or(false))
+        is_true(VALIDATE_ONLY, self.validate_only.as_deref())
     }
+}
+
+/// Describes `validateOnly` on the routes that have no resource to answer with.
+#[derive(IntoParams)]
+#[into_params(parameter_in = Query, rename_all = "camelCase")]
+pub struct CheckQuery {
+    /// Store nothing, and answer 204 if the request would be accepted.
+    #[expect(dead_code, reason = "ValidateQuery reads the value")]
+    validate_only: Option<bool>,
+}
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+#[serde(rename_all = "camelCase")]
+pub struct OnlyIfChangedQuery {
+    /// Answer 204, and record nothing, if the write would change nothing. Credentials are compared
+    /// too. With `validateOnly` it has no effect.
+    #[param(value_type = Option<bool>)]
+    only_if_changed: Option<String>,
+}
+
+impl OnlyIfChangedQuery {
+    pub fn is_set(&self) -> Result<bool, Problem> {
+        is_true("onlyIfChanged", self.only_if_changed.as_deref())
+    }
+}
+
+fn is_true(name: &str, text: Option<&str>) -> Result<bool, Problem> {
+    let value = parse_optional(name, text, "must be true or false", |text| {
+        text.to_lowercase().parse::<bool>().ok()
+    })?;
+    Ok(value.unwrap_or(false))
 }
 
 #[derive(Deserialize, IntoParams)]

@@ -9,7 +9,10 @@ use serde_json::Value;
 use tokio::sync::OnceCell;
 use utoipa::IntoParams;
 
-use super::{checked::CheckedRequest, query::ValidateQuery};
+use super::{
+    checked::CheckedRequest,
+    query::{OnlyIfChangedQuery, ValidateQuery},
+};
 use crate::{
     api::{
         app::App,
@@ -65,6 +68,7 @@ pub struct WriteRequest {
     pub uri: Uri,
     pub headers: WriteHeaders,
     pub validate_only: ValidateQuery,
+    pub only_if_changed: OnlyIfChangedQuery,
     content_type: Option<HeaderValue>,
     body: Bytes,
     rules: OnceCell<TenantRules>,
@@ -111,6 +115,7 @@ impl FromRequestParts<Arc<App>> for WriteRequest {
         let checked = CheckedRequest::of(parts)?;
         let caller = checked.take_caller()?;
         let validate_only = checked.query.read()?;
+        let only_if_changed = checked.query.read()?;
         let body = mem::take(&mut checked.body);
 
         Ok(Self {
@@ -123,6 +128,7 @@ impl FromRequestParts<Arc<App>> for WriteRequest {
                 if_match: parts.headers.get(header::IF_MATCH).cloned(),
             },
             validate_only,
+            only_if_changed,
             content_type: parts.headers.get(header::CONTENT_TYPE).cloned(),
             body,
             rules: OnceCell::new(),

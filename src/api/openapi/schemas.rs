@@ -9,14 +9,8 @@ use crate::{
         problem::Problem,
         reply::resource::{Metadata, Secret},
         routes::{
-            caller::{Me, Namespace},
-            changes::FeedItem,
-            credentials::Credentials,
-            diagnosis::MemberLog,
-            nodes::MirroredNode,
-            pods::LentPod,
-            secrets::SecretValues,
-            tenants::TenantUsage,
+            caller::Namespace, changes::FeedItem, nodes::MirroredNode, pods::LentPod,
+            secrets::SecretValues, tenants::TenantUsage,
         },
         schema_name::{SchemaName, list_name, manifest_name, patch_name},
     },
@@ -27,6 +21,7 @@ use crate::{
         inventory::StoredObjectList,
         kind::Kind,
         operation::{Event, Operation, Target},
+        replies::{Credentials, Me, MemberLog},
         schema,
     },
 };
@@ -265,7 +260,7 @@ fn feed_item() -> Value {
         "event": reference_to::<Event>(),
     });
     for kind in Kind::ALL {
-        properties[FeedItem::field_for(kind)] = reference(kind.name());
+        properties[kind.field_name()] = reference(kind.name());
     }
     json!({
         "type": "object",

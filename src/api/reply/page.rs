@@ -1,19 +1,9 @@
 //! One page of a list, and the token that asks for the next.
 
 use base64::{Engine, prelude::BASE64_URL_SAFE_NO_PAD};
-use serde::Serialize;
 
 use crate::api::schema_name::{SchemaName, list_name};
-
-#[derive(Serialize)]
-#[serde(rename_all = "camelCase")]
-pub struct Page<T> {
-    pub items: Vec<T>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub next_page_token: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub cursor: Option<String>,
-}
+pub use crate::model::replies::Page;
 
 impl<T: SchemaName> SchemaName for Page<T> {
     fn name_in_document() -> String {

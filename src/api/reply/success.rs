@@ -88,6 +88,23 @@ impl<T: SchemaName> IntoResponses for Validated<T> {
     }
 }
 
+/// 204, for a write that was not recorded.
+pub struct NothingRecorded;
+
+impl IntoResponse for NothingRecorded {
+    fn into_response(self) -> Response {
+        StatusCode::NO_CONTENT.into_response()
+    }
+}
+
+impl IntoResponses for NothingRecorded {
+    fn responses() -> ResponsesByStatus {
+        let description = "Nothing was recorded, as a parameter asked.";
+        let response = ResponseBuilder::new().description(description);
+        only(StatusCode::NO_CONTENT, response)
+    }
+}
+
 fn json_response<T: SchemaName>(description: &str) -> ResponseBuilder {
     let schema = Ref::from_schema_name(T::name_in_document());
     ResponseBuilder::new()

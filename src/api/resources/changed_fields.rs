@@ -3,6 +3,7 @@
 
 use std::collections::BTreeSet;
 
+use aws_lc_rs::constant_time::verify_slices_are_equal;
 use serde_json::{Value, json};
 
 use super::edit::Edit;
@@ -13,7 +14,7 @@ use crate::{
         labels,
         operation::Verb,
     },
-    store::Row,
+    store::{Row, Store},
 };
 
 /// `None` for a request that stands for the whole spec: one that makes the resource, sends a credential,
@@ -69,6 +70,21 @@ pub fn changes(edit: &Edit, old: Option<&Row>) -> Option<Vec<FieldChange>> {
     let before = old.map_or(json!({"labels": {}, "annotations": {}}), metadata_of);
     change::compare("/metadata", &before, &metadata_of(row), &mut changes);
     Some(changes)
+}
+
+/// Whether a PUT leaves all as it is. A credential that cannot be opened counts as changed.
+pub fn is_unchanged(store: &Store, row: &Row, old: &Row) -> bool {
+    if row.spec != old.spec || metadata_of(row) != metadata_of(old) {
+        return false;
+    }
+    if row.credential == old.credential {
+        return true;
+    }
+    let open = |row: &Row| store.cipher.open(&row.key, row.credential.as_ref()?).ok();
+    match (open(row), open(old)) {
+        (Some(new), Some(old)) => verify_slices_are_equal(&new, &old).is_ok(),
+        _ => false,
+    }
 }
 
 fn metadata_of(row: &Row) -> Value {

@@ -9,7 +9,7 @@ use jiff::{Timestamp, Unit};
 use uuid::Uuid;
 
 use super::{
-    changed_fields::{changed_fields, changes},
+    changed_fields::{changed_fields, changes, is_unchanged},
     edit::Edit,
     idempotency::{identify, replay},
     limits::Tenant,
@@ -21,7 +21,7 @@ use crate::{
         problem::{Problem, ProblemCode},
         reply::{
             resource::{ResourceView, etag},
-            success::Accepted,
+            success::{Accepted, NothingRecorded},
         },
     },
     model::{
@@ -51,6 +51,8 @@ pub async fn submit(
     }
 
     let validate_only = request.validate_only.is_set()?;
+    // Only a real write is compared, so a wrong guess at a credential replaces it and is on record.
+    let skips_unchanged = request.only_if_changed.is_set()? && !validate_only;
     let mut idempotency = identify(request, &key.namespace)?;
     if validate_only {
         idempotency = None;
@@ -72,6 +74,9 @@ pub async fn submit(
             check_writable(old)?;
         }
         let mut edit = decide(old)?;
+        if skips_unchanged && old.is_some_and(|old| is_unchanged(&app.store, &edit.row, old)) {
+            return Ok(NothingRecorded.into_response());
+        }
         references::check(&app.store, &edit, old).await?;
         let limited = check_policies(request, &edit, old).await?;
         edit.row.generation += 1;
@@ -79,7 +84,7 @@ pub async fn submit(
             if let Some(tenant) = &limited {
                 tenant.check_room(&edit.row, &app.store.holdings(&key.namespace).await?)?;
             }
-            return Ok(Json(ResourceView::of(&edit.row)).into_response());
+            return Ok(validated(&edit));
         }
         if let Some(operation) = commit(request, edit, old, idempotency.as_ref(), limited).await? {
             return Ok(Accepted(operation).into_response());
@@ -88,6 +93,13 @@ pub async fn submit(
 
     let detail = format!("too many requests are changing {key} at once; try again");
     Err(Problem::new(ProblemCode::Contended, detail))
+}
+
+fn validated(edit: &Edit) -> Response {
+    if edit.verb == Verb::Delete || edit.row.key.kind == Kind::Secret {
+        return NothingRecorded.into_response();
+    }
+    Json(ResourceView::of(&edit.row)).into_response()
 }
 
 /// Refuses what the namespace's policies do not allow. Gives the tenant if a limit must be checked too.

@@ -7,28 +7,19 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use utoipa_axum::{router::UtoipaMethodRouter, routes};
 
-use crate::api::{
-    access::AccessRule,
-    app::App,
-    auth::{Caller, Level, Role},
-    problem::Problem,
-    reply::{page::Page, success::Reply},
+use crate::{
+    api::{
+        access::AccessRule,
+        app::App,
+        auth::{Caller, Level, Role},
+        problem::Problem,
+        reply::{page::Page, success::Reply},
+    },
+    model::replies::Me,
 };
 
 pub fn all() -> Vec<UtoipaMethodRouter<Arc<App>>> {
     vec![routes!(get_caller), routes!(list_namespaces)]
-}
-
-/// The caller, and the defaults that apply to its requests.
-#[derive(Serialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
-pub struct Me {
-    /// The token's subject.
-    subject: String,
-    /// `admin`, `viewer`, `NAMESPACE:editor` or `NAMESPACE:viewer`.
-    roles: Vec<String>,
-    /// The version of an etcd cluster that names none.
-    default_etcd_version: String,
 }
 
 /// Say who the caller is

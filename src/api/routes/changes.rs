@@ -26,7 +26,7 @@ use crate::{
         },
         schema_name::SchemaName,
     },
-    model::{kind::Kind, object::to_json, operation::Target},
+    model::{object::to_json, operation::Target},
     store::{
         feed::{Changed, Cursor},
         topics::Topic,
@@ -128,7 +128,7 @@ impl Serialize for FeedItem<'_> {
                 item.serialize_entry("type", if row.is_some() { "Changed" } else { "Deleted" })?;
                 item.serialize_entry("target", &to_json(&Target::from(key)))?;
                 if let Some(row) = row {
-                    item.serialize_entry(&Self::field_for(key.kind), &RowView::of(row))?;
+                    item.serialize_entry(&key.kind.field_name(), &RowView::of(row))?;
                 }
             }
             Changed::Operation(operation) => {
@@ -143,13 +143,5 @@ impl Serialize for FeedItem<'_> {
             }
         }
         item.end()
-    }
-}
-
-impl FeedItem<'_> {
-    /// The field that carries a resource of this kind: its name, with a small first letter.
-    pub fn field_for(kind: Kind) -> String {
-        let (first, rest) = kind.name().split_at(1);
-        first.to_lowercase() + rest
     }
 }

@@ -4,11 +4,9 @@
 use std::{collections::BTreeMap, sync::Arc};
 
 use axum::extract::{Path, State};
-use jiff::Timestamp;
 use k8s_openapi::{ByteString, api::core::v1::Secret};
 use kube::Api;
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 use serde_json::Value;
 use utoipa_axum::{router::UtoipaMethodRouter, routes};
 
@@ -28,38 +26,13 @@ use crate::{
         kubeconfig::certificate_end,
         labels,
         metadata::HasMetadata,
+        replies::Credentials,
         user,
     },
     store::Row,
 };
 
 type SecretData = BTreeMap<String, ByteString>;
-
-/// What a client needs to connect. Without TLS there are only endpoints.
-#[derive(Serialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
-pub struct Credentials {
-    /// URLs for clients in the same Kubernetes cluster.
-    endpoints: Vec<String>,
-    /// URLs for clients outside it.
-    external_endpoints: Vec<String>,
-    /// The CA certificates to trust, in PEM.
-    ca: Option<String>,
-    /// The client's certificate, in PEM.
-    certificate: Option<String>,
-    /// The client's private key, in PEM.
-    key: Option<String>,
-    /// A certificate with no common name, for etcd's JSON gateway once authentication is on. In PEM.
-    gateway_cert: Option<String>,
-    /// Its private key, in PEM.
-    gateway_key: Option<String>,
-    /// When the certificate ends.
-    not_after: Option<Timestamp>,
-    /// For an EtcdUser: its name in etcd.
-    username: Option<String>,
-    /// For an EtcdUser with a password: that password. Its certificate has no common name.
-    password: Option<String>,
-}
 
 pub fn all() -> Vec<UtoipaMethodRouter<Arc<App>>> {
     vec![routes!(get_credentials), routes!(get_user_credentials)]

@@ -20,13 +20,16 @@ use crate::{
             checked::ListQuery,
             filters::{FleetQuery, PhaseQuery},
             path::ResourcePath,
-            query::{ClusterQuery, PageSizeQuery, PageTokenQuery, SelectorQuery, ValidateQuery},
+            query::{
+                CheckQuery, ClusterQuery, OnlyIfChangedQuery, PageSizeQuery, PageTokenQuery,
+                SelectorQuery, ValidateQuery,
+            },
             write::{WriteHeaders, WriteRequest},
         },
         problem::Problem,
         reply::{
             page::Page,
-            success::{Accepted, Reply, Validated, WithEtag},
+            success::{Accepted, NothingRecorded, Reply, Validated, WithEtag},
         },
         resources::{read, write},
         schema_name::{ManifestOf, PatchOf, ResourceOf, SchemaRef},
@@ -150,9 +153,9 @@ macro_rules! kind_routes {
                     `version`, which stays.",
                 tag = KIND.plural(),
                 extensions(("x-role" = json!(write_access(KIND)))),
-                params(WriteHeaders, ValidateQuery),
+                params(WriteHeaders, ValidateQuery, OnlyIfChangedQuery),
                 request_body = ManifestBody,
-                responses(Accepted, Validated<Stored>),
+                responses(Accepted, Validated<Stored>, NothingRecorded),
             )]
             async fn put(
                 Path(path): Path<ResourcePath>,
@@ -189,8 +192,8 @@ macro_rules! kind_routes {
                 description = "The operation succeeds when all that the resource owned is gone.",
                 tag = KIND.plural(),
                 extensions(("x-role" = json!(write_access(KIND)))),
-                params(WriteHeaders),
-                responses(Accepted),
+                params(WriteHeaders, CheckQuery),
+                responses(Accepted, NothingRecorded),
             )]
             async fn delete(
                 Path(path): Path<ResourcePath>,

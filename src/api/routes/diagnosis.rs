@@ -3,8 +3,7 @@
 use std::sync::Arc;
 
 use axum::extract::{Path, State};
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 use utoipa::IntoParams;
 use utoipa_axum::{router::UtoipaMethodRouter, routes};
 
@@ -22,19 +21,13 @@ use crate::{
         binding::ClusterBindingSpec,
         cluster_status::{EtcdClusterStatus, MemberStatus},
         kind::Kind,
+        replies::MemberLog,
     },
     store::Row,
 };
 
 const DEFAULT_TAIL: i64 = 200;
 const LONGEST_TAIL: i64 = 5000;
-
-/// The end of a member's log.
-#[derive(Serialize, JsonSchema)]
-pub struct MemberLog {
-    /// The lines, the oldest first, with tokens and passwords taken out.
-    lines: Vec<String>,
-}
 
 #[derive(Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]

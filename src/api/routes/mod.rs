@@ -7,9 +7,9 @@
 mod actions;
 pub mod caller;
 pub mod changes;
-pub mod credentials;
+mod credentials;
 mod custom_resources;
-pub mod diagnosis;
+mod diagnosis;
 mod history;
 mod host_page;
 mod long_poll;

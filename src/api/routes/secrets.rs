@@ -20,14 +20,14 @@ use crate::{
         extract::{
             checked::ListQuery,
             path::ResourcePath,
-            query::{PageSizeQuery, PageTokenQuery},
+            query::{CheckQuery, OnlyIfChangedQuery, PageSizeQuery, PageTokenQuery},
             write::{WriteHeaders, WriteRequest},
         },
         problem::Problem,
         reply::{
             page::Page,
             resource::{RowView, Secret},
-            success::{Accepted, Reply, verbatim},
+            success::{Accepted, NothingRecorded, Reply, verbatim},
         },
         resources::{edit::Edit, read, submit::submit, write},
         schema_name::SchemaRef,
@@ -116,9 +116,9 @@ async fn get_secret(
     description = ONLY_OWN_SECRETS,
     tag = "secrets",
     extensions(("x-role" = json!(AccessRule::Editor))),
-    params(WriteHeaders),
+    params(WriteHeaders, CheckQuery, OnlyIfChangedQuery),
     request_body = SecretValuesBody,
-    responses(Accepted),
+    responses(Accepted, NothingRecorded),
 )]
 async fn put_secret(
     Path(path): Path<ResourcePath>,
@@ -146,8 +146,8 @@ async fn put_secret(
     description = ONLY_OWN_SECRETS,
     tag = "secrets",
     extensions(("x-role" = json!(AccessRule::Editor))),
-    params(WriteHeaders),
-    responses(Accepted),
+    params(WriteHeaders, CheckQuery),
+    responses(Accepted, NothingRecorded),
 )]
 async fn delete_secret(
     Path(path): Path<ResourcePath>,

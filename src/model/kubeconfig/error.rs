@@ -31,6 +31,8 @@ pub enum Defect {
     NoContexts,
     #[error("it has several contexts and none is current; set spec.context to one of {names}")]
     AmbiguousContext { names: String },
+    #[error("--context must name one of its contexts: {names}")]
+    ContextNotChosen { names: String },
     #[error("it has no {section} named {name:?}")]
     NoSuchEntry { section: &'static str, name: String },
     #[error("the context {context:?} names no {section}")]
@@ -46,6 +48,12 @@ pub enum Defect {
     Redacted {
         field: &'static str,
         placeholder: String,
+    },
+    #[error("{field} names the file {path}, which cannot be read: {cause}")]
+    UnreadableFile {
+        field: &'static str,
+        path: String,
+        cause: String,
     },
     #[error("{field} is not base64")]
     NotBase64 { field: &'static str },

@@ -7,17 +7,21 @@
 mod cluster;
 mod error;
 mod fields;
+mod files;
 mod user;
 
 pub use error::KubeconfigError;
 pub use fields::certificate_end;
+pub use files::certificates_in;
 use jiff::Timestamp;
 use serde_json::{Value, json};
 
-use self::user::ClientCertificate;
 use self::{
+    cluster::VettedCluster,
     error::Defect,
     fields::{decode_base64, text_field},
+    files::ReadFile,
+    user::{ClientCertificate, VettedUser},
 };
 use super::{document, object::to_json};
 
@@ -42,8 +46,37 @@ pub fn vet(
     let cluster = referenced_entry(&file, "cluster", context, context_name)?;
     let cluster = cluster::vet(cluster, allow_insecure)?;
     let user = referenced_entry(&file, "user", context, context_name)?;
-    let user = user::vet(user)?;
+    Ok(rebuild(context_name, cluster, user::vet(user)?))
+}
 
+/// As [`vet`], for a kubeconfig on its owner's disk. `read_file` gives the files that the chosen
+/// context names. Whether plain http will do is left to the server.
+pub fn flatten(
+    bytes: &[u8],
+    context: Option<&str>,
+    read_file: &ReadFile,
+) -> Result<Vetted, KubeconfigError> {
+    let file = parse(bytes)?;
+    let names = context_names(&file);
+    let context_name = match choose_context(&file, context) {
+        Ok(name) if names.contains(&name) => name,
+        Err(Defect::NoContexts) => return Err(Defect::NoContexts.into()),
+        _ => {
+            let names = names.join(", ");
+            return Err(Defect::ContextNotChosen { names }.into());
+        }
+    };
+    let context = find_entry(&file, "context", context_name)?;
+
+    let cluster = referenced_entry(&file, "cluster", context, context_name)?;
+    let allow_insecure = true;
+    let cluster = cluster::vet(&files::inline(cluster, read_file)?, allow_insecure)?;
+    let user = referenced_entry(&file, "user", context, context_name)?;
+    let user = user::vet(&files::inline(user, read_file)?)?;
+    Ok(rebuild(context_name, cluster, user))
+}
+
+fn rebuild(context_name: &str, cluster: VettedCluster, user: VettedUser) -> Vetted {
     let rebuilt = json!({
         "apiVersion": "v1",
         "kind": "Config",
@@ -52,11 +85,11 @@ pub fn vet(
         "clusters": [{"name": "cluster", "cluster": to_json(&cluster)}],
         "users": [{"name": "user", "user": to_json(&user)}],
     });
-    Ok(Vetted {
+    Vetted {
         text: rebuilt.to_string(),
         expires_at: user.expires_at,
         client_certificate: user.client_certificate,
-    })
+    }
 }
 
 fn parse(bytes: &[u8]) -> Result<Value, Defect> {
@@ -75,11 +108,15 @@ fn parse(bytes: &[u8]) -> Result<Value, Defect> {
     }
 }
 
-fn choose_context<'a>(file: &'a Value, requested: Option<&'a str>) -> Result<&'a str, Defect> {
-    let names: Vec<&str> = entries(file, "context")
-        .iter()
+fn context_names(file: &Value) -> Vec<&str> {
+    let contexts = entries(file, "context").iter();
+    contexts
         .filter_map(|entry| text_field(entry, "name"))
-        .collect();
+        .collect()
+}
+
+fn choose_context<'a>(file: &'a Value, requested: Option<&'a str>) -> Result<&'a str, Defect> {
+    let names = context_names(file);
     if names.is_empty() {
         return Err(Defect::NoContexts);
     }

@@ -6,6 +6,7 @@
 mod accounts;
 mod backups;
 mod certificates;
+mod client;
 mod commands;
 mod continuous;
 mod environment;
@@ -36,6 +37,7 @@ mod writer;
 pub use accounts::{Account, grant};
 pub use backups::{AgeKey, forbid_pods, restore_new};
 pub use certificates::SampleCas;
+pub use client::{Cli, FAILED, NO_ANSWER, REFUSED, TIMED_OUT};
 pub use commands::{run, sandbox, shell, try_run};
 pub use continuous::Schedule;
 pub use environment::{NODES_IN_USE, free_port, newest, pki_folder, unique, variable, versions};

@@ -1,0 +1,79 @@
+//! Puts the files that a cluster or a user names into its settings. Only the command line does
+//! this, on the disk of the person who runs it.
+
+use rustls::pki_types::{CertificateDer, pem::PemObject};
+use serde_json::Value;
+
+use super::{
+    error::Defect,
+    fields::{encode_base64, pem_field, text_field},
+};
+use crate::model::document;
+
+/// Gives the bytes of a path as the kubeconfig spells it, or why it cannot.
+pub type ReadFile<'a> = dyn Fn(&str) -> Result<Vec<u8>, String> + 'a;
+
+const AUTHORITY_DATA: &str = "certificate-authority-data";
+const CERTIFICATE_DATA: &str = "client-certificate-data";
+/// Each field that names a PEM file, and the field that holds the same inline.
+const PEM_FIELDS: [(&str, &str); 3] = [
+    ("certificate-authority", AUTHORITY_DATA),
+    ("client-certificate", CERTIFICATE_DATA),
+    ("client-key", "client-key-data"),
+];
+
+pub fn inline(settings: &Value, read_file: &ReadFile) -> Result<Value, Defect> {
+    let mut inlined = settings.as_object().cloned().unwrap_or_default();
+
+    for (field, data_field) in PEM_FIELDS {
+        inlined.remove(field);
+        if text_field(settings, data_field).is_none()
+            && let Some(pem) = read_named(settings, field, read_file)?
+        {
+            inlined.insert(data_field.into(), encode_base64(pem.as_bytes()).into());
+        }
+    }
+
+    // As for kubectl, the file's token goes before one that is inline.
+    inlined.remove("tokenFile");
+    if let Some(token) = read_named(settings, "tokenFile", read_file)? {
+        inlined.insert("token".into(), token.into());
+    }
+
+    let mut inlined = Value::Object(inlined);
+    for field in [AUTHORITY_DATA, CERTIFICATE_DATA] {
+        if let Some(pem) = pem_field(&inlined, field)? {
+            let certificates = certificates_in(&pem).ok_or(Defect::NoCertificate { field })?;
+            inlined[field] = encode_base64(certificates.as_bytes()).into();
+        }
+    }
+    Ok(inlined)
+}
+
+fn read_named(
+    settings: &Value,
+    field: &'static str,
+    read_file: &ReadFile,
+) -> Result<Option<String>, Defect> {
+    let Some(path) = text_field(settings, field) else {
+        return Ok(None);
+    };
+    let unreadable = |cause| Defect::UnreadableFile {
+        field,
+        path: path.into(),
+        cause,
+    };
+    let bytes = read_file(path).map_err(unreadable)?;
+    let text = document::decode(&bytes).map_err(|error| unreadable(error.to_string()))?;
+    Ok(Some(text))
+}
+
+/// The certificates of a PEM file, if it has any. It may hold a CA's private key too, which must
+/// not be passed on.
+pub fn certificates_in(pem: &[u8]) -> Option<String> {
+    let mut blocks = Vec::new();
+    for certificate in CertificateDer::pem_slice_iter(pem) {
+        blocks.push(pem::Pem::new("CERTIFICATE", certificate.ok()?.to_vec()));
+    }
+    (!blocks.is_empty()).then(|| pem::encode_many(&blocks))
+}
