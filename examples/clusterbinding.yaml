@@ -2,10 +2,10 @@
 apiVersion: cloud.tencent.com/v1beta1
 kind: ClusterBinding
 metadata:
-  name: my-cluster
+  name: other-cluster
 spec:
   secretRef:
-    name: my-cluster-kubeconfig
+    name: other-cluster-kubeconfig
     namespace: tapestry-system
   mountNamespace: tapestry
   nodeSelector:

@@ -1,4 +1,4 @@
-# The keys of the sandbox's MinIO. Over REST, PUT the stringData alone.
+# The keys of the sandbox's MinIO.
 apiVersion: v1
 kind: Secret
 metadata:

@@ -68,9 +68,10 @@ public final class Lifecycle {
             .listEtcdClusters(namespace, null, null, null, null, null, null, null, null)
             .getCursor();
     create();
-    expectProblem(409, "protected", () -> clusters.deleteEtcdCluster(namespace, NAME, null, null));
+    expectProblem(
+        409, "protected", () -> clusters.deleteEtcdCluster(namespace, NAME, null, null, null));
     patch();
-    waitForSuccess(clusters.deleteEtcdCluster(namespace, NAME, null, null));
+    waitForSuccess(clusters.deleteEtcdCluster(namespace, NAME, null, null, null));
     expectProblem(404, "not_found", () -> clusters.getEtcdCluster(namespace, NAME));
     readHistory(cursor);
   }
