@@ -1,6 +1,6 @@
 //! Credentials that come through REST: encrypted in Postgres, and kept as sent in Kubernetes.
 
-use super::steps::unreachable_binding;
+use super::steps::{api_only, unreachable_binding};
 use crate::harness::*;
 
 /// The key that every test's installation starts with.
@@ -129,4 +129,29 @@ async fn check_the_key_can_be_rotated(tapestry: &Tapestry) {
     kube.until(&path, "it is remade", has_the_password).await;
     with_new.delete("secrets/s").await;
     assert!(kube.get(&path).await.is_null());
+}
+
+#[tokio::test]
+async fn a_guess_at_a_credential_cannot_be_tested_without_overwriting_it() {
+    let tapestry = api_only(&[]).await;
+    let put = async |query: &str, value: &str| {
+        let body = json!({"stringData": {"password": value}});
+        tapestry
+            .call("PUT", &format!("secrets/s?{query}"), body)
+            .await
+            .status
+    };
+    assert_eq!(put("onlyIfChanged=true", "hunter2").await, 202);
+    assert_eq!(put("onlyIfChanged=true", "hunter2").await, 204);
+    assert_eq!(put("onlyIfChanged=false", "hunter2").await, 202);
+    assert_eq!(put("onlyIfChanged=true", "a guess").await, 202);
+    assert_eq!(put("onlyIfChanged=true", "hunter2").await, 202);
+
+    let binding = format!("/clusterbindings/{}", tapestry.prefix);
+    let body = |token| unreachable_binding("https://127.0.0.1:1", token);
+    tapestry.submit("PUT", &binding, body("hunter2")).await;
+    let dry_run = format!("{binding}?onlyIfChanged=true&validateOnly=true");
+    let right = tapestry.call("PUT", &dry_run, body("hunter2")).await;
+    let wrong = tapestry.call("PUT", &dry_run, body("guess")).await;
+    assert_eq!(right.expect(200), wrong.expect(200));
 }

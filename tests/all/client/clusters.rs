@@ -2,7 +2,7 @@
 
 use std::os::unix::fs::MetadataExt;
 
-use crate::harness::*;
+use crate::{api::steps::api_only, harness::*};
 
 #[tokio::test]
 async fn a_cluster_is_made_used_changed_and_deleted() {
@@ -123,5 +123,25 @@ async fn check_credentials(cli: &Cli, etcd: &Etcd<'_>) {
         !cli.ok("credentials typed --dir again")
             .await
             .contains(&password)
+    );
+}
+
+#[tokio::test]
+async fn a_choice_is_accepted_only_once_it_has_been_shown() {
+    let tapestry = api_only(&[]).await;
+    let cli = tapestry.cli();
+    tapestry.order("etcdclusters/orders", json!({})).await;
+    let status =
+        json!({"choices": [{"id": "older-1", "description": "go on with the older data"}]});
+    tapestry
+        .sql(&format!("UPDATE resources SET status = '{status}'"))
+        .await;
+
+    cli.refused("accept orders other --yes", "older-1").await;
+    cli.refused("accept orders older-1", "go on with the older data")
+        .await;
+    assert_eq!(
+        cli.json("accept orders older-1 --yes").await["verb"],
+        "accept"
     );
 }

@@ -9,17 +9,6 @@ use crate::{
 
 const MANUAL: &str = include_str!("../../../docs/continuous-backup.md");
 
-/// Runs the first commands under a heading, after `setup`, and returns their output.
-async fn follow(heading: &str, namespace: &str, setup: &str) -> String {
-    let (_, section) = MANUAL.split_once(&format!("# {heading}\n")).unwrap();
-    let (_, block) = section.split_once("```sh\n").unwrap();
-    let (commands, _) = block.split_once("```").unwrap();
-    shell(&format!(
-        "kubectl() {{ command kubectl -n {namespace} \"$@\"; }}\n{setup}\n{commands}"
-    ))
-    .await
-}
-
 #[tokio::test]
 async fn the_manual_brings_back_deleted_keys_lost_volumes_and_a_lost_installation() {
     let tapestry = Tapestry::start().await;
@@ -28,7 +17,6 @@ async fn the_manual_brings_back_deleted_keys_lost_volumes_and_a_lost_installatio
         Bucket::create(&tapestry),
         AgeKey::create(&tapestry, "age")
     );
-    let namespace = &tapestry.namespace;
     let schedule = Schedule::named(&etcd, "nightly");
     let store = &bucket.spec(json!({}))["s3"];
     let variables = format!(
@@ -36,7 +24,7 @@ async fn the_manual_brings_back_deleted_keys_lost_volumes_and_a_lost_installatio
         key.recipient,
         schedule.folder()
     );
-    follow("Turn it on", namespace, &variables).await;
+    tapestry.follow(MANUAL, "Turn it on", &variables).await;
 
     put(&etcd, "/shop/carts/1", "three items").await;
     let (moment, _) = mark_time(&schedule, &bucket).await;
@@ -47,18 +35,19 @@ async fn the_manual_brings_back_deleted_keys_lost_volumes_and_a_lost_installatio
         .unwrap();
     let moment = format!("MOMENT={}", moment.display_with_offset(jiff::tz::offset(1)));
     assert!(
-        follow("See what would come back", namespace, &moment)
+        tapestry
+            .follow(MANUAL, "See what would come back", &moment)
             .await
-            .contains(r#""missing":1"#)
+            .contains("Missing     1 ")
     );
-    follow("Put them back", namespace, &moment).await;
+    tapestry.follow(MANUAL, "Put them back", &moment).await;
     assert_eq!(etcd.keys("/shop/").await, ["/shop/carts/1"]);
 
     let last = schedule.catch_up(&bucket).await;
     let members = etcd.members().await;
     join_all(members.iter().map(|member| etcd.lose(member))).await;
     etcd.wait_until_halted("DataLost").await;
-    follow("The volumes are lost", namespace, "").await;
+    tapestry.follow(MANUAL, "The volumes are lost", "").await;
     last.check(&etcd.client().await).await;
     schedule.until_windows(2).await;
 
@@ -69,11 +58,14 @@ async fn the_manual_brings_back_deleted_keys_lost_volumes_and_a_lost_installatio
         variable("SANDBOX_CACHE"),
         newest("3.5")
     );
+    let binary = variable("TAPESTRY_BIN");
     let setup = format!(
-        "cd {folder}; echo '{}' >key.txt; PATH={tools}:$(dirname $TAPESTRY_BIN):$PATH",
+        "cd {folder}; echo '{}' >key.txt; PATH={tools}:$(dirname {binary}):$PATH; unset -f tapestry",
         key.identity
     );
-    follow("Tapestry is gone too", namespace, &setup).await;
+    tapestry
+        .follow(MANUAL, "Tapestry is gone too", &setup)
+        .await;
     assert!(archive.file("../restored/member/snap/db").exists());
 
     // With no cluster, the schedule still says what can be restored.
@@ -90,12 +82,9 @@ async fn the_manual_brings_back_deleted_keys_lost_volumes_and_a_lost_installatio
     second
         .secret("age", json!({"identity": key.identity}))
         .await;
-    let output = follow(
-        "Only the bucket and the key are left",
-        &second.namespace,
-        &variables,
-    )
-    .await;
+    let output = second
+        .follow(MANUAL, "Only the bucket and the key are left", &variables)
+        .await;
     assert_eq!(output.matches("firstRevision").count(), 2, "{output}");
     last.check(&Etcd::named(&second, "orders").client().await)
         .await;

@@ -12,6 +12,7 @@ mod pods;
 mod repairs;
 mod restart_turns;
 mod rollback;
+mod runbook;
 mod storage;
 mod tenants;
 mod upgrade;

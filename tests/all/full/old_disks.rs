@@ -107,11 +107,10 @@ async fn a_user_can_go_on_with_the_older_data_and_the_member_that_is_ahead_is_re
         )
         .await;
     unknown.expect(404);
-    etcd.act(&format!(
-        "choices/{}/accept",
-        cluster["status"]["choices"][0]["id"].text()
-    ))
-    .await;
+    let cli = tapestry.cli();
+    let accept = format!("accept a {}", cluster["status"]["choices"][0]["id"].text());
+    assert!(cli.ok("status a").await.contains(&accept));
+    cli.ok(&format!("{accept} --yes --wait")).await;
     etcd.wait_until_settled(std::slice::from_ref(&sound)).await;
     assert_eq!(etcd.retired_claims().await[&sound], "Damaged");
     assert_eq!(etcd.keys("key/").await.len(), 10);

@@ -123,17 +123,32 @@ impl Cli {
 
     /// All that the terminal shows is in `out`.
     pub fn start_on_terminal(&self, line: &str) -> Running {
-        let command = format!("stty cols 160 rows 50; exec {} {line}", self.call());
+        self.on_terminal(&format!("exec {} {line}", self.call()))
+    }
+
+    pub fn start_script_on_terminal(&self, commands: &str) -> Running {
+        self.write("script.sh", self.as_script(commands));
+        self.on_terminal("exec bash script.sh")
+    }
+
+    fn on_terminal(&self, command: &str) -> Running {
+        let command = format!("stty cols 160 rows 50; {command}");
         self.spawn(
             "script",
             &["--quiet", "--return", "--command", &command, "/dev/null"],
         )
     }
 
+    fn as_script(&self, commands: &str) -> String {
+        format!(
+            "set -euo pipefail\ntapestry() {{ {} \"$@\"; }}\n{commands}",
+            self.call()
+        )
+    }
+
     /// Runs commands in which `tapestry` is the client, and returns their output. All must succeed.
     pub async fn script(&self, commands: &str) -> String {
-        let script = format!("tapestry() {{ {} \"$@\"; }}\n{commands}", self.call());
-        let running = self.spawn("bash", &["-euo", "pipefail", "-c", &script]);
+        let running = self.spawn("bash", &["-c", &self.as_script(commands)]);
         running.end().await.expect(0, "").out
     }
 

@@ -21,6 +21,7 @@ mod kubernetes;
 mod lending;
 mod lent_pods;
 mod line;
+mod manual;
 mod nodes;
 mod offline;
 mod program;
