@@ -8,6 +8,12 @@ say() { echo "==> $SECONDS s: $*"; }
 source "$(dirname "${BASH_SOURCE[0]}")/../clients/server.sh"
 source "$(dirname "${BASH_SOURCE[0]}")/../clients/recipes.sh"
 
+# The recipes call the client by its name.
+tapestry() { "$tapestry" "$@"; }
+
+# resource KIND/NAME: prints it as JSON.
+resource() { tapestry get -n "$NAMESPACE" "$1" -o json; }
+
 # await SECONDS WHAT CMD...: repeats CMD until it succeeds.
 await() {
   local deadline=$((SECONDS + $1))
@@ -34,19 +40,23 @@ newest_version() {
   tr ' ' '\n' <<<"$SANDBOX_ETCD_VERSIONS" | grep "^$1\." | tail -n 1 || die "the sandbox has no etcd $1"
 }
 
-# Starts Tapestry, and gives the recipes their variables, their functions and a store.
+# Starts Tapestry, and gives the recipes their variables, their function and a store.
 start_tapestry() {
   serve consumers --tenant-namespaces "$prefix-*"
-  URL=$url TOKEN=$TAPESTRY_TOKEN NAMESPACE=$prefix-apps CLUSTER=store BACKUP=earlier PKI=$scratch/pki
+  export TAPESTRY_URL=$url
+  NAMESPACE=$prefix-apps CLUSTER=store BACKUP=earlier PKI=$scratch/pki
   STORE="{endpoint: '$SANDBOX_S3_ENDPOINT', bucket: $prefix, credentialsSecret: s3-keys}"
   mkdir "$PKI"
   "$SANDBOX" bucket "$prefix"
-  recipe "Two functions"
-  call "/namespaces/$NAMESPACE/secrets/s3-keys" -X PUT --output /dev/null \
-    --json '{"stringData": {"AWS_ACCESS_KEY_ID": "sandbox", "AWS_SECRET_ACCESS_KEY": "sandbox-secret"}}'
+  recipe "Fetch a user's Secret"
+  tapestry apply -n "$NAMESPACE" -f - >/dev/null <<END
+kind: Secret
+metadata: {name: s3-keys}
+stringData: {AWS_ACCESS_KEY_ID: sandbox, AWS_SECRET_ACCESS_KEY: sandbox-secret}
+END
 }
 
-cluster_status() { call "/namespaces/$NAMESPACE/etcdclusters/$CLUSTER" | jq -r ".status | $1"; }
+cluster_status() { resource "cluster/$CLUSTER" | jq -r ".status | $1"; }
 
 scale_to() {
   SIZE=$1 recipe "Scale"

@@ -163,7 +163,7 @@ back_up_and_restore() {
   local saved expired names
   { create edited && create deleted && set_color green; } >/dev/null
   recipe "Back up"
-  saved=$(call "/namespaces/$NAMESPACE/etcdbackups/$BACKUP" | jq -e .status.etcdRevision)
+  saved=$(resource "backup/$BACKUP" | jq -e .status.etcdRevision)
   { set_color red && configmaps /deleted -X DELETE && create added; } >/dev/null
   await 30 "the cache to have the edit" has_color '?resourceVersion=0' red
   expired=$(expiries)
@@ -209,7 +209,7 @@ go_back_in_time() {
 
   recipe "Go back to before a mistake"
   check_shop_is_back
-  reached=$(call "/namespaces/$NAMESPACE/etcdrestores/rewind" | jq -e .status.reached.revision)
+  reached=$(resource restore/rewind | jq -e .status.reached.revision)
   # The restore before this one has raised the revision once, and has lost writes of its own.
   OWED="(.revision > $RESTORED_REVISION and .revision <= $reached) or .revision > 2 * $RESTORED_REVISION"
   check_service "$LONGEST_RESTORE_PAUSE" "$OWED"
@@ -229,7 +229,7 @@ merge_a_namespace() {
 }
 
 is_recoverable() {
-  call "/namespaces/$NAMESPACE/etcdbackups/continuous" | jq -e '.status.windows | length == 2'
+  resource backup/continuous | jq -e '.status.windows | length == 2'
 }
 
 VERSION=$(newest_version 3.5)
