@@ -10,7 +10,7 @@ use super::{
 use crate::{
     agent,
     api::auth::Role,
-    client::{Asked, ClientCommand, connection_flags},
+    client::{Asked, ClientCommand, connection_flags, is_like_a_token},
     model::{policy::DEFAULT_ETCD_VERSION, units::parse_duration, version::Version},
 };
 
@@ -82,13 +82,27 @@ pub fn program() -> Command {
 
 /// Reads the process's arguments. If they are wrong, or ask for help, this prints and exits.
 pub fn parse_or_exit() -> (CliCommand, Asked) {
-    let matches = program().get_matches();
+    let matches = program()
+        .try_get_matches()
+        .unwrap_or_else(|error| without_token(error).exit());
     let cli = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     if connection_flags::are_given(&matches) && !matches!(cli.command, CliCommand::Client(_)) {
         let message = "only a command that calls a server takes flags before its name";
         program().error(ErrorKind::ArgumentConflict, message).exit();
     }
     (cli.command, connection_flags::read(&matches))
+}
+
+/// clap quotes an argument that it cannot place, and that may be a token whose flag was forgotten.
+fn without_token(error: clap::Error) -> clap::Error {
+    let quotes_token = error
+        .context()
+        .any(|(_, value)| is_like_a_token(&value.to_string()));
+    if quotes_token {
+        let message = "a token stands where none belongs; `login` takes it after --token";
+        return program().error(error.kind(), message);
+    }
+    error
 }
 
 /// A setting's variable stands for its value in help and errors, so that both names are shown.

@@ -67,7 +67,7 @@ const EXAMPLES: &[(&str, &[&str])] = &[
     (
         "credentials",
         &[
-            "eval \"$(tapestry credentials orders --dir pki)\"",
+            "variables=$(tapestry credentials orders --dir pki) && eval \"$variables\"",
             "tapestry credentials user/carts --dir carts",
         ],
     ),

@@ -9,7 +9,7 @@ use tokio::time::Instant;
 use super::{
     api::{
         Request,
-        patience::{Outlasts, Patience},
+        patience::{Outlasts, Patience, pace},
     },
     error::{Error, Exit, Result},
     format::{self, Syntax},
@@ -19,9 +19,9 @@ use super::{
     terminal::{self, one_line, print, say},
 };
 use crate::model::{
-    kind::Key,
+    kind::{Key, Kind},
     object::to_json,
-    operation::{Operation, OperationState},
+    operation::{Operation, OperationState, Verb},
     units::parse_duration,
 };
 
@@ -120,21 +120,11 @@ impl<'a> Change<'a> {
 
     /// Says what will be lost, if anything, and fails unless the person agrees.
     pub fn confirm(&self, losses: &[String]) -> Result {
-        if losses.is_empty() {
-            return Ok(());
-        }
         losses.iter().for_each(say);
-        if self.options.yes {
+        if losses.is_empty() || self.options.yes {
             return Ok(());
         }
-        if !terminal::can_ask() {
-            return Err(Error::refused(
-                "nothing was changed: there is no terminal to ask on; add --yes to go on",
-            ));
-        }
-        if !terminal::agrees(&format!("Go on, at {}?", self.session.api.url)) {
-            return Err(Error::refused("nothing was changed"));
-        }
+        terminal::confirm(&format!("Go on, at {}?", self.session.api.url))?;
         // The time that a person takes to think does not count.
         self.start_clock();
         Ok(())
@@ -215,8 +205,10 @@ impl<'a> Change<'a> {
         mut show: impl FnMut(&Operation),
     ) -> Result<Operation> {
         let request = Request::at(&["operations", &operation.id.to_string()]).held_for(POLL);
+        let mut pace = pace();
         while !operation.state.is_final() {
             show(&operation);
+            pace.tick().await;
             operation = match self.session.api.fetch(&request).await {
                 Ok(operation) => operation,
                 Err(error) => return Err(lost_sight_of(&operation, error)),
@@ -228,7 +220,7 @@ impl<'a> Change<'a> {
     /// Fails unless an operation that has ended has succeeded.
     pub fn judge(&self, operation: &Operation) -> Result {
         let label = label_of_target(&operation.target);
-        let Operation { verb, message, .. } = operation;
+        let (verb, message) = (work_of(operation), &operation.message);
         match operation.state {
             OperationState::Succeeded => {
                 let ended_at = operation.finished_at.unwrap_or(operation.updated_at);
@@ -260,6 +252,14 @@ impl<'a> Change<'a> {
     fn wait_command(&self, operations: &[Operation]) -> String {
         let ids: Vec<_> = operations.iter().map(|one| one.id.to_string()).collect();
         format!("{} wait {}", self.session.program(), ids.join(" "))
+    }
+}
+
+/// What people call the work: creating an EtcdRestore is a restore.
+fn work_of(operation: &Operation) -> &str {
+    match Kind::named(&operation.target.kind) {
+        Some(Kind::EtcdRestore) if operation.verb == Verb::Create => "restore",
+        _ => operation.verb.as_str(),
     }
 }
 

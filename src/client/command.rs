@@ -51,6 +51,8 @@ pub enum ClientCommand {
     /// Show what apply would change. The exit status is 1 if there is anything
     Diff(Diff),
     /// Delete resources
+    ///
+    /// Of several kinds, each is waited for before the next, since it may need those that follow.
     Delete(Delete),
     /// Attach a Kubernetes cluster
     Bind(Bind),

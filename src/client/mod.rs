@@ -4,6 +4,7 @@
 //! the server, `change` to ask and to wait, and `terminal` for all that it prints.
 
 mod api;
+mod backups;
 mod change;
 mod command;
 mod commands;
@@ -21,7 +22,10 @@ mod session;
 mod sign_in;
 mod terminal;
 
-pub use self::{command::ClientCommand, sign_in::destination::Asked};
+pub use self::{
+    command::ClientCommand,
+    sign_in::destination::{Asked, is_like_a_token},
+};
 use self::{error::Error, terminal::say};
 
 /// Runs a command, prints why if it does not succeed, and gives the exit status.

@@ -44,7 +44,7 @@ pub fn kind(word: &str) -> Result<Kind> {
     }
     let known = Kind::ALL.map(Kind::plural).join(", ");
     Err(Error::refused(format!(
-        "{word:?} is not a kind; the kinds are {known}"
+        "{word:?} is not a kind; the kinds are {known}, and `get --help` has their short names"
     )))
 }
 

@@ -88,5 +88,5 @@ pub fn in_words(progress: &Progress) -> String {
     if unit == "bytes" {
         return format!("{} of {}", format::bytes(*done), format::bytes(*total));
     }
-    format!("{done} of {total} {unit}")
+    format!("{done} of {total} {unit} done")
 }

@@ -68,18 +68,29 @@ pub fn can_ask() -> bool {
     io::stdin().is_terminal() && io::stderr().is_terminal()
 }
 
-/// Anything but a yes is a no.
-pub fn agrees(question: &str) -> bool {
+/// Fails unless the person says yes.
+pub fn confirm(question: &str) -> Result {
+    if !can_ask() {
+        return Err(Error::refused(
+            "nothing was changed: a question needs a terminal as input and output; add --yes to go on",
+        ));
+    }
+    let prompt = one_line(format!("{question} [y/N]"));
     let input = dialoguer::Input::<String>::new().allow_empty(true);
-    let answer = input.with_prompt(format!("{question} [y/N]")).interact();
-    let answer = answer.unwrap_or_default().trim().to_lowercase();
-    answer == "y" || answer == "yes"
+    let answer = input.with_prompt(prompt).interact().unwrap_or_default();
+    match answer.trim().to_lowercase().as_str() {
+        "y" | "yes" => Ok(()),
+        _ => Err(Error::refused("nothing was changed")),
+    }
 }
 
 /// What is typed is not shown.
 pub fn ask_secret(prompt: &str) -> Result<String> {
     let password = dialoguer::Password::new().with_prompt(prompt);
-    password.interact().map_err(Error::refused)
+    password
+        .allow_empty_password(true)
+        .interact()
+        .map_err(Error::refused)
 }
 
 #[cfg(test)]

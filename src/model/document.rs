@@ -96,13 +96,25 @@ pub fn yaml(text: &str) -> Result<Value, DocumentError> {
 /// Every document of a file, read as kubectl does: JSON values one after another, or else YAML.
 pub fn several(text: &str) -> Result<Vec<Value>, DocumentError> {
     let values = serde_json::Deserializer::from_str(text).into_iter::<Value>();
-    let Ok(documents) = values.collect::<Result<Vec<_>, _>>() else {
-        return yaml_documents(text, Booleans::AlsoYesAndNo);
+    let documents = match values.collect::<Result<Vec<_>, _>>() {
+        Ok(documents) => documents,
+        Err(json_error) => {
+            return yaml_documents(text, Booleans::AlsoYesAndNo).map_err(|error| match error {
+                DocumentError::InvalidYaml(_) if is_meant_as_json(text) => {
+                    classify_json(&json_error)
+                }
+                error => error,
+            });
+        }
     };
     for keys in serde_json::Deserializer::from_str(text).into_iter::<UniqueKeys>() {
         keys.map_err(duplicate_json_key)?;
     }
     within_limits(documents)
+}
+
+fn is_meant_as_json(text: &str) -> bool {
+    text.trim_start().starts_with(['{', '[']) && text.contains("\":") && !text.contains("\n---")
 }
 
 /// The unquoted words that are booleans. kubectl reads YAML 1.1, which has more of them.

@@ -2,7 +2,7 @@
 
 use jiff::Timestamp;
 use schemars::JsonSchema;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::{recovery::RecoveryWindow, storage::Location};
 
@@ -19,7 +19,7 @@ pub struct StoredObjectList {
 }
 
 /// A snapshot, as its manifest describes it.
-#[derive(Serialize, JsonSchema)]
+#[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct StoredSnapshot {
     /// The name of the cluster that was backed up.

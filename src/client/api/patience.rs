@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use tokio::time::Instant;
+use tokio::time::{Instant, Interval, MissedTickBehavior, interval};
 
 /// A server that has never answered is more likely mistyped than restarting.
 const BEFORE_CONTACT: Duration = Duration::from_secs(3);
@@ -43,4 +43,11 @@ pub fn pause(failures: u32, asked: Option<Duration>) -> Duration {
     let doubled = FIRST_PAUSE.saturating_mul(2_u32.saturating_pow(failures));
     let asked = asked.unwrap_or_default().min(LONGEST_ASKED_PAUSE);
     doubled.min(LONGEST_PAUSE).max(asked)
+}
+
+/// Spaces out long polls, since the server may answer one at once, as it does while it stops.
+pub fn pace() -> Interval {
+    let mut pace = interval(FIRST_PAUSE);
+    pace.set_missed_tick_behavior(MissedTickBehavior::Delay);
+    pace
 }

@@ -21,6 +21,9 @@ pub struct Reply {
 pub struct Setback {
     pub error: Error,
     pub retry_after: Option<Duration>,
+    /// Whether it counts as an outage where Tapestry has answered before. A proxy may give a 404
+    /// while the server restarts.
+    pub may_be_outage: bool,
 }
 
 impl From<Error> for Setback {
@@ -28,6 +31,7 @@ impl From<Error> for Setback {
         Self {
             error,
             retry_after: None,
+            may_be_outage: false,
         }
     }
 }
@@ -49,7 +53,9 @@ pub fn read(
         return Ok(Reply { etag, body });
     }
 
-    let mut error = match refusal_in(body, token) {
+    let refusal = refusal_in(body, token);
+    let is_from_tapestry = refusal.is_some();
+    let mut error = match refusal {
         Some(refusal) if status == StatusCode::INTERNAL_SERVER_ERROR => Error::failed(format!(
             "{} (request {})",
             refusal.detail, refusal.request_id
@@ -57,13 +63,16 @@ pub fn read(
         Some(refusal) => refusal.into(),
         None => not_from_tapestry(status),
     };
-    if matches!(status.as_u16(), 408 | 429 | 502..=504) {
+    let is_proxy_failing = !is_from_tapestry && status.is_server_error();
+    if is_proxy_failing || matches!(status.as_u16(), 408 | 429 | 502..=504) {
         error.exit = Exit::NoAnswer;
     }
     let seconds = header(header::RETRY_AFTER).and_then(|text| text.parse().ok());
     Err(Setback {
         error,
         retry_after: seconds.map(Duration::from_secs),
+        may_be_outage: status.is_server_error()
+            || (status == StatusCode::NOT_FOUND && !is_from_tapestry),
     })
 }
 

@@ -33,6 +33,8 @@ pub struct Api {
     http: reqwest::Client,
     /// Whether any request has got as far as a server.
     has_contact: Cell<bool>,
+    /// Whether Tapestry itself has answered.
+    has_answered: Cell<bool>,
     /// Whether the person has been told of the present outage.
     is_outage_told: Cell<bool>,
 }
@@ -44,6 +46,8 @@ struct Exchange<'a> {
     idempotency_key: String,
     /// Whether a try may have reached the server.
     was_sent: Cell<bool>,
+    /// Whether such a try got no answer.
+    was_lost: Cell<bool>,
 }
 
 impl Api {
@@ -54,6 +58,7 @@ impl Api {
             bearer,
             patience: Cell::default(),
             has_contact: Cell::new(false),
+            has_answered: Cell::new(false),
             is_outage_told: Cell::new(false),
         })
     }
@@ -64,6 +69,7 @@ impl Api {
             url: request.url(&self.url)?,
             idempotency_key: Uuid::new_v4().to_string(),
             was_sent: Cell::new(false),
+            was_lost: Cell::new(false),
         };
         let tries = self.try_until_answered(&exchange);
         let outcome = match self.patience.get().deadline {
@@ -73,7 +79,15 @@ impl Api {
             None => tries.await,
         };
 
-        outcome.map_err(|error| {
+        outcome.map_err(|mut error| {
+            // A refusal of the token, say, tells nothing of what became of the earlier try.
+            if request.is_write()
+                && exchange.was_lost.get()
+                && error.exit == Exit::Refused
+                && !error.is_about_the_request()
+            {
+                error.exit = Exit::NoAnswer;
+            }
             let is_unanswered = matches!(error.exit, Exit::TimedOut | Exit::NoAnswer);
             if is_unanswered && request.is_write() && exchange.was_sent.get() {
                 return error.and("the request may have been recorded; `tapestry history` shows");
@@ -86,13 +100,18 @@ impl Api {
         let mut first_failure = None;
         let mut failures = 0;
         loop {
-            let setback = match self.try_signed_in(exchange).await {
+            let mut setback = match self.try_signed_in(exchange).await {
                 Ok(reply) => {
+                    self.has_answered.set(true);
                     self.is_outage_told.set(false);
                     return Ok(reply);
                 }
                 Err(setback) => setback,
             };
+
+            if setback.may_be_outage && self.has_answered.get() {
+                setback.error.exit = Exit::NoAnswer;
+            }
 
             let tried_for = first_failure.get_or_insert_with(Instant::now).elapsed();
             let gives_up = self
@@ -102,6 +121,7 @@ impl Api {
             if setback.error.exit != Exit::NoAnswer || gives_up {
                 return Err(setback.error);
             }
+            exchange.was_lost.set(exchange.was_sent.get());
             if !self.is_outage_told.replace(true) {
                 say(format!("{}; trying again", setback.error));
             }

@@ -83,7 +83,7 @@ impl Backup {
         let backups = api.list_of_cluster(cluster).await?;
         if let Some(model) = choose_model(&backups) {
             say(format!(
-                "It is stored as {} is",
+                "It takes its store and encryption from {}",
                 names::label(&model.resource.key)
             ));
             return Ok(like_that_of(model));

@@ -123,14 +123,25 @@ impl Contexts {
         }
 
         let mut locked = file.lock()?;
-        let name = named.or(locked.config.current_context.clone());
+        let name = named
+            .clone()
+            .or(asked.context.clone())
+            .or(locked.config.current_context.clone());
         let name = name.ok_or(Error::refused("there is no current context"))?;
         let context = locked.config.context_mut(&name)?;
         context.namespace = asked.namespace.clone().or(context.namespace.take());
-        let url = context.url.clone();
-        locked.config.current_context = Some(name.clone());
+        let namespace = context.namespace.as_deref().unwrap_or("default");
+        let place = format!("{}, in the namespace {namespace}", context.url);
+        if named.is_some() {
+            locked.config.current_context = named;
+        }
         locked.save()?;
-        say(format!("The current context is {name}, at {url}"));
+        say(format!("The context {name} goes to {place}"));
+        if let Some(other) = asked.context.as_ref().filter(|other| **other != name) {
+            say(format!(
+                "warning: TAPESTRY_CONTEXT is {other}, and overrides it"
+            ));
+        }
         Ok(())
     }
 }

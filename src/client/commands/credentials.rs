@@ -1,9 +1,13 @@
 //! `credentials`: writes what a client needs to files, and prints the variables that etcdctl reads.
 //! No key or password is printed.
 
-use std::path::{self, Path, PathBuf};
+use std::{
+    fs,
+    path::{self, Path, PathBuf},
+};
 
 use jiff::Timestamp;
+use x509_parser::pem::parse_x509_pem;
 
 use crate::{
     client::{
@@ -13,7 +17,7 @@ use crate::{
         format::{self, shell_word},
         names,
         session::Session,
-        terminal::{is_control, print, say},
+        terminal::{self, is_control, print, say},
     },
     model::{
         kind::{Key, Kind},
@@ -33,6 +37,9 @@ pub struct SaveCredentials {
     /// Give the endpoints inside Kubernetes, although the cluster has some outside
     #[arg(long)]
     internal: bool,
+    /// Do not ask before overwriting a private key that is something else's
+    #[arg(short, long)]
+    yes: bool,
 }
 
 /// One of the files, and the variable that names it.
@@ -56,6 +63,16 @@ impl SaveCredentials {
         let request = Request::resource(&key).below(&["credentials"]);
         let credentials: Credentials = session.api.fetch(&request).await?;
 
+        if has_foreign_key(&folder, &credentials) {
+            let path = folder.join("tls.key");
+            say(format!(
+                "{} is a private key that does not look like an earlier one of these. It will be overwritten.",
+                path.display()
+            ));
+            if !self.yes {
+                terminal::confirm("Go on?")?;
+            }
+        }
         write_files(&folder, &credentials)?;
         match credentials.not_after {
             Some(end) => say(format!(
@@ -155,6 +172,25 @@ fn pem_files(credentials: &Credentials) -> [PemFile<'_>; 3] {
             readers: Readers::Owner,
         },
     ]
+}
+
+/// People keep their own CAs under the same names. Earlier credentials are known by a certificate that
+/// is no CA, and has the subject or the issuer of the new one.
+fn has_foreign_key(folder: &Path, credentials: &Credentials) -> bool {
+    let read = |name| fs::read_to_string(folder.join(name)).unwrap_or_default();
+    let Some(certificate) = &credentials.certificate else {
+        return false;
+    };
+    read("tls.key").contains("PRIVATE KEY")
+        && is_forerunner(&read("tls.crt"), certificate) != Some(true)
+}
+
+/// `None` if either cannot be read.
+fn is_forerunner(old: &str, new: &str) -> Option<bool> {
+    let (_, old) = parse_x509_pem(old.as_bytes()).ok()?;
+    let (_, new) = parse_x509_pem(new.as_bytes()).ok()?;
+    let (old, new) = (old.parse_x509().ok()?, new.parse_x509().ok()?);
+    Some(!old.is_ca() && (old.subject() == new.subject() || old.issuer() == new.issuer()))
 }
 
 fn write_files(folder: &Path, credentials: &Credentials) -> Result {

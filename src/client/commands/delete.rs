@@ -1,6 +1,6 @@
 //! `delete`. Nothing is deleted until the server has checked every delete, and the person has agreed.
 
-use std::{cmp::Reverse, path::PathBuf};
+use std::{cmp::Reverse, collections::BTreeSet, path::PathBuf};
 
 use http::Method;
 use jiff::Timestamp;
@@ -26,7 +26,7 @@ use crate::{
 #[derive(clap::Args)]
 pub struct Delete {
     /// KIND NAME…, or KIND/NAME…
-    #[arg(value_name = "KIND", value_parser = KindWord, hide_possible_values = true)]
+    #[arg(value_name = "KIND", value_parser = KindWord { offers_listings: false }, hide_possible_values = true)]
     #[arg(required_unless_present = "paths", conflicts_with = "paths")]
     words: Vec<String>,
     /// Delete what these manifests make: a file, a folder, or - for standard input
@@ -58,12 +58,7 @@ impl Delete {
 
         let change = Change::begin(session, &self.options);
         let resources = self.check_all(&session.api, &named).await?;
-        let standing = resources
-            .iter()
-            .filter(|resource| !resource.is_being_deleted());
-        let losses: Vec<_> = standing
-            .filter_map(|resource| loss::of_delete(resource, Timestamp::now()))
-            .collect();
+        let losses = losses(&session.api, &resources).await?;
         if self.dry_run.is_set() {
             losses.iter().for_each(say);
             let mut keys = resources.iter().map(|resource| &resource.key);
@@ -79,7 +74,7 @@ impl Delete {
             }
             for resource in of_kind {
                 operations.push(delete(&session.api, resource).await?);
-                change.report(&resource.key, "deleted")?;
+                change.report(&resource.key, "is being deleted")?;
             }
         }
         change.finish(operations).await
@@ -112,7 +107,10 @@ impl Delete {
         for Named { key, place } in named {
             match check(api, key, &resources).await {
                 Ok(resource) => resources.push(resource),
-                Err(error) if self.ignore_not_found && error.has_code(ProblemCode::NotFound) => {}
+                Err(error) if self.ignore_not_found && error.has_code(ProblemCode::NotFound) => {
+                    check_is_absent(api, key).await?;
+                    say(format!("{key} does not exist"));
+                }
                 Err(error) if !error.is_about_the_request() => return Err(error),
                 Err(error) => errors.push(match place {
                     Some(place) => error.at(place),
@@ -123,6 +121,34 @@ impl Delete {
         Error::all(errors)?;
         Ok(resources)
     }
+}
+
+/// A mistyped URL, and a namespace that the caller has no role in, are "not found" too.
+async fn check_is_absent(api: &Api, key: &Key) -> Result {
+    let list = Request::collection(key.kind, Some(&key.namespace));
+    api.send(&list.with("pageSize", 1)).await?;
+    let delete = Request::resource(key).method(Method::DELETE);
+    match api.send(&delete.validate_only()).await {
+        Err(error) if error.has_code(ProblemCode::NotFound) => Ok(()),
+        Err(error) => Err(error),
+        Ok(_) => Err(Error::refused(format!(
+            "{key} has just been made; try again"
+        ))),
+    }
+}
+
+async fn losses(api: &Api, resources: &[Resource]) -> Result<Vec<String>> {
+    let deleted: BTreeSet<&Key> = resources.iter().map(|resource| &resource.key).collect();
+    let mut losses = Vec::new();
+    for resource in resources.iter().filter(|one| !one.is_being_deleted()) {
+        let mut backups = Vec::new();
+        if resource.key.kind == Kind::EtcdCluster {
+            backups = api.list_of_cluster(&resource.key).await?;
+            backups.retain(|backup| !deleted.contains(&backup.resource.key));
+        }
+        losses.extend(loss::delete::of(resource, &backups, Timestamp::now()));
+    }
+    Ok(losses)
 }
 
 /// `earlier` are those that will be gone by the time that this one is deleted.

@@ -75,6 +75,15 @@ impl History {
         if is_cut || newest.len() < entries.len() {
             say(format!("These are the newest {limit}; --limit shows more"));
         }
+        if newest.is_empty() {
+            match self.words.as_slice() {
+                [name] if !name.contains('/') => say(format!(
+                    "There is nothing on record of a cluster {name} in the namespace {}",
+                    session.namespace
+                )),
+                _ => say("There is nothing on record"),
+            }
+        }
         self.print(newest)
     }
 
@@ -100,9 +109,7 @@ impl History {
                 Entry::Event(event) => json!({"event": to_json(event)}),
             });
             print(syntax.document(&json!({"items": items.collect::<Vec<_>>()})))?;
-        } else if entries.is_empty() {
-            say("There is nothing on record");
-        } else {
+        } else if !entries.is_empty() {
             let rows = entries.iter().map(|entry| entry.row(self.all_namespaces));
             let header = ["TIME", "RESOURCE", "ACTOR", "WHAT", "STATE", "MESSAGE"];
             print(format::table(&header, rows))?;

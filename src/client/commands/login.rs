@@ -82,7 +82,10 @@ impl Login {
 
         context.token = Some(tokens.bearer);
         context.renewal = tokens.renewal;
-        let namespace = asked.namespace.clone().or(context.namespace);
+        let earlier = context
+            .namespace
+            .filter(|namespace| may_see(&me.roles, namespace));
+        let namespace = asked.namespace.clone().or(earlier);
         context.namespace = namespace.or(only_namespace(&me.roles));
 
         let mut locked = file.lock()?;
@@ -179,6 +182,12 @@ fn choose_context(
         .remove(&name)
         .filter(|context| context.url == url);
     Ok((name, kept.unwrap_or(Context::new(url))))
+}
+
+fn may_see(roles: &[String], namespace: &str) -> bool {
+    roles
+        .iter()
+        .any(|role| role.split_once(':').is_none_or(|(own, _)| own == namespace))
 }
 
 /// The namespace of a caller whose roles are all in one.

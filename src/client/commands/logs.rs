@@ -55,6 +55,9 @@ impl Logs {
         let mut last_lines = BTreeMap::new();
         for member in members {
             match self.read(session, &key, &member, self.tail).await {
+                Ok(lines) if lines.is_empty() => say(format!(
+                    "{member} has logged nothing; `tapestry status` shows whether it runs"
+                )),
                 Ok(lines) => {
                     self.print(&member, &lines)?;
                     last_lines.extend(lines.last().map(|last| (member, last.clone())));

@@ -84,6 +84,8 @@ fn manifest(mut object: Value, place: &str, namespaces: Namespaces) -> Result<Ma
         annotations.remove(LAST_APPLIED);
     }
 
+    make_whole(&mut object);
+
     let mut note = None;
     if key.kind == Kind::Secret {
         note = secret::left_out(&object);
@@ -94,6 +96,21 @@ fn manifest(mut object: Value, place: &str, namespaces: Namespaces) -> Result<Ma
         place,
         note,
     })
+}
+
+/// kubectl takes `3.0` and `1e4` where a whole number is wanted.
+fn make_whole(value: &mut Value) {
+    match value {
+        Value::Object(fields) => fields.values_mut().for_each(make_whole),
+        Value::Array(items) => items.iter_mut().for_each(make_whole),
+        Value::Number(number) if number.is_f64() => {
+            let digits = number.as_f64().unwrap_or(f64::NAN).to_string();
+            if let Ok(whole) = digits.parse::<i64>() {
+                *value = whole.into();
+            }
+        }
+        _ => {}
+    }
 }
 
 impl Manifest {
@@ -163,7 +180,7 @@ mod tests {
     const YAML: &str = "\
 kind: EtcdCluster
 metadata: {name: a}
-spec: {paused: true}
+spec: {paused: true, size: 3}
 ---
 kind: EtcdUser
 metadata: {name: b}
@@ -188,6 +205,7 @@ metadata: {name: b}
             format!("---\n# A comment.\n---\n{YAML}---\n...\n"),
             format!("kind: Namespace\nmetadata: {{name: shop}}\n---\n{YAML}"),
             YAML.replace("true", "yes"),
+            YAML.replace("3", "3.0"),
             YAML.trim_end().into(),
             format!("{a:#}\n{b}"),
             format!("{a}\n---\n{b}"),
@@ -206,6 +224,7 @@ metadata: {name: b}
                 r#"{"a": 1, "a": 2}"#,
                 "f: it has the same key twice at line 1",
             ),
+            (r#"{"a": 1 "b": 2}"#, "f: it is not valid JSON"),
             ("hello", "f, document 1: it is not a manifest"),
             ("kind: Pod", "f, document 1: kind: Pod is not one of"),
             (

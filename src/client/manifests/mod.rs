@@ -56,7 +56,7 @@ pub fn read(session: &Session, paths: &[PathBuf], is_recursive: bool) -> Result<
     Error::all(errors)?;
     if manifests.is_empty() {
         return Err(Error::refused(
-            "there is no manifest in what -f names; a folder's files must end in .yaml, .yml or .json",
+            "what -f names has no manifest of Tapestry's kinds (of a folder, the files that end in .yaml, .yml or .json are read)",
         ));
     }
 

@@ -61,6 +61,9 @@ fn section(secret: &Value, field: &str) -> Result<Map<String, Value>> {
 fn decode(encoded: &Value) -> Result<String, &'static str> {
     const NOT_BASE64: &str = "is not base64; plain text goes in stringData";
 
+    if encoded.is_null() {
+        return Ok(String::new());
+    }
     let unwrapped: String = encoded
         .as_str()
         .ok_or(NOT_BASE64)?

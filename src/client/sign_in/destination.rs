@@ -110,6 +110,9 @@ impl Asked {
 /// No error quotes the text, which may hold a token or a password.
 pub fn parse_url(text: &str) -> Result<Url> {
     let text = text.trim();
+    if is_like_a_token(text) {
+        return Err(Error::refused("it is a token, and not a URL"));
+    }
     let parsed = if text.contains("://") {
         Url::parse(text)
     } else {
@@ -131,6 +134,11 @@ pub fn parse_url(text: &str) -> Result<Url> {
     url.set_query(None);
     url.set_fragment(None);
     Ok(url)
+}
+
+/// A JWT begins with `{"` in base64.
+pub fn is_like_a_token(text: &str) -> bool {
+    text.starts_with("eyJ") && text.contains('.')
 }
 
 /// Takes a token as it is copied: with a line break after it, or `Bearer` before it.

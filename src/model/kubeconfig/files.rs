@@ -15,11 +15,12 @@ pub type ReadFile<'a> = dyn Fn(&str) -> Result<Vec<u8>, String> + 'a;
 
 const AUTHORITY_DATA: &str = "certificate-authority-data";
 const CERTIFICATE_DATA: &str = "client-certificate-data";
+const KEY_DATA: &str = "client-key-data";
 /// Each field that names a PEM file, and the field that holds the same inline.
 const PEM_FIELDS: [(&str, &str); 3] = [
     ("certificate-authority", AUTHORITY_DATA),
     ("client-certificate", CERTIFICATE_DATA),
-    ("client-key", "client-key-data"),
+    ("client-key", KEY_DATA),
 ];
 
 pub fn inline(settings: &Value, read_file: &ReadFile) -> Result<Value, Defect> {
@@ -47,7 +48,20 @@ pub fn inline(settings: &Value, read_file: &ReadFile) -> Result<Value, Defect> {
             inlined[field] = encode_base64(certificates.as_bytes()).into();
         }
     }
+    if let Some(pem) = pem_field(&inlined, KEY_DATA)? {
+        let key = first_key_in(&pem).ok_or(Defect::NoPrivateKey)?;
+        inlined[KEY_DATA] = encode_base64(key.as_bytes()).into();
+    }
     Ok(inlined)
+}
+
+/// kubectl uses the first key of a file, and no other is to be passed on.
+fn first_key_in(pem: &[u8]) -> Option<String> {
+    let blocks = pem::parse_many(pem).ok()?;
+    let key = blocks
+        .iter()
+        .find(|block| block.tag().ends_with("PRIVATE KEY"))?;
+    Some(pem::encode(key))
 }
 
 fn read_named(
@@ -76,4 +90,30 @@ pub fn certificates_in(pem: &[u8]) -> Option<String> {
         blocks.push(pem::Pem::new("CERTIFICATE", certificate.ok()?.to_vec()));
     }
     (!blocks.is_empty()).then(|| pem::encode_many(&blocks))
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn of_a_bundle_only_the_certificate_and_its_own_key_are_kept() {
+        let own = rcgen::generate_simple_self_signed(["own".into()]).unwrap();
+        let other_key = rcgen::KeyPair::generate().unwrap().serialize_pem();
+        let bundle = own.cert.pem() + &own.signing_key.serialize_pem() + &other_key;
+        let user = json!({"client-certificate": "all.pem", "client-key": "all.pem"});
+        let inlined = inline(&user, &|_| Ok(bundle.clone().into())).unwrap();
+
+        let contents = |field| {
+            let blocks = pem::parse_many(pem_field(&inlined, field).unwrap().unwrap()).unwrap();
+            blocks
+                .into_iter()
+                .map(pem::Pem::into_contents)
+                .collect::<Vec<_>>()
+        };
+        assert_eq!(contents(CERTIFICATE_DATA), [own.cert.der().to_vec()]);
+        assert_eq!(contents(KEY_DATA), [own.signing_key.serialize_der()]);
+    }
 }

@@ -118,6 +118,12 @@ async fn check_credentials(cli: &Cli, etcd: &Etcd<'_>) {
         etcdctl get /carts/1 2>/dev/null || echo locked out"#,
     );
     assert_eq!(output.await, "OK\nOK\ntyped\ndenied\nlocked out\n");
+    cli.script("mkdir ca; openssl req -x509 -newkey ed25519 -nodes -subj /CN=own -keyout ca/tls.key -out ca/tls.crt").await;
+    cli.refused("credentials orders --dir ca", "It will be overwritten")
+        .await;
+    cli.ok("credentials carts --dir 'pki of user/carts'").await;
+    cli.ok("credentials carts --dir 'my pki'").await;
+
     let password = cli.read("pki of typed/password");
     assert!(
         !cli.ok("credentials typed --dir again")

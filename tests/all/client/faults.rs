@@ -170,3 +170,44 @@ async fn text_from_the_server_cannot_control_the_terminal() {
     check_is_harmless(&errors);
     cli.refused("whoami", "307 Temporary Redirect").await;
 }
+
+/// A stand-in for a proxy, which gives these answers in turn.
+async fn cli_of_scripted_server(answers: Vec<(u16, Value)>) -> Cli {
+    let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
+    let cli = Cli::of(
+        &format!("http://{}", listener.local_addr().unwrap()),
+        "token",
+    );
+    let answers = Arc::new(parking_lot::Mutex::new(answers.into_iter()));
+    let answer = async move || {
+        let (status, body) = answers.lock().next().unwrap();
+        (StatusCode::from_u16(status).unwrap(), axum::Json(body))
+    };
+    tokio::spawn(axum::serve(listener, Router::new().fallback(answer)).into_future());
+    cli
+}
+
+#[tokio::test]
+async fn a_proxy_s_errors_end_no_wait_and_are_not_taken_for_a_refusal() {
+    let operation = |state: &str| {
+        json!({
+            "id": uuid::Uuid::nil(), "verb": "restart", "state": state, "actor": "", "message": "",
+            "target": {"kind": "EtcdCluster", "name": "orders"},
+            "createdAt": "2026-01-01T00:00:00Z", "updatedAt": "2026-01-01T00:00:00Z",
+        })
+    };
+    let cli = cli_of_scripted_server(vec![
+        (524, json!("a timeout")),
+        (202, operation("Pending")),
+        (404, json!("no backend")),
+        (500, json!({"code": "internal", "detail": "a fault"})),
+        (200, operation("Succeeded")),
+    ]);
+    cli.await.ok("restart orders --wait").await;
+
+    let expired = json!({"code": "unauthenticated", "detail": "the token has expired"});
+    let cli = cli_of_scripted_server(vec![(502, json!("a lost reply")), (401, expired)]).await;
+    cli.run("restart orders")
+        .await
+        .expect(NO_ANSWER, "may have been recorded");
+}

@@ -82,9 +82,10 @@ async fn a_folder_is_applied_in_an_order_that_works_and_a_second_apply_changes_n
         "shop/c.yaml",
         cli.read("shop/c.yaml").replace("aHVudGVyMg==", "bmV3"),
     );
-    assert_eq!(
-        cli.ok("apply -f shop --dry-run").await,
-        each("unchanged (dry run)")
+    let rehearsed = cli.ok("apply -f shop --dry-run").await;
+    assert!(
+        rehearsed.starts_with("secret/s3 unchanged, unless its credentials differ"),
+        "{rehearsed}"
     );
     assert!(
         cli.ok("apply -f shop")
@@ -147,7 +148,7 @@ async fn a_refusal_names_the_file_the_document_and_the_field_and_nothing_is_writ
     .await;
     cli.refused("apply -f missing.yaml", "missing.yaml: No such file")
         .await;
-    cli.refused("apply -f - </dev/null", "there is no manifest")
+    cli.refused("apply -f - </dev/null", "has no manifest")
         .await;
     cli.refused("apply -f /dev/zero", "larger than 4 MiB").await;
     assert_eq!(operation_count(&tapestry).await, 0);
@@ -187,6 +188,18 @@ async fn a_delete_says_what_is_lost_and_holds_only_for_what_it_said() {
     );
     cli.refused("delete etcd nothing --yes", "not found").await;
     assert_eq!(cli.ok("delete etcd nothing --ignore-not-found").await, "");
+
+    // What a caller may not see is not thereby gone.
+    let mut stranger = tapestry.cli();
+    stranger
+        .variables
+        .insert("TAPESTRY_TOKEN", tapestry.token_for(&["other:editor"]));
+    stranger
+        .refused("delete etcd orders --ignore-not-found --yes", "not found")
+        .await;
+    stranger
+        .refused("delete binding edge --ignore-not-found --yes", "admin")
+        .await;
 
     let ask = async || {
         let delete = cli.start_on_terminal("delete etcd orders");

@@ -24,6 +24,16 @@ async fn data_comes_back_from_a_moment_from_a_backup_and_from_before_a_restore()
     etcd.client().await.delete("/carts/1", None).await.unwrap();
     let backup = cli.ok("backup orders --wait -o name").await;
     put(&etcd, "/later", "after the backup").await;
+    let name = backup.trim_start_matches("etcdbackup/");
+    cli.refused("restore orders", &format!("with the backup {name}"))
+        .await;
+    cli.refused("delete etcd/orders", &format!("will be left is {name}"))
+        .await;
+    cli.refused(
+        &format!("delete etcd/orders {backup}"),
+        "will be left is nightly-",
+    )
+    .await;
     let screen = cli.ok("status orders").await;
     assert!(screen.contains("nightly is recording"), "{screen}");
 
@@ -60,9 +70,15 @@ async fn data_comes_back_from_a_moment_from_a_backup_and_from_before_a_restore()
     );
     cli.run("apply -f early.json --wait")
         .await
-        .expect(FAILED, "create failed");
+        .expect(FAILED, "restore failed");
     cli.run("apply -f early.json --wait")
         .await
         .expect(FAILED, "etcdrestore/early");
     cli.ok("run nightly --wait").await;
+
+    let waiting =
+        json!({"clusterName": "orders", "restoreType": "Replace", "backupName": "to-come"});
+    tapestry.order("etcdrestores/waiting", waiting).await;
+    let screen = cli.ok("status orders").await;
+    assert!(screen.contains("the Replace restore waiting"), "{screen}");
 }

@@ -122,6 +122,13 @@ async fn contexts_are_private_and_the_environment_overrides_them() {
     cli.refused(&format!("login {url} --token wrong"), "not a signed JWT")
         .await;
     assert!(!cli.path(CONFIG).exists());
+    for line in [format!("login {url} {token}"), format!("login {token}")] {
+        let errors = cli.run(&line).await.err.to_lowercase();
+        assert!(
+            errors.contains("a token") && !errors.contains("eyj"),
+            "{errors}"
+        );
+    }
 
     let mut login = cli.start_on_terminal(&format!("login {url} --context admin --token -"));
     login.until_shows("Token").await;

@@ -42,7 +42,19 @@ async fn the_runbook_brings_data_back_from_each_disaster() {
     let cli = tapestry.cli();
     cli.ok("restore orders --as copy --size 1 --wait").await;
     assert_eq!(Etcd::named(&tapestry, "copy").keys("/").await, ["/early"]);
+    let store = bucket.share(&tapestry, json!({})).await;
+    cli.ok(&format!("upgrade copy {} --wait", newest("3.6")))
+        .await;
+    cli.ok(&format!("backup copy --store {store} --wait")).await;
     cli.ok("delete etcd orders copy --yes --wait").await;
+
+    // The default version could not read this.
+    let stored = cli.ok(&format!("get objects {store} -o name")).await;
+    cli.ok(&format!(
+        "restore copy --store {store} --object {stored} --size 1 --wait"
+    ))
+    .await;
+    assert_eq!(Etcd::named(&tapestry, "copy").keys("/").await, ["/early"]);
 
     let object = backup["status"]["location"]["object"].text();
     let variables = format!("STORE='{}' OBJECT={object}", spec["s3"]);

@@ -68,9 +68,14 @@ impl Apply {
         change.confirm(&losses)?;
         let mut operations = Vec::new();
         let mut unchanged = Vec::new();
-        for step in &steps {
-            let written = write(&change, step).await;
-            match written.map_err(|error| error.at(&step.manifest.place))? {
+        for (done, step) in steps.iter().enumerate() {
+            let stopped = |error: Error| {
+                let count = steps.len();
+                error
+                    .at(&step.manifest.place)
+                    .and(format!("stopped there, after {done} of {count} manifests"))
+            };
+            match write(&change, step).await.map_err(stopped)? {
                 Some(operation) => operations.push(operation),
                 None => unchanged.push(&step.manifest.key),
             }
@@ -145,6 +150,7 @@ fn report_dry_run(change: &Change, step: &Step) -> Result {
     let outcome = match step.current {
         None => "created",
         Some(_) if step.differs() => "configured",
+        Some(_) if step.has_credentials() => "unchanged, unless its credentials differ",
         Some(_) => "unchanged",
     };
     change.report(&step.manifest.key, &format!("{outcome} (dry run)"))?;

@@ -1,17 +1,19 @@
 //! Decides what applying a manifest comes to. No I/O.
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 
+use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::{
-    client::{error::Error, loss, manifests::Manifest, resource::Resource},
+    client::{backups::Backup, error::Error, loss, manifests::Manifest, resource::Resource},
     model::{
         cluster::EtcdClusterSpec,
         fault::Fault,
         kind::{Key, Kind},
         labels,
         object::{drop_nulls, to_json},
+        policy::matches_any,
     },
 };
 
@@ -26,6 +28,8 @@ pub struct Step {
     pub body: Value,
     pub current: Option<Resource>,
     pub check: Check,
+    /// For a Secret that has an age key: the backups of its namespace.
+    pub backups: Vec<Backup>,
 }
 
 pub enum Check {
@@ -57,8 +61,11 @@ pub fn keep_unnamed_fields(body: &mut Value, current: &Resource) -> Vec<String> 
     kept
 }
 
+/// The resources that earlier manifests change, each with its new spec. That is null if it was refused.
+pub type Changing = BTreeMap<Key, Value>;
+
 /// Whether all that the server objects to may be mended by the manifests of `changing`.
-pub fn waits_for_earlier(error: &Error, manifest: &Manifest, changing: &BTreeSet<Key>) -> bool {
+pub fn waits_for_earlier(error: &Error, manifest: &Manifest, changing: &Changing) -> bool {
     let Some(refusal) = error
         .refusal
         .as_ref()
@@ -67,13 +74,23 @@ pub fn waits_for_earlier(error: &Error, manifest: &Manifest, changing: &BTreeSet
         return false;
     };
     let is_about_a_changing_policy = |fault: &Fault| {
-        let mut policies = changing.iter().filter(|key| key.kind == Kind::TenantPolicy);
+        let mut policies = changing.keys().filter(|key| key.kind == Kind::TenantPolicy);
         policies.any(|policy| fault.detail.contains(&format!("{policy} ")))
     };
     refusal.errors.iter().all(|fault| {
         let referred = referred_to_at(&fault.pointer, manifest);
-        referred.is_some_and(|key| changing.contains(&key)) || is_about_a_changing_policy(fault)
+        let new_spec = referred.and_then(|key| changing.get(&key));
+        let is_mended = new_spec.is_some_and(|spec| lets_in(spec, &manifest.key.namespace));
+        is_mended || is_about_a_changing_policy(fault)
     })
+}
+
+/// False for a store or a binding that will not allow the namespace either.
+fn lets_in(spec: &Value, namespace: &str) -> bool {
+    match Vec::<String>::deserialize(&spec["allowedNamespaces"]) {
+        Ok(allowed) => matches_any(&allowed, namespace),
+        Err(_) => true,
+    }
 }
 
 /// The other resource by which the server judges the field at `pointer`.
@@ -127,10 +144,15 @@ impl Step {
         let key = &self.manifest.key;
         let current = self.current.as_ref();
         if key.kind == Kind::Secret {
-            return loss::of_replacing_secret(current?, &self.body);
+            return loss::apply::of_secret(current?, &self.body["stringData"], &self.backups);
         }
         let old_spec = current.map(|current| &current.json["spec"]);
-        loss::of_apply(key, old_spec, &self.after()["spec"])
+        loss::apply::of_spec(
+            key,
+            old_spec,
+            &self.after()["spec"],
+            &self.body["credentials"],
+        )
     }
 }
 
@@ -180,9 +202,12 @@ mod tests {
             place: String::new(),
             note: None,
         };
-        let changing = BTreeSet::from([
-            Kind::BackupStore.key("", "main"),
-            Kind::TenantPolicy.key("", "gold"),
+        let changing = Changing::from([
+            (
+                Kind::BackupStore.key("", "main"),
+                json!({"allowedNamespaces": ["sh*"]}),
+            ),
+            (Kind::TenantPolicy.key("", "gold"), json!({})),
         ]);
         let waits = |faults: Value| {
             let refusal = json!({"code": "invalid", "detail": "", "errors": faults});
@@ -205,5 +230,6 @@ mod tests {
         ])));
         assert!(!waits(json!([fault("/spec/clusterName", "")])));
         assert!(!waits(json!([])));
+        assert!(!lets_in(&json!({"allowedNamespaces": ["other"]}), "shop"));
     }
 }

@@ -58,6 +58,7 @@ const LISTINGS: &[Listing] = &[
         field: "items",
         columns: &[
             ("ID", "/id"),
+            ("ACTOR", "/actor"),
             ("VERB", "/verb"),
             ("KIND", "/target/kind"),
             ("NAMESPACE", "/target/namespace"),
@@ -148,6 +149,10 @@ const LISTINGS: &[Listing] = &[
 ];
 
 impl Listing {
+    pub fn words() -> impl Iterator<Item = &'static str> {
+        LISTINGS.iter().map(|listing| listing.plural)
+    }
+
     pub fn named(word: &str) -> Option<&'static Self> {
         let word = if word == "ns" { "namespaces" } else { word };
         let is_named = |plural: &str| plural == word || plural.strip_suffix('s') == Some(word);
@@ -163,7 +168,11 @@ impl Listing {
         output: Option<Output>,
         has_no_headers: bool,
     ) -> Result {
-        let items = self.read(session, self.request(namespace, names)?).await?;
+        let mut items = self.read(session, self.request(namespace, names)?).await?;
+        if self.plural == "objects" {
+            // The store lists them by name, and people look for the newest.
+            items.sort_by_key(|item| item["createdAt"].as_str().map(String::from));
+        }
         if let Some(syntax) = output.and_then(Output::syntax) {
             print(syntax.document(&json!({"items": items})))?;
             return Ok(());

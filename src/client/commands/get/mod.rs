@@ -30,7 +30,7 @@ pub struct Get {
     /// policies, or kubectl's names for them. `all` is those of a namespace. There are also
     /// namespaces, usage, operations, events, audit, `nodes BINDING`, `pods BINDING`,
     /// `objects STORE` and `windows STORE`.
-    #[arg(required = true, value_name = "KIND", value_parser = KindWord, hide_possible_values = true)]
+    #[arg(required = true, value_name = "KIND", value_parser = KindWord { offers_listings: true }, hide_possible_values = true)]
     words: Vec<String>,
     /// List those of every namespace that you may see
     #[arg(short = 'A', long)]
@@ -51,7 +51,9 @@ pub struct Get {
 
 /// Takes any word, and offers the kinds to the shell's completion.
 #[derive(Clone)]
-pub struct KindWord;
+pub struct KindWord {
+    pub offers_listings: bool,
+}
 
 impl TypedValueParser for KindWord {
     type Value = String;
@@ -66,8 +68,11 @@ impl TypedValueParser for KindWord {
     }
 
     fn possible_values(&self) -> Option<Box<dyn Iterator<Item = PossibleValue> + '_>> {
-        let words = Kind::ALL.into_iter().flat_map(names::words_for);
-        Some(Box::new(words.map(PossibleValue::new)))
+        let mut words: Vec<_> = Kind::ALL.into_iter().flat_map(names::words_for).collect();
+        if self.offers_listings {
+            words.extend(Listing::words().map(String::from));
+        }
+        Some(Box::new(words.into_iter().map(PossibleValue::new)))
     }
 }
 

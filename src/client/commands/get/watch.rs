@@ -9,7 +9,7 @@ use crate::{
     client::{
         api::{
             Api, Request,
-            patience::{Outlasts, Patience},
+            patience::{Outlasts, Patience, pace},
         },
         error::Result,
         resource::{Resource, read},
@@ -38,12 +38,14 @@ pub async fn run(api: &Api, selection: &Selection, mut printer: Printer) -> Resu
 
     let mut shown = BTreeMap::new();
     let mut sightings: Vec<_> = first.into_iter().map(sighting_of).collect();
+    let mut pace = pace();
     loop {
         let news = take_in(&mut shown, sightings, selection, &printer);
         if printer.print_more(&news)? == Reader::Gone {
             return Ok(());
         }
 
+        pace.tick().await;
         let request = Request::at(&["changes"]).with_any("cursor", cursor.as_ref());
         match api.fetch::<Page<Value>>(&request.held_for(POLL)).await {
             Ok(page) => {

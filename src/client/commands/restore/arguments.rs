@@ -3,20 +3,23 @@
 use jiff::{Timestamp, Zoned};
 
 use crate::{
-    client::change::ChangeOptions,
+    client::change::{ChangeOptions, DryRun},
     model::{recovery::Goal, units::parse_duration},
 };
 
+const DRY_RUN_HELP: &str =
+    "Read and check the data, and report what would be restored. Nothing is changed";
+
 #[derive(clap::Args)]
+#[command(mut_arg("dry_run", |flag| flag.help(DRY_RUN_HELP)))]
 pub struct Restore {
     /// The cluster whose data comes back. If it is gone, it is made again
     pub cluster: String,
     /// The restore's name. The default is the cluster's, with the time
     #[arg(long)]
     pub name: Option<String>,
-    /// Read and check the data, and report what would be restored. Nothing is changed
-    #[arg(long)]
-    pub dry_run: bool,
+    #[command(flatten)]
+    pub dry_run: DryRun,
 
     /// A backup, or a schedule. The default is the cluster's newest good backup, or with --to its
     /// continuous schedule

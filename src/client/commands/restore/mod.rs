@@ -2,6 +2,8 @@
 
 mod arguments;
 mod plan;
+#[cfg(test)]
+mod tests;
 
 use http::Method;
 use jiff::Timestamp;
@@ -20,6 +22,7 @@ use crate::{
         terminal::{print, say},
     },
     model::{
+        inventory::StoredSnapshot,
         kind::{Key, Kind},
         operation::{Operation, OperationState},
         restore::{EtcdRestoreSpec, EtcdRestoreStatus, RestoreType},
@@ -29,7 +32,7 @@ use crate::{
 impl Restore {
     pub async fn run(self, session: &Session) -> Result {
         let options = ChangeOptions {
-            wait: self.options.wait || self.dry_run,
+            wait: self.options.wait || self.dry_run.is_set(),
             ..self.options.clone()
         };
         let change = Change::begin(session, &options);
@@ -43,16 +46,21 @@ impl Restore {
         // Nobody is asked about a restore that the server would refuse.
         session.api.send(&request.clone().validate_only()).await?;
 
-        let loss = loss::of_restore(&key.namespace, &plan.spec, &plan.source);
+        if self.dry_run.is_set() {
+            let cluster = &plan.spec.cluster_name;
+            say(format!(
+                "A dry run, which changes nothing, of restoring {cluster} from {}",
+                plan.source
+            ));
+            return dry_run(&change, plan).await;
+        }
+
+        let loss = loss::restore::of(&key.namespace, &plan.spec, &plan.source);
         if loss.is_none() {
             say(format!(
                 "This makes the cluster {} from {}.",
                 plan.spec.cluster_name, plan.source
             ));
-        }
-        if self.dry_run {
-            loss.iter().for_each(say);
-            return dry_run(&change, &key, plan).await;
         }
 
         change.confirm(loss.as_slice())?;
@@ -87,12 +95,42 @@ impl Restore {
                     .typed()?,
             );
         }
+        let mut stored_version = None;
+        if let Some(store) = &self.store
+            && cluster.is_none()
+        {
+            stored_version = self.stored_version(session, store, &key).await?;
+        }
         Ok(Observed {
             key,
             cluster,
             backups,
             undone,
+            stored_version,
         })
+    }
+
+    /// That of `--object`, or else of the cluster's newest snapshot in the store.
+    async fn stored_version(
+        &self,
+        session: &Session,
+        store: &str,
+        cluster: &Key,
+    ) -> Result<Option<String>> {
+        let request = Request::at(&[
+            "namespaces",
+            &cluster.namespace,
+            "backupstores",
+            store,
+            "objects",
+        ]);
+        let request = request.with("clusterName", &cluster.name);
+        let snapshots: Vec<StoredSnapshot> = session.api.list(request, usize::MAX).await?.items;
+        let chosen = snapshots.into_iter().max_by_key(|snapshot| {
+            let is_named = self.object.as_ref() == Some(&snapshot.location.object);
+            (is_named, snapshot.created_at)
+        });
+        Ok(chosen.map(|snapshot| snapshot.etcd_version))
     }
 }
 
@@ -115,12 +153,16 @@ async fn read_restore(session: &Session, key: &Key) -> Result<Typed<EtcdRestoreS
 }
 
 /// The server's dry run is a restore of its own, which is deleted once it has reported.
-async fn dry_run(change: &Change<'_>, key: &Key, mut plan: Plan) -> Result {
+async fn dry_run(change: &Change<'_>, mut plan: Plan) -> Result {
     if plan.spec.claim_name.is_some() {
-        say("The server would accept it. A claim's data is checked only by a real restore.");
-        return change.report(key, "created (dry run)");
+        say(
+            "The request is valid. Only a real restore finds out whether the claim exists and can be read.",
+        );
+        return Ok(());
     }
     let session = change.session;
+    let name = names::dated(&format!("dry-{}", plan.spec.cluster_name), Timestamp::now());
+    let key = &Kind::EtcdRestore.key(&session.namespace, &name);
     plan.spec.dry_run = Some(true);
     let operation = session
         .api

@@ -6,22 +6,19 @@ use serde_json::{Value, json};
 use super::arguments::Restore;
 use crate::{
     client::{
+        backups::{Backup, newest_good},
         error::{Error, Result},
         format, loss,
         resource::{Typed, read},
     },
     model::{
-        backup::EtcdBackupSpec,
         cluster::EtcdClusterSpec,
         kind::Key,
         object::to_json,
-        phase::Phase,
         recovery::{Goal, LeasePolicy, RecoveryTarget},
         restore::{EtcdRestoreSpec, RestoreType},
     },
 };
-
-type Backup = Typed<EtcdBackupSpec>;
 
 pub struct Observed {
     pub key: Key,
@@ -30,6 +27,8 @@ pub struct Observed {
     pub backups: Vec<Backup>,
     /// The one that `--undo` names.
     pub undone: Option<Typed<EtcdRestoreSpec>>,
+    /// With `--store`, for a cluster that is gone: the etcd version of what is stored.
+    pub stored_version: Option<String>,
 }
 
 pub struct Plan {
@@ -71,6 +70,7 @@ pub fn plan(arguments: &Restore, observed: &Observed, now: Timestamp) -> Result<
         spec.location = Some(read(&json!({"storeName": store, "object": object}))?);
     } else if spec.claim_name.is_none() {
         let chosen = choose_backup(arguments, observed, &spec)?;
+        check_fits(chosen, arguments, observed, &spec)?;
         spec.backup_name = Some(chosen.name().into());
         backup = Some(chosen);
     }
@@ -84,12 +84,18 @@ pub fn plan(arguments: &Restore, observed: &Observed, now: Timestamp) -> Result<
         ));
     }
 
-    let mut source = loss::source_of(&spec);
+    let mut source = loss::restore::source_of(&spec);
     if let Some(status) = backup.map(|backup| &backup.status)
         && let Some(taken_at) = status.completion_time.or(status.last_success_time)
         && spec.target.is_none()
     {
         source += &format!(", of {}", format::time_and_distance(taken_at, now));
+    }
+    if let Some(backup) = backup.filter(|backup| backup.spec.cluster_name != observed.key.name) {
+        source += &format!(
+            ", which is of another cluster, {}",
+            backup.spec.cluster_name
+        );
     }
     Ok(Plan {
         spec,
@@ -146,24 +152,50 @@ fn choose_backup<'a>(
     observed: &'a Observed,
     spec: &EtcdRestoreSpec,
 ) -> Result<&'a Backup> {
-    let mut backups = observed.backups.iter();
     let key = &observed.key;
     let chosen = if arguments.from.is_some() {
-        backups.next()
+        observed.backups.first()
     } else if spec.target.is_some() {
         return continuous_schedule(observed);
-    } else if let Some(cluster) = &observed.cluster {
-        // This one is known to be of this cluster's data, and not of an earlier one of its name.
-        backups.find(|backup| Some(backup.name()) == cluster.status.last_backup.as_deref())
     } else {
-        let good = backups.filter(|backup| backup.status.common.phase == Phase::Completed);
-        good.max_by_key(|backup| backup.status.completion_time)
+        let cluster = observed.cluster.as_ref();
+        newest_good(&observed.backups, cluster.map(|cluster| &cluster.status))
     };
     chosen.ok_or_else(|| {
         Error::refused(format!(
             "{key} has no good backup; name a source, such as with --from"
         ))
     })
+}
+
+fn check_fits(
+    backup: &Backup,
+    arguments: &Restore,
+    observed: &Observed,
+    spec: &EtcdRestoreSpec,
+) -> Result {
+    let Backup {
+        resource,
+        spec: backup,
+        ..
+    } = backup;
+    if spec.target.is_some() && backup.continuous.is_none() {
+        return Err(Error::refused(format!(
+            "{} is not continuous, so it has only its own moment",
+            resource.key
+        )));
+    }
+    // Most likely the cluster's name is mistyped.
+    let is_of_another = backup.cluster_name != observed.key.name;
+    if is_of_another && observed.cluster.is_none() && arguments.new_name.is_none() {
+        return Err(Error::refused(format!(
+            "{} was not found, and the backup is of {other}; to make a new cluster of it, use \
+             `restore {other} --as NAME`",
+            observed.key,
+            other = backup.cluster_name
+        )));
+    }
+    Ok(())
 }
 
 fn continuous_schedule(observed: &Observed) -> Result<&Backup> {
@@ -203,8 +235,15 @@ fn template_of(arguments: &Restore, observed: &Observed, backup: Option<&Backup>
             deletion_protection: false,
             ..original.spec.clone()
         }),
-        None if arguments.size.is_none() && arguments.etcd_version.is_none() => return None,
-        None => json!({"version": backup.and_then(|backup| backup.status.etcd_version.as_ref())}),
+        None => {
+            let of_backup = backup.and_then(|backup| backup.status.etcd_version.as_ref());
+            let version = observed.stored_version.as_ref().or(of_backup);
+            let has_flags = arguments.size.is_some() || arguments.etcd_version.is_some();
+            if !has_flags && observed.stored_version.is_none() {
+                return None;
+            }
+            json!({"version": version})
+        }
     };
     if let Some(size) = arguments.size {
         template["size"] = size.into();
@@ -221,102 +260,5 @@ impl Plan {
         let mut spec = to_json(&self.spec);
         spec["clusterTemplate"] = json!(self.template);
         to_json(&spec)
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use clap::Parser;
-
-    use super::*;
-    use crate::model::kind::Kind;
-
-    #[derive(Parser)]
-    struct Line {
-        #[command(flatten)]
-        restore: Restore,
-    }
-
-    fn observed() -> Observed {
-        let backup = |name, mut spec: Value, status| {
-            json_patch::merge(
-                &mut spec,
-                &json!({"clusterName": "orders", "storeName": "main"}),
-            );
-            Typed::sample(name, spec, status)
-        };
-        let completed = |time| json!({"phase": "Completed", "completionTime": time});
-        let spec = json!({"size": 5, "paused": true, "service": {"type": "NodePort"}});
-        Observed {
-            key: Kind::EtcdCluster.key("shop", "orders"),
-            cluster: Some(Typed::sample("orders", spec, json!({"lastBackup": "own"}))),
-            backups: vec![
-                backup("own", json!({}), completed("2026-01-01T00:00:00Z")),
-                backup(
-                    "of-a-namesake",
-                    json!({}),
-                    completed("2026-02-01T00:00:00Z"),
-                ),
-                backup(
-                    "nightly",
-                    json!({"schedule": "@daily", "continuous": {}}),
-                    json!({}),
-                ),
-            ],
-            undone: None,
-        }
-    }
-
-    fn spec(flags: &str, observed: &Observed) -> Result<Value> {
-        let line = Line::parse_from(format!("restore orders {flags}").split_whitespace());
-        Ok(plan(&line.restore, observed, Timestamp::UNIX_EPOCH)?.body())
-    }
-
-    #[test]
-    fn the_flags_choose_the_type_and_the_source() {
-        for (flags, restore_type, pointer, source) in [
-            ("", "Replace", "/backupName", "own"),
-            ("--to latest", "Replace", "/backupName", "nightly"),
-            (
-                "--revision 7 --prefix /a",
-                "Merge",
-                "/backupName",
-                "nightly",
-            ),
-            ("--claim old --as copy", "New", "/claimName", "old"),
-            (
-                "--store main --to latest",
-                "Replace",
-                "/location/object",
-                "shop/orders",
-            ),
-        ] {
-            let spec = spec(flags, &observed()).unwrap();
-            assert_eq!(spec["restoreType"], restore_type, "{flags}");
-            assert_eq!(spec.pointer(pointer).unwrap(), source, "{flags}");
-        }
-        for flags in ["--survivor", "--size 1", "--store main"] {
-            assert!(spec(flags, &observed()).is_err(), "{flags}");
-        }
-    }
-
-    #[test]
-    fn a_new_cluster_is_like_the_original_if_there_is_one() {
-        let template = &spec("--as copy", &observed()).unwrap()["clusterTemplate"];
-        assert_eq!(
-            (&template["size"], &template["paused"]),
-            (&json!(5), &json!(false))
-        );
-        assert!(template["service"].is_null());
-
-        let gone = Observed {
-            cluster: None,
-            ..observed()
-        };
-        assert!(spec("", &gone).unwrap()["clusterTemplate"].is_null());
-        assert_eq!(
-            spec("--size 1", &gone).unwrap()["clusterTemplate"],
-            json!({"size": 1})
-        );
     }
 }

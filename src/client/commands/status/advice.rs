@@ -16,6 +16,8 @@ use crate::{
 
 /// A worker refreshes status every five minutes.
 const STALE_AFTER: SignedDuration = SignedDuration::from_mins(15);
+/// How long a member may take to start before its own cause is worth showing.
+const TIME_TO_START: SignedDuration = SignedDuration::from_secs(30);
 /// Each condition that can say that something is wrong, with the status in which it does.
 const BAD_CONDITIONS: [(ConditionType, bool); 7] = [
     (ConditionType::Stalled, true),
@@ -58,9 +60,14 @@ impl Adviser<'_> {
     /// Several conditions often give one cause, which is said once.
     fn add(&mut self, message: impl ToString, mut next: Vec<String>) {
         let message = message.to_string();
-        if self.problems.iter().all(|known| known.message != message) {
-            next.retain(|step| self.problems.iter().all(|known| !known.next.contains(step)));
-            self.problems.push(Problem { message, next });
+        next.retain(|step| self.problems.iter().all(|known| !known.next.contains(step)));
+        match self
+            .problems
+            .iter_mut()
+            .find(|known| known.message == message)
+        {
+            Some(known) => known.next.extend(next),
+            None => self.problems.push(Problem { message, next }),
         }
     }
 
@@ -179,10 +186,12 @@ impl Adviser<'_> {
         let is_degraded = status.common.is_true(ConditionType::Degraded);
         let is_planned = status.common.is_true(ConditionType::Progressing) && !is_degraded;
 
+        let shows_causes = is_degraded || self.is_slow_to_form();
+
         for member in status
             .members
             .iter()
-            .filter(|member| !member.ready && is_degraded)
+            .filter(|member| !member.ready && shows_causes)
         {
             let name = shell_word(&member.name);
             let mut next = vec![self.step("Read its log", "logs", &name)];
@@ -195,7 +204,11 @@ impl Adviser<'_> {
                 ));
             }
             let cause = member.message.as_deref().unwrap_or("it does not serve");
-            self.add(format!("{}: {cause}", member.name), next);
+            if cause.contains(&member.name) {
+                self.add(cause, next);
+            } else {
+                self.add(format!("member {}: {cause}", member.name), next);
+            }
         }
 
         match &facts.findings {
@@ -216,6 +229,14 @@ impl Adviser<'_> {
             }
             Err(_) => {}
         }
+    }
+
+    /// No condition calls a cluster that never starts, for want of a node or a volume, a fault.
+    fn is_slow_to_form(&self) -> bool {
+        let status = &self.facts.cluster.status;
+        let ready = status.common.condition(ConditionType::Ready);
+        let waited = ready.map(|ready| self.facts.now.duration_since(ready.last_transition_time));
+        status.cluster_id.is_none() && waited.is_some_and(|waited| waited > TIME_TO_START)
     }
 
     fn is_down(&self, finding: &Finding) -> bool {

@@ -6,6 +6,7 @@ use crate::{
     client::resource::Typed,
     model::{
         backup::EtcdBackupSpec, cluster::EtcdClusterSpec, operation::Operation, replies::Finding,
+        restore::EtcdRestoreSpec,
     },
 };
 
@@ -13,6 +14,7 @@ pub struct Facts {
     pub cluster: Typed<EtcdClusterSpec>,
     /// With its schedules and their runs.
     pub backups: Vec<Typed<EtcdBackupSpec>>,
+    pub open_restores: Vec<Typed<EtcdRestoreSpec>>,
     pub open_operations: Vec<Operation>,
     /// What the members' metrics show just now, or why they could not be read.
     pub findings: Result<Vec<Finding>, String>,

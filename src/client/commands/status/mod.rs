@@ -15,7 +15,7 @@ use serde_json::{Value, json};
 use self::facts::Facts;
 use crate::{
     client::{api::Request, error::Result, format::Syntax, session::Session, terminal::print},
-    model::{kind::Kind, object::to_json, replies::Finding},
+    model::{kind::Kind, object::to_json, replies::Finding, restore::EtcdRestoreSpec},
 };
 
 /// Measuring takes a second, and giving up on a member six.
@@ -25,7 +25,7 @@ const DIAGNOSTICS_TIMEOUT: Duration = Duration::from_secs(9);
 pub struct Status {
     /// The cluster
     name: String,
-    /// Print the cluster, its schedules, its open operations and its problems as data
+    /// Print the cluster, its schedules, its open restores and operations, and its problems as data
     #[arg(short, long, value_name = "FORMAT")]
     output: Option<Syntax>,
 }
@@ -45,9 +45,15 @@ impl Status {
         };
 
         let schedules: Vec<&Value> = facts.schedules().map(|one| &one.resource.json).collect();
+        let restores: Vec<&Value> = facts
+            .open_restores
+            .iter()
+            .map(|one| &one.resource.json)
+            .collect();
         print(syntax.document(&json!({
             "cluster": facts.cluster.resource.json,
             "schedules": schedules,
+            "restores": restores,
             "operations": to_json(&facts.open_operations),
             "problems": problems,
         })))?;
@@ -62,8 +68,9 @@ impl Status {
         let request = Request::resource(&key).below(&["diagnostics"]);
         let diagnose =
             tokio::time::timeout(DIAGNOSTICS_TIMEOUT, api.fetch::<Diagnostics>(&request));
-        let (backups, operations, diagnostics) = tokio::join!(
+        let (backups, restores, operations, diagnostics) = tokio::join!(
             api.list_of_cluster(&key),
+            api.list_of_cluster::<EtcdRestoreSpec>(&key),
             api.recent_operations(&key),
             diagnose
         );
@@ -76,7 +83,11 @@ impl Status {
         };
         let mut open_operations = operations?;
         open_operations.retain(|operation| !operation.state.is_final());
+        let mut open_restores = restores?;
+        open_restores
+            .retain(|restore| !restore.status.common.is_finished() && !restore.spec.is_dry_run());
         Ok(Facts {
+            open_restores,
             cluster,
             backups: backups?,
             open_operations,

@@ -3,8 +3,9 @@
 use super::{advice::Problem, facts::Facts};
 use crate::{
     client::{
+        backups::newest_good,
         format::{self, Columns, NONE},
-        progress,
+        loss, progress,
         resource::Typed,
         terminal::one_line,
     },
@@ -42,7 +43,7 @@ pub fn draw(facts: &Facts, problems: &[Problem]) -> String {
         ];
         sections.push(format::table(&header, members.iter().map(member_row)));
     }
-    sections.push(draw_problems(problems));
+    sections.push(draw_problems(facts, problems));
     sections.join("\n\n")
 }
 
@@ -105,7 +106,7 @@ fn add_data(summary: &mut Summary, facts: &Facts) {
         summary.add(
             "Database",
             format!(
-                "{}, {percent}% of its quota of {}, on volumes of {}",
+                "{}, {percent}% of its quota of {}; the spec asks for volumes of {}",
                 format::bytes(size),
                 format::bytes(quota),
                 spec.storage.size
@@ -146,8 +147,9 @@ fn add_backups(summary: &mut Summary, facts: &Facts) {
     let count = backups
         .filter(|backup| backup.status.common.phase == Phase::Completed)
         .count();
-    match (&status.last_backup, status.last_backup_time) {
-        (Some(name), Some(time)) => {
+    let newest = newest_good(&facts.backups, Some(status));
+    match newest.and_then(|backup| Some((backup.name(), backup.status.completion_time?))) {
+        Some((name, time)) => {
             let time = format::time_and_distance(time, facts.now);
             summary.add("Last backup", format!("{name}, of {time}; {count} in all"));
         }
@@ -198,6 +200,19 @@ fn describe_schedule(schedule: &Typed<EtcdBackupSpec>, facts: &Facts) -> String 
 }
 
 fn add_work(summary: &mut Summary, facts: &Facts) {
+    for restore in &facts.open_restores {
+        let ready = restore.status.common.condition(ConditionType::Ready);
+        summary.add(
+            "Under way",
+            format!(
+                "the {:?} restore {}, from {}: {}",
+                restore.spec.restore_type,
+                restore.name(),
+                loss::restore::source_of(&restore.spec),
+                ready.map_or("it has not begun", |ready| &ready.message)
+            ),
+        );
+    }
     for operation in &facts.open_operations {
         let mut text = format!(
             "{} by {}: {}",
@@ -223,9 +238,12 @@ fn member_row(member: &MemberStatus) -> Vec<String> {
     ]
 }
 
-fn draw_problems(problems: &[Problem]) -> String {
-    if problems.is_empty() {
+fn draw_problems(facts: &Facts, problems: &[Problem]) -> String {
+    if problems.is_empty() && facts.cluster.status.common.is_true(ConditionType::Ready) {
         return "Nothing is wrong.".into();
+    }
+    if problems.is_empty() {
+        return "It is not Ready yet. No fault has shown so far.".into();
     }
     let mut lines = vec!["What is wrong, and what to do next".to_owned()];
     for problem in problems {

@@ -16,6 +16,7 @@ fn screen_of(mut status: Value) -> String {
     let facts = Facts {
         cluster: Typed::sample("orders", json!({}), status),
         backups: Vec::new(),
+        open_restores: Vec::new(),
         open_operations: Vec::new(),
         findings: Ok(Vec::new()),
         now: NOW.parse().unwrap(),
@@ -51,17 +52,27 @@ fn a_halt_lists_its_choices_as_commands_that_are_safe_to_paste() {
 
 #[test]
 fn an_old_status_is_not_passed_off_as_health() {
-    let status = |time| json!({"conditions": [condition("Available", "True", "QuorumHeld")], "lastSyncTime": time});
+    let status = |time| json!({"conditions": [condition("Available", "True", "QuorumHeld"), condition("Ready", "True", "Healthy")], "lastSyncTime": time});
     assert!(screen_of(status("2026-12-27T13:55:00Z")).ends_with("Nothing is wrong."));
     assert!(screen_of(status("2026-12-27T11:00:00Z")).contains("this status is 3h old"));
 }
 
 #[test]
-fn a_cluster_that_is_being_made_has_no_fault() {
-    let conditions = [
-        condition("Available", "False", "Creating"),
-        condition("BackedUp", "False", "NoBackup"),
-    ];
-    let screen = screen_of(json!({"conditions": conditions, "clusterID": null}));
-    assert!(screen.ends_with("Nothing is wrong."), "{screen}");
+fn a_new_cluster_has_no_fault_until_it_is_slow_to_start() {
+    let member = json!({
+        "name": "orders-0", "role": "Unknown", "ready": false, "message": "no node has room",
+        "podName": "", "claimName": "", "clientURL": "", "peerURL": "",
+    });
+    let screen_since = |time: &str| {
+        let mut ready = condition("Ready", "False", "Creating");
+        ready["lastTransitionTime"] = json!(time);
+        let conditions = [
+            ready,
+            condition("Available", "False", "Creating"),
+            condition("BackedUp", "False", "NoBackup"),
+        ];
+        screen_of(json!({"conditions": conditions, "clusterID": null, "members": [member]}))
+    };
+    assert!(screen_since(NOW).ends_with("No fault has shown so far."));
+    assert!(screen_since("2026-12-27T13:59:00Z").contains("* member orders-0: no node has room"));
 }
