@@ -9,11 +9,7 @@ use crate::{
         format::{self, Columns, NONE, Syntax},
         resource::read,
         session::Session,
-        sign_in::{
-            config::ConfigFile,
-            destination::Asked,
-            issuer::{Issuer, end_of},
-        },
+        sign_in::{claims::end_of, config::ConfigFile, destination::Asked, issuer::Issuer},
         terminal::{print, say},
     },
     model::replies::Me,

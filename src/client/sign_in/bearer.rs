@@ -4,10 +4,7 @@ use jiff::{SignedDuration, Timestamp};
 use tokio::sync::Mutex;
 use url::Url;
 
-use super::{
-    config::ConfigFile,
-    issuer::{Issuer, end_of},
-};
+use super::{claims::end_of, config::ConfigFile, issuer::Issuer};
 use crate::client::error::{Error, Exit, Result};
 
 const RENEW_BEFORE_END: SignedDuration = SignedDuration::from_secs(10);

@@ -7,7 +7,10 @@ use serde::Deserialize;
 use tokio::{net::TcpListener, sync::mpsc};
 use url::Url;
 
-use super::issuer::{Discovery, Issuer, Tokens};
+use super::{
+    discovery::Discovery,
+    issuer::{Issuer, Tokens},
+};
 use crate::client::{
     error::{Error, Result},
     terminal::say,

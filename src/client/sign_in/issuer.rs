@@ -1,71 +1,29 @@
-//! Talks to an OIDC issuer: discovery, the grants, renewal and revocation.
-//!
-//! Tokens are not verified here. They come straight from the issuer, and the API verifies each one.
+//! Gets tokens from an OIDC issuer, and renews and revokes them.
 
-use jiff::Timestamp;
 use oauth2::{
     AuthType, AuthUrl, AuthorizationCode, ClientId, CsrfToken, DeviceAuthorizationUrl,
-    EndpointNotSet, EndpointSet, ErrorResponse, ExtraTokenFields, HttpRequest, HttpResponse,
-    PkceCodeChallenge, PkceCodeVerifier, RedirectUrl, RefreshToken, RequestTokenError, Scope,
-    StandardDeviceAuthorizationResponse, StandardRevocableToken, StandardTokenResponse,
-    TokenResponse, TokenUrl,
+    EndpointNotSet, EndpointSet, ExtraTokenFields, PkceCodeChallenge, PkceCodeVerifier,
+    RedirectUrl, RefreshToken, Scope, StandardDeviceAuthorizationResponse, StandardRevocableToken,
+    StandardTokenResponse, TokenResponse, TokenUrl,
     basic::{
         BasicErrorResponse, BasicRevocationErrorResponse, BasicTokenIntrospectionResponse,
         BasicTokenType,
     },
 };
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+
 use url::Url;
 
-use super::config::{Registration, Renewal};
+use super::{
+    claims::{claims_of, has_audience},
+    config::{Registration, Renewal},
+    discovery::{Discovery, OFFLINE_ACCESS},
+    issuer_http::{require_private, send},
+};
 use crate::client::{
-    error::{Error, Exit, Result},
-    http,
+    error::{Error, Result},
     terminal::say,
 };
-
-/// Some issuers refuse a scope that they do not list.
-const OPTIONAL_SCOPES: [&str; 2] = ["groups", OFFLINE_ACCESS];
-const OFFLINE_ACCESS: &str = "offline_access";
-
-/// The issuer's OpenID configuration.
-#[derive(Deserialize)]
-pub struct Discovery {
-    issuer: String,
-    authorization_endpoint: Url,
-    pub token_endpoint: Url,
-    device_authorization_endpoint: Option<Url>,
-    pub revocation_endpoint: Option<Url>,
-    #[serde(default)]
-    scopes_supported: Vec<String>,
-}
-
-impl Discovery {
-    pub async fn fetch(issuer: &str, ca: Option<&str>) -> Result<Self> {
-        let base = issuer.trim_end_matches('/');
-        let request = ::http::Request::get(format!("{base}/.well-known/openid-configuration"));
-        let reply = send(request.body(Vec::new()).map_err(Error::refused)?, ca).await?;
-        match serde_json::from_slice::<Self>(reply.body()) {
-            Ok(found) if found.issuer == issuer => Ok(found),
-            _ => Err(Error::refused(format!(
-                "{issuer} has no OpenID configuration of its own (it answered {})",
-                reply.status()
-            ))),
-        }
-    }
-
-    pub fn default_scopes(&self) -> Vec<String> {
-        let mut scopes = ["openid", "profile", "email"].map(String::from).to_vec();
-        let listed = self.scopes_supported.iter();
-        scopes.extend(
-            listed
-                .filter(|scope| OPTIONAL_SCOPES.contains(&scope.as_str()))
-                .cloned(),
-        );
-        scopes
-    }
-}
 
 /// What a sign-in or a renewal gives.
 pub struct Tokens {
@@ -226,7 +184,7 @@ impl Issuer<'_> {
             .append_pair("token_type_hint", "refresh_token")
             .append_pair("client_id", &self.registration.client_id)
             .finish();
-        let request = ::http::Request::post(endpoint.as_str())
+        let request = http::Request::post(endpoint.as_str())
             .header("content-type", "application/x-www-form-urlencoded")
             .body(form.into_bytes());
         let status = send(request.map_err(Error::refused)?, self.ca)
@@ -266,60 +224,4 @@ impl Issuer<'_> {
             renewal,
         })
     }
-}
-
-fn require_private(url: &Url) -> Result {
-    if !http::is_private(url) {
-        return Err(Error::refused(format!("the issuer's {url} is not https")));
-    }
-    Ok(())
-}
-
-async fn send(request: HttpRequest, ca: Option<&str>) -> Result<HttpResponse> {
-    let request = reqwest::Request::try_from(request).map_err(Error::refused)?;
-    let url = request.url().clone();
-    require_private(&url)?;
-
-    let no_answer = |error| http::explain(&url, &error);
-    let reply = http::for_issuer(&url, ca)?
-        .execute(request)
-        .await
-        .map_err(no_answer)?;
-    let (status, headers) = (reply.status(), reply.headers().clone());
-    if status.is_server_error() {
-        let message = format!("the issuer answered {status}");
-        return Err(Error::new(Exit::NoAnswer, message));
-    }
-
-    let mut response = HttpResponse::new(reply.bytes().await.map_err(no_answer)?.into());
-    *response.status_mut() = status;
-    *response.headers_mut() = headers;
-    Ok(response)
-}
-
-impl<E: ErrorResponse> From<RequestTokenError<Error, E>> for Error {
-    fn from(error: RequestTokenError<Error, E>) -> Self {
-        match error {
-            RequestTokenError::Request(error) => error,
-            RequestTokenError::ServerResponse(said) => Self::refused(said).at("the issuer refused"),
-            // The reply may hold tokens, so it is not quoted.
-            _ => Self::refused("the issuer's reply is not one of OAuth's"),
-        }
-    }
-}
-
-/// Null if the token is not a JWT.
-fn claims_of(token: &str) -> Value {
-    jsonwebtoken::dangerous::insecure_decode_claims(token).unwrap_or_default()
-}
-
-fn has_audience(token: &str, audience: &str) -> bool {
-    match &claims_of(token)["aud"] {
-        Value::Array(all) => all.iter().any(|one| one == audience),
-        only => only == audience,
-    }
-}
-
-pub fn end_of(token: &str) -> Option<Timestamp> {
-    Timestamp::from_second(claims_of(token)["exp"].as_i64()?).ok()
 }

@@ -211,3 +211,35 @@ async fn a_proxy_s_errors_end_no_wait_and_are_not_taken_for_a_refusal() {
         .await
         .expect(NO_ANSWER, "may have been recorded");
 }
+
+#[tokio::test]
+async fn a_watch_whose_cursor_has_expired_lists_again_and_prints_only_what_changed() {
+    let list = |names: [&str; 2]| {
+        let items = names.map(|name| json!({"metadata": {"namespace": "default", "name": name}}));
+        (200, json!({"items": items}))
+    };
+    let cursor = || (200, json!({"items": [], "cursor": "1"}));
+    let refusal = |status, code: &str| (status, json!({"code": code, "detail": code}));
+    let cli = cli_of_scripted_server(vec![
+        cursor(),
+        list(["gone", "kept"]),
+        refusal(410, "cursor_expired"),
+        cursor(),
+        list(["kept", "new"]),
+        refusal(403, "forbidden"),
+    ]);
+    let ended = cli
+        .await
+        .run("get etcd --watch --no-headers")
+        .await
+        .expect(REFUSED, "forbidden");
+    let rows: Vec<_> = ended
+        .out
+        .lines()
+        .map(|row| row.split_whitespace().take(2).collect::<Vec<_>>().join(" "))
+        .collect();
+    assert_eq!(
+        rows,
+        ["gone <none>", "kept <none>", "gone Deleted", "new <none>"]
+    );
+}

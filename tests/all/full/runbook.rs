@@ -49,7 +49,8 @@ async fn the_runbook_brings_data_back_from_each_disaster() {
     cli.ok("delete etcd orders copy --yes --wait").await;
 
     // The default version could not read this.
-    let stored = cli.ok(&format!("get objects {store} -o name")).await;
+    let objects = cli.ok(&format!("get objects {store} -o name")).await;
+    let stored = objects.lines().last().unwrap();
     cli.ok(&format!(
         "restore copy --store {store} --object {stored} --size 1 --wait"
     ))
