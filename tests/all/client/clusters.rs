@@ -6,9 +6,8 @@ use crate::{api::steps::api_only, harness::*};
 
 #[tokio::test]
 async fn a_cluster_is_made_used_changed_and_deleted() {
-    let tapestry = Tapestry::start().await;
+    let mut tapestry = Tapestry::with(&[("TAPESTRY_COMPONENTS", "api")]).await;
     let cli = tapestry.cli();
-    let etcd = Etcd::named(&tapestry, "orders");
     let user = |name: &str, authentication: &str| {
         let spec = json!({"clusterName": "orders", "authentication": authentication, "grants": [grant("/carts/", "ReadWrite")]});
         etcd_manifest("EtcdUser", name, spec)
@@ -25,11 +24,12 @@ async fn a_cluster_is_made_used_changed_and_deleted() {
         .to_string(),
     );
 
-    // The wait outlasts a crash of the server.
+    // The wait outlasts a crash of the server. Until then it has no workers, so it cannot end sooner.
     let apply = cli.start("apply -f shop.json --wait");
     apply.until_shows("etcduser/typed created").await;
     tapestry.stop().await;
     apply.until_shows("trying again").await;
+    tapestry.variables.remove("TAPESTRY_COMPONENTS");
     tapestry.resume().await;
     let applied = apply
         .end()
@@ -38,6 +38,7 @@ async fn a_cluster_is_made_used_changed_and_deleted() {
     assert!(!applied.err.contains(['\x1b', '\r']), "{:?}", applied.err);
     assert_eq!(applied.out.lines().count(), 3);
 
+    let etcd = Etcd::named(&tapestry, "orders");
     check_credentials(&cli, &etcd).await;
     let member = etcd.members().await.remove(0);
     let screen = cli.ok("status orders").await;

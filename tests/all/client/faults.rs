@@ -69,7 +69,7 @@ async fn the_exit_status_tells_the_outcomes_apart() {
         .await
         .expect(2, "with its unit");
     cli.refused("scale orders 4 --wait", "spec.size: ").await;
-    cli.run("scale orders 5 --timeout 1s")
+    cli.run("scale orders 5 --timeout 5s")
         .await
         .expect(TIMED_OUT, "the work goes on");
 
@@ -137,7 +137,7 @@ async fn text_from_the_server_cannot_control_the_terminal() {
         "status orders",
         "history",
         "diff -f orders.yaml",
-        &format!("wait {id} --timeout 2s"),
+        &format!("wait {id} --timeout 5s"),
     ] {
         let (piped, on_terminal) = tokio::join!(cli.run(line), cli.start_on_terminal(line).end());
         check_is_harmless(&(piped.out + &piped.err));

@@ -73,7 +73,7 @@ async fn a_folder_is_applied_in_an_order_that_works_and_a_second_apply_changes_n
     assert_eq!(operation_count(&tapestry).await, 4);
 
     // Nothing has carried the first apply out, so waiting for the second is no success.
-    cli.run("apply -f shop --timeout 1s")
+    cli.run("apply -f shop --timeout 8s")
         .await
         .expect(TIMED_OUT, "tapestry -n");
 

@@ -132,6 +132,7 @@ async fn contexts_are_private_and_the_environment_overrides_them() {
 
     let mut login = cli.start_on_terminal(&format!("login {url} --context admin --token -"));
     login.until_shows("Token").await;
+    cli.until_echo_is_off().await;
     login.type_in(&format!("{token}\n")).await;
     let shown = login.end().await.out;
     assert!(

@@ -13,6 +13,7 @@ use tokio::{
 };
 
 use super::{
+    commands::run,
     environment::variable,
     server::Tapestry,
     wait::{PATIENCE, until},
@@ -132,11 +133,18 @@ impl Cli {
     }
 
     fn on_terminal(&self, command: &str) -> Running {
-        let command = format!("stty cols 160 rows 50; {command}");
+        let command = format!("tty >terminal; stty cols 160 rows 50; {command}");
         self.spawn(
             "script",
             &["--quiet", "--return", "--command", &command, "/dev/null"],
         )
+    }
+
+    /// Waits until the newest terminal hides what is typed.
+    pub async fn until_echo_is_off(&self) {
+        let terminal = self.read("terminal");
+        let settings = async || run("stty", &["--all", "--file", terminal.trim()]).await;
+        until("echo is off", settings, |all| all.contains(" -echo ")).await;
     }
 
     fn as_script(&self, commands: &str) -> String {
