@@ -189,6 +189,9 @@ test("creates, scales, backs up, restores and deletes an etcd cluster", async ({
       },
     });
     await link(page, "Back up now").click();
+    await expect(textbox(page, "Name")).toHaveValue(
+      /^orders-\d{8}-\d{6}-\d{3}$/,
+    );
     await textbox(page, "Name").fill("shared");
     await page.getByRole("checkbox", { name: "Verify" }).uncheck();
     await combobox(page, "Store").selectOption("A store of the platform");

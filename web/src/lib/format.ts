@@ -67,10 +67,13 @@ export const splitWords = (reason: string) =>
     (letter) => ` ${letter.toLowerCase()}`,
   );
 
-/** The present, in a form that can end a resource's name. */
+/**
+ * The present, in a form that can end a resource's name. It has milliseconds,
+ * since two forms can be opened in one second.
+ */
 export function nameTimestamp(): string {
-  const toTheSecond = new Date().toISOString().slice(0, 19);
-  return toTheSecond.replace(/[-:]/g, "").replace("T", "-");
+  const withoutZone = new Date().toISOString().slice(0, -1);
+  return withoutZone.replace(/[-:]/g, "").replace(/[T.]/g, "-");
 }
 
 export function shellQuote(text: string): string {
