@@ -232,3 +232,31 @@ async fn a_delete_says_what_is_lost_and_holds_only_for_what_it_said() {
         .await
         .expect(TIMED_OUT, "");
 }
+
+#[tokio::test]
+async fn an_apply_does_not_overwrite_what_was_made_since_its_check() {
+    let tapestry = api_only(&[]).await;
+    let cli = tapestry.cli();
+    tapestry.order("etcdclusters/orders", json!({})).await;
+    let rewind = json!({
+        "clusterName": "orders", "restoreType": "Replace", "backupName": "nightly",
+        "allowRevisionRollback": true,
+    });
+    let manifests = [
+        etcd_manifest("EtcdCluster", "carts", json!({})),
+        etcd_manifest("EtcdRestore", "rewind", rewind),
+    ];
+    cli.write("shop.json", json!(manifests).to_string());
+
+    let mut apply = cli.start_on_terminal("apply -f shop.json");
+    apply.until_shows("[y/N]").await;
+    tapestry
+        .order("etcdclusters/carts", json!({"deletionProtection": true}))
+        .await;
+    apply.type_in("y\n").await;
+    let ended = apply.end().await;
+    assert_eq!(ended.status, REFUSED, "{}", ended.out);
+    assert!(ended.out.contains("already exists"), "{}", ended.out);
+    let carts = tapestry.read("etcdclusters/carts").await;
+    assert_eq!(carts["spec"]["deletionProtection"], true);
+}

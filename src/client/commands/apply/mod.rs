@@ -24,7 +24,7 @@ use crate::{
     model::{
         change::in_words,
         condition::ConditionType,
-        kind::Key,
+        kind::{Key, Kind},
         operation::{Operation, OperationState, Verb},
     },
 };
@@ -93,17 +93,7 @@ impl Apply {
 /// `None` if the resource was as its manifest says.
 async fn write(change: &Change<'_>, step: &Step) -> Result<Option<Operation>> {
     let key = &step.manifest.key;
-    // What was checked and agreed to holds only for the resource as it was read.
-    let etag = step
-        .current
-        .as_ref()
-        .and_then(|current| current.etag.clone());
-    let request = Request::resource(key)
-        .method(Method::PUT)
-        .body(step.body.clone())
-        .with("onlyIfChanged", true)
-        .if_match(etag);
-    let reply = change.session.api.send(&request).await?;
+    let reply = change.session.api.send(&request(step)).await?;
     if reply.body.is_null() {
         change.report(key, "unchanged")?;
         return Ok(None);
@@ -118,6 +108,25 @@ async fn write(change: &Change<'_>, step: &Step) -> Result<Option<Operation>> {
         say(format!("{}: {changes}", names::label(key)));
     }
     Ok(Some(operation))
+}
+
+/// What was checked and agreed to holds only for the resource as it was read, or for its absence.
+/// A Secret has no ETag and no POST.
+fn request(step: &Step) -> Request {
+    let key = &step.manifest.key;
+    if step.current.is_none() && key.kind != Kind::Secret {
+        let create = Request::collection(key.kind, Some(&key.namespace)).method(Method::POST);
+        return create.body(step.body.clone());
+    }
+    let etag = step
+        .current
+        .as_ref()
+        .and_then(|current| current.etag.clone());
+    Request::resource(key)
+        .method(Method::PUT)
+        .body(step.body.clone())
+        .with("onlyIfChanged", true)
+        .if_match(etag)
 }
 
 /// A second run after a timeout or a failure finds the spec unchanged, and must not take that for
