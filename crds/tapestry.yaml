@@ -2401,6 +2401,13 @@ spec:
                     maxItems: 32
                     type: array
                 type: object
+              clusterSize:
+                description: The cluster's `size` when the backup began.
+                format: int32
+                type: integer
+              clusterVolumeSize:
+                description: The cluster's `storage.size` when the backup began.
+                type: string
               completionTime:
                 description: When it ended.
                 format: date-time
@@ -2696,6 +2703,9 @@ spec:
                 items:
                   type: string
                 type: array
+              scheduleID:
+                description: "On a schedule: the label `tapestry.io/schedule-id` of its runs. An earlier schedule of its name had another."
+                type: string
               sha256:
                 description: The SHA-256 of the stored object, in hex.
                 type: string

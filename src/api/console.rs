@@ -1,4 +1,4 @@
-//! Serves the web console from inside the binary, and tells it how to sign in.
+//! Serves the web console from inside the binary.
 
 use std::sync::Arc;
 
@@ -6,11 +6,10 @@ use axum::{
     extract::State,
     response::{IntoResponse, Response},
 };
-use http::{HeaderMap, Method, Uri, header};
+use http::{HeaderMap, HeaderValue, Method, Uri, header};
 use rust_embed::Embed;
-use serde_json::{Value, json};
 
-use super::{app::App, auth::Oidc, problem::Problem, reply::success::Reply};
+use super::{app::App, auth::Oidc, problem::Problem};
 
 #[derive(Embed)]
 #[folder = "web/dist"]
@@ -50,13 +49,29 @@ pub async fn serve(
         "no-cache"
     };
     let policy = content_security_policy(app.authenticator.oidc());
-    let headers = [
+    let reply_headers = [
         (header::CONTENT_TYPE, file.metadata.mimetype()),
         (header::CACHE_CONTROL, cache_control),
         (header::CONTENT_SECURITY_POLICY, policy.as_str()),
         (header::REFERRER_POLICY, "no-referrer"),
+        (header::VARY, "Accept-Encoding"),
     ];
-    Ok((headers, file.data).into_response())
+
+    // The console's build puts a compressed copy beside each script and style sheet.
+    if accepts_gzip(&headers)
+        && let Some(compressed) = Files::get(&format!("{path}.gz"))
+    {
+        let encoding = [(header::CONTENT_ENCODING, "gzip")];
+        return Ok((reply_headers, encoding, compressed.data).into_response());
+    }
+    Ok((reply_headers, file.data).into_response())
+}
+
+fn accepts_gzip(headers: &HeaderMap) -> bool {
+    let accepted = headers.get(header::ACCEPT_ENCODING);
+    let accepted = accepted.map(HeaderValue::to_str).and_then(Result::ok);
+    let mut codings = accepted.unwrap_or_default().split(',');
+    codings.any(|coding| coding.trim() == "gzip")
 }
 
 /// Each view of the console has its own URL, and all are the one page.
@@ -77,23 +92,4 @@ fn content_security_policy(oidc: Option<&Oidc>) -> String {
          font-src 'self'; connect-src 'self' {issuer}; base-uri 'none'; form-action 'none'; \
          frame-ancestors 'none'"
     )
-}
-
-pub async fn sign_in_settings(State(app): State<Arc<App>>) -> Reply<Value> {
-    let Some(oidc) = app.authenticator.oidc() else {
-        return Reply(json!({}));
-    };
-    let settings = oidc.settings();
-    if settings.client_id.is_none() {
-        return Reply(json!({}));
-    }
-
-    let discovery = oidc.discovery().await;
-    Reply(json!({"oidc": {
-        "issuer": settings.issuer,
-        "clientId": settings.client_id,
-        "audience": settings.audience,
-        "authorizationEndpoint": discovery.as_ref().map(|found| &found.authorization_endpoint),
-        "tokenEndpoint": discovery.as_ref().map(|found| &found.token_endpoint),
-    }}))
 }

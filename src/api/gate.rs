@@ -139,6 +139,7 @@ impl Gate {
         let request = AuditedRequest {
             outcome,
             actor: &caller.subject,
+            actor_name: caller.name.as_deref(),
             action: &self.rules.operation_id,
             target,
             is_by_member: caller.sees(&target.namespace),

@@ -24,6 +24,7 @@ mod route_rules;
 mod routes;
 mod schema_name;
 mod server;
+mod sign_in;
 
 pub use app::App;
 pub use server::{health_router, router};

@@ -8,7 +8,7 @@ use axum::{
     extract::{Request, State},
     middleware::{self, Next},
     response::{IntoResponse, Response},
-    routing::get,
+    routing::{get, post},
 };
 use bytes::Bytes;
 use http::{HeaderMap, HeaderName, HeaderValue, Method, StatusCode, header};
@@ -27,7 +27,7 @@ use super::{
     app::App,
     console, gate, openapi,
     problem::{Problem, ProblemCode},
-    routes,
+    routes, sign_in,
 };
 use crate::metrics;
 
@@ -43,7 +43,8 @@ pub fn router(app: Arc<App>, cors_origins: Vec<HeaderValue>) -> Router {
     let router = api_router(&app)
         .route("/readyz", get(ready))
         .route("/openapi.json", get(serve_document))
-        .route("/sign-in.json", get(console::sign_in_settings))
+        .route("/sign-in.json", get(sign_in::settings))
+        .route(sign_in::TOKEN_PATH, post(sign_in::relay_grant))
         .merge(SwaggerUi::new("/docs").config(swagger_config))
         .fallback(console::serve)
         .with_state(app);

@@ -172,6 +172,7 @@ fn report_success(
     let mut update = status.common.update(generation, now);
     update.succeeded(Phase::Ready, &bound);
     update.set(ConditionType::Connected, true, &connected);
+    update.set_or_remove(ConditionType::MountAdvisory, cluster.mount_problem.as_ref());
 
     status.cluster_id = Some(cluster.identity.id.clone());
     status.cluster_uid = cluster.identity.uid.clone();

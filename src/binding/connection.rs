@@ -8,13 +8,13 @@ use kube::Client;
 use super::error::ProbeError;
 use crate::{
     k8s::{
-        client::{self},
+        client::{self, Fence},
         client_key::{is_key_of, is_supported},
-        host::Host,
     },
     model::{
         binding::{ClusterBindingSpec, KUBECONFIG_KEY, SecretRef},
         kubeconfig,
+        policy::Policy,
     },
 };
 
@@ -28,12 +28,13 @@ pub struct ClusterConnection {
 
 impl ClusterConnection {
     pub async fn new(
-        host: &Host,
+        policy: &Policy,
+        fence: Option<Fence>,
         spec: &ClusterBindingSpec,
         kubeconfig: &[u8],
         inputs: &str,
     ) -> Result<Self, ProbeError> {
-        let allow_insecure = host.policy.allow_insecure_kubeconfigs;
+        let allow_insecure = policy.allow_insecure_kubeconfigs;
         let vetted = kubeconfig::vet(kubeconfig, spec.context.as_deref(), allow_insecure)?;
 
         if let Some(pair) = &vetted.client_certificate {
@@ -44,7 +45,7 @@ impl ClusterConnection {
                 return Err(ProbeError::UnusableKubeconfig);
             }
         }
-        let Some(client) = client::from_vetted(&vetted.text, Some(host.fence.clone())).await else {
+        let Some(client) = client::from_vetted(&vetted.text, fence).await else {
             return Err(ProbeError::UnusableKubeconfig);
         };
         Ok(Self {

@@ -29,7 +29,7 @@ impl ClusterIdentity {
     }
 
     /// Fails unless this is the cluster that `status` is pinned to, or it is pinned to none.
-    fn check_pin(&self, status: &ClusterBindingStatus) -> Result<(), ProbeError> {
+    pub fn check_pin(&self, status: &ClusterBindingStatus) -> Result<(), ProbeError> {
         if let Some(pinned) = &status.cluster_uid {
             let Some(uid) = &self.uid else {
                 return Err(ProbeError::ClusterUidUnreadable);

@@ -15,6 +15,8 @@ mod probe;
 mod registry;
 mod session;
 mod synced;
+mod trial;
 
 pub use controller::Bindings;
 pub use registry::BoundClient;
+pub use trial::try_kubeconfig;

@@ -42,6 +42,12 @@ const MIRRORED_RESOURCES: [GroupResource; 2] = [
     },
 ];
 
+/// Each member of an etcd cluster is one of these.
+const STATEFUL_SETS: GroupResource = GroupResource {
+    group: "apps",
+    resource: "statefulsets",
+};
+
 struct GroupResource {
     group: &'static str,
     resource: &'static str,
@@ -55,6 +61,8 @@ pub struct ProbedCluster {
     pub credential_expires_at: Option<Timestamp>,
     /// Set if the credential may not read all that the mirror needs.
     pub missing_rights: Option<Cause>,
+    /// Set if etcd cannot be put in the mount namespace.
+    pub mount_problem: Option<Cause>,
 }
 
 pub async fn probe(
@@ -66,12 +74,7 @@ pub async fn probe(
         None => FIRST_DEADLINE,
     };
     let began = Instant::now();
-    let result = match timeout(deadline, inspect(connection, &binding.spec)).await {
-        Ok(result) => result,
-        Err(_) => Err(ConnectivityError::Timeout {
-            seconds: deadline.as_secs(),
-        }),
-    };
+    let result = inspect_within(deadline, connection, &binding.spec).await;
 
     let outcome = if result.is_ok() { "ok" } else { "error" };
     METRICS
@@ -79,6 +82,19 @@ pub async fn probe(
         .get_or_create(&label_set([("result", outcome)]))
         .observe(began.elapsed().as_secs_f64());
     result
+}
+
+pub async fn inspect_within(
+    deadline: Duration,
+    connection: &ClusterConnection,
+    spec: &ClusterBindingSpec,
+) -> Result<ProbedCluster, ConnectivityError> {
+    match timeout(deadline, inspect(connection, spec)).await {
+        Ok(result) => result,
+        Err(_) => Err(ConnectivityError::Timeout {
+            seconds: deadline.as_secs(),
+        }),
+    }
 }
 
 async fn inspect(
@@ -102,12 +118,14 @@ async fn inspect(
 
     try_listing_nodes(client).await?;
     let missing_rights = missing_rights(client, &user).await?;
+    let mount_problem = mount_problem(client, &user, spec).await?;
 
     Ok(ProbedCluster {
         identity: ClusterIdentity { id, uid },
         kubernetes_version: version.git_version,
         credential_expires_at: connection.credential_expires_at,
         missing_rights,
+        mount_problem,
     })
 }
 
@@ -138,7 +156,7 @@ async fn missing_rights(client: &Client, user: &str) -> kube::Result<Option<Caus
     let mut missing = Vec::new();
     for mirrored in &MIRRORED_RESOURCES {
         for verb in ["list", "watch"] {
-            if is_denied(client, verb, mirrored).await? {
+            if is_denied(client, verb, mirrored, None).await? {
                 missing.push(format!("{verb} {}", mirrored.resource));
             }
         }
@@ -152,12 +170,42 @@ async fn missing_rights(client: &Client, user: &str) -> kube::Result<Option<Caus
     Ok(Some(Cause::new(Reason::MissingRights, message)))
 }
 
+/// A credential with the least rights may not read the namespace. Its Role is in the right one,
+/// though, so a wrong name shows as a missing right.
+async fn mount_problem(
+    client: &Client,
+    user: &str,
+    spec: &ClusterBindingSpec,
+) -> kube::Result<Option<Cause>> {
+    let name = &spec.mount_namespace;
+    let api = Api::<Namespace>::all(client.clone());
+    if let Some(None) = none_if(FORBIDDEN, api.get_metadata_opt(name).await)? {
+        let message = format!("the mount namespace {name} does not exist in the bound cluster");
+        return Ok(Some(Cause::new(Reason::NamespaceNotFound, message)));
+    }
+
+    let may_host_etcd = !spec.allowed_namespaces.is_empty();
+    if may_host_etcd && is_denied(client, "create", &STATEFUL_SETS, Some(name)).await? {
+        let message = format!(
+            "etcd cannot be placed here: {user} may not create StatefulSets in the mount namespace {name}"
+        );
+        return Ok(Some(Cause::new(Reason::MissingRights, message)));
+    }
+    Ok(None)
+}
+
 /// A credential that may not ask about a right is taken to have it.
-async fn is_denied(client: &Client, verb: &str, target: &GroupResource) -> kube::Result<bool> {
+async fn is_denied(
+    client: &Client,
+    verb: &str,
+    target: &GroupResource,
+    namespace: Option<&str>,
+) -> kube::Result<bool> {
     let attributes = ResourceAttributes {
         verb: Some(verb.into()),
         group: Some(target.group.into()),
         resource: Some(target.resource.into()),
+        namespace: namespace.map(String::from),
         ..Default::default()
     };
     let review = SelfSubjectAccessReview {

@@ -169,7 +169,9 @@ impl BindingRegistry {
         let connection = match reusable {
             Some(connection) => connection,
             None => {
-                ClusterConnection::new(&self.services.host, &binding.spec, kubeconfig, inputs)
+                let host = &self.services.host;
+                let fence = Some(host.fence.clone());
+                ClusterConnection::new(&host.policy, fence, &binding.spec, kubeconfig, inputs)
                     .await?
             }
         };

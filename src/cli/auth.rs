@@ -56,11 +56,18 @@ fn oidc(settings: &Settings) -> anyhow::Result<Option<Oidc>> {
     let audience = audience
         .context("TAPESTRY_OIDC_ISSUER needs TAPESTRY_OIDC_AUDIENCE or TAPESTRY_OIDC_CLIENT_ID")?;
 
+    let scopes = settings.oidc_scopes.as_deref().unwrap_or_default();
+    let scopes = scopes.split([' ', ',']);
     let role_maps = settings.role_map.iter();
     let oidc = Oidc::new(OidcSettings {
         issuer: issuer.clone(),
         audience: audience.clone(),
         client_id: client_id.cloned(),
+        client_secret: settings.oidc_client_secret.clone(),
+        scopes: scopes
+            .filter(|scope| !scope.is_empty())
+            .map(String::from)
+            .collect(),
         groups_claim: settings.oidc_groups_claim.clone(),
         role_map: role_maps.flat_map(|map| map.0.clone()).collect(),
     })?;

@@ -135,6 +135,19 @@ pub struct Settings {
     #[arg(long, env = "TAPESTRY_OIDC_CLIENT_ID", requires = "oidc_issuer")]
     pub oidc_client_id: Option<String>,
 
+    /// That client's secret, for an issuer that demands one. It never leaves the server
+    #[arg(
+        long,
+        env = "TAPESTRY_OIDC_CLIENT_SECRET",
+        hide_env_values = true,
+        requires = "oidc_client_id"
+    )]
+    pub oidc_client_secret: Option<String>,
+
+    /// The scopes to ask for at sign-in, with spaces or commas between them
+    #[arg(long, env = "TAPESTRY_OIDC_SCOPES", requires = "oidc_client_id")]
+    pub oidc_scopes: Option<String>,
+
     /// The claim that lists a caller's groups, as a dotted path
     #[arg(long, env = "TAPESTRY_OIDC_GROUPS_CLAIM", default_value = "groups")]
     pub oidc_groups_claim: String,

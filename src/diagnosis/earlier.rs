@@ -8,8 +8,8 @@ use tokio::time::Instant;
 
 use super::sample::Sample;
 
-const KEPT_FOR: Duration = Duration::from_secs(300);
-const KEEP_ONE_EVERY: Duration = Duration::from_secs(30);
+pub const KEPT_FOR: Duration = Duration::from_secs(300);
+const KEEP_ONE_EVERY: Duration = Duration::from_secs(10);
 const MOST_MEMBERS: usize = 1000;
 
 #[derive(Clone)]
@@ -23,8 +23,8 @@ pub struct TimedSample {
 pub struct EarlierSamples(Mutex<HashMap<String, Vec<TimedSample>>>);
 
 impl EarlierSamples {
-    /// Notes a sample, and gives the oldest that is kept of the same process, which may be this one.
-    pub fn oldest_after(&self, pod: &str, new: TimedSample) -> TimedSample {
+    /// Notes a sample, and gives the oldest of the same process within `window`, which may be this one.
+    pub fn oldest_after(&self, pod: &str, new: TimedSample, window: Duration) -> TimedSample {
         let mut all = self.0.lock();
         all.retain(|_, samples| {
             samples.retain(|kept| kept.at.elapsed() < KEPT_FOR);
@@ -41,6 +41,7 @@ impl EarlierSamples {
         {
             samples.push(new.clone());
         }
-        samples.first().cloned().unwrap_or(new)
+        let oldest = samples.iter().find(|kept| kept.at.elapsed() < window);
+        oldest.cloned().unwrap_or(new)
     }
 }

@@ -18,7 +18,7 @@ use tokio::time::{Instant, sleep_until, timeout};
 use tokio_util::task::AbortOnDropHandle;
 
 use super::{
-    earlier::{EarlierSamples, TimedSample},
+    earlier::{EarlierSamples, KEPT_FOR, TimedSample},
     findings::Diagnostics,
     redact::redact,
     report::MemberDiagnostics,
@@ -151,9 +151,14 @@ impl MemberSite {
         &self,
         members: &[MemberStatus],
         earlier: &EarlierSamples,
+        window: Option<Duration>,
     ) -> Diagnostics {
         let reports = members.iter().take(MOST_MEMBERS).map(|member| async move {
-            let error = match timeout(MEMBER_DEADLINE, self.measure(member, members, earlier)).await
+            let error = match timeout(
+                MEMBER_DEADLINE,
+                self.measure(member, members, earlier, window),
+            )
+            .await
             {
                 Ok(Ok(report)) => return report,
                 Ok(Err(error)) => error.to_string(),
@@ -173,10 +178,12 @@ impl MemberSite {
         member: &MemberStatus,
         members: &[MemberStatus],
         earlier: &EarlierSamples,
+        window: Option<Duration>,
     ) -> Result<MemberDiagnostics, Error> {
         let pod = self.pod_of(member).await?;
         let mut now = self.sample(&pod).await?;
-        let oldest = earlier.oldest_after(pod.uid(), now.clone());
+        let window = window.unwrap_or(KEPT_FOR);
+        let oldest = earlier.oldest_after(pod.uid(), now.clone(), window);
         if now.at < oldest.at + SHORTEST_WINDOW {
             sleep_until(oldest.at + SHORTEST_WINDOW).await;
             now = self.sample(&pod).await?;

@@ -26,6 +26,8 @@ pub struct AuditEntry {
     pub outcome: Extensible<AuditOutcome>,
     /// The subject of the token that made the request.
     pub actor: String,
+    /// What that token called the person, if anything. People may choose it, so only `actor` identifies them.
+    pub actor_name: Option<String>,
     /// The route's `operationId`. It is absent, like `target`, on the entry that counts what an actor did beyond the day's bound.
     pub action: Option<String>,
     pub target: Option<Target>,

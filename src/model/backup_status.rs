@@ -38,10 +38,17 @@ pub struct EtcdBackupStatus {
     /// The bound cluster on which the backup's Jobs run, if it is not the host.
     pub cluster_binding: Option<String>,
     pub cluster_jobs: Option<JobSettings>,
+    /// The cluster's `size` when the backup began.
+    pub cluster_size: Option<i32>,
+    /// The cluster's `storage.size` when the backup began.
+    pub cluster_volume_size: Option<String>,
     /// When the backup began.
     pub start_time: Option<Timestamp>,
     /// When it ended.
     pub completion_time: Option<Timestamp>,
+    /// On a schedule: the label `tapestry.io/schedule-id` of its runs. An earlier schedule of its name had another.
+    #[serde(rename = "scheduleID")]
+    pub schedule_id: Option<String>,
     /// On a schedule: the newest run that succeeded, and still exists.
     pub last_successful_backup: Option<String>,
     /// On a schedule: when that run ended.
@@ -107,6 +114,8 @@ impl Status for EtcdBackupStatus {
             restored_from: self.restored_from.clone(),
             cluster_binding: self.cluster_binding.clone(),
             cluster_jobs: self.cluster_jobs.clone(),
+            cluster_size: self.cluster_size,
+            cluster_volume_size: self.cluster_volume_size.clone(),
             start_time: self.start_time,
             completion_time: self.completion_time,
             ..Self::default()

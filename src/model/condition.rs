@@ -22,6 +22,8 @@ pub enum ConditionType {
     Synced,
     /// The virtual Nodes use up something that the host needs.
     HostAdvisory,
+    /// The mount namespace is missing, or the credential may not put etcd there.
+    MountAdvisory,
     /// The bound cluster runs the host's pods.
     PodsReady,
     /// The etcd cluster has quorum.

@@ -69,11 +69,13 @@ pub struct Operation {
     /// The operation's ID.
     #[schemars(with = "String")]
     pub id: Uuid,
-    /// create, update, delete, retry, defragment, restart, rotate-ca, trust-ca, switch-ca, drop-ca, replace, run, accept, discard or rotate. More may be added.
+    /// create, update, delete, retry, defragment, restart, rotate-ca, trust-ca, switch-ca, drop-ca, replace, run, accept, discard, cancel or rotate. More may be added.
     pub verb: Extensible<Verb>,
     pub target: Target,
     /// The subject of the token that made the request.
     pub actor: String,
+    /// What that token called the person, if anything. People may choose it, so only `actor` identifies them.
+    pub actor_name: Option<String>,
     /// Succeeded, Failed and Superseded are final.
     pub state: OperationState,
     /// What an update changed; then what is being done, what it waits for, or why it failed.

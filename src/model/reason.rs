@@ -40,6 +40,7 @@ pub enum Reason {
     ConnectivityPassed,
     Forbidden,
     InvalidKubeconfig,
+    NamespaceNotFound,
     NetworkError,
     RetriesExhausted,
     ServerError,

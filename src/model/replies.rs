@@ -20,6 +20,8 @@ pub struct Page<T> {
 pub struct Me {
     /// The token's subject.
     pub subject: String,
+    /// The token's `name`, `preferred_username` or `email`, if it has one.
+    pub name: Option<String>,
     /// `admin`, `viewer`, `NAMESPACE:editor` or `NAMESPACE:viewer`.
     pub roles: Vec<String>,
     /// The version of an etcd cluster that names none.

@@ -22,7 +22,7 @@ const MOST_ENTRIES_PER_DAY: i64 = 500;
 
 /// ```text
 /// $1 id      $3 actor   $5 kind        $7 name   $9  is_by_member   $11 the bound
-/// $2 outcome $4 action  $6 namespace   $8 code   $10 message
+/// $2 outcome $4 action  $6 namespace   $8 code   $10 message        $12 actor_name
 /// ```
 const RECORD: &str = "
     WITH room AS (
@@ -30,11 +30,12 @@ const RECORD: &str = "
         WHERE (actor, outcome) = ($3, $2) AND hour > now() - interval '24 hours'
     )
     INSERT INTO audit_entries (
-        id, outcome, actor, hour, action, kind, namespace, name, code, is_by_member, message)
-    SELECT $1::uuid, $2, $3, date_trunc('hour', now()), $4, $5, $6, $7, $8, $9, $10
+        id, outcome, actor, hour, action, kind, namespace, name, code, is_by_member, message,
+        actor_name)
+    SELECT $1::uuid, $2, $3, date_trunc('hour', now()), $4, $5, $6, $7, $8, $9, $10, $12::text
     FROM room WHERE is_left
     UNION ALL
-    SELECT $1, $2, $3, date_trunc('hour', now()), '', '', '', '', '', false, NULL
+    SELECT $1, $2, $3, date_trunc('hour', now()), '', '', '', '', '', false, NULL, $12
     FROM room WHERE NOT is_left
     ON CONFLICT (actor, outcome, hour, action, kind, namespace, name, code, is_by_member)
     DO UPDATE SET count = audit_entries.count + 1, updated_at = now()";
@@ -42,6 +43,7 @@ const RECORD: &str = "
 pub struct AuditedRequest<'a> {
     pub outcome: AuditOutcome,
     pub actor: &'a str,
+    pub actor_name: Option<&'a str>,
     pub action: &'a str,
     pub target: &'a Key,
     /// Whether the actor has a role in the target's namespace.
@@ -63,7 +65,8 @@ impl Store {
             .bind(request.code) // $8
             .bind(request.is_by_member) // $9
             .bind(request.message.map(without_nul)) // $10
-            .bind(MOST_ENTRIES_PER_DAY); // $11
+            .bind(MOST_ENTRIES_PER_DAY) // $11
+            .bind(request.actor_name); // $12
         insert.execute(&self.pool).await?;
         Ok(())
     }
@@ -80,6 +83,7 @@ fn read_entry(row: &PgRow) -> Result<AuditEntry> {
         id: row.try_get("id")?,
         outcome: Extensible::parse(row.try_get("outcome")?),
         actor: row.try_get("actor")?,
+        actor_name: row.try_get("actor_name")?,
         action: if_set(row.try_get("action")?),
         target: Some(read_target(row)?).filter(|target| !target.kind.is_empty()),
         code: if_set(row.try_get("code")?),

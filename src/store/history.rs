@@ -215,6 +215,7 @@ fn read_stored_operation(row: &PgRow) -> Result<Operation> {
         verb: Extensible::parse(row.try_get("verb")?),
         target: read_target(row)?,
         actor: row.try_get("actor")?,
+        actor_name: row.try_get("actor_name")?,
         state: state.unwrap_or(OperationState::Running),
         message: row.try_get("message")?,
         changes: readable(changes, format_args!("the changes of operation {id}"))

@@ -64,6 +64,7 @@ pub struct FirstAnswer {
 ///                                         $19 the verbs that it supersedes; NULL for all
 ///                                         $23 fields
 ///                                         $24 changes
+///                                         $25 actor_name
 /// ```
 const SUBMIT: &str = "
     WITH deadline AS MATERIALIZED (
@@ -109,8 +110,9 @@ const SUBMIT: &str = "
         SELECT id, $13 FROM superseded
         ON CONFLICT (id) DO UPDATE SET superseded_by = $13
     ), described AS (
-        INSERT INTO operation_details (id, fields, changes)
-        SELECT $13, $23, $24 FROM written WHERE $23::text[] IS NOT NULL OR $24::jsonb IS NOT NULL
+        INSERT INTO operation_details (id, fields, changes, actor_name)
+        SELECT $13, $23, $24, $25 FROM written
+        WHERE $23::text[] IS NOT NULL OR $24::jsonb IS NOT NULL OR $25::text IS NOT NULL
     ), remembered AS (
         INSERT INTO idempotency_keys (actor, key, request_digest, answer)
         SELECT $17, $20, $21, $22
@@ -206,5 +208,6 @@ impl Submission<'_> {
             .bind(answer) // $22
             .bind(&self.fields) // $23
             .bind(operation.changes.as_ref().map(Json)) // $24
+            .bind(&operation.actor_name) // $25
     }
 }

@@ -33,6 +33,7 @@ const LAYERS: [(&str, &[&str]); 19] = [
             "backup_store",
             "diagnosis",
             "capacity",
+            "binding",
         ],
     ),
     ("bridge", &["model", "metrics", "k8s", "store"]),

@@ -25,11 +25,15 @@ secrets:
   encryptionKey: {name: tapestry, key: encryption-key}
   # Only the API gets it. Set name to "" to accept OIDC tokens alone.
   jwtSecret: {name: tapestry, key: jwt-secret}
+  # Only for an OIDC issuer that demands a client secret.
+  oidcClientSecret: {name: "", key: oidc-client-secret}
 
 oidc:
   issuer: ""
   audience: ""
   clientID: ""
+  # The scopes to ask for at sign-in, in place of the defaults.
+  scopes: []
   groupsClaim: groups
   # GROUP=ROLE entries, such as platform=admin or payments=team-a:editor.
   roleMap: []

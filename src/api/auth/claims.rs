@@ -9,6 +9,8 @@ use crate::api::problem::Problem;
 /// How far the signer's clock may differ from ours.
 const LEEWAY_SECONDS: u64 = 5;
 const LONGEST_SUBJECT: usize = 255;
+/// The first of these that a token has names the person.
+const NAME_CLAIMS: [&str; 3] = ["name", "preferred_username", "email"];
 
 pub fn validation(algorithm: Algorithm, issuer: &str, audience: &str) -> Validation {
     let mut validation = Validation::new(algorithm);
@@ -46,16 +48,24 @@ impl Claims {
 
     pub fn caller_with(&self, roles: Vec<Role>) -> Result<Caller, Problem> {
         let subject = self.0["sub"].as_str().unwrap_or_default();
-        if subject.is_empty() || subject.len() > LONGEST_SUBJECT || subject.contains('\0') {
+        if !is_short_text(subject) {
             return Err(Problem::unauthenticated(
                 "the token's subject must be 1 to 255 bytes of text",
             ));
         }
+        let mut names = NAME_CLAIMS
+            .iter()
+            .filter_map(|claim| self.0[claim].as_str());
         Ok(Caller {
             subject: subject.into(),
+            name: names.find(|name| is_short_text(name)).map(String::from),
             roles,
         })
     }
+}
+
+fn is_short_text(text: &str) -> bool {
+    !text.is_empty() && text.len() <= LONGEST_SUBJECT && !text.contains('\0')
 }
 
 fn refusal(error: &ErrorKind) -> String {

@@ -6,12 +6,13 @@ use std::{
     time::{Duration, Instant},
 };
 
+use http::{StatusCode, header::CONTENT_TYPE};
 use jsonwebtoken::{DecodingKey, Header, jwk::Jwk};
 use parking_lot::RwLock;
 use serde::{Deserialize, de::DeserializeOwned};
 use serde_json::Value;
 use tokio::sync::Mutex;
-use url::Url;
+use url::{Url, form_urlencoded};
 
 use super::{
     claims::{Claims, validation},
@@ -31,6 +32,9 @@ pub struct OidcSettings {
     pub issuer: String,
     pub audience: String,
     pub client_id: Option<String>,
+    pub client_secret: Option<String>,
+    /// Empty for the clients' own defaults.
+    pub scopes: Vec<String>,
     /// A dotted path into the claims.
     pub groups_claim: String,
     /// Groups, each with a role that its members get.
@@ -62,6 +66,9 @@ pub struct Discovery {
     jwks_uri: String,
     pub authorization_endpoint: Option<Url>,
     pub token_endpoint: Option<Url>,
+    pub revocation_endpoint: Option<String>,
+    pub end_session_endpoint: Option<String>,
+    pub scopes_supported: Option<Vec<String>>,
 }
 
 struct IssuerKeys {
@@ -109,6 +116,21 @@ impl Oidc {
         let discovered = cached.and_then(|keys| keys.discovery.token_endpoint.clone());
         let url = discovered.or_else(|| Url::parse(&self.settings().issuer).ok())?;
         Some(url.origin().ascii_serialization())
+    }
+
+    /// Sends a grant to the token endpoint, with the client's ID and secret. `None` if no answer comes.
+    pub async fn trade(&self, grant: Vec<(&str, String)>) -> Option<(StatusCode, Value)> {
+        let endpoint = self.discovery().await?.token_endpoint?;
+        let settings = self.settings();
+        let form = form_urlencoded::Serializer::new(String::new())
+            .extend_pairs(grant)
+            .append_pair("client_id", settings.client_id.as_ref()?)
+            .append_pair("client_secret", settings.client_secret.as_ref()?)
+            .finish();
+        let request = self.0.http.post(endpoint).body(form);
+        let request = request.header(CONTENT_TYPE, "application/x-www-form-urlencoded");
+        let response = request.send().await.ok()?;
+        Some((response.status(), response.json().await.ok()?))
     }
 
     /// Fetches the keys now, and again at every interval. It never returns.

@@ -77,6 +77,8 @@ impl fmt::Display for Role {
 #[derive(Clone, Debug)]
 pub struct Caller {
     pub subject: String,
+    /// What the token calls the person. It is only for showing.
+    pub name: Option<String>,
     pub roles: Vec<Role>,
 }
 

@@ -44,6 +44,7 @@ mod tests {
         let cache = TokenCache::default();
         let caller = Caller {
             subject: "portal".into(),
+            name: None,
             roles: Vec::new(),
         };
 

@@ -3,7 +3,7 @@
 
 use jiff::Timestamp;
 use schemars::JsonSchema;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::{
     model::{
@@ -146,6 +146,15 @@ pub enum RowView<'a> {
     Secret(Secret<'a>),
 }
 
+impl<'a> Secret<'a> {
+    pub fn of(row: &'a Row) -> Self {
+        Self {
+            metadata: Metadata::of(row),
+            keys: Vec::deserialize(&row.spec).unwrap_or_default(),
+        }
+    }
+}
+
 impl<'a> RowView<'a> {
     pub fn of(row: &'a TextRow) -> Self {
         if row.key.kind != Kind::Secret {
@@ -160,6 +169,11 @@ impl<'a> RowView<'a> {
 
 /// Covers what a user can write, and so does not change with status.
 pub fn etag(row: &Row) -> String {
+    // A Secret's values are not in its spec, and a digest of them would let a viewer test guesses.
+    if row.key.kind == Kind::Secret {
+        let version = format!("{}/{}", row.id, row.generation);
+        return format!("\"{}\"", text::digest(version, ETAG_DIGITS));
+    }
     let set_by_user = [unreserved(&row.labels), unreserved(&row.annotations)];
     let covered = serde_json::to_vec(&(&row.id, &row.spec, set_by_user)).unwrap_or_default();
     format!("\"{}\"", text::digest(covered, ETAG_DIGITS))

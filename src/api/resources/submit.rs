@@ -17,6 +17,7 @@ use super::{
 };
 use crate::{
     api::{
+        auth::Caller,
         extract::write::WriteRequest,
         problem::{Problem, ProblemCode},
         reply::{
@@ -172,7 +173,7 @@ async fn commit(
     idempotency: Option<&Idempotency>,
     limited: Option<Tenant<'_>>,
 ) -> Result<Option<Operation>, Problem> {
-    let operation = pending_operation(&edit, old, &request.caller.subject)?;
+    let operation = pending_operation(&edit, old, &request.caller)?;
     if let Some(requested) = &edit.action {
         let name = requested.action.name().to_owned();
         edit.row.requests.insert(name, requested.token.clone());
@@ -198,7 +199,11 @@ async fn commit(
     Ok(is_written.then(|| operation.with_changes_in_words()))
 }
 
-fn pending_operation(edit: &Edit, old: Option<&Row>, actor: &str) -> Result<Operation, Problem> {
+fn pending_operation(
+    edit: &Edit,
+    old: Option<&Row>,
+    caller: &Caller,
+) -> Result<Operation, Problem> {
     // Postgres keeps microseconds, and the reply must show the time that a later read will.
     let now = Timestamp::now().round(Unit::Microsecond);
     let now = now.map_err(Problem::internal)?;
@@ -206,7 +211,8 @@ fn pending_operation(edit: &Edit, old: Option<&Row>, actor: &str) -> Result<Oper
         id: Uuid::now_v7(),
         verb: edit.verb.into(),
         target: Target::from(&edit.row.key),
-        actor: actor.into(),
+        actor: caller.subject.clone(),
+        actor_name: caller.name.clone(),
         state: OperationState::Pending,
         message: "recorded, and waiting to be applied to Kubernetes".into(),
         changes: changes(edit, old),

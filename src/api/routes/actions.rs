@@ -36,6 +36,7 @@ pub fn all() -> Vec<UtoipaMethodRouter<Arc<App>>> {
         routes!(restart_cluster),
         routes!(replace_member),
         routes!(run_backup),
+        routes!(retry_backup),
         routes!(rotate_user),
         routes!(retry_store),
     ]
@@ -201,6 +202,29 @@ async fn run_backup(
             return Err(Problem::new(ProblemCode::NotApplicable, detail));
         }
         Ok(ActionRequest::with_new_token(Action::Run))
+    })
+    .await
+}
+
+/// Check a backup again
+///
+/// A verification that failed is repeated. A schedule that has no good run in its store checks the store now.
+#[utoipa::path(
+    post,
+    path = "/api/v1/namespaces/{namespace}/etcdbackups/{name}/retry",
+    operation_id = "retryEtcdBackup",
+    tag = "etcdbackups",
+    extensions(("x-role" = json!(AccessRule::Editor))),
+    params(WriteHeaders),
+    responses(Accepted),
+)]
+async fn retry_backup(
+    Path(path): Path<ResourcePath>,
+    request: WriteRequest,
+) -> Result<Response, Problem> {
+    let key = path.into_key(Kind::EtcdBackup);
+    submit_action(&request, &key, |_| {
+        Ok(ActionRequest::with_new_token(Action::Retry))
     })
     .await
 }

@@ -34,6 +34,7 @@ pub fn all() -> Vec<UtoipaMethodRouter<Arc<App>>> {
 async fn get_caller(State(app): State<Arc<App>>, caller: Caller) -> Reply<Me> {
     Reply(Me {
         subject: caller.subject,
+        name: caller.name,
         roles: caller.roles.iter().map(Role::to_string).collect(),
         default_etcd_version: app.admission.policy.default_version.clone(),
     })

@@ -1,6 +1,6 @@
 //! The routes that look at a cluster's members: their logs and their diagnostics.
 
-use std::sync::Arc;
+use std::{sync::Arc, time::Duration};
 
 use axum::extract::{Path, State};
 use serde::Deserialize;
@@ -22,6 +22,7 @@ use crate::{
         cluster_status::{EtcdClusterStatus, MemberStatus},
         kind::Kind,
         replies::MemberLog,
+        units::parse_duration,
     },
     store::Row,
 };
@@ -38,6 +39,13 @@ struct LogQuery {
     /// The log from before etcd last restarted in this pod.
     #[param(value_type = Option<bool>)]
     previous: Option<String>,
+}
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+struct DiagnosticsQuery {
+    /// How far back to measure at most, such as `30s`. The default is `5m`, and no more is kept.
+    window: Option<String>,
 }
 
 #[derive(Deserialize)]
@@ -110,12 +118,21 @@ async fn get_member_logs(
     operation_id = "getEtcdClusterDiagnostics",
     tag = "etcdclusters",
     extensions(("x-role" = json!(AccessRule::Viewer))),
+    params(DiagnosticsQuery),
     responses(Reply<Diagnostics>, MayFail<409>),
 )]
 async fn get_diagnostics(
     State(app): State<Arc<App>>,
     Path(path): Path<ResourcePath>,
+    CheckedQuery(query): CheckedQuery<DiagnosticsQuery>,
 ) -> Result<Reply<Diagnostics>, Problem> {
+    let window = parse_optional(
+        "window",
+        query.window.as_deref(),
+        "must be a duration such as 30s",
+        |text| Duration::try_from(parse_duration(text).ok()?).ok(),
+    )?;
+
     let key = path.into_key(Kind::EtcdCluster);
     let cluster: Row = existing_row(&app.store, &key).await?;
     let members = members_of(&cluster);
@@ -126,7 +143,8 @@ async fn get_diagnostics(
         ));
     }
     let site = site_of(&app, &cluster).await?;
-    Ok(Reply(site.diagnose(&members, &app.earlier_samples).await))
+    let diagnostics = site.diagnose(&members, &app.earlier_samples, window).await;
+    Ok(Reply(diagnostics))
 }
 
 fn members_of(cluster: &Row) -> Vec<MemberStatus> {

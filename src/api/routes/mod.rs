@@ -12,6 +12,7 @@ mod custom_resources;
 mod diagnosis;
 mod history;
 mod host_page;
+pub mod kubeconfig_trial;
 mod long_poll;
 pub mod nodes;
 pub mod pods;
@@ -36,6 +37,7 @@ pub fn all() -> Vec<UtoipaMethodRouter<Arc<App>>> {
         custom_resources::backup_stores::all(),
         custom_resources::tenant_policies::all(),
         actions::all(),
+        kubeconfig_trial::all(),
         rotation::all(),
         recovery::all(),
         secrets::all(),

@@ -1,4 +1,5 @@
-//! The routes by which a user decides about a cluster's data: which to go on with, and which may go.
+//! The routes by which a user decides about a cluster's data: which to go on with, which may go,
+//! and whether a restore goes ahead.
 
 use std::sync::Arc;
 
@@ -11,16 +12,23 @@ use crate::{
     api::{
         access::AccessRule,
         app::App,
-        extract::write::{WriteHeaders, WriteRequest},
-        problem::Problem,
+        extract::{
+            path::ResourcePath,
+            write::{WriteHeaders, WriteRequest},
+        },
+        problem::{Problem, ProblemCode},
         reply::success::Accepted,
         resources::edit::ActionRequest,
     },
-    model::{action::Action, kind::Kind},
+    model::{action::Action, kind::Kind, restore::EtcdRestoreStatus},
 };
 
 pub fn all() -> Vec<UtoipaMethodRouter<Arc<App>>> {
-    vec![routes!(accept_choice), routes!(discard_claim)]
+    vec![
+        routes!(accept_choice),
+        routes!(discard_claim),
+        routes!(cancel_restore),
+    ]
 }
 
 #[derive(Deserialize)]
@@ -98,6 +106,43 @@ async fn discard_claim(
         Ok(ActionRequest {
             action: Action::Discard,
             token: path.claim.clone(),
+        })
+    })
+    .await
+}
+
+/// Cancel a restore
+///
+/// Unlike a delete, it keeps the restore, and its operation fails if the restore switches first.
+#[utoipa::path(
+    post,
+    path = "/api/v1/namespaces/{namespace}/etcdrestores/{name}/cancel",
+    operation_id = "cancelEtcdRestore",
+    tag = "etcdrestores",
+    extensions(("x-role" = json!(AccessRule::Editor))),
+    params(WriteHeaders),
+    responses(Accepted),
+)]
+async fn cancel_restore(
+    Path(path): Path<ResourcePath>,
+    request: WriteRequest,
+) -> Result<Response, Problem> {
+    let key = path.into_key(Kind::EtcdRestore);
+    submit_action(&request, &key, |restore| {
+        let status = restore.status.as_ref();
+        let status = status.and_then(|status| EtcdRestoreStatus::deserialize(status).ok());
+        let status = status.unwrap_or_default();
+        if status.restored_cluster.is_some() || status.common.is_finished() {
+            let detail = format!("it is too late: {key} has switched or ended");
+            return Err(Problem::new(ProblemCode::NotApplicable, detail));
+        }
+
+        // The token is the cause that the restore's status gives.
+        let caller = &request.caller;
+        let who = caller.name.as_ref().unwrap_or(&caller.subject);
+        Ok(ActionRequest {
+            action: Action::Cancel,
+            token: format!("{who} asked for that"),
         })
     })
     .await

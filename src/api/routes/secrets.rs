@@ -5,8 +5,9 @@ use std::sync::Arc;
 
 use axum::{
     extract::{Path, State},
-    response::Response,
+    response::{IntoResponse, Response},
 };
+use http::{HeaderMap, header};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value};
@@ -23,11 +24,11 @@ use crate::{
             query::{CheckQuery, OnlyIfChangedQuery, PageSizeQuery, PageTokenQuery},
             write::{WriteHeaders, WriteRequest},
         },
-        problem::Problem,
+        problem::{Problem, ProblemCode},
         reply::{
             page::Page,
-            resource::{RowView, Secret},
-            success::{Accepted, NothingRecorded, Reply, verbatim},
+            resource::{Secret, etag},
+            success::{Accepted, NothingRecorded, Reply, WithEtag, verbatim},
         },
         resources::{edit::Edit, read, submit::submit, write},
         schema_name::SchemaRef,
@@ -39,7 +40,7 @@ use crate::{
         labels::Labels,
         text,
     },
-    store::TextRow,
+    store::Row,
 };
 
 const ONLY_OWN_SECRETS: &str =
@@ -97,15 +98,16 @@ async fn list_secrets(
     operation_id = "getSecret",
     tag = "secrets",
     extensions(("x-role" = json!(AccessRule::Viewer))),
-    responses(Reply<Secret<'static>>),
+    responses(WithEtag<Secret<'static>>),
 )]
 async fn get_secret(
     State(app): State<Arc<App>>,
     Path(path): Path<ResourcePath>,
 ) -> Result<Response, Problem> {
     let key = path.into_key(Kind::Secret);
-    let row: TextRow = read::existing_row(&app.store, &key).await?;
-    verbatim(&RowView::of(&row))
+    let row: Row = read::existing_row(&app.store, &key).await?;
+    let body = verbatim(&Secret::of(&row))?;
+    Ok(([(header::ETAG, etag(&row))], body).into_response())
 }
 
 /// Create or replace a Secret
@@ -116,19 +118,33 @@ async fn get_secret(
     description = ONLY_OWN_SECRETS,
     tag = "secrets",
     extensions(("x-role" = json!(AccessRule::Editor))),
-    params(WriteHeaders, CheckQuery, OnlyIfChangedQuery),
+    params(
+        WriteHeaders,
+        CheckQuery,
+        OnlyIfChangedQuery,
+        ("If-None-Match" = Option<String>, Header, nullable = false, description = "With `*`: write only if there is no such Secret yet."),
+    ),
     request_body = SecretValuesBody,
     responses(Accepted, NothingRecorded),
 )]
 async fn put_secret(
     Path(path): Path<ResourcePath>,
+    headers: HeaderMap,
     request: WriteRequest,
 ) -> Result<Response, Problem> {
     let key = path.into_key(Kind::Secret);
     let values = admit(&key.name, request.document()?)?.string_data;
     let plaintext = serde_json::to_vec(&values).map_err(Problem::internal)?;
 
+    let must_be_new = headers
+        .get(header::IF_NONE_MATCH)
+        .is_some_and(|tags| tags == "*");
+
     submit(&request, &key, |old| {
+        if must_be_new && old.is_some() {
+            let detail = format!("{key} already exists");
+            return Err(Problem::new(ProblemCode::PreconditionFailed, detail));
+        }
         let sealed = request.app.store.cipher.seal(&key, &plaintext);
         let mut edit = Edit::upsert(&key, old);
         edit.row.spec = values.keys().cloned().collect();

@@ -60,6 +60,8 @@ struct OidcSettings {
     issuer: String,
     client_id: String,
     audience: String,
+    #[serde(default)]
+    scopes: Vec<String>,
 }
 
 impl Login {
@@ -133,6 +135,9 @@ impl Login {
         };
         let issuer = Issuer { registration, ca };
         let mut scopes = self.scopes.clone();
+        if scopes.is_empty() {
+            scopes = oidc.scopes;
+        }
         if scopes.is_empty() {
             scopes = discovery.default_scopes();
         }

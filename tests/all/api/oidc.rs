@@ -105,6 +105,10 @@ async fn an_issuers_groups_become_roles_through_a_key_rotation_and_an_outage() {
 
     let caller = sign_in(&first, json!({})).await.expect(200);
     assert_eq!(caller["roles"], json!(["shop:editor"]));
+    assert!(caller["name"].is_null());
+    let named = json!({"name": "", "email": "s@example.com"});
+    let caller = sign_in(&first, named).await.expect(200);
+    assert_eq!(caller["name"], "s@example.com");
     sign_in(&first, json!({"aud": "other"})).await.expect(401);
     let other_issuer = json!({"iss": "http://127.0.0.1:1"});
     sign_in(&first, other_issuer).await.expect(401);

@@ -155,3 +155,21 @@ async fn a_guess_at_a_credential_cannot_be_tested_without_overwriting_it() {
     let wrong = tapestry.call("PUT", &dry_run, body("guess")).await;
     assert_eq!(right.expect(200), wrong.expect(200));
 }
+
+#[tokio::test]
+async fn a_secret_is_written_only_over_the_one_that_was_seen() {
+    let tapestry = api_only(&[]).await;
+    let put = async |header: &str, value: &str| {
+        let request = tapestry.request("PUT", "secrets/s").header(header, value);
+        let request = request.json(&json!({"stringData": {"password": unique("p")}}));
+        tapestry.send(request).await
+    };
+    put("If-None-Match", "*").await.expect(202);
+    put("If-None-Match", "*").await.expect(412);
+
+    // The keys stay the same, and only the value changes.
+    let read = tapestry.send(tapestry.request("GET", "secrets/s")).await;
+    let etag = read.headers["etag"].to_str().unwrap();
+    put("If-Match", etag).await.expect(202);
+    put("If-Match", etag).await.expect(412);
+}

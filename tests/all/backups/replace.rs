@@ -194,13 +194,23 @@ async fn restores_of_one_cluster_take_turns_and_an_old_version_needs_leave_to_ro
     let location = bucket.spec(json!({"object": "x", "s3": {"endpoint": endpoint}}));
     let source = json!({"location": location, "allowRevisionRollback": true});
     let cluster_id = etcd.status().await["clusterID"].clone();
-    let hung = restore_replace(&etcd, "hung", source).await;
+    let hung = restore_replace(&etcd, "hung", source.clone()).await;
     tapestry.until_mentions(&hung, "fetching").await;
     tapestry.delete("etcdrestores/hung").await;
     etcd.until("the cluster is as it was", |cluster| {
         cluster["status"]["phase"] == "Running" && cluster["status"]["clusterID"] == cluster_id
     })
     .await;
+
+    // A cancel keeps the restore, and comes too late for one that has ended.
+    let kept = restore_replace(&etcd, "kept", source).await;
+    tapestry.until_mentions(&kept, "fetching").await;
+    tapestry.act("etcdrestores/kept", "cancel").await;
+    tapestry.failed(&kept, "was cancelled").await;
+    assert_eq!(etcd.status().await["clusterID"], cluster_id);
+    let again = tapestry.call("POST", "etcdrestores/kept/cancel", Value::Null);
+    assert_eq!(again.await.expect(409)["code"], "not_applicable");
+    tapestry.delete("etcdrestores/kept").await;
 
     // A protected cluster that has been deleted runs on, so it can be restored too.
     tapestry.kube.delete(&tapestry.resource(&etcd.path)).await;

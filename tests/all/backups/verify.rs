@@ -70,3 +70,42 @@ async fn a_backup_stays_completed_while_it_is_tested_later() {
     let verified = tapestry.get(path).await;
     assert_eq!(verified.condition("Verified")["status"], "True");
 }
+
+#[tokio::test]
+async fn a_verification_and_a_check_of_the_store_are_repeated_once_the_keys_are_right() {
+    let tapestry = Tapestry::start().await;
+    let (etcd, bucket) = cluster_and_bucket(&tapestry, json!({"size": 1})).await;
+    let backup = back_up(&etcd, &bucket, "b").await;
+    assert_eq!(backup["status"]["clusterSize"], 1);
+    let retry = async |path: &str| {
+        let action = format!("{path}/retry");
+        tapestry.submit("POST", &action, Value::Null).await
+    };
+    let (single, schedule) = ("etcdbackups/b", "etcdbackups/s");
+    let needless = retry(single).await;
+    tapestry.failed(&needless, "only a verification").await;
+
+    let wrong = json!({"AWS_ACCESS_KEY_ID": "sandbox", "AWS_SECRET_ACCESS_KEY": "wrong"});
+    tapestry.secret("s3", wrong).await;
+    let spec = bucket.spec(json!({"clusterName": "a", "schedule": "@yearly"}));
+    let check = tapestry.order(schedule, spec).await;
+    let verification = tapestry.begin_change(single, json!({"verify": true})).await;
+    tapestry.failed(&check, "does not take an upload").await;
+    tapestry
+        .failed(&verification, "could not be restored")
+        .await;
+    let too_soon = retry(single).await;
+    tapestry.failed(&too_soon, "could not be restored").await;
+
+    Bucket::put_keys(&tapestry).await;
+    for operation in [retry(single).await, retry(schedule).await] {
+        tapestry.succeeded(&operation).await;
+    }
+    for path in [single, schedule] {
+        let mended = tapestry.get(path).await;
+        assert_eq!(mended.condition("Ready")["status"], "True", "{mended}");
+        assert!(mended.condition("Stalled").is_null(), "{mended}");
+    }
+    let verified = tapestry.get(single).await;
+    assert_eq!(verified.condition("Verified")["status"], "True");
+}

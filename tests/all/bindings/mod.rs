@@ -1,6 +1,7 @@
 //! Bindings and their mirrors, against real API servers.
 
 mod certificates;
+mod corrections;
 mod host_safety;
 mod kubeconfigs;
 mod mirror;

@@ -92,8 +92,13 @@ app.kubernetes.io/managed-by: {{ .Release.Service }}
   "TAPESTRY_OIDC_ISSUER" .Values.oidc.issuer
   "TAPESTRY_OIDC_AUDIENCE" .Values.oidc.audience
   "TAPESTRY_OIDC_CLIENT_ID" .Values.oidc.clientID
+  "TAPESTRY_OIDC_SCOPES" (join " " .Values.oidc.scopes)
   "TAPESTRY_OIDC_GROUPS_CLAIM" .Values.oidc.groupsClaim
   "TAPESTRY_ROLE_MAP" (join "," .Values.oidc.roleMap)) }}
+{{- if (.Values.secrets.oidcClientSecret).name }}
+{{- $reference := merge (dict) .Values.secrets.oidcClientSecret (dict "key" "oidc-client-secret") }}
+{{- include "tapestry.secretEnv" (list "TAPESTRY_OIDC_CLIENT_SECRET" $reference) }}
+{{- end }}
 {{- end }}
 {{- if .Values.api.tlsSecret }}
 {{- include "tapestry.env" (dict "TAPESTRY_TLS_CERT" "/etc/tapestry/tls/tls.crt" "TAPESTRY_TLS_KEY" "/etc/tapestry/tls/tls.key") }}

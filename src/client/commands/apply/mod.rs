@@ -111,7 +111,7 @@ async fn write(change: &Change<'_>, step: &Step) -> Result<Option<Operation>> {
 }
 
 /// What was checked and agreed to holds only for the resource as it was read, or for its absence.
-/// A Secret has no ETag and no POST.
+/// A Secret has no POST.
 fn request(step: &Step) -> Request {
     let key = &step.manifest.key;
     if step.current.is_none() && key.kind != Kind::Secret {

@@ -7,6 +7,7 @@ use crate::{
     etcd::job::JobState,
     k8s::queue::Requeue,
     model::{
+        action::Action,
         backup::{EtcdBackup, EtcdBackupStatus},
         condition::ConditionType::{Stalled, Verified},
         metadata::HasMetadata,
@@ -131,12 +132,14 @@ impl<'a> Draft<'a> {
             "the stored object was fetched and restored",
         );
         self.update().set(Verified, true, &cause);
+        self.answer_retry(None);
     }
 
     pub fn damaged(&mut self, error: &str) {
         let cause = cannot_restore(Reason::Damaged, error);
         self.fail(&cause);
         self.update().set(Verified, false, &cause);
+        self.answer_retry(Some(cause.message));
     }
 
     /// A store that is down, or a key that is wrong or missing, says nothing against the object.
@@ -146,6 +149,15 @@ impl<'a> Draft<'a> {
         self.update()
             .set(Verified, false, &cause)
             .set(Stalled, true, &cause);
+        self.answer_retry(Some(cause.message));
+    }
+
+    /// Ends the request to verify again, if there is one.
+    pub fn answer_retry(&mut self, error: Option<String>) {
+        let common = &mut self.status.common;
+        if let Some(token) = common.open_request(self.backup, Action::Retry) {
+            common.acknowledge(Action::Retry, token, error);
+        }
     }
 
     pub fn complete(&mut self) {

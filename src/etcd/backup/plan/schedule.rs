@@ -139,6 +139,8 @@ pub fn plan<'a>(
     let check_job = observed.check_job.as_ref();
     let settings = store_check::settings_to_check(backup, cluster, runs);
     plan.check = store_check::advance(&mut plan.status, settings, cluster, check_job, now);
+    store_check::answer_retry(backup, &mut plan.status);
+    plan.status.schedule_id = Some(backup.instance());
 
     let findings = Findings {
         schedule: backup,

@@ -10,9 +10,10 @@ use crate::{
     etcd::{cluster::accepted::AcceptedCluster, job::JobState},
     k8s::queue::Requeue,
     model::{
+        action::Action,
         backup::EtcdBackup,
         cluster::EtcdCluster,
-        condition::ConditionType::{Available, Verified},
+        condition::ConditionType::{Available, Stalled, Verified},
         fault::Faults,
         labels,
         metadata::HasMetadata,
@@ -40,7 +41,7 @@ impl BackupStage {
     /// Status stores each stage's result, so the stage is the first whose result is missing.
     pub fn of(backup: &EtcdBackup) -> Self {
         let status = &backup.status;
-        // A verification that failed is tried again when the spec changes.
+        // A verification that failed is tried again when the spec changes, or on request.
         let has_verdict = status.common.condition(Verified).is_some_and(|verified| {
             verified.is_true() || verified.observed_generation == Some(backup.generation())
         });
@@ -122,6 +123,8 @@ pub fn begin(
     draft.status.restored_from = cluster.status.restored_from.clone();
     // The backup can outlive the cluster, and its Jobs must still get past quotas and proxies.
     draft.status.cluster_jobs = cluster.spec.jobs.clone();
+    draft.status.cluster_size = Some(cluster.spec.size);
+    draft.status.cluster_volume_size = Some(cluster.spec.storage.size.to_string());
     draft.status.location = Some(location(backup));
     draft.status.start_time = Some(now);
     draft.status.cluster_binding = cluster.spec.binding().map(String::from);
@@ -228,6 +231,16 @@ pub fn verify_refused(backup: &EtcdBackup, cause: &Cause, now: Timestamp) -> Bac
 pub fn finish(backup: &EtcdBackup, now: Timestamp) -> BackupPlan {
     let stored = &backup.status;
     let mut draft = Draft::new(backup, now);
+    // A verdict ends any request to retry, so one that is open came after it.
+    let is_retried = stored.common.open_request(backup, Action::Retry).is_some();
+    let is_verifiable = backup.spec.verify && stored.common.phase != Phase::Failed;
+    if is_retried && is_verifiable && !stored.common.is_true(Verified) {
+        draft.update().remove(Verified).remove(Stalled);
+        return draft.start_job(BackupStep::DeleteJobs);
+    }
+    let nothing_to_retry = "only a verification that failed can be tried again";
+    draft.answer_retry((!is_verifiable).then(|| nothing_to_retry.into()));
+
     if stored.common.phase == Phase::Failed {
         draft.status.common.carry_over_to(backup.generation());
     } else if stored.common.observed_generation != Some(backup.generation()) {

@@ -6,9 +6,11 @@ use jiff::{SignedDuration, Timestamp};
 use crate::{
     etcd::job::JobState,
     model::{
+        action::Action,
         backup::{EtcdBackup, EtcdBackupStatus, StoreCheck},
         cluster::EtcdCluster,
         condition::ConditionType::Available,
+        metadata::HasMetadata,
         text,
     },
 };
@@ -52,10 +54,29 @@ pub fn settings_to_check(
         &cluster.jobs,
         cluster.binding(),
     );
-    Some(text::digest(
-        serde_json::to_vec(&settings).unwrap_or_default(),
-        12,
-    ))
+    let mut hashed = serde_json::to_vec(&settings).unwrap_or_default();
+    hashed.extend(latest_retry(schedule).unwrap_or_default().bytes());
+    Some(text::digest(hashed, 12))
+}
+
+/// The token of the last request to check again. It counts as a setting, so a new one begins a check.
+fn latest_retry(schedule: &EtcdBackup) -> Option<&str> {
+    let answered = schedule.status.common.requests.get(Action::Retry.name());
+    let answered = answered.map(|answer| answer.token.as_str());
+    schedule.request(Action::Retry).or(answered)
+}
+
+/// Ends a request to check again, once that check has ended or if none is needed.
+pub fn answer_retry(schedule: &EtcdBackup, status: &mut EtcdBackupStatus) {
+    let Some(token) = status.common.open_request(schedule, Action::Retry) else {
+        return;
+    };
+    let error = match &status.store_check {
+        Some(check) if check.time.is_none() => return,
+        Some(check) => check.error.clone(),
+        None => None,
+    };
+    status.common.acknowledge(Action::Retry, token, error);
 }
 
 /// `job` is how the Job stands, if status says that one runs. That is stored before the Job is made.
