@@ -1,8 +1,8 @@
-/** Signing in, and what each role is shown. */
+/** Signing in with a token, and what each role is shown. */
 
 import { checkAppearance } from "./support/appearance";
 import { expect, test } from "./support/fixtures";
-import { AUDIENCE, CLIENT_ID, startIssuer } from "./support/issuer";
+
 import { button, link, section, tab } from "./support/page";
 
 test("a link signs in, under a strict policy, and leaves no token in the URL", async ({
@@ -16,13 +16,12 @@ test("a link signs in, under a strict policy, and leaves no token in the URL", a
   await expect(page).toHaveURL(`${tapestry.url}/`);
   await page.reload();
   await button(page, "Account: alice").click();
-  await page.getByRole("menuitem", { name: "Dark" }).click();
+  await button(page, "Dark").click();
   await expect(page.locator("html")).toHaveAttribute(
     "data-mantine-color-scheme",
     "dark",
   );
-  await button(page, "Account: alice").click();
-  await page.getByRole("menuitem", { name: "Sign out" }).click();
+  await button(page, "Sign out").click();
   await expect(page.getByRole("heading", { name: "Sign in" })).toBeVisible();
   const storage = await page.evaluate(() =>
     JSON.stringify([sessionStorage, localStorage]),
@@ -46,50 +45,21 @@ test("a wrong token is refused, and a good one opens the view that was asked for
   await expect(page.getByRole("heading", { name: "Activity" })).toBeVisible();
 });
 
-test("OIDC signs in with PKCE, renews a token, and checks the state", async ({
+test("a link with a bad token leaves the session as it is", async ({
   page,
+  open,
   tapestry,
   expectedErrors,
 }) => {
-  test.skip(
-    Boolean(process.env.CONSOLE_FROM_DISK),
-    "Chromium does not let an intercepted page reach an issuer on loopback",
-  );
   expectedErrors.push(/401/);
-  const issuer = await startIssuer();
-  try {
-    const { url } = await tapestry.replica({
-      TAPESTRY_OIDC_ISSUER: issuer.url,
-      TAPESTRY_OIDC_AUDIENCE: AUDIENCE,
-      TAPESTRY_OIDC_CLIENT_ID: CLIENT_ID,
-      TAPESTRY_ROLE_MAP: "operators=admin",
-    });
-    const signIn = async () => {
-      await button(page, "Continue with single sign-on").click();
-      await link(page, "Allow").click();
-    };
-    await page.goto(`${url}/oidc/callback?code=stale&state=of-another-tab`);
+  await open("/");
+  for (const token of ["nonsense", "not.a.token"]) {
+    await page.goto(`${tapestry.url}/clusters#token=${token}`);
     await expect(page.getByRole("alert")).toContainText(
-      "was not started in this tab",
+      "You are still signed in as before",
     );
-    expect(issuer.grants).toEqual([]);
-
-    issuer.groups = ["guests"];
-    await signIn();
-    await expect(page.getByText("You have no role")).toBeVisible();
-    await button(page, "Sign out").click();
-
-    // The first token has already expired, so the console must renew it.
-    issuer.groups = ["operators"];
-    issuer.lifetime = -3600;
-    issuer.grants = [];
-    await page.goto(`${url}/bindings`);
-    await signIn();
-    await expect(link(page, "Bind a cluster")).toBeVisible();
-    await expect(page).toHaveURL(`${url}/bindings`);
-    expect(issuer.grants).toEqual(["authorization_code", "refresh_token"]);
-  } finally {
-    issuer.stop();
+    await expect(button(page, "Account: alice")).toBeVisible();
+    await button(page, "Dismiss").click();
   }
 });
 
@@ -97,8 +67,20 @@ test("a viewer sees no actions", async ({ page, open, tapestry }) => {
   const namespace = `${tapestry.prefix}-viewed`;
   await tapestry.pausedCluster(namespace, "watched");
   await open("/", await tapestry.token("viewer"));
-  const actions = page.getByRole("main").locator("button, a[href^='/new/']");
-  for (const name of ["Overview", "Backups", "Bindings", "etcd"]) {
+  const actions = page
+    .getByRole("main")
+    .locator("button, a[href^='/new/'], a[href*='?do=']")
+    .filter({ hasNotText: /^(Previous|Next)$/ });
+  for (const name of [
+    "Overview",
+    "Backups",
+    "Users",
+    "Secrets",
+    "Bindings",
+    "Stores",
+    "Tenants",
+    "etcd",
+  ]) {
     await section(page, name).click();
     await expect(section(page, name)).toHaveAttribute("aria-current", "page");
     await expect(actions).toHaveCount(0);
@@ -107,6 +89,9 @@ test("a viewer sees no actions", async ({ page, open, tapestry }) => {
   await tab(page, "Backups").click();
   await expect(page.getByText("No schedules")).toBeVisible();
   await expect(actions).toHaveCount(0);
+  await page.goto(`${tapestry.url}/clusters/${namespace}/watched?do=delete`);
+  await expect(page.getByRole("heading", { name: "watched" })).toBeVisible();
+  await expect(page.getByRole("dialog")).toHaveCount(0);
   await page.goto(`${tapestry.url}/new/cluster`);
   await expect(page.getByText("Your role does not allow this")).toBeVisible();
 });

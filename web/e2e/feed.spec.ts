@@ -29,6 +29,25 @@ test("a view follows the feed, says when it is cut off, and catches up", async (
   await expect(page.getByRole("alert")).toBeHidden();
 });
 
+test("a panel that was opened during an outage catches up", async ({
+  page,
+  open,
+  expectedErrors,
+}) => {
+  expectedErrors.push(/503/);
+  await open("/");
+
+  await page.route("**/api/v1/namespaces", (route) =>
+    route.fulfill({ status: 503, json: {} }),
+  );
+  await link(page, "Tenants").click();
+  await expect(page.getByRole("alert")).toContainText(
+    "This could not be loaded",
+  );
+  await page.unrouteAll();
+  await expect(page.getByRole("alert")).toBeHidden();
+});
+
 test("a cursor that has expired makes it list again", async ({
   page,
   open,

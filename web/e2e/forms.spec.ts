@@ -5,8 +5,12 @@ import { expect, test } from "./support/fixtures";
 import {
   button,
   chooseFromMenu,
+  combobox,
   confirm,
   confirmNameField,
+  dialog,
+  expectOnce,
+  input,
   link,
   namespaceField,
   phase,
@@ -15,7 +19,7 @@ import {
   tab,
   textbox,
 } from "./support/page";
-import { run, sandboxSetting } from "./support/shell";
+import { run } from "./support/shell";
 
 test("a 422 appears beside its field, even a folded one", async ({
   page,
@@ -37,7 +41,7 @@ test("a 422 appears beside its field, even a folded one", async ({
   );
   await expect(textbox(page, "etcd version")).toBeFocused();
   await expect(textbox(page, "Database quota")).toHaveAccessibleDescription(
-    /less than size/,
+    /less than the volume size/,
   );
   await checkAppearance(page, "new-cluster");
 
@@ -98,6 +102,7 @@ test("the keyboard reaches a dialog, and gets back", async ({
   const press = async (...keys: string[]) => {
     for (const key of keys) await page.keyboard.press(key);
   };
+  await expect(button(page, "Scale")).toBeVisible();
   await press("Tab");
   await expect(link(page, "Skip to the content")).toBeFocused();
   await press("Enter", "Tab", "Tab", "Tab");
@@ -113,9 +118,9 @@ test("the keyboard reaches a dialog, and gets back", async ({
   await page.getByLabel("Protect from deletion").check();
   await confirm(page, "Save");
   await expect(button(page, "More")).toBeFocused();
-  await press("Enter");
-  await expect(page.getByRole("menu")).toContainText("Protected from deletion");
-  await expect(page.getByRole("menuitem", { name: "Delete" })).toBeHidden();
+  await press("Enter", "ArrowDown", "End", "Enter");
+  await expect(dialog(page)).toContainText("It is protected from deletion");
+  await expect(button(page, "Delete cluster")).toBeHidden();
 });
 
 test("a cluster's dialogs make requests that the API accepts", async ({
@@ -144,6 +149,9 @@ test("a cluster's dialogs make requests that the API accepts", async ({
   );
   for (const action of ["Defragment", "Restart", "Rotate CAs"]) {
     await chooseFromMenu(page, action);
+    await expect(dialog(page)).toContainText(
+      "nothing is done until the cluster is resumed",
+    );
     if (action === "Rotate CAs") await confirmNameField(page).fill("asked");
     await confirm(page, action);
   }
@@ -152,7 +160,7 @@ test("a cluster's dialogs make requests that the API accepts", async ({
     /^Rotate/,
     /^Restart/,
     /^Defragment/,
-    /^Update/,
+    /^Upgrade cluster by alice.*etcd version: 3\.5\.\d+ → 3\.5\.99/,
     /^Create/,
   ]);
 });
@@ -164,41 +172,23 @@ test("a schedule is edited, run, suspended and deleted", async ({
 }) => {
   const namespace = `${tapestry.prefix}-forms`;
   await tapestry.pausedCluster(namespace, "timed");
-  const stringData = {
-    AWS_ACCESS_KEY_ID: "sandbox",
-    AWS_SECRET_ACCESS_KEY: "sandbox-secret",
-  };
-  await tapestry.call("PUT", `/namespaces/${namespace}/secrets/keys`, {
-    stringData,
-  });
-  const s3 = {
-    bucket: tapestry.prefix,
-    endpoint: sandboxSetting("SANDBOX_S3_ENDPOINT"),
-    credentialsSecret: "keys",
-  };
-  const spec = {
-    clusterName: "timed",
-    storageType: "S3",
-    s3,
-    schedule: "@yearly",
-  };
-  await tapestry.call("POST", `/namespaces/${namespace}/etcdbackups`, {
-    metadata: { name: "yearly" },
-    spec,
-  });
+  await tapestry.idleSchedule(namespace, "yearly", { clusterName: "timed" });
   await open(`/backups/${namespace}/yearly`);
   await expect(phase(page)).toHaveText("Cluster unavailable");
-  await expect(region(page, "Health")).toContainText(
-    "Waiting for the cluster timed to serve.",
-  );
+  await expectOnce(page, "aiting for the cluster timed to serve");
   await expect(region(page, "Next runs").getByRole("listitem")).toHaveCount(5);
   await button(page, "Edit").click();
   await page.getByLabel("Backups to keep").fill("3");
+  await input(page, "Time zone").fill("Kolk");
+  await page.getByRole("option", { name: "Asia/Kolkata" }).click();
   await confirm(page, "Save");
   await expect(region(page, "Details")).toContainText("Keeps the newest 3");
+  await expect(
+    region(page, "Next runs").getByRole("listitem").first(),
+  ).toContainText(/00:00 in Asia\/Kolkata.*18:30:00 UTC for you/);
   await button(page, "Run now").click();
   await confirm(page, "Run now");
-  await expect(region(page, "Timeline").getByRole("listitem")).toHaveCount(1);
+  await expect(region(page, "Runs").getByRole("listitem")).toHaveCount(1);
   await chooseFromMenu(page, "Suspend");
   await confirm(page, "Suspend");
   await expect(phase(page)).toHaveText("Suspended");
@@ -208,4 +198,144 @@ test("a schedule is edited, run, suspended and deleted", async ({
   await expect(
     page.getByText(`The backup ${namespace}/yearly has been deleted`),
   ).toBeVisible();
+
+  // Its run is not one of a later schedule of its name.
+  await tapestry.idleSchedule(namespace, "yearly", { clusterName: "timed" });
+  await expect(
+    page.getByText("An earlier schedule of this name has left 1 run"),
+  ).toBeVisible();
+  await expect(region(page, "Runs").getByRole("listitem")).toHaveCount(0);
+  await tab(page, "Activity").click();
+  await expect(region(page, "Operations").getByRole("listitem")).toHaveText([
+    /^Create backup/,
+  ]);
+});
+
+test("a selector that is ambiguous is refused, and an unlikely quantity is pointed out", async ({
+  page,
+  open,
+  tapestry,
+}) => {
+  await open("/new/cluster");
+  await textbox(page, "Name").fill("typed");
+  await namespaceField(page).fill(`${tapestry.prefix}-forms`);
+  await page.getByText("Storage and scheduling").click();
+  await textbox(page, "Memory request").fill("512m");
+  await expect(textbox(page, "Memory request")).toHaveAccessibleDescription(
+    /did you mean 512Mi/,
+  );
+  await textbox(page, "CPU request").fill("500");
+  await expect(textbox(page, "CPU request")).toHaveAccessibleDescription(
+    /500 whole processors/,
+  );
+
+  const refusals = { pool: /key=value/, "pool=a, pool=b": /given twice/ };
+  for (const [typed, refusal] of Object.entries(refusals)) {
+    await textbox(page, "Node selector").fill(typed);
+    await button(page, "Create cluster").click();
+    await expect(textbox(page, "Node selector")).toHaveAccessibleDescription(
+      refusal,
+    );
+  }
+});
+
+test("the backup form loses nothing in silence", async ({
+  page,
+  open,
+  tapestry,
+}) => {
+  const namespace = `${tapestry.prefix}-forms`;
+  await tapestry.pausedCluster(namespace, "saved");
+  await tapestry.done("PUT", `/namespaces/${namespace}/secrets/with-age-key`, {
+    stringData: { identity: "precious" },
+  });
+  await run("kubectl", [
+    "-n",
+    namespace,
+    "create",
+    "secret",
+    "generic",
+    "by-kubectl",
+  ]);
+  await open(`/new/backup/${namespace}/saved`);
+  await textbox(page, "Bucket").fill(tapestry.prefix);
+  await textbox(page, "Endpoint").fill(tapestry.bucket().s3.endpoint);
+  await textbox(page, "Access key ID").fill("typed");
+  await page.getByLabel("Secret access key").fill("typed");
+
+  const secretName = input(page, "Secret with the keys");
+  const refusals = {
+    "by-kubectl": /made with kubectl, so nothing was stored/,
+    "with-age-key": /also holds identity/,
+  };
+  for (const [name, refusal] of Object.entries(refusals)) {
+    await secretName.fill(name);
+    await button(page, "Back up now").click();
+    await expect(secretName).toHaveAccessibleDescription(refusal);
+  }
+
+  await page.getByText("Encryption", { exact: true }).click();
+  await textbox(page, "Secret with the private key").fill("with-age-key");
+  await button(page, "Back up now").click();
+  await expect(textbox(page, "age public key")).toHaveAccessibleDescription(
+    /Is required/,
+  );
+
+  await combobox(page, "Stored in").selectOption("GCS");
+  await expect(textbox(page, "Endpoint")).toHaveValue("");
+  await expect(secretName).toHaveValue("saved-gcs-keys");
+  await expect(page.getByRole("figure", { name: "YAML" })).not.toContainText(
+    "s3",
+  );
+});
+
+test("any setting can be changed as YAML, and a refusal is on the record", async ({
+  page,
+  open,
+  tapestry,
+  expectedErrors,
+}) => {
+  expectedErrors.push(/422/);
+  const namespace = `${tapestry.prefix}-yaml`;
+  await tapestry.pausedCluster(namespace, "tuned", {
+    deletionProtection: true,
+  });
+  await open(`/clusters/${namespace}/tuned/yaml`);
+  await button(page, "Edit the spec").click();
+  const editor = textbox(page, "Spec");
+  const start = await editor.inputValue();
+  const refusals = {
+    "tuning: [": /Line \d+ is not YAML/,
+    "size: 3": /repeats a key/,
+    "tuning: {snapshots: 1}": /tuning.snapshots: /,
+  };
+  for (const [line, refusal] of Object.entries(refusals)) {
+    await editor.fill(start + line);
+    await button(page, "Save").click();
+    await expect(editor).toHaveAccessibleDescription(refusal);
+  }
+  await editor.fill(`${start}tuning: {snapshotCount: 5000}`);
+  await confirm(page, "Save");
+
+  const deletion = tapestry.call(
+    "DELETE",
+    `/namespaces/${namespace}/etcdclusters/tuned`,
+  );
+  await expect(deletion).rejects.toThrow("protected");
+  await tab(page, "Activity").click();
+  await expect(region(page, "Operations")).toContainText(
+    "Tuning › snapshot count: none → 5000",
+  );
+  await expect(
+    region(page, "Refusals and reads").getByRole("listitem").first(),
+  ).toContainText(
+    /Refused: delete cluster by alice.*is protected from deletion/,
+  );
+
+  await link(page, "All under this name").click();
+  const rows = region(page, "Who did what").getByRole("listitem");
+  await expect(rows).toHaveCount(2);
+  await page.getByRole("searchbox", { name: "Subject who asked" }).fill("bob");
+  await expect(page).toHaveURL(/actor=bob/);
+  await expect(rows).toHaveCount(0);
 });

@@ -4,7 +4,7 @@
  */
 
 import { readFile } from "node:fs/promises";
-import type { Page } from "@playwright/test";
+
 import { checkAppearance } from "./support/appearance";
 import { startBoundCluster, stopBoundCluster } from "./support/boundCluster";
 import { expect, test } from "./support/fixtures";
@@ -14,28 +14,29 @@ import {
   combobox,
   confirm,
   confirmNameField,
+  dialog,
+  expectOnce,
   link,
   namespaceField,
   phase,
   region,
+  SLOW,
   section,
   stat,
   tab,
   textbox,
+  waitForOperations,
 } from "./support/page";
 import { WEB } from "./support/server";
-import { run, sandbox, sandboxSetting } from "./support/shell";
-
-const SLOW = { timeout: 120_000 };
-
-const waitForOperations = (page: Page) =>
-  expect(region(page, "Running operations")).toBeHidden(SLOW);
+import { run, sandboxSetting } from "./support/shell";
 
 test("binds a cluster, shows its nodes, replaces the credential and unbinds", async ({
   page,
   open,
   tapestry,
+  expectedErrors,
 }) => {
+  expectedErrors.push(/422/);
   const name = `${tapestry.prefix}-edge`;
   try {
     const kubeconfig = await startBoundCluster(name);
@@ -49,17 +50,34 @@ test("binds a cluster, shows its nodes, replaces the credential and unbinds", as
     }, kubeconfig);
     await checkAppearance(page, "new-binding");
     await textbox(page, "Kubeconfig").dispatchEvent("drop", { dataTransfer });
+    await textbox(page, "Mount namespace").fill("mistyped");
     await expect(textbox(page, "Kubeconfig")).toHaveValue(kubeconfig);
     await button(page, "Bind cluster").click();
 
+    await expect(phase(page)).toHaveText("Cannot host etcd");
+    await expectOnce(page, "mistyped does not exist");
+    await link(page, "Correct the settings").click();
+    await textbox(page, "Mount namespace").fill("tapestry");
+    await confirm(page, "Save");
     await expect(phase(page)).toHaveText("Ready");
+    await expect(region(page, "Details")).toContainText("Answers now");
     const nodes = region(page, "Mirrored nodes");
     await expect(nodes.getByText("disk.csi.example.com")).toHaveCount(3);
     await expect(region(page, "Health")).toContainText("Nodes are in sync");
     await checkAppearance(page, "binding");
 
     await button(page, "Replace credential").click();
+    await textbox(page, "Kubeconfig").fill(
+      kubeconfig.replace(/"token": *"/, "$&wrong"),
+    );
+    await button(page, "Try it").click();
+    await expect(textbox(page, "Kubeconfig")).toHaveAccessibleDescription(
+      /refuses the credential/,
+    );
+    await expect(button(dialog(page), "Replace credential")).toBeDisabled();
     await textbox(page, "Kubeconfig").fill(kubeconfig);
+    await button(page, "Try it").click();
+    await expect(dialog(page)).toContainText("It leads to the bound cluster");
     await confirm(page, "Replace credential");
     await waitForOperations(page);
     await button(page, "Retry").click();
@@ -96,7 +114,6 @@ test("creates, scales, backs up, restores and deletes an etcd cluster", async ({
   const etcdctl = (...args: string[]) =>
     run(`${WEB}/../dev/etcdctl`, [namespace, "orders", ...args]);
   const members = region(page, "Members").getByRole("listitem");
-  await sandbox("bucket", tapestry.prefix);
 
   await test.step("create", async () => {
     await open("/clusters");
@@ -124,6 +141,7 @@ test("creates, scales, backs up, restores and deletes an etcd cluster", async ({
     ).toBeVisible();
     await tab(page, "Connect").click();
     const downloadStarted = page.waitForEvent("download");
+    await button(page, "Get the credentials").click();
     await button(page, "Download tls.key").click();
     const download = await downloadStarted;
     const key = await readFile(await download.path(), "utf8");
@@ -163,7 +181,7 @@ test("creates, scales, backs up, restores and deletes an etcd cluster", async ({
       5,
     );
     // A Job checks the bucket first.
-    await expect(phase(page)).toHaveText("Scheduled", SLOW);
+    await expect(phase(page)).toHaveText("No good run yet", SLOW);
     await waitForOperations(page);
     await link(page, `${namespace}/orders`).click();
     await expect(members).toHaveCount(3);
@@ -194,14 +212,14 @@ test("creates, scales, backs up, restores and deletes an etcd cluster", async ({
     );
     await textbox(page, "Name").fill("shared");
     await page.getByRole("checkbox", { name: "Verify" }).uncheck();
-    await combobox(page, "Store").selectOption("A store of the platform");
-    await combobox(page, "BackupStore").selectOption(store);
+    await combobox(page, "Stored in").selectOption("A store of the platform");
+    await combobox(page, "Backup store").selectOption(store);
     await button(page, "Back up now").click();
     await expect(phase(page)).toHaveText("Completed", SLOW);
     await expect(region(page, "Details")).toContainText(`store://${store}/`);
     await link(page, `${namespace}/orders`).click();
     await link(page, "Back up now").click();
-    await expect(combobox(page, "BackupStore")).toHaveValue(store);
+    await expect(combobox(page, "Backup store")).toHaveValue(store);
   });
 
   await test.step("begin to restore that as a new cluster", async () => {
@@ -218,7 +236,7 @@ test("creates, scales, backs up, restores and deletes an etcd cluster", async ({
     await section(page, "Backups").click();
     await link(page, "Restore first").click();
     await page
-      .getByRole("radio", { name: "Replace the data of orders" })
+      .getByRole("radio", { name: "Replace all the data of a cluster" })
       .check();
     await expect(
       page.getByText(/Every write to orders since .* will be lost/),

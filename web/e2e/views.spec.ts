@@ -1,6 +1,5 @@
 /** Views of made-up states. The page and its policy are still the server's. */
 
-import type { Operation } from "../src/api/types";
 import { checkAppearance, setColorScheme } from "./support/appearance";
 import { expect, test } from "./support/fixtures";
 import {
@@ -14,28 +13,17 @@ import {
 } from "./support/mockApi";
 import {
   button,
-  chooseFromMenu,
+  combobox,
+  expectOnce,
   link,
-  phase,
   region,
   section,
   stat,
   tab,
+  textbox,
 } from "./support/page";
-
-const target = { kind: "EtcdCluster", namespace: "shop", name: "orders" };
-
-const scaling: Operation = {
-  id: "1",
-  verb: "update",
-  target,
-  actor: "alice",
-  state: "Running",
-  message: "the learner orders-4 is catching up",
-  progress: { done: 4, total: 5, unit: "members" },
-  createdAt: hoursAgo(0.02),
-  updatedAt: hoursAgo(0),
-};
+import { scriptSecondsOf } from "./support/processor";
+import { mockWorld, scaling, target } from "./support/world";
 
 test("each view has an empty state", async ({ page, open }) => {
   await mockApi(page, {});
@@ -44,6 +32,10 @@ test("each view has an empty state", async ({ page, open }) => {
   const empties = {
     etcd: "No etcd clusters yet",
     Backups: "No backups yet",
+    Users: "No users",
+    Secrets: "No Secrets",
+    Stores: "No backup stores",
+    Tenants: "No policies",
     Bindings: "No clusters are bound yet",
     Activity: "No operations",
   };
@@ -53,105 +45,92 @@ test("each view has an empty state", async ({ page, open }) => {
   }
 });
 
-test("the overview puts the worst first", async ({ page, open }) => {
-  const run = (day: number, status: object) =>
-    backup(
-      `nightly-${day}`,
-      {},
-      { startTime: hoursAgo(24 * day), ...status },
-      { "tapestry.io/schedule": "nightly" },
-    );
-
-  const failed = {
-    phase: "Failed",
-    conditions: [condition("Ready", false, "the bucket refused the keys")],
-  };
-
-  const good = (backupSize: number) => ({
-    phase: "Completed",
-    backupSize,
-    etcdRevision: 81_920,
-    conditions: [condition("Verified", true, "it restores")],
-  });
-
-  const roles = ["Follower", "Leader", "Follower", "Follower", "Learner"];
-  await mockApi(page, {
-    etcdclusters: [
-      cluster("carts", { quotaBytes: 3.4e8 }),
-      cluster("orders", {
-        phase: "Scaling",
-        members: roles.map((role, n) => member("orders", n, role)),
-      }),
-      cluster("stock", {
-        phase: "Failed",
-        readyReplicas: 1,
-        conditions: [
-          condition(
-            "Available",
-            false,
-            "only 1 of 3 members answers",
-            "QuorumLost",
-          ),
-        ],
-      }),
-    ],
-    clusterbindings: [
-      binding("edge", {
-        phase: "Failed",
-        conditions: [
-          condition("Ready", false, "the cluster refuses the credential"),
-        ],
-      }),
-    ],
-    etcdbackups: [
-      backup(
-        "nightly",
-        { schedule: "0 2 * * *" },
-        {
-          phase: "Scheduled",
-          lastSuccessTime: hoursAgo(72),
-          upcomingRuns: [-2, -26].map(hoursAgo),
-        },
-      ),
-      ...[failed, failed, good(9e7), good(7e7)].map((status, index) =>
-        run(index + 1, status),
-      ),
-    ],
-    operations: [scaling],
-  });
+test("the overview puts the worst first, and agrees with the lists", async ({
+  page,
+  open,
+}) => {
+  await mockWorld(page);
   await open("/");
   await expect(
     region(page, "Needs attention").getByRole("listitem"),
   ).toHaveText([
-    /^Quorum is lost · cluster shop\/stock/,
-    /^The binding has failed · binding edge/,
-    /^The backup failed · backup shop\/nightly-1/,
-    /^The quota is nearly full · cluster shop\/carts/,
-    /^Backups are stale · backup shop\/nightly/,
+    /^Quorum is lost · cluster shop\/stock.*Restore from stock-1/,
+    /^The data is in doubt · cluster shop\/users.*Choose how to go on/,
+    /^The cluster cannot be used · binding edge.*Replace the credential/,
+    /^Needs someone to act · store main.*Replace the keys/,
+    /^The backup failed · backup shop\/by-hand.*Take another/,
+    /^The quota is nearly full · cluster shop\/carts.*Raise the quota/,
   ]);
   await expect(
     region(page, "Running operations").getByRole("progressbar"),
   ).toHaveAttribute("aria-valuenow", "80");
+  await expect(stat(page, "etcd clusters")).toContainText("3 need attention");
   await checkAppearance(page, "overview");
-  await section(page, "Backups").click();
-  await checkAppearance(page, "backups");
-  await link(page, "nightly").click();
-  await expect(
-    region(page, "Timeline").getByRole("link", { name: /^Restore/ }),
-  ).toHaveCount(2);
-  await checkAppearance(page, "schedule");
-  await section(page, "Bindings").click();
-  await checkAppearance(page, "bindings");
+
   await section(page, "etcd").click();
-  await checkAppearance(page, "clusters");
-  await link(page, "orders").click();
-  await expect(phase(page)).toHaveText("Scaling");
-  await expect(page.getByRole("img", { name: "orders-1 leads" })).toContainText(
-    "Learner",
+  await combobox(page, "Filter by state").selectOption("Needs attention (3)");
+  await expect(page.locator("tbody .pill")).toHaveText([
+    "Nearly full",
+    "No quorum",
+    "Halted",
+  ]);
+  await link(page, "stock").click();
+  await expectOnce(page, "1 of 3 members answers");
+  await expect(region(page, "Members").getByRole("button")).toHaveCount(0);
+});
+
+test("a timeline tells a window from a gap, by the keyboard too", async ({
+  page,
+  open,
+}) => {
+  await mockWorld(page);
+  await open("/clusters/shop/orders/recovery");
+  const timeline = region(page, "Timeline");
+  await expect(timeline.getByRole("listitem")).toHaveText([
+    /The restore rewind began/,
+    /Every second from .* until now/,
+    /Nothing between/,
+    /Every second from/,
+  ]);
+  await expect(link(timeline, "Restore as a new cluster")).toHaveAttribute(
+    "href",
+    /backup=nightly&to=latest/,
   );
-  await checkAppearance(page, "scaling");
-  await chooseFromMenu(page, "Delete");
-  await checkAppearance(page, "delete");
+
+  await page.getByRole("slider").press("PageDown");
+  await expect(page.getByLabel("Go back to")).not.toHaveValue("");
+  await expect(timeline).toContainText("It is in the log of nightly");
+
+  await page.getByLabel("Go back to").fill(hoursAgo(40).slice(0, 16));
+  await expect(timeline).toContainText("That very moment cannot be restored");
+  await expect(timeline).toContainText("the end of a window");
+});
+
+test("a binding shows what it lends, and the host's pods", async ({
+  page,
+  open,
+}) => {
+  await mockWorld(page);
+  await open("/bindings/lender/lending");
+  await expect(region(page, "Used of what is lent")).toContainText(
+    "10.5 of 12",
+  );
+  await expect(page.getByRole("row", { name: /web-1/ })).toContainText(
+    "Out of capacity",
+  );
+});
+
+test("a backup that failed is neither restored nor taken as a model", async ({
+  page,
+  open,
+}) => {
+  await mockWorld(page);
+  await open("/new/restore/shop?backup=by-hand");
+  await expect(
+    page.getByText("The backup failed, so it holds no data"),
+  ).toBeVisible();
+  await open("/new/backup/shop/carts");
+  await expect(textbox(page, "Bucket")).toHaveValue("");
 });
 
 test("a form passes the checks while a section is folded", async ({
@@ -194,6 +173,7 @@ test("a cluster shows what runs, and only lost quorum leads to a restore", async
       }),
       cluster("lone", {
         phase: "Upgrading",
+        version: "3.5.29",
         conditions: [
           condition("Available", false, restarting, "RestartingMember"),
           condition("Progressing", true, restarting, "RestartingMember"),
@@ -263,14 +243,18 @@ test("a policy's backups name their store, and can only be restored from", async
       backup(
         "nightly",
         { ...inStore, schedule: "@daily" },
-        { phase: "Scheduled" },
+        { phase: "Scheduled", scheduleID: "1" },
         labels,
       ),
       backup(
         "nightly-1",
         inStore,
         { phase: "Completed" },
-        { ...labels, "tapestry.io/schedule": "nightly" },
+        {
+          ...labels,
+          "tapestry.io/schedule": "nightly",
+          "tapestry.io/schedule-id": "1",
+        },
       ),
     ],
   });
@@ -279,44 +263,30 @@ test("a policy's backups name their store, and can only be restored from", async
   await expect(page.getByText("belongs to the policy standard")).toBeVisible();
   await expect(button(page, "Run now")).toBeHidden();
 
-  await region(page, "Timeline").locator("a[href$='/nightly-1']").click();
+  await region(page, "Runs").locator("a[href$='/nightly-1']").click();
   await expect(link(page, "Restore")).toBeVisible();
   await expect(button(page, "Delete")).toBeHidden();
 });
 
-test("a kind that has no view is named without a link, with its changes", async ({
+test("activity links each kind, and says what changed", async ({
   page,
   open,
 }) => {
-  const targets = [
-    { kind: "EtcdUser", namespace: "shop", name: "carts" },
-    { kind: "BackupStore", name: "main" },
-    { kind: "TenantPolicy", name: "standard" },
-  ];
+  const store = { kind: "BackupStore", name: "main" };
   const changes = [
     { pointer: "/spec/s3/path", new: "etcd" },
     { pointer: "/credentials", hidden: true },
   ];
   await mockApi(page, {
-    operations: targets.map((target) => ({
-      ...scaling,
-      id: target.kind,
-      target,
-      changes,
-    })),
+    operations: [scaling, { ...scaling, id: "2", target: store, changes }],
   });
   await open("/activity");
   const rows = region(page, "Who did what").getByRole("listitem");
   await expect(rows).toHaveText([
-    /^Update user shop\/carts/,
-    /^Update store main/,
-    /^Update policy standard/,
+    /^Scale cluster shop\/orders by aliceMembers: 3 → 5The learner/,
+    /^Change store main by aliceFolder: none → etcdKeys: replaced/,
   ]);
-  await expect(rows.getByRole("link")).toHaveCount(0);
-  const store = rows.nth(1);
-  await store.getByText("2 changed fields").click();
-  await expect(store.getByText('(none) → "etcd"')).toBeVisible();
-  await expect(store.getByText("/credentials replaced")).toBeVisible();
+  await expect(link(rows, "main")).toHaveAttribute("href", "/stores/main");
 });
 
 test("a superseded operation names the one that took it over", async ({
@@ -332,7 +302,7 @@ test("a superseded operation names the one that took it over", async ({
   await open("/activity");
   await expect(
     page.getByRole("listitem").filter({ hasText: "Superseded" }),
-  ).toContainText("Taken over by “Update cluster” by bob");
+  ).toContainText("Taken over by “Scale cluster” by bob");
 });
 
 test("5,000 nodes stay quick", async ({ page, open }) => {
@@ -359,24 +329,12 @@ test("5,000 nodes stay quick", async ({ page, open }) => {
   await expect(panel.getByRole("status")).toHaveText("5,000 nodes");
   await expect(panel.locator("tbody tr")).toHaveCount(50);
 
-  // The page's own processor time, which other work on the machine does not
-  // lengthen.
-  const devtools = await page.context().newCDPSession(page);
-  await devtools.send("Performance.enable", { timeDomain: "threadTicks" });
-
-  const scriptSeconds = async () => {
-    const { metrics } = await devtools.send("Performance.getMetrics");
-    const duration = metrics.find(({ name }) => name === "ScriptDuration");
-    return duration?.value ?? Number.NaN;
-  };
-
   const typed = "worker-4999";
-  const before = await scriptSeconds();
-  await panel.getByRole("searchbox").pressSequentially(typed);
-  await expect(panel.getByRole("status")).toHaveText("1 of 5,000 nodes");
-  const after = await scriptSeconds();
-  const secondsPerKey = (after - before) / typed.length;
-  expect(secondsPerKey).toBeLessThan(0.1);
+  const seconds = await scriptSecondsOf(page, async () => {
+    await panel.getByRole("searchbox").pressSequentially(typed);
+    await expect(panel.getByRole("status")).toHaveText("1 of 5,000 nodes");
+  });
+  expect(seconds / typed.length).toBeLessThan(0.1);
 
   await panel.getByRole("searchbox").fill("rare.csi");
   await expect(page).toHaveURL(/search=rare.csi/);

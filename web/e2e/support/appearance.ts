@@ -35,10 +35,10 @@ async function saveScreenshot(
 }
 
 /**
- * What axe finds serious. Only the colours differ in the dark scheme, so there
+ * What axe finds. Only the colours differ in the dark scheme, so there
  * it checks only contrast.
  */
-async function seriousViolations(
+async function violationsOf(
   page: Page,
   colorScheme: "light" | "dark",
 ): Promise<string[]> {
@@ -47,10 +47,7 @@ async function seriousViolations(
     .options({ resultTypes: ["violations"] });
   if (colorScheme === "dark") axe.withRules("color-contrast");
   const { violations } = await axe.analyze();
-  const serious = violations.filter(
-    ({ impact }) => impact === "serious" || impact === "critical",
-  );
-  return serious.flatMap(({ id, nodes }) =>
+  return violations.flatMap(({ id, nodes }) =>
     nodes.map((node) => `${id}: ${node.html} ${node.failureSummary}`),
   );
 }
@@ -103,7 +100,7 @@ export async function checkAppearance(page: Page, name: string) {
       .soft(width, `the width of ${name}, ${variant}`)
       .toBeLessThanOrEqual(viewport.width);
     if (audit) {
-      const violations = await seriousViolations(page, colorScheme);
+      const violations = await violationsOf(page, colorScheme);
       expect.soft(violations, `axe on ${name}, ${variant}`).toEqual([]);
     }
   }

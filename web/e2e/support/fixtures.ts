@@ -4,7 +4,12 @@
  */
 
 import { existsSync } from "node:fs";
-import { type BrowserContext, test as base, expect } from "@playwright/test";
+import {
+  type BrowserContext,
+  test as base,
+  expect,
+  type Page,
+} from "@playwright/test";
 import { Installation } from "./installation";
 import { WEB } from "./server";
 
@@ -49,6 +54,15 @@ interface Fixtures {
    * administrator.
    */
   open: (path: string, token?: string) => Promise<void>;
+  /** Opens a view in a second browser, as another administrator. */
+  openAsBob: (path: string) => Promise<Page>;
+}
+
+async function openLive(page: Page, url: string, token: string) {
+  await page.goto(`${url}#token=${token}`);
+  await expect(page.getByRole("status", { name: "Connection" })).toHaveText(
+    "Live",
+  );
 }
 
 export const test = base.extend<Fixtures, { tapestry: Installation }>({
@@ -88,12 +102,23 @@ export const test = base.extend<Fixtures, { tapestry: Installation }>({
     { auto: true },
   ],
   open: async ({ page, tapestry }, use) => {
-    await use(async (path, token = tapestry.admin) => {
-      await page.goto(`${tapestry.url}${path}#token=${token}`);
-      await expect(page.getByRole("status", { name: "Connection" })).toHaveText(
-        "Live",
+    await use((path, token = tapestry.admin) =>
+      openLive(page, tapestry.url + path, token),
+    );
+  },
+  openAsBob: async ({ browser, tapestry }, use) => {
+    const context = await browser.newContext();
+    if (process.env.CONSOLE_FROM_DISK) await serveFromDisk(context);
+    await use(async (path) => {
+      const page = await context.newPage();
+      await openLive(
+        page,
+        tapestry.url + path,
+        await tapestry.token("admin", "bob"),
       );
+      return page;
     });
+    await context.close();
   },
 });
 

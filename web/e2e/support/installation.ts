@@ -1,10 +1,16 @@
 import { randomBytes } from "node:crypto";
-import type { Operation } from "../../src/api/types";
+import { expect } from "@playwright/test";
+import type { Operation, Resource } from "../../src/api/types";
 import { BINARY, Server } from "./server";
-import { run, sandboxSetting } from "./shell";
+import { run, sandbox, sandboxSetting } from "./shell";
 
 const psql = (statement: string) =>
   run("psql", [sandboxSetting("SANDBOX_POSTGRES_URL"), "-qc", statement]);
+
+export const S3_KEYS = {
+  AWS_ACCESS_KEY_ID: "sandbox",
+  AWS_SECRET_ACCESS_KEY: "sandbox-secret",
+};
 
 /**
  * A Tapestry with a database and namespaces of its own, so that it can share
@@ -18,17 +24,19 @@ export class Installation {
   url = "";
   admin = "";
 
-  constructor() {
+  constructor(env: NodeJS.ProcessEnv = {}) {
     const database = new URL(sandboxSetting("SANDBOX_POSTGRES_URL"));
     database.pathname = this.prefix;
     this.#env = {
       ...process.env,
+      TAPESTRY_LISTEN: undefined,
       DATABASE_URL: database.href,
       TAPESTRY_JWT_SECRET: randomBytes(32).toString("hex"),
       TAPESTRY_ENCRYPTION_KEY: randomBytes(32).toString("base64"),
       TAPESTRY_DIAL: "direct",
       TAPESTRY_NAMESPACE: `${this.prefix}-system`,
       TAPESTRY_TENANT_NAMESPACES: `${this.prefix}-*`,
+      ...env,
     };
   }
 
@@ -37,6 +45,7 @@ export class Installation {
     const server = await this.#serve({});
     this.url = server.url;
     this.admin = await this.token("admin", "alice");
+    await sandbox("bucket", this.prefix);
   }
 
   async #serve(env: NodeJS.ProcessEnv) {
@@ -75,14 +84,46 @@ export class Installation {
     return response.json();
   }
 
+  sql = (statement: string) =>
+    run("psql", [this.#env.DATABASE_URL ?? "", "-qc", statement]);
+
+  read = <T = Resource>(path: string) => this.call<T>("GET", path);
+
+  /** Makes a write, and waits until its operation has succeeded. */
+  async done(method: string, path: string, body?: unknown) {
+    const { id } = await this.call(method, path, body);
+    const operation = () => this.read<Operation>(`/operations/${id}?wait=10s`);
+    await expect
+      .poll(async () => (await operation()).finishedAt, { timeout: 120_000 })
+      .toBeDefined();
+    expect(await operation()).toMatchObject({ state: "Succeeded" });
+  }
+
+  /** The fields of a spec that name this installation's bucket. */
+  bucket(credentialsSecret?: string) {
+    const endpoint = sandboxSetting("SANDBOX_S3_ENDPOINT");
+    return {
+      storageType: "S3",
+      s3: { bucket: this.prefix, endpoint, credentialsSecret },
+    };
+  }
+
+  /** Makes the Secret `keys`, and a schedule that uses it and is not due for long. */
+  async idleSchedule(namespace: string, name: string, spec: object) {
+    await this.call("PUT", `/namespaces/${namespace}/secrets/keys`, {
+      stringData: S3_KEYS,
+    });
+    await this.call("PUT", `/namespaces/${namespace}/etcdbackups/${name}`, {
+      spec: { ...this.bucket("keys"), schedule: "@yearly", ...spec },
+    });
+  }
+
   /** Records a cluster that is paused, and so costs no pods. */
-  pausedCluster = (namespace: string, name: string, token?: string) =>
-    this.call(
-      "POST",
-      `/namespaces/${namespace}/etcdclusters`,
-      { metadata: { name }, spec: { size: 1, paused: true } },
-      token,
-    );
+  pausedCluster = (namespace: string, name: string, spec: object = {}) =>
+    this.call("POST", `/namespaces/${namespace}/etcdclusters`, {
+      metadata: { name },
+      spec: { size: 1, paused: true, ...spec },
+    });
 
   /**
    * Removes everything without the controllers' help, so that it works after
@@ -93,7 +134,7 @@ export class Installation {
     await psql(`DROP DATABASE IF EXISTS ${this.prefix} WITH (FORCE)`);
 
     const resources = await this.#listOwn(
-      "clusterbindings,backupstores,etcdclusters,etcdbackups,etcdrestores",
+      "clusterbindings,backupstores,tenantpolicies,etcdclusters,etcdbackups,etcdrestores,etcdusers",
     );
     const dropFinalizers = [
       "--type=merge",
@@ -111,7 +152,7 @@ export class Installation {
     }
 
     const clusterScoped = await this.#listOwn(
-      "clusterbindings,backupstores,namespaces,nodes,csinodes",
+      "clusterbindings,backupstores,tenantpolicies,namespaces,nodes,csinodes",
     );
     const names = clusterScoped.map((object) => object.kindAndName);
     if (names.length > 0) {

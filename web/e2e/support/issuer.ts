@@ -1,127 +1,161 @@
-import { createHash, generateKeyPairSync, randomUUID, sign } from "node:crypto";
+/** A real OpenID provider on loopback, whose people and whose health a test can change. */
+
+import { generateKeyPairSync } from "node:crypto";
 import { once } from "node:events";
-import { createServer, type ServerResponse } from "node:http";
+import {
+  createServer,
+  type IncomingMessage,
+  type ServerResponse,
+} from "node:http";
 import type { AddressInfo } from "node:net";
 import { text } from "node:stream/consumers";
+import Provider, {
+  type ClientMetadata,
+  type Configuration,
+} from "oidc-provider";
 
 export const CLIENT_ID = "console";
-export const AUDIENCE = "tapestry-api";
 
-/** In seconds. */
-const TOKEN_LIFETIME = 600;
+/** The API allows five seconds more. */
+const ID_TOKEN_SECONDS = 2;
 
-const encodeJwtPart = (part: object) =>
-  Buffer.from(JSON.stringify(part)).toString("base64url");
-
-/** With no body, it refuses the grant. */
-function sendJson(response: ServerResponse, body: object | undefined) {
-  response.writeHead(body ? 200 : 400, {
-    "Content-Type": "application/json",
-    "Access-Control-Allow-Origin": "*",
-  });
-  response.end(JSON.stringify(body ?? { error: "invalid_grant" }));
+interface Options {
+  clientSecret?: string;
+  /** Whether it has an endpoint to end its own session. */
+  endsSessions?: boolean;
 }
 
-/** An OIDC issuer that knows one user, and insists on PKCE. */
-export async function startIssuer() {
-  const { publicKey, privateKey } = generateKeyPairSync("rsa", {
-    modulusLength: 2048,
-  });
-  const codes = new Map<string, URLSearchParams>();
-  const refreshToken = randomUUID();
-  const issuer = {
-    url: "",
-    groups: ["operators"],
-    lifetime: TOKEN_LIFETIME,
-    grants: [] as string[],
-    stop: () => server.close().closeAllConnections(),
-  };
+/** The provider's own pages load a font from elsewhere, so these take their place. */
+const htmlPage = (body: string) =>
+  `<!doctype html><link rel="icon" href="data:,">${body}`;
 
-  const jwt = (claims: object, lifetime: number) => {
-    const payload = {
-      iss: issuer.url,
-      sub: "carol",
-      exp: Math.floor(Date.now() / 1000) + lifetime,
-      ...claims,
+const LOGIN_PAGE = htmlPage(
+  `<form method="post"><input aria-label="Login" name="login"><button>Go on</button></form>`,
+);
+
+export class Issuer {
+  url = "";
+  /** By login. Each has the subject `id-LOGIN`. */
+  readonly people = new Map([
+    ["carol", { name: "Carol Müller", groups: ["operators"] }],
+    ["dave", { name: "Dave", groups: ["readers"] }],
+    ["guest", { name: "A Guest", groups: [] }],
+  ]);
+  /** What its token endpoint does. */
+  health: "well" | "fails" | "hangs" = "well";
+  readonly grants: string[] = [];
+  readonly askedScopes: string[] = [];
+  revokedTokens = 0;
+  readonly #server = createServer((request, response) =>
+    this.#answer(request, response),
+  );
+  #provider: Provider | undefined;
+
+  constructor(private readonly options: Options) {}
+
+  /** It answers only after `register`, since the console's URL is not known yet. */
+  async listen() {
+    await once(this.#server.listen(0, "127.0.0.1"), "listening");
+    this.url = `http://127.0.0.1:${(this.#server.address() as AddressInfo).port}`;
+  }
+
+  stop = () => this.#server.close().closeAllConnections();
+
+  register(consoleUrl: string) {
+    const { clientSecret } = this.options;
+    const client: ClientMetadata = {
+      client_id: CLIENT_ID,
+      client_secret: clientSecret,
+      token_endpoint_auth_method: clientSecret ? "client_secret_post" : "none",
+      redirect_uris: [`${consoleUrl}/oidc/callback`],
+      post_logout_redirect_uris: [`${consoleUrl}/`],
+      grant_types: ["authorization_code", "refresh_token"],
     };
-    const header = { alg: "RS256", kid: "only" };
-    const signed = `${encodeJwtPart(header)}.${encodeJwtPart(payload)}`;
-    const signature = sign("sha256", Buffer.from(signed), privateKey);
-    return `${signed}.${signature.toString("base64url")}`;
-  };
+    const provider = new Provider(this.url, this.#configuration(client));
+    provider.on("grant.success", ({ oidc }) =>
+      this.grants.push(String(oidc.params?.grant_type)),
+    );
+    provider.on("refresh_token.destroyed", () => this.revokedTokens++);
+    this.#provider = provider;
+  }
 
-  const accessToken = (lifetime: number) =>
-    jwt({ aud: AUDIENCE, groups: issuer.groups }, lifetime);
-
-  const exchange = (form: URLSearchParams) => {
-    issuer.grants.push(form.get("grant_type") ?? "");
-    if (form.get("refresh_token") === refreshToken) {
-      return { access_token: accessToken(TOKEN_LIFETIME) };
-    }
-
-    const code = form.get("code") ?? "";
-    const authorization = codes.get(code);
-    codes.delete(code);
-    if (!authorization) return undefined;
-
-    const verifier = form.get("code_verifier") ?? "";
-    const challenge = createHash("sha256").update(verifier).digest("base64url");
-    const isValid =
-      authorization.get("code_challenge_method") === "S256" &&
-      authorization.get("code_challenge") === challenge &&
-      form.get("client_id") === CLIENT_ID &&
-      form.get("redirect_uri") === authorization.get("redirect_uri");
-    if (!isValid) return undefined;
-
+  #configuration(client: ClientMetadata): Configuration {
+    const { privateKey } = generateKeyPairSync("rsa", { modulusLength: 2048 });
     return {
-      access_token: accessToken(issuer.lifetime),
-      id_token: jwt(
-        { aud: CLIENT_ID, nonce: authorization.get("nonce") },
-        TOKEN_LIFETIME,
-      ),
-      refresh_token: refreshToken,
+      clients: [client],
+      jwks: { keys: [privateKey.export({ format: "jwk" })] },
+      claims: { openid: ["sub"], profile: ["name"], groups: ["groups"] },
+      conformIdTokenClaims: false,
+      findAccount: (_context, sub) => ({
+        accountId: sub,
+        claims: () => ({ sub, ...this.people.get(sub.replace("id-", "")) }),
+      }),
+      clientBasedCORS: () => true,
+      rotateRefreshToken: true,
+      ttl: {
+        IdToken: ID_TOKEN_SECONDS,
+        AccessToken: 600,
+        Grant: 600,
+        Interaction: 600,
+        RefreshToken: 600,
+        Session: 600,
+      },
+      renderError: (context, { error }) => {
+        context.body = htmlPage(`The provider says: ${error}`);
+      },
+      features: {
+        devInteractions: { enabled: false },
+        revocation: { enabled: true, allowedPolicy: () => true },
+        rpInitiatedLogout: {
+          enabled: this.options.endsSessions ?? true,
+          logoutSource: (context, form) => {
+            const button = `<button form="op.logoutForm" name="logout" value="yes">End my session</button>`;
+            context.body = htmlPage(form + button);
+          },
+        },
+      },
     };
-  };
+  }
 
-  /** A page with one link, which leads back to the console with a new code. */
-  const consentPage = (authorization: URLSearchParams) => {
-    const code = randomUUID();
-    codes.set(code, authorization);
-    const state = authorization.get("state") ?? "";
-    const query = new URLSearchParams({ code, state });
-    const back = `${authorization.get("redirect_uri")}?${query}`;
-    return `<link rel="icon" href="data:,"><a href="${back}">Allow</a>`;
-  };
-
-  const server = createServer(async (request, response) => {
-    const { pathname, searchParams } = new URL(request.url ?? "", issuer.url);
-    if (pathname === "/issuer/keys") {
-      const key = {
-        ...publicKey.export({ format: "jwk" }),
-        kid: "only",
-        alg: "RS256",
-        use: "sig",
-      };
-      sendJson(response, { keys: [key] });
-    } else if (pathname === "/issuer/token") {
-      const form = new URLSearchParams(await text(request));
-      sendJson(response, exchange(form));
-    } else if (pathname === "/issuer/authorize") {
-      response.writeHead(200, { "Content-Type": "text/html" });
-      response.end(consentPage(searchParams));
+  async #answer(request: IncomingMessage, response: ServerResponse) {
+    const provider = this.#provider;
+    const isForTokens = request.url === "/token" && request.method === "POST";
+    if (isForTokens && this.health === "hangs") return;
+    if (!provider || (isForTokens && this.health === "fails")) {
+      response.writeHead(503, { "Access-Control-Allow-Origin": "*" }).end();
+    } else if (request.url?.startsWith("/interaction/")) {
+      await this.#interact(provider, request, response);
     } else {
-      const { url } = issuer;
-      sendJson(response, {
-        issuer: url,
-        jwks_uri: `${url}/keys`,
-        authorization_endpoint: `${url}/authorize`,
-        token_endpoint: `${url}/token`,
-      });
+      await provider.callback()(request, response);
     }
-  });
+  }
 
-  await once(server.listen(0, "127.0.0.1"), "listening");
-  const { port } = server.address() as AddressInfo;
-  issuer.url = `http://127.0.0.1:${port}/issuer`;
-  return issuer;
+  /** Asks for a login, and consents to every scope in that person's name. */
+  async #interact(
+    provider: Provider,
+    request: IncomingMessage,
+    response: ServerResponse,
+  ) {
+    const details = await provider
+      .interactionDetails(request, response)
+      .catch(() => undefined);
+    const needsLogin = details?.prompt.name === "login";
+    if (!details || (needsLogin && request.method === "GET")) {
+      response.writeHead(200, { "Content-Type": "text/html" });
+      response.end(details ? LOGIN_PAGE : htmlPage("This sign-in has ended"));
+      return;
+    }
+
+    const login = new URLSearchParams(await text(request)).get("login");
+    const accountId = needsLogin ? `id-${login}` : details.session?.accountId;
+    const scope = String(details.params.scope);
+    this.askedScopes.push(scope);
+    const grant = new provider.Grant({ accountId, clientId: CLIENT_ID });
+    grant.addOIDCScope(scope);
+    const consent = { grantId: await grant.save() };
+    await provider.interactionFinished(request, response, {
+      login: { accountId: accountId ?? "" },
+      consent,
+    });
+  }
 }

@@ -2,14 +2,19 @@
 
 import type { Page } from "@playwright/test";
 import type {
+  AuditEntry,
   Backup,
+  BackupStore,
   Binding,
   Cluster,
   Event,
   Member,
   MirroredNode,
   Operation,
+  Policy,
   Restore,
+  Schemas,
+  User,
 } from "../../src/api/types";
 
 export const hoursAgo = (hours: number) =>
@@ -28,7 +33,7 @@ export const condition = (
   lastTransitionTime: hoursAgo(1),
 });
 
-function resourceHeader(
+export function resourceHeader(
   kind: string,
   name: string,
   namespace?: string,
@@ -77,9 +82,10 @@ export function member(
 export const cluster = (
   name: string,
   status: Cluster["status"] = {},
+  spec: Cluster["spec"] = {},
 ): Cluster => ({
   ...resourceHeader("EtcdCluster", name, "shop"),
-  spec: { size: 3, version: "3.5.30", storage: { size: "10Gi" } },
+  spec: { size: 3, version: "3.5.30", storage: { size: "10Gi" }, ...spec },
   status: {
     phase: "Running",
     clusterID: "5f1c9a7e",
@@ -116,15 +122,27 @@ export const backup = (
   status,
 });
 
+/** By the last segment of a list's path. */
 export interface MockLists {
   clusterbindings?: Binding[];
   etcdclusters?: Cluster[];
   etcdbackups?: Backup[];
   etcdrestores?: Restore[];
+  etcdusers?: User[];
+  backupstores?: BackupStore[];
+  tenantpolicies?: Policy[];
   operations?: Operation[];
   events?: Event[];
+  audit?: AuditEntry[];
   nodes?: MirroredNode[];
+  pods?: Schemas["LentPod"][];
+  namespaces?: Schemas["Namespace"][];
+  secrets?: Schemas["Secret"][];
+  objects?: Schemas["StoredSnapshot"][];
 }
+
+const LISTS =
+  /\/api\/v1\/(.*\/)?(clusterbindings|etcd\w+|backupstores|tenantpolicies|operations|events|audit|nodes|pods|namespaces|secrets|objects)(\?|$)/;
 
 /** Answers the API's lists from `lists`, in pages. The feed stays silent. */
 export async function mockApi(page: Page, lists: MockLists) {
@@ -135,26 +153,25 @@ export async function mockApi(page: Page, lists: MockLists) {
       route.fulfill({ json: { items: [], cursor: "1-1" } }).catch(() => {});
     setTimeout(endPoll, 30_000).unref();
   });
-  await page.route(
-    /\/api\/v1\/(clusterbindings|etcd\w+|operations|events|.*\/nodes)\?/,
-    (route) => {
-      const { pathname, searchParams } = new URL(route.request().url());
-      const listName = pathname.split("/").at(-1) as keyof MockLists;
-      const all = lists[listName] ?? [];
-      const state = searchParams.get("state");
-      const wanted = all.filter(
-        (item) => state === null || ("state" in item && item.state === state),
-      );
+  await page.route(LISTS, (route) => {
+    const { pathname, searchParams } = new URL(route.request().url());
+    const listName = pathname.split("/").at(-1) as keyof MockLists;
+    const all = lists[listName] ?? [];
+    const state = searchParams.get("state");
+    const wanted = all.filter(
+      (item) => state === null || ("state" in item && item.state === state),
+    );
 
-      const start = Number(searchParams.get("pageToken"));
-      // As when its rows are large, a page of resources ends early.
-      const size = listName.startsWith("etcd")
-        ? 2
-        : Number(searchParams.get("pageSize"));
-      const end = start + size;
-      const items = wanted.slice(start, end);
-      const nextPageToken = end < wanted.length ? String(end) : undefined;
-      return route.fulfill({ json: { items, cursor: "1-1", nextPageToken } });
-    },
-  );
+    const start = Number(searchParams.get("pageToken"));
+    // As when its rows are large, a page of resources ends early.
+    const size = listName.startsWith("etcd")
+      ? 2
+      : Number(searchParams.get("pageSize") ?? all.length);
+    const end = start + size;
+    const items = wanted.slice(start, end);
+    const nextPageToken = end < wanted.length ? String(end) : undefined;
+    return route.fulfill({
+      json: { items, cursor: "1-1", nextPageToken, windows: [] },
+    });
+  });
 }

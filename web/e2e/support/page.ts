@@ -38,9 +38,33 @@ export const confirmNameField = (page: Page) =>
 export const namespaceField = (page: Page) =>
   page.getByRole("main").locator("input").and(page.getByLabel("Namespace"));
 
+export const dialog = (page: Page) => page.getByRole("dialog");
+
+export const checkbox = (scope: Scope, name: string) =>
+  scope.getByRole("checkbox", { name, exact: true });
+
+/** A text input that may offer suggestions, and so has either role. */
+export const input = (scope: Scope, name: string) =>
+  textbox(scope, name).or(combobox(scope, name));
+
+/** For what real controllers, etcd and Jobs must bring about. */
+export const SLOW = { timeout: 120_000 };
+
+export const waitForOperations = (page: Page) =>
+  expect(region(page, "Running operations")).toBeHidden(SLOW);
+
+/** Checks that a message stands once on the page. */
+export async function expectOnce(page: Page, words: string) {
+  const count = async () =>
+    (await page.locator("body").innerText()).split(words).length - 1;
+  await expect
+    .poll(count, { message: `how often “${words}” is shown` })
+    .toBe(1);
+}
+
 export async function chooseFromMenu(page: Page, item: string) {
   await button(page, "More").click();
-  await page.getByRole("menuitem", { name: item }).click();
+  await page.getByRole("menuitem", { name: item, exact: true }).click();
 }
 
 /** Submits the dialog that is open. */

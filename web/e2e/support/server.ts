@@ -12,7 +12,7 @@ export const BINARY = resolve(
   process.env.TAPESTRY_BIN ?? "../target/debug/tapestry",
 );
 
-async function freePort(): Promise<number> {
+export async function freePort(): Promise<number> {
   const probe = createServer().listen(0, "127.0.0.1");
   await once(probe, "listening");
   const { port } = probe.address() as AddressInfo;
@@ -33,7 +33,7 @@ export class Server {
   ) {}
 
   static async start(env: NodeJS.ProcessEnv): Promise<Server> {
-    const address = `127.0.0.1:${await freePort()}`;
+    const address = env.TAPESTRY_LISTEN ?? `127.0.0.1:${await freePort()}`;
     const server = new Server(`http://${address}`, {
       ...env,
       TAPESTRY_LISTEN: address,

@@ -4,38 +4,59 @@
  */
 
 import createClient from "openapi-fetch";
-import { renew } from "../auth/oidc";
-import { session, signOut } from "../auth/session";
+import { renew } from "../auth/renewal";
+import { endSession, session } from "../auth/session";
+import { SECOND } from "../lib/time";
 import { ApiError } from "./problem";
 import type { paths } from "./schema";
+
+/** Longer than a long-poll, so that no read waits for ever on a dead line. */
+const READ_TIMEOUT = 40 * SECOND;
 
 async function send(
   request: Request,
   token: string | undefined,
 ): Promise<Response> {
-  const attempt = request.clone();
-  attempt.headers.set("Authorization", `Bearer ${token}`);
+  const { url, method } = request;
+  const headers = new Headers(request.headers);
+  headers.set("Authorization", `Bearer ${token}`);
+  const body = (await request.clone().text()) || undefined;
+  const signal = AbortSignal.any([
+    request.signal,
+    AbortSignal.timeout(READ_TIMEOUT),
+  ]);
   try {
-    return await fetch(attempt);
+    const response = await fetch(url, {
+      method,
+      headers,
+      body,
+      signal,
+      cache: "no-store",
+    });
+    // A line can break in the middle of the body too.
+    const reply = await response.blob();
+    return new Response(reply.size > 0 ? reply : null, response);
   } catch (cause) {
-    throw new Error("the server cannot be reached", { cause });
+    if (signal.reason?.name === "AbortError") throw signal.reason;
+    const isLate = signal.reason?.name === "TimeoutError";
+    const message = isLate
+      ? "the server does not answer"
+      : "the server cannot be reached";
+    throw new Error(message, { cause });
   }
 }
 
-async function authorizedFetch(request: Request): Promise<Response> {
-  let token = session.get().tokens?.bearer;
-  let response = await send(request, token);
+export async function authorizedFetch(request: Request): Promise<Response> {
+  const { serial, tokens } = session.get();
+  const isSameSession = () => session.get().serial === serial;
+  let response = await send(request, tokens?.bearer);
 
-  if (response.status === 401 && (await renew())) {
-    token = session.get().tokens?.bearer;
-    response = await send(request, token);
+  if (response.status === 401 && isSameSession() && (await renew(tokens))) {
+    response = await send(request, session.get().tokens?.bearer);
   }
-
   // A refusal of an older token must not end a session that has begun since.
-  const isCurrentToken = token === session.get().tokens?.bearer;
-  if (response.status === 401 && isCurrentToken) {
-    const problem: unknown = await response.clone().json().catch(String);
-    signOut(new ApiError(401, problem).message);
+  if (response.status === 401 && isSameSession()) {
+    endSession((await ApiError.of(response.clone())).message);
   }
   return response;
 }
@@ -46,7 +67,12 @@ export const api = createClient<paths>({ fetch: authorizedFetch });
 export async function bodyOf<T>(
   call: Promise<{ data?: T; error?: unknown; response: Response }>,
 ): Promise<T> {
-  const { data, error, response } = await call;
+  const { data, error, response } = await call.catch((cause) => {
+    if (!(cause instanceof SyntaxError)) throw cause;
+    throw new Error("the answer is not the API's; a proxy may be in the way", {
+      cause,
+    });
+  });
   if (!response.ok || data === undefined) {
     throw new ApiError(response.status, error, response.headers);
   }
@@ -65,16 +91,21 @@ interface PageQuery {
 
 const PAGE_SIZE = 1000;
 
-/** Reads a whole list. Its other fields are the first page's. */
-export async function readAllPages<P extends Page<unknown>>(
+export async function readPages<P extends Page<unknown>>(
   read: (query: PageQuery) => Promise<P>,
-): Promise<P> {
-  const first = await read({ pageSize: PAGE_SIZE });
-  let pageToken = first.nextPageToken;
-  while (pageToken) {
-    const page = await read({ pageSize: PAGE_SIZE, pageToken });
-    first.items.push(...page.items);
-    pageToken = page.nextPageToken;
+): Promise<[P, ...P[]]> {
+  let page = await read({ pageSize: PAGE_SIZE });
+  const pages: [P, ...P[]] = [page];
+  while (page.nextPageToken) {
+    page = await read({ pageSize: PAGE_SIZE, pageToken: page.nextPageToken });
+    pages.push(page);
   }
-  return first;
+  return pages;
+}
+
+export async function readAll<T>(
+  read: (query: PageQuery) => Promise<Page<T>>,
+): Promise<T[]> {
+  const pages = await readPages(read);
+  return pages.flatMap((page) => page.items);
 }

@@ -21,7 +21,22 @@ export class ApiError extends Error {
     this.faults = problem.errors ?? [];
     this.retryAfter = (Number(headers?.get("Retry-After")) || 0) * 1000;
   }
+
+  static async of(response: Response): Promise<ApiError> {
+    const body: unknown = await response.json().catch(() => undefined);
+    return new ApiError(response.status, body, response.headers);
+  }
 }
+
+/** Refuses one field, in the form in which the server would. */
+export const fieldError = (pointer: string, detail: string) =>
+  new ApiError(422, { detail, errors: [{ pointer, detail }] });
+
+/** Whether the server judged the request, so that repeating it is of no use. */
+export const isRefusal = (error: unknown) =>
+  error instanceof ApiError &&
+  error.status < 500 &&
+  ![408, 429].includes(error.status);
 
 export const hasStatus = (error: unknown, status: number) =>
   error instanceof ApiError && error.status === status;

@@ -1,37 +1,37 @@
 /** Reads of what the change feed does not carry to every caller. */
 
 import { useQuery } from "@tanstack/react-query";
-import { api, bodyOf, readAllPages } from "./client";
+import { SECOND } from "../lib/time";
+import { api, bodyOf, readAll } from "./client";
+import type { Secret } from "./types";
 
-const BINDINGS_POLL_INTERVAL = 30_000;
+const POLL_INTERVAL = 30 * SECOND;
 
 export const listBindings = (signal: AbortSignal) =>
-  readAllPages((query) =>
+  readAll((query) =>
     bodyOf(api.GET("/api/v1/clusterbindings", { params: { query }, signal })),
+  );
+
+export const listStores = (signal: AbortSignal) =>
+  readAll((query) =>
+    bodyOf(api.GET("/api/v1/backupstores", { params: { query }, signal })),
   );
 
 /** A tenant's feed has no bindings, so their names are polled. */
 export function useUsableBindings() {
   return useQuery({
     queryKey: ["bindings"],
-    queryFn: async ({ signal }) => {
-      const list = await listBindings(signal);
-      return list.items;
-    },
-    refetchInterval: BINDINGS_POLL_INTERVAL,
+    queryFn: ({ signal }) => listBindings(signal),
+    refetchInterval: POLL_INTERVAL,
   });
 }
 
-/** The stores that the caller may see. A tenant gets only their names. */
-export function useBackupStores() {
+/** Likewise the stores. */
+export function useUsableStores() {
   return useQuery({
-    queryKey: ["backupstores"],
-    queryFn: async ({ signal }) => {
-      const list = await readAllPages((query) =>
-        bodyOf(api.GET("/api/v1/backupstores", { params: { query }, signal })),
-      );
-      return list.items;
-    },
+    queryKey: ["stores"],
+    queryFn: ({ signal }) => listStores(signal),
+    refetchInterval: POLL_INTERVAL,
   });
 }
 
@@ -45,12 +45,13 @@ export function useNamespaces() {
   });
 }
 
+/** They can be listed only by namespace. The feed says when to read again. */
 export function useSecrets(namespace: string) {
   return useQuery({
     queryKey: ["secrets", namespace],
-    queryFn: async ({ signal }) => {
+    queryFn: async ({ signal }): Promise<Secret[]> => {
       const path = { namespace };
-      const list = await readAllPages((query) =>
+      const secrets = await readAll((query) =>
         bodyOf(
           api.GET("/api/v1/namespaces/{namespace}/secrets", {
             params: { path, query },
@@ -58,7 +59,22 @@ export function useSecrets(namespace: string) {
           }),
         ),
       );
-      return list.items;
+      return secrets.map((secret) => ({ ...secret, kind: "Secret" }));
     },
+    enabled: namespace !== "",
+  });
+}
+
+export function useUsage(namespace: string) {
+  return useQuery({
+    queryKey: ["usage", namespace],
+    queryFn: ({ signal }) =>
+      bodyOf(
+        api.GET("/api/v1/namespaces/{namespace}/usage", {
+          params: { path: { namespace } },
+          signal,
+        }),
+      ),
+    refetchInterval: POLL_INTERVAL,
   });
 }

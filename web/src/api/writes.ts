@@ -1,152 +1,105 @@
+/** Describes every write that the console makes. `sender.ts` sends them. */
+
+import { KINDS, pathOf, targetOf } from "../lib/resources";
+import type { Resource, Schemas, Secret, Stored, Target } from "./types";
+
+export interface Write {
+  method: "POST" | "PUT" | "PATCH" | "DELETE";
+  url: string;
+  body?: unknown;
+  /** The resource as the person has seen it. Nothing is written over another. */
+  seen?: Stored;
+  /** For a PUT that must replace nothing. */
+  mustBeNew?: boolean;
+  /** It stores nothing, and its reply is no operation. */
+  isCheck?: boolean;
+  /** The field beside which a refusal is shown, if it names none itself. */
+  blames?: string;
+  /** Its operation must succeed before the form goes on. */
+  isAwaited?: boolean;
+}
+
+function segmentsOf({ kind, namespace, name }: Target) {
+  const scope = namespace ? ["namespaces", namespace] : [];
+  return ["api", "v1", ...scope, KINDS[kind]?.plural, name];
+}
+
+export const urlOf = (target: Target, ...below: string[]) =>
+  pathOf([...segmentsOf(target), ...below]);
+
+export interface Manifest {
+  kind?: string;
+  metadata?: Schemas["MetadataInput"];
+  spec: unknown;
+}
+
+export const collectionUrlOf = ({ kind = "", metadata }: Manifest) =>
+  urlOf({ kind, namespace: metadata?.namespace, name: "" });
+
+export const create = (manifest: Manifest): Write => ({
+  method: "POST",
+  url: collectionUrlOf(manifest),
+  body: manifest,
+});
+
+/** Asks whether the server would accept the write. */
+export const check = (write: Write): Write => ({
+  ...write,
+  url: `${write.url}?validateOnly=true`,
+  isCheck: true,
+});
+
+export const patch = (seen: Resource, mergePatch: unknown): Write => ({
+  method: "PATCH",
+  url: urlOf(targetOf(seen)),
+  body: mergePatch,
+  seen,
+});
+
+export const remove = (seen: Stored): Write => ({
+  method: "DELETE",
+  url: urlOf(targetOf(seen)),
+  seen,
+});
+
+/** `action` is the rest of the route, such as `"members", name, "replace"`. */
+export const act = (seen: Resource, ...action: string[]): Write => ({
+  method: "POST",
+  url: urlOf(targetOf(seen), ...action),
+  seen,
+});
+
+export const tryKubeconfig = (
+  binding: Resource,
+  trial: Schemas["KubeconfigTrial"],
+): Write => ({
+  method: "POST",
+  url: urlOf(targetOf(binding), "try-kubeconfig"),
+  body: trial,
+  isCheck: true,
+});
+
 /**
- * Every write that the console makes. Each gives an Operation, or with
- * `validateOnly` the defaulted resource.
+ * With no `seen`, the Secret must be new. It is awaited, since only its
+ * operation shows that kubectl has made one of that name.
  */
-
-import { api, bodyOf } from "./client";
-import type {
-  Backup,
-  Binding,
-  Cluster,
-  Operation,
-  Resource,
-  Restore,
-  Schemas,
-} from "./types";
-
-export type WriteResult = Operation | Resource;
-
-const BINDING = "/api/v1/clusterbindings/{name}";
-const CLUSTER = "/api/v1/namespaces/{namespace}/etcdclusters/{name}";
-const BACKUP = "/api/v1/namespaces/{namespace}/etcdbackups/{name}";
-const RESTORE = "/api/v1/namespaces/{namespace}/etcdrestores/{name}";
-
-const headers = { "Content-Type": "application/merge-patch+json" };
-
-const bindingParams = ({ metadata }: Binding) => ({
-  path: { name: metadata.name },
+export const putSecret = (secret: {
+  namespace: string;
+  name: string;
+  values: Record<string, string>;
+  seen?: Secret;
+  /** The pointer of the field that has its name. */
+  nameField?: string;
+}): Write => ({
+  method: "PUT",
+  url: urlOf({
+    kind: "Secret",
+    namespace: secret.namespace,
+    name: secret.name,
+  }),
+  body: { stringData: secret.values },
+  seen: secret.seen,
+  mustBeNew: !secret.seen,
+  blames: secret.nameField,
+  isAwaited: true,
 });
-
-const resourceParams = ({ metadata }: Resource) => ({
-  path: { namespace: metadata.namespace ?? "", name: metadata.name },
-});
-
-const createParams = (
-  manifest: { metadata?: Schemas["MetadataInput"] },
-  validateOnly?: boolean,
-) => ({
-  path: { namespace: manifest.metadata?.namespace ?? "" },
-  query: { validateOnly },
-});
-
-export const createBinding = (manifest: Schemas["ClusterBindingManifest"]) =>
-  bodyOf(api.POST("/api/v1/clusterbindings", { body: manifest }));
-
-export const patchBinding = (
-  binding: Binding,
-  patch: Schemas["ClusterBindingPatch"],
-) =>
-  bodyOf(
-    api.PATCH(BINDING, {
-      params: bindingParams(binding),
-      headers,
-      body: patch,
-    }),
-  );
-
-export const retryBinding = (binding: Binding) =>
-  bodyOf(api.POST(`${BINDING}/retry`, { params: bindingParams(binding) }));
-
-export const deleteBinding = (binding: Binding) =>
-  bodyOf(api.DELETE(BINDING, { params: bindingParams(binding) }));
-
-export const createCluster = (
-  manifest: Schemas["EtcdClusterManifest"],
-  validateOnly?: boolean,
-) =>
-  bodyOf(
-    api.POST("/api/v1/namespaces/{namespace}/etcdclusters", {
-      params: createParams(manifest, validateOnly),
-      body: manifest,
-    }),
-  );
-
-export const patchCluster = (
-  cluster: Cluster,
-  spec: Schemas["EtcdClusterSpecPatch"],
-) =>
-  bodyOf(
-    api.PATCH(CLUSTER, {
-      params: resourceParams(cluster),
-      headers,
-      body: { spec },
-    }),
-  );
-
-export const actOnCluster = (
-  cluster: Cluster,
-  action: "defragment" | "restart" | "rotate-ca",
-) =>
-  bodyOf(api.POST(`${CLUSTER}/${action}`, { params: resourceParams(cluster) }));
-
-export const replaceMember = (cluster: Cluster, member: string) =>
-  bodyOf(
-    api.POST(`${CLUSTER}/members/{member}/replace`, {
-      params: { path: { ...resourceParams(cluster).path, member } },
-    }),
-  );
-
-export const deleteCluster = (cluster: Cluster) =>
-  bodyOf(api.DELETE(CLUSTER, { params: resourceParams(cluster) }));
-
-export const createBackup = (
-  manifest: Schemas["EtcdBackupManifest"],
-  validateOnly?: boolean,
-) =>
-  bodyOf(
-    api.POST("/api/v1/namespaces/{namespace}/etcdbackups", {
-      params: createParams(manifest, validateOnly),
-      body: manifest,
-    }),
-  );
-
-export const patchBackup = (
-  backup: Backup,
-  spec: Schemas["EtcdBackupSpecPatch"],
-) =>
-  bodyOf(
-    api.PATCH(BACKUP, {
-      params: resourceParams(backup),
-      headers,
-      body: { spec },
-    }),
-  );
-
-export const runSchedule = (schedule: Backup) =>
-  bodyOf(api.POST(`${BACKUP}/run`, { params: resourceParams(schedule) }));
-
-export const deleteBackup = (backup: Backup) =>
-  bodyOf(api.DELETE(BACKUP, { params: resourceParams(backup) }));
-
-export const createRestore = (manifest: Schemas["EtcdRestoreManifest"]) =>
-  bodyOf(
-    api.POST("/api/v1/namespaces/{namespace}/etcdrestores", {
-      params: createParams(manifest),
-      body: manifest,
-    }),
-  );
-
-export const deleteRestore = (restore: Restore) =>
-  bodyOf(api.DELETE(RESTORE, { params: resourceParams(restore) }));
-
-export const putSecret = (
-  namespace: string,
-  name: string,
-  stringData: Record<string, string>,
-) =>
-  bodyOf(
-    api.PUT("/api/v1/namespaces/{namespace}/secrets/{name}", {
-      params: { path: { namespace, name } },
-      body: { stringData },
-    }),
-  );

@@ -2,22 +2,29 @@ import { Button, Code, Divider, Stack, TextInput } from "@mantine/core";
 import { useMutation, useQuery } from "@tanstack/react-query";
 import { type FormEvent, useState } from "react";
 import { toSentence } from "../lib/format";
+import { useStore } from "../lib/store";
 import { Notice } from "../ui/Notice";
-import { beginSignIn, readSettings } from "./oidc";
 import { SignInLayout } from "./SignInLayout";
-import { signIn } from "./session";
+import { signInProblem } from "./session";
+import { readSettings } from "./settings";
+import { signInWithToken } from "./tokenSignIn";
 
-export function SignIn({ signOutReason }: { signOutReason?: string }) {
+async function beginSignIn() {
+  const oidc = await import("./oidc");
+  await oidc.beginSignIn();
+}
+
+export default function SignIn() {
   const [token, setToken] = useState("");
+  const problem = useStore(signInProblem);
   const settings = useQuery({ queryKey: ["sign-in"], queryFn: readSettings });
   const singleSignOn = useMutation({ mutationFn: beginSignIn });
   const errorMessage =
-    singleSignOn.error?.message ?? signOutReason ?? settings.error?.message;
+    singleSignOn.error?.message ?? problem ?? settings.error?.message;
 
   function submitToken(event: FormEvent) {
     event.preventDefault();
-    const bearer = token.trim().replace(/^Bearer\s+/i, "");
-    signIn({ bearer });
+    void signInWithToken(token.trim().replace(/^Bearer\s+/i, ""));
   }
 
   return (

@@ -1,12 +1,18 @@
 import { createContext, useContext } from "react";
-import type { Resource, Schemas } from "../api/types";
+import type { Schemas, Stored } from "../api/types";
 import { policyOf } from "../lib/resources";
 
-export const CallerContext = createContext<Schemas["Me"]>({
+export type Me = Schemas["Me"];
+
+export const CallerContext = createContext<Me>({
   subject: "",
   roles: [],
   defaultEtcdVersion: "",
 });
+
+/** A tenant sees only its own namespaces, and none of the platform's specs. */
+export const isTenant = ({ roles }: Me) =>
+  !roles.includes("admin") && !roles.includes("viewer");
 
 /**
  * Who is signed in, and which actions to offer. The server decides what is
@@ -24,7 +30,7 @@ export function useCaller() {
   return {
     ...me,
     isAdmin,
-    isTenant: !isAdmin && !me.roles.includes("viewer"),
+    isTenant: isTenant(me),
     editsSomewhere:
       isAdmin || me.roles.some((role) => role.endsWith(":editor")),
     mayEdit,
@@ -32,7 +38,7 @@ export function useCaller() {
      * The API refuses to change what kubectl or a policy made, and what is
      * being deleted.
      */
-    mayChange: (resource: Resource) =>
+    mayChange: (resource: Stored) =>
       mayEdit(resource.metadata.namespace) &&
       resource.metadata.origin === "api" &&
       !policyOf(resource) &&

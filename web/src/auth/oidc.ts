@@ -1,21 +1,17 @@
-/** OIDC's authorization code flow with PKCE, as a public client. */
+/**
+ * OIDC's authorization code flow with PKCE, by openid-client. It is loaded only
+ * when it is needed.
+ */
 
-import { replaceTokens, session, signIn, type Tokens } from "./session";
+import * as openid from "openid-client";
+import { claimsOf, type Tokens } from "./session";
+import { CALLBACK_PATH, type OidcSettings, readSettings } from "./settings";
 
-export const CALLBACK_PATH = "/oidc/callback";
 const ATTEMPT_KEY = "tapestry.oidc-attempt";
-const DISCOVERY_TIMEOUT = 5000;
+const SIGNED_OUT_KEY = "tapestry.oidc-signed-out";
+const ISSUER_TIMEOUT_SECONDS = 8;
 
-export interface OidcSettings {
-  issuer: string;
-  clientId: string;
-  audience: string;
-  /** Both are absent while the server cannot reach the issuer. */
-  authorizationEndpoint?: string;
-  tokenEndpoint?: string;
-}
-
-/** What is kept in the tab while the user is at the issuer. */
+/** What is kept in the tab while the person is at the issuer. */
 interface Attempt {
   state: string;
   nonce: string;
@@ -23,82 +19,67 @@ interface Attempt {
   returnTo: string;
 }
 
-export async function readSettings(): Promise<{ oidc?: OidcSettings }> {
-  const response = await fetch("/sign-in.json");
-  if (!response.ok) {
-    throw new Error(
-      `the sign-in settings answered with the status ${response.status}`,
-    );
-  }
-  return response.json();
-}
+/** The issuer has said no. Any other failure may pass. */
+export class Refused extends Error {}
 
-async function reachableSettings(): Promise<Required<OidcSettings>> {
-  const { oidc } = await readSettings();
-  if (!oidc?.authorizationEndpoint || !oidc.tokenEndpoint) {
+async function connect() {
+  const { oidc: settings } = await readSettings();
+  if (!settings?.authorizationEndpoint || !settings.tokenEndpoint) {
     throw new Error(
       "the server cannot reach the identity provider; try again shortly",
     );
   }
 
-  return {
-    ...oidc,
-    authorizationEndpoint: oidc.authorizationEndpoint,
-    tokenEndpoint: oidc.tokenEndpoint,
+  const { tokenRelay, tokenEndpoint } = settings;
+  const issuer = {
+    issuer: settings.issuer,
+    authorization_endpoint: settings.authorizationEndpoint,
+    token_endpoint: tokenRelay ? location.origin + tokenRelay : tokenEndpoint,
+    revocation_endpoint: settings.revocationEndpoint ?? undefined,
+    end_session_endpoint: settings.endSessionEndpoint ?? undefined,
+    id_token_signing_alg_values_supported: ["RS256", "ES256"],
   };
+  const client = new openid.Configuration(
+    issuer,
+    settings.clientId,
+    undefined,
+    openid.None(),
+  );
+  client.timeout = ISSUER_TIMEOUT_SECONDS;
+  // Both the server and the browser allow plain HTTP only on loopback.
+  const usesHttp =
+    location.protocol === "http:" || settings.issuer.startsWith("http:");
+  if (usesHttp) openid.allowInsecureRequests(client);
+  return { settings, client };
 }
 
-const base64url = (data: Uint8Array) =>
-  btoa(String.fromCharCode(...data))
-    .replaceAll("+", "-")
-    .replaceAll("/", "_")
-    .replaceAll("=", "");
-
-const randomString = () =>
-  base64url(crypto.getRandomValues(new Uint8Array(32)));
-
-const redirectUri = () => location.origin + CALLBACK_PATH;
-
-/**
- * A token's claims, unverified: the server verifies them. An opaque token has
- * none.
- */
-function claimsOf(token: string | undefined): {
-  aud?: string | string[];
-  nonce?: string;
-} {
-  try {
-    const payload = token?.split(".")[1] ?? "";
-    const base64 = payload.replaceAll("-", "+").replaceAll("_", "/");
-    return JSON.parse(atob(base64));
-  } catch {
-    return {};
+/** The library's own messages are for programmers. */
+function inOwnWords(cause: unknown): never {
+  const isAnswer =
+    cause instanceof openid.AuthorizationResponseError ||
+    (cause instanceof openid.ResponseBodyError && cause.status !== 429);
+  if (isAnswer && cause.error !== "temporarily_unavailable") {
+    const why = cause.error_description ?? cause.error;
+    throw new Refused(`the identity provider refused: ${why}`);
   }
+
+  const code = cause instanceof openid.ClientError ? cause.code : undefined;
+  if (code?.startsWith("OAUTH_JWT") || code === "OAUTH_INVALID_RESPONSE") {
+    throw new Refused(
+      "the identity provider's answer does not belong to this sign-in, or is out of date; check this device's clock",
+    );
+  }
+  throw new Error("the identity provider does not answer", { cause });
 }
 
 /**
  * Some issuers tell groups only under the scope `groups`, and others refuse a
  * scope that they do not list.
  */
-async function scopeFor({
-  issuer,
-  tokenEndpoint,
-}: Required<OidcSettings>): Promise<string> {
-  const basic = "openid profile email";
-  // The CSP lets the page reach only the token endpoint's origin.
-  if (new URL(issuer).origin !== new URL(tokenEndpoint).origin) return basic;
-  try {
-    const url = `${issuer.replace(/\/$/, "")}/.well-known/openid-configuration`;
-    const response = await fetch(url, {
-      signal: AbortSignal.timeout(DISCOVERY_TIMEOUT),
-    });
-    const discovery: { scopes_supported?: string[] } = await response.json();
-    return discovery.scopes_supported?.includes("groups")
-      ? `${basic} groups`
-      : basic;
-  } catch {
-    return basic;
-  }
+function scopesOf({ scopes, supportedScopes }: OidcSettings): string[] {
+  if (scopes.length > 0) return [...new Set(["openid", ...scopes])];
+  const groups = supportedScopes?.includes("groups") ? ["groups"] : [];
+  return ["openid", "profile", "email", ...groups];
 }
 
 /** Leaves for the issuer. */
@@ -107,132 +88,119 @@ export async function beginSignIn() {
     throw new Error("single sign-on needs the console to be served over HTTPS");
   }
 
-  const settings = await reachableSettings();
+  const { settings, client } = await connect();
   const attempt: Attempt = {
-    state: randomString(),
-    nonce: randomString(),
-    verifier: randomString(),
+    state: openid.randomState(),
+    nonce: openid.randomNonce(),
+    verifier: openid.randomPKCECodeVerifier(),
     returnTo: location.pathname + location.search,
   };
-  const challenge = await crypto.subtle.digest(
-    "SHA-256",
-    new TextEncoder().encode(attempt.verifier),
-  );
-  const query = {
-    response_type: "code",
-    client_id: settings.clientId,
-    redirect_uri: redirectUri(),
-    scope: await scopeFor(settings),
+  const scopes = scopesOf(settings);
+  const query = new URLSearchParams({
+    redirect_uri: location.origin + CALLBACK_PATH,
+    scope: scopes.join(" "),
     state: attempt.state,
     nonce: attempt.nonce,
-    code_challenge: base64url(new Uint8Array(challenge)),
+    code_challenge: await openid.calculatePKCECodeChallenge(attempt.verifier),
     code_challenge_method: "S256",
-    ...(settings.audience !== settings.clientId && {
-      audience: settings.audience,
-    }),
-  };
-  const url = new URL(settings.authorizationEndpoint);
-  for (const [name, value] of Object.entries(query)) {
-    url.searchParams.set(name, value);
-  }
+  });
+  if (settings.audience !== settings.clientId)
+    query.set("audience", settings.audience);
+
+  const prompts: string[] = [];
+  // An issuer that cannot end its own session would let the same person in again.
+  if (sessionStorage.getItem(SIGNED_OUT_KEY)) prompts.push("login");
+  // OpenID Connect has an issuer ignore that scope otherwise.
+  if (scopes.includes("offline_access")) prompts.push("consent");
+  if (prompts.length > 0) query.set("prompt", prompts.join(" "));
+
   sessionStorage.setItem(ATTEMPT_KEY, JSON.stringify(attempt));
-  location.assign(url);
+  location.assign(openid.buildAuthorizationUrl(client, query));
 }
 
-/** Trades a grant for tokens, and picks the one that is meant for the API. */
-async function exchange(
-  grant: Record<string, string>,
-  nonce?: string,
-): Promise<Tokens> {
-  const { tokenEndpoint, clientId, audience } = await reachableSettings();
-  const response = await fetch(tokenEndpoint, {
-    method: "POST",
-    body: new URLSearchParams({ ...grant, client_id: clientId }),
-  });
-  const reply: Record<string, string | undefined> = await response
-    .json()
-    .catch(() => ({}));
-  if (!response.ok) {
-    const reason = reply.error_description ?? reply.error ?? response.status;
-    throw new Error(`the identity provider refused: ${reason}`);
-  }
-  if (nonce && reply.id_token && claimsOf(reply.id_token).nonce !== nonce) {
-    throw new Error("the ID token belongs to another sign-in");
-  }
-
-  const candidates =
-    audience === clientId
-      ? [reply.id_token, reply.access_token]
-      : [reply.access_token, reply.id_token];
+/** Picks the token that is meant for the API. */
+function tokensOf(
+  reply: openid.TokenEndpointResponse,
+  { audience, clientId }: OidcSettings,
+  earlier?: Tokens,
+): Tokens {
+  const candidates = [reply.access_token, reply.id_token];
+  if (audience === clientId) candidates.reverse();
   const bearer = candidates.find((token) =>
     [claimsOf(token).aud].flat().includes(audience),
   );
   if (!bearer) {
-    throw new Error(
+    throw new Refused(
       `the identity provider gave no token for the audience ${audience}`,
     );
   }
-  return { bearer, refresh: reply.refresh_token ?? grant.refresh_token };
+  return {
+    bearer,
+    refresh: reply.refresh_token ?? earlier?.refresh,
+    identity: reply.id_token ?? earlier?.identity,
+  };
 }
 
 /**
- * Signs in with the issuer's answer, and gives the path at which the user
- * began.
+ * Trades the issuer's answer for tokens, and gives the path at which the person
+ * began. It gives nothing if this tab awaits no such answer, as after Back.
  */
-export async function finishSignIn(
-  callbackQuery: URLSearchParams,
-): Promise<string> {
+export async function finishSignIn(callback: URL) {
   const attempt: Attempt | null = JSON.parse(
     sessionStorage.getItem(ATTEMPT_KEY) ?? "null",
   );
+  if (!attempt || callback.searchParams.get("state") !== attempt.state)
+    return undefined;
   sessionStorage.removeItem(ATTEMPT_KEY);
-  if (!attempt || callbackQuery.get("state") !== attempt.state) {
-    throw new Error("this sign-in was not started in this tab; start again");
-  }
 
-  const code = callbackQuery.get("code");
-  if (!code) {
-    const reason =
-      callbackQuery.get("error_description") ??
-      callbackQuery.get("error") ??
-      "it sent no code";
-    throw new Error(`the identity provider refused: ${reason}`);
-  }
-
-  const grant = {
-    grant_type: "authorization_code",
-    code,
-    redirect_uri: redirectUri(),
-    code_verifier: attempt.verifier,
-  };
-  const tokens = await exchange(grant, attempt.nonce);
-  signIn(tokens);
+  const { settings, client } = await connect();
+  const reply = await openid
+    .authorizationCodeGrant(client, callback, {
+      pkceCodeVerifier: attempt.verifier,
+      expectedState: attempt.state,
+      expectedNonce: attempt.nonce,
+    })
+    .catch(inOwnWords);
+  sessionStorage.removeItem(SIGNED_OUT_KEY);
 
   // A path that begins with two slashes would name another host.
-  return attempt.returnTo.replace(/^[/\\]+/, "/");
+  const returnTo = attempt.returnTo.replace(/^[/\\]+/, "/");
+  return { tokens: tokensOf(reply, settings), returnTo };
 }
 
-let renewal: Promise<boolean> | undefined;
+export async function refresh(
+  tokens: Tokens,
+  refreshToken: string,
+): Promise<Tokens> {
+  const { settings, client } = await connect();
+  const reply = await openid
+    .refreshTokenGrant(client, refreshToken)
+    .catch(inOwnWords);
+  return tokensOf(reply, settings, tokens);
+}
 
-/**
- * Trades the refresh token, if there is one, for a new token. Callers share one
- * trade, since it may work only once.
- */
-export async function renew(): Promise<boolean> {
-  const { tokens, serial } = session.get();
-  if (!tokens?.refresh) return false;
-  renewal ??= exchange({
-    grant_type: "refresh_token",
-    refresh_token: tokens.refresh,
-  })
-    .then((renewed) => {
-      const isSameSession = session.get().serial === serial;
-      if (isSameSession) replaceTokens(renewed);
-      return isSameSession;
-    })
-    .catch(() => false)
-    .finally(() => {
-      renewal = undefined;
-    });
-  return renewal;
+/** The page may call only the token endpoint's origin, and holds no secret. */
+function mayRevoke({
+  revocationEndpoint,
+  tokenEndpoint,
+  tokenRelay,
+}: OidcSettings) {
+  if (!revocationEndpoint || !tokenEndpoint || tokenRelay) return false;
+  return new URL(revocationEndpoint).origin === new URL(tokenEndpoint).origin;
+}
+
+/** Revokes the refresh token, and leaves for the issuer's sign-out if it has one. */
+export async function signOutAtIssuer({ refresh, identity = "" }: Tokens) {
+  sessionStorage.setItem(SIGNED_OUT_KEY, "true");
+  const { settings, client } = await connect();
+  if (refresh && mayRevoke(settings)) {
+    await openid.tokenRevocation(client, refresh).catch(inOwnWords);
+  }
+  if (!settings.endSessionEndpoint) return;
+
+  const query = {
+    id_token_hint: identity,
+    post_logout_redirect_uri: `${location.origin}/`,
+  };
+  location.assign(openid.buildEndSessionUrl(client, query));
 }

@@ -1,24 +1,39 @@
 /**
- * The frame of every form: its submit button, and the errors that no field
- * shows.
+ * The frame of every form and dialog. It holds a write back until the person
+ * has confirmed it and has seen what others changed, and says how it went.
  */
 
-import { Button, Group, Stack } from "@mantine/core";
-import { type FormEvent, type ReactNode, useEffect, useRef } from "react";
+import { Button, Group, Stack, TextInput } from "@mantine/core";
+import {
+  type FormEvent,
+  type ReactNode,
+  useEffect,
+  useRef,
+  useState,
+} from "react";
 import { useNavigate } from "react-router";
-import type { WriteResult } from "../api/writes";
+import { Changed } from "../api/sender";
+import type { Operation, Stored } from "../api/types";
+import type { Write } from "../api/writes";
 import { targetPath } from "../lib/resources";
-import { Notice } from "../ui/Notice";
-import { Failure } from "../ui/states";
-import type { Submission } from "./useForm";
+import { FormContext } from "./Input";
+import { Outcome } from "./Outcome";
+import { Review, useReview } from "./Review";
+import type { FormOf } from "./useForm";
 
 export interface FormProps {
-  form: Submission;
+  form: FormOf;
+  /** The resource that is acted on, as the feed has it now. */
+  subject?: Stored;
   submitLabel: string;
-  request: () => Promise<WriteResult>;
+  writes: () => Write[];
   danger?: boolean;
   disabled?: boolean;
-  children: ReactNode;
+  /** What must be typed first. */
+  confirm?: { noun: string; name: string };
+  /** Stands beside the submit button. */
+  secondary?: ReactNode;
+  children?: ReactNode;
 }
 
 const INVALID_FIELDS =
@@ -33,31 +48,24 @@ function revealInvalidFields(form: HTMLFormElement) {
   fields[0]?.focus();
 }
 
-/** "/spec/size" as "spec.size". */
-const fieldNameOf = (pointer: string) =>
-  pointer.slice(1).replaceAll("/", ".") || "The request";
-
-/**
- * Sends a request, and shows why it was refused. `secondary` stands beside the
- * submit button.
- */
 export function Form(
-  props: FormProps & {
-    onDone: (result: WriteResult) => void;
-    secondary?: ReactNode;
-  },
+  props: FormProps & { onDone: (operation: Operation) => void },
 ) {
-  const {
-    form,
-    submitLabel,
-    request,
-    danger,
-    disabled,
-    onDone,
-    secondary,
-    children,
-  } = props;
+  const { form, subject, confirm } = props;
   const element = useRef<HTMLFormElement>(null);
+  const [typedName, setTypedName] = useState("");
+  const review = useReview(subject);
+  const kind = subject?.kind ?? "";
+
+  // Until a write is answered, a change may be that very write.
+  const needsReview =
+    review.changes.length > 0 && !form.isBusy && !form.isInDoubt;
+  const isUnconfirmed =
+    confirm !== undefined && typedName.trim() !== confirm.name;
+  const isHeldBack =
+    !form.isInDoubt && (props.disabled || needsReview || isUnconfirmed);
+  const isToldByReview =
+    form.error instanceof Changed && form.error.current.kind === kind;
 
   useEffect(() => {
     if (form.error && element.current) revealInvalidFields(element.current);
@@ -65,36 +73,59 @@ export function Form(
 
   async function submit(event: FormEvent) {
     event.preventDefault();
-    if (form.busy || disabled) return;
-    const result = await form.send(request);
-    if (result) onDone(result);
+    if (form.isBusy || isHeldBack) return;
+    const result = await (form.isInDoubt
+      ? form.resend()
+      : form.send(props.writes));
+    if (result) props.onDone(result.reply as Operation);
+  }
+
+  function acceptChanges() {
+    review.accept();
+    // The button that has the focus is about to go.
+    element.current?.focus();
   }
 
   return (
-    <form ref={element} onSubmit={submit}>
+    <form ref={element} onSubmit={submit} noValidate tabIndex={-1}>
       <Stack>
-        {children}
-        {form.unplacedFaults.length > 0 && (
-          <Notice tone="bad" title="The request was refused" urgent>
-            {form.unplacedFaults.map(({ pointer, detail }) => (
-              <div key={pointer + detail}>
-                <span className="mono">{fieldNameOf(pointer)}</span>: {detail}
-              </div>
-            ))}
-          </Notice>
+        <Stack
+          component="fieldset"
+          className="plain-fieldset"
+          {...{ disabled: form.isInDoubt }}
+        >
+          <FormContext value={form}>{props.children}</FormContext>
+          {confirm && (
+            <TextInput
+              label={
+                <>
+                  To confirm, type the {confirm.noun}'s name:{" "}
+                  <strong className="mono">{confirm.name}</strong>
+                </>
+              }
+              value={typedName}
+              onChange={(event) => setTypedName(event.currentTarget.value)}
+            />
+          )}
+        </Stack>
+        {needsReview && (
+          <Review
+            kind={kind}
+            changes={review.changes}
+            edits={form.edits}
+            accept={acceptChanges}
+          />
         )}
-        {form.error !== undefined && !form.hasFaults && (
-          <Failure title="That did not work" error={form.error} />
-        )}
+        {!isToldByReview && <Outcome form={form} kind={kind} />}
         <Group justify="flex-end" gap="xs">
-          {secondary}
+          {props.secondary}
           <Button
             type="submit"
-            color={danger ? "red" : undefined}
-            loading={form.busy}
-            disabled={disabled}
+            color={props.danger ? "red" : undefined}
+            loading={form.isBusy}
+            disabled={isHeldBack}
           >
-            {submitLabel}
+            {form.isInDoubt ? "Send again" : props.submitLabel}
           </Button>
         </Group>
       </Stack>
@@ -103,29 +134,9 @@ export function Form(
 }
 
 /** A form that makes a resource, and then shows it. */
-export function CreateForm(props: FormProps & { secondary?: ReactNode }) {
+export function CreateForm(props: FormProps) {
   const navigate = useNavigate();
-
-  function showCreated(result: WriteResult) {
-    if (!("verb" in result)) return;
-    navigate(targetPath(result.target) ?? "/", { replace: true });
-  }
-
-  return <Form {...props} onDone={showCreated} />;
-}
-
-/** Fields that most people leave alone. */
-export function Advanced({
-  label,
-  children,
-}: {
-  label: string;
-  children: ReactNode;
-}) {
-  return (
-    <details className="panel panel-body">
-      <summary>{label}</summary>
-      <Stack mt="md">{children}</Stack>
-    </details>
-  );
+  const show = ({ target }: Operation) =>
+    navigate(targetPath(target), { replace: true });
+  return <Form {...props} onDone={show} />;
 }

@@ -1,17 +1,13 @@
-/** Modal dialogs that hold a form or ask for a confirmation. */
+/** Modal dialogs that hold a form, ask for a confirmation, or only tell. */
 
-import { Button, Modal, TextInput } from "@mantine/core";
-import {
-  createContext,
-  type ReactNode,
-  useContext,
-  useRef,
-  useState,
-} from "react";
+import { Button, Group, Modal, Stack } from "@mantine/core";
+import { type ReactNode, useEffect, useRef, useState } from "react";
+import type { Resource } from "../api/types";
+import { patch, type Write } from "../api/writes";
+import { differences, mergePatch } from "../lib/documents";
+import { useDialog } from "../lib/urlState";
 import { Form, type FormProps } from "./Form";
 import { useForm } from "./useForm";
-
-const CloseContext = createContext(() => {});
 
 /** The element to focus again when a dialog that opens now is closed. */
 function currentOpener(): HTMLElement | null {
@@ -23,30 +19,47 @@ function currentOpener(): HTMLElement | null {
   return element instanceof HTMLElement ? element : null;
 }
 
-/**
- * Shows one dialog at a time. A dialog is made anew each time, so it starts
- * from the resource as it is.
- */
-export function useDialog() {
-  const [content, setContent] = useState<ReactNode>();
-  const opener = useRef<HTMLElement>(null);
+const FIRST_INPUT = "input:not([type=checkbox], [type=file]), select, textarea";
 
-  const open = (next: ReactNode) => {
-    opener.current = currentOpener();
-    setContent(next);
+function Dialog({ title, children }: { title: string; children: ReactNode }) {
+  const { close } = useDialog();
+  const [opener] = useState(currentOpener);
+  useEffect(() => () => opener?.focus(), [opener]);
+
+  const markFirstInput = (content: HTMLElement | null) => {
+    content?.querySelector(FIRST_INPUT)?.setAttribute("data-autofocus", "");
   };
 
-  const close = () => {
-    setContent(undefined);
-    opener.current?.focus();
-  };
-
-  return { open, dialog: <CloseContext value={close}>{content}</CloseContext> };
+  return (
+    <Modal
+      opened
+      onClose={close}
+      title={title}
+      size="36rem"
+      returnFocus={false}
+      closeOnClickOutside={false}
+    >
+      <div ref={markFirstInput}>{children}</div>
+    </Modal>
+  );
 }
 
-export function FormDialog({ title, ...props }: FormProps & { title: string }) {
-  const close = useContext(CloseContext);
+export interface DialogProps extends FormProps {
+  title: string;
+}
 
+export function FormDialog({ title, ...props }: DialogProps) {
+  const { close } = useDialog();
+  const isOpen = useRef(false);
+  useEffect(() => {
+    isOpen.current = true;
+    return () => {
+      isOpen.current = false;
+    };
+  }, []);
+
+  // By the time that a slow write is answered, another dialog may be open.
+  const closeIfOpen = () => isOpen.current && close();
   const cancel = (
     <Button variant="default" onClick={close}>
       Cancel
@@ -54,57 +67,79 @@ export function FormDialog({ title, ...props }: FormProps & { title: string }) {
   );
 
   return (
-    <Modal
-      opened
-      onClose={close}
-      title={title}
-      size="32rem"
-      returnFocus={false}
-    >
-      <Form {...props} onDone={close} secondary={cancel} />
-    </Modal>
+    <Dialog title={title}>
+      <Form {...props} onDone={closeIfOpen} secondary={cancel} />
+    </Dialog>
   );
 }
 
-/** A field in which the user confirms by typing a resource's name. */
-export function ConfirmNameField({
-  noun,
-  name,
-  ...input
-}: {
-  noun: string;
-  name: string;
-  value: string;
-  onChange: (value: string) => void;
-}) {
+export interface ConfirmProps extends Omit<DialogProps, "form" | "writes"> {
+  write: Write;
+}
+
+export function ConfirmDialog({ write, ...props }: ConfirmProps) {
+  const form = useForm({});
   return (
-    <TextInput
-      data-autofocus
-      label={
-        <>
-          To confirm, type the {noun}'s name:{" "}
-          <strong className="mono">{name}</strong>
-        </>
-      }
-      value={input.value}
-      onChange={(event) => input.onChange(event.currentTarget.value)}
+    <FormDialog
+      {...props}
+      form={form}
+      subject={write.seen}
+      writes={() => [write]}
     />
   );
 }
 
-interface ConfirmProps extends Omit<FormProps, "form" | "disabled"> {
-  title: string;
-  /** What must be typed first. */
-  typeName?: { noun: string; name: string };
+export interface EditProps<R extends Resource> extends Omit<
+  DialogProps,
+  "writes" | "submitLabel" | "subject"
+> {
+  subject: R;
+  /** The spec that the form has made of the subject's. */
+  spec: R["spec"];
+  submitLabel?: string;
 }
 
-export function ConfirmDialog({ typeName, children, ...props }: ConfirmProps) {
-  const form = useForm({ typed: "" });
-  const isUnconfirmed = typeName && form.values.typed.trim() !== typeName.name;
+/** Sends only the fields of the spec that were edited. */
+export function EditDialog<R extends Resource>({
+  subject,
+  spec,
+  disabled,
+  ...props
+}: EditProps<R>) {
+  const hasChanges = differences(subject.spec, spec).length > 0;
   return (
-    <FormDialog {...props} form={form} disabled={isUnconfirmed}>
-      {children}
-      {typeName && <ConfirmNameField {...typeName} {...form.text("typed")} />}
-    </FormDialog>
+    <FormDialog
+      submitLabel="Save"
+      {...props}
+      subject={subject}
+      disabled={disabled || !(hasChanges || props.form.hasUnreadableEdit)}
+      writes={() => [patch(subject, { spec: mergePatch(subject.spec, spec) })]}
+    />
+  );
+}
+
+/** Stands in for a dialog whose action cannot be taken, and says why. */
+export function MessageDialog({
+  title,
+  action,
+  children,
+}: {
+  title: string;
+  action?: ReactNode;
+  children: ReactNode;
+}) {
+  const { close } = useDialog();
+  return (
+    <Dialog title={title}>
+      <Stack>
+        <div>{children}</div>
+        <Group justify="flex-end" gap="xs">
+          <Button variant="default" onClick={close}>
+            Go back
+          </Button>
+          {action}
+        </Group>
+      </Stack>
+    </Dialog>
   );
 }

@@ -1,131 +1,68 @@
-/**
- * A form's state: its values, its request, and which field each of the server's
- * faults belongs to.
- */
+/** A form's state: what has been typed, the draft that it makes, and its faults. */
 
-import { type ChangeEvent, useState } from "react";
+import { useState } from "react";
 import { ApiError } from "../api/problem";
 import type { Fault } from "../api/types";
-import type { WriteResult } from "../api/writes";
-import { toSentence } from "../lib/format";
-import { useFeed } from "../live/FeedProvider";
-
-/** The keys of V whose values have the type T. */
-type KeysOf<V, T> = { [K in keyof V]: V[K] extends T ? K : never }[keyof V];
+import type { Write } from "../api/writes";
+import type { Field } from "../fields/field";
+import {
+  applyEdits,
+  type Edits,
+  faultsIn,
+  faultsOf,
+  hasUnreadable,
+  isAt,
+  textOf,
+  withEdit,
+} from "./edits";
+import { useSubmission } from "./useSubmission";
 
 /**
- * For each field, the JSON pointer of what it sets in the request. A fault at
- * or below it is shown beside the field.
+ * `base` is what the fields show until they are edited: a resource as the feed
+ * has it now, or the start of a new one.
  */
-export type Pointers<V> = Partial<Record<keyof V, string>>;
+export function useForm<T>(base: T) {
+  const submission = useSubmission();
+  const [edits, setEdits] = useState<Edits>(new Map());
+  /** The fields that have been edited since the last request. */
+  const [corrected, setCorrected] = useState<Field[]>([]);
+  /** The fields that are on the page now. Each input keeps its own entry. */
+  const [shown] = useState(() => new Set<Field>());
 
-/**
- * Refuses a field before the request is sent, in the form in which the server
- * would.
- */
-export const fieldError = (pointer: string, detail: string) =>
-  new ApiError(422, { detail, errors: [{ pointer, detail }] });
-
-function faultsOf(error: unknown): Fault[] {
-  if (!(error instanceof ApiError)) return [];
-  if (error.code === "already_exists") {
-    return [{ pointer: "/metadata/name", detail: "is already taken" }];
-  }
-  return error.faults;
-}
-
-/** Whether the fault is at the field's pointer, or below it. */
-function isAt(fault: Fault, fieldPointer: string | undefined): boolean {
-  if (fieldPointer === undefined) return false;
-  return `${fault.pointer}/`.startsWith(`${fieldPointer}/`);
-}
-
-export interface Submission {
-  busy: boolean;
-  error: unknown;
-  /** Whether the error is about fields. */
-  hasFaults: boolean;
-  /** The faults that no field shows. */
-  unplacedFaults: Fault[];
-  /** Gives the result, or nothing if the request failed. */
-  send: (
-    request: () => Promise<WriteResult>,
-  ) => Promise<WriteResult | undefined>;
-}
-
-export function useForm<V extends object>(
-  initial: V | (() => V),
-  pointersOf: Pointers<V> | ((values: V) => Pointers<V>) = {},
-) {
-  const feed = useFeed();
-  const [values, setValues] = useState(initial);
-  const [busy, setBusy] = useState(false);
-  const [error, setError] = useState<unknown>();
-  const [faults, setFaults] = useState<Fault[]>([]);
-  const pointers =
-    typeof pointersOf === "function" ? pointersOf(values) : pointersOf;
-
-  const set = <K extends keyof V>(key: K, value: V[K]) => {
-    setValues((old) => ({ ...old, [key]: value }));
-    setFaults((old) => old.filter((fault) => !isAt(fault, pointers[key])));
-  };
-
-  const errorOf = (key: keyof V) => {
-    const ownFaults = faults.filter((fault) => isAt(fault, pointers[key]));
-    const sentences = ownFaults.map((fault) => toSentence(fault.detail));
-    return sentences.join(" ") || undefined;
-  };
-
-  const fieldPointers = Object.values<string | undefined>(pointers);
+  const faults = faultsOf(submission.error).filter(
+    (fault) => !corrected.some((field) => isAt(fault, field)),
+  );
   const hasField = (fault: Fault) =>
-    fieldPointers.some((pointer) => isAt(fault, pointer));
+    [...shown].some((field) => isAt(fault, field));
 
-  const submission: Submission = {
-    busy,
-    error,
-    hasFaults: faultsOf(error).length > 0,
-    unplacedFaults: faults.filter((fault) => !hasField(fault)),
-    async send(request) {
-      setBusy(true);
-      setError(undefined);
-      setFaults([]);
-      try {
-        const result = await request();
-        if ("verb" in result) feed.track(result);
-        return result;
-      } catch (error) {
-        setError(error);
-        setFaults(faultsOf(error));
-        return undefined;
-      } finally {
-        setBusy(false);
-      }
-    },
-  };
+  function checked(makeWrites: () => Write[]): Write[] {
+    const errors = faultsIn(base, edits, [...shown]);
+    if (errors.length > 0) throw new ApiError(422, { errors });
+    return makeWrites();
+  }
 
   return {
     ...submission,
-    values,
-    set,
-    errorOf,
-    /** The props of a text input or a select. */
-    text: (key: KeysOf<V, string>) => ({
-      value: String(values[key]),
-      error: errorOf(key),
-      onChange: (change: string | ChangeEvent<{ value: string }>) => {
-        const value =
-          typeof change === "string" ? change : change.currentTarget.value;
-        set(key, value as V[typeof key]);
-      },
-    }),
-    /** The props of a checkbox. */
-    flag: (key: KeysOf<V, boolean>) => ({
-      checked: Boolean(values[key]),
-      error: errorOf(key),
-      onChange: (change: ChangeEvent<HTMLInputElement>) =>
-        set(key, change.currentTarget.checked as V[typeof key]),
-    }),
+    draft: applyEdits(base, edits),
+    edits,
+    /** It is missing from the draft, and submitting the form says why. */
+    hasUnreadableEdit: hasUnreadable(edits),
+    shown,
+    unplacedFaults: faults.filter((fault) => !hasField(fault)),
+    faultsAt: (field: Field) => faults.filter((fault) => isAt(fault, field)),
+    textOf: (field: Field) => textOf(base, edits, field),
+    set(field: Field, text: string) {
+      setEdits((old) => withEdit(base, old, field, text));
+      setCorrected((old) => [
+        ...old.filter(({ pointer }) => pointer !== field.pointer),
+        field,
+      ]);
+    },
+    send(makeWrites: () => Write[]) {
+      setCorrected([]);
+      return submission.send(() => checked(makeWrites));
+    },
   };
 }
 
-export type FormOf<V extends object> = ReturnType<typeof useForm<V>>;
+export type FormOf<T = unknown> = ReturnType<typeof useForm<T>>;

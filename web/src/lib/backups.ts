@@ -4,7 +4,7 @@
  */
 
 import type { Backup, Cluster, Schemas } from "../api/types";
-import { conditionOf, falseCondition, keyOf, phaseOf } from "./resources";
+import { conditionOf, keyOf, phaseOf } from "./resources";
 
 export const isSchedule = (backup: Backup) =>
   backup.spec.schedule !== undefined;
@@ -13,13 +13,12 @@ export const isSchedule = (backup: Backup) =>
 export const scheduleOf = (backup: Backup) =>
   backup.metadata.labels["tapestry.io/schedule"];
 
-/**
- * The condition Ready, if it says that an active schedule's runs may not work.
- * The phase stays Scheduled meanwhile.
- */
-export function hindranceOf(schedule: Backup) {
-  if (!isSchedule(schedule) || schedule.spec.suspend) return undefined;
-  return falseCondition(schedule, "Ready");
+/** Whether a run is this schedule's, and not an earlier one's of its name. */
+export function isRunOf(schedule: Backup, run: Backup): boolean {
+  const id = schedule.status?.scheduleID;
+  return (
+    id !== undefined && run.metadata.labels["tapestry.io/schedule-id"] === id
+  );
 }
 
 export const takenAt = (backup: Backup) =>
@@ -27,7 +26,7 @@ export const takenAt = (backup: Backup) =>
 
 export const isRestorable = (backup: Backup) => phaseOf(backup) === "Completed";
 
-/** A backup or a restore. */
+/** A backup, a restore or a user. */
 interface OfCluster {
   metadata: { namespace?: string };
   spec: { clusterName: string };
@@ -58,7 +57,7 @@ function storeUrlOf({ storeName, s3, gcs, local }: Destination): string {
   return `pvc://${local?.claimName}`;
 }
 
-function folderUrlOf(destination: Destination): string {
+export function folderUrlOf(destination: Destination): string {
   const root = storeUrlOf(destination);
   const path = (destination.s3 ?? destination.gcs ?? destination.local)?.path;
   return path ? `${root}/${path}` : root;
@@ -66,11 +65,15 @@ function folderUrlOf(destination: Destination): string {
 
 export const destinationOf = ({ spec }: Backup) => folderUrlOf(spec);
 
+/** The Secret with the keys to a bucket of the tenant's own. */
+export const keysSecretOf = ({ s3, gcs }: Destination) =>
+  (s3 ?? gcs)?.credentialsSecret;
+
 export const objectUrlOf = (location: Schemas["Location"]) =>
   `${folderUrlOf(location)}/${location.object.replace(/^\//, "")}`;
 
-export function retentionOf({ spec: { retentionPolicy } }: Backup): string {
-  const { maxBackups, maxAge, recoveryWindow } = retentionPolicy ?? {};
+export function describeRetention(policy?: Schemas["RetentionPolicy"]): string {
+  const { maxBackups, maxAge, recoveryWindow } = policy ?? {};
   const limits: string[] = [];
   if (recoveryWindow) limits.push(`every moment of ${recoveryWindow}`);
   if (maxBackups) limits.push(`the newest ${maxBackups}`);

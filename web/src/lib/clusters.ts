@@ -12,6 +12,9 @@ export const SIZES = ["1", "3", "5", "7", "9"];
 export const NEARLY_FULL = 0.8;
 const CRITICALLY_FULL = 0.95;
 
+export const usesTls = ({ spec }: Cluster) =>
+  spec.security?.tls?.enabled !== false;
+
 export const quorumOf = (size: number) => Math.floor(size / 2) + 1;
 
 export function describeFaultTolerance(size: number): string {
@@ -41,6 +44,10 @@ export function outageOf(cluster: Cluster) {
  */
 export const hasLostQuorum = (cluster: Cluster) =>
   outageOf(cluster)?.reason === "QuorumLost";
+
+/** A new member needs a cluster that has quorum, and whose data is not in doubt. */
+export const canReplaceMembers = (cluster: Cluster) =>
+  !outageOf(cluster) && phaseOf(cluster) !== "Failed";
 
 /**
  * `serving` is as "2 of 3". A cluster that shrinks has more voters than its
@@ -75,3 +82,23 @@ export function fullnessTone(share: number): Tone {
   if (share >= NEARLY_FULL) return "warning";
   return "busy";
 }
+
+const RETIREMENTS = new Map([
+  ["Restore", "It has the data that a restore replaced."],
+  [
+    "Down",
+    "Its member was removed while it was down, so it may have writes that the cluster lacks.",
+  ],
+  ["Damaged", "Its member had other data than the rest."],
+  ["NotChosen", "It belongs to the data that a choice went against."],
+  [
+    "Surplus",
+    "Its member was healthy when it left, so the cluster has all that it holds.",
+  ],
+  ["Wiped", "Its member found it empty, or behind the others."],
+  ["Unused", "Its member never served."],
+]);
+
+/** Why a claim is retired, and so what it may hold. */
+export const describeRetirement = (reason: string) =>
+  RETIREMENTS.get(reason) ?? "It is not known what it holds.";

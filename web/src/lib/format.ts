@@ -1,6 +1,6 @@
 /** Turns numbers, times and the API's messages into text. */
 
-import { DAY, HOUR, MINUTE, SECOND } from "./clock";
+import { DAY, HOUR, MINUTE, SECOND } from "./time";
 
 export function formatBytes(amount: number): string {
   const units = ["B", "KiB", "MiB", "GiB", "TiB"];
@@ -30,6 +30,12 @@ export function formatDuration(milliseconds: number): string {
   return formatCount(Math.floor(milliseconds / DAY), "day");
 }
 
+/** How long something took, if it has begun and ended. */
+export function formatSpan(start?: string, end?: string): string | undefined {
+  if (!start || !end) return undefined;
+  return formatDuration(Date.parse(end) - Date.parse(start));
+}
+
 export function formatRelative(time: string, now: number): string {
   const age = now - Date.parse(time);
   if (age <= -MINUTE) return `in ${formatDuration(-age)}`;
@@ -43,8 +49,26 @@ const dateTimeFormat = new Intl.DateTimeFormat(undefined, {
   timeStyle: "long",
 });
 
-export const formatDateTime = (time: string) =>
+export const formatDateTime = (time: string | number) =>
   dateTimeFormat.format(new Date(time));
+
+/** For a zone that the browser does not know, it gives nothing. */
+export function formatInZone(time: string, timeZone: string) {
+  try {
+    return new Date(time).toLocaleString(undefined, {
+      dateStyle: "medium",
+      timeStyle: "short",
+      timeZone,
+    });
+  } catch {
+    return undefined;
+  }
+}
+
+export const formatLabels = (map: Record<string, unknown> = {}) =>
+  Object.entries(map)
+    .map(([key, value]) => `${key}=${value}`)
+    .join(", ");
 
 export const capitalize = (text: string) =>
   text.charAt(0).toUpperCase() + text.slice(1);

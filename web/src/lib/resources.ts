@@ -1,6 +1,15 @@
 /** What all kinds of resource have in common. */
 
-import type { Operation, Resource, Target } from "../api/types";
+import type {
+  Backup,
+  Binding,
+  Cluster,
+  Operation,
+  Resource,
+  Restore,
+  Stored,
+  Target,
+} from "../api/types";
 
 export type Tone = "good" | "busy" | "warning" | "bad" | "neutral";
 
@@ -10,6 +19,47 @@ export interface DisplayStatus {
   label: string;
 }
 
+interface Kind {
+  noun: string;
+  /** The first segment of its views' URLs. */
+  section: string;
+  /** Its collection in the API. */
+  plural: string;
+}
+
+export const KINDS: Record<string, Kind> = {
+  EtcdCluster: { noun: "cluster", section: "clusters", plural: "etcdclusters" },
+  EtcdBackup: { noun: "backup", section: "backups", plural: "etcdbackups" },
+  EtcdRestore: { noun: "restore", section: "restores", plural: "etcdrestores" },
+  EtcdUser: { noun: "user", section: "users", plural: "etcdusers" },
+  Secret: { noun: "Secret", section: "secrets", plural: "secrets" },
+  ClusterBinding: {
+    noun: "binding",
+    section: "bindings",
+    plural: "clusterbindings",
+  },
+  BackupStore: { noun: "store", section: "stores", plural: "backupstores" },
+  TenantPolicy: {
+    noun: "policy",
+    section: "policies",
+    plural: "tenantpolicies",
+  },
+};
+
+export const nounOf = (kind: string) => KINDS[kind]?.noun ?? kind;
+
+export const isCluster = (resource: Resource): resource is Cluster =>
+  resource.kind === "EtcdCluster";
+
+export const isBackup = (resource: Resource): resource is Backup =>
+  resource.kind === "EtcdBackup";
+
+export const isRestore = (resource: Resource): resource is Restore =>
+  resource.kind === "EtcdRestore";
+
+export const isBinding = (resource: Resource): resource is Binding =>
+  resource.kind === "ClusterBinding";
+
 export const keyOf = ({
   namespace,
   name,
@@ -18,7 +68,7 @@ export const keyOf = ({
   name: string;
 }) => (namespace ? `${namespace}/${name}` : name);
 
-export const targetOf = ({ kind, metadata }: Resource): Target => ({
+export const targetOf = ({ kind, metadata }: Stored): Target => ({
   kind,
   namespace: metadata.namespace,
   name: metadata.name,
@@ -27,37 +77,59 @@ export const targetOf = ({ kind, metadata }: Resource): Target => ({
 export const sameTarget = (one: Target, other: Target) =>
   one.kind === other.kind && keyOf(one) === keyOf(other);
 
-const KINDS: Record<string, { noun: string; section?: string }> = {
-  ClusterBinding: { noun: "binding", section: "bindings" },
-  EtcdCluster: { noun: "cluster", section: "clusters" },
-  EtcdBackup: { noun: "backup", section: "backups" },
-  EtcdRestore: { noun: "restore", section: "restores" },
-  EtcdUser: { noun: "user" },
-  BackupStore: { noun: "store" },
-  TenantPolicy: { noun: "policy" },
-  Secret: { noun: "Secret" },
-};
-
-export const nounOf = (kind: string) => KINDS[kind]?.noun ?? kind;
-
-/** The URL of a resource's view, if its kind has one. */
-export function targetPath({
-  kind,
-  namespace,
-  name,
-}: Target): string | undefined {
-  const section = KINDS[kind]?.section;
-  if (!section) return undefined;
-  const segments = [section, namespace ?? "", name].filter(Boolean);
-  return `/${segments.map(encodeURIComponent).join("/")}`;
+/** A path of the console or the API. No segment or value can escape its place. */
+export function pathOf(
+  segments: (string | undefined)[],
+  query: Record<string, string | undefined> = {},
+): string {
+  const encoded = segments.flatMap((segment) =>
+    segment ? [encodeURIComponent(segment)] : [],
+  );
+  const params = new URLSearchParams();
+  for (const [name, value] of Object.entries(query)) {
+    if (value) params.set(name, value);
+  }
+  const path = `/${encoded.join("/")}`;
+  return params.size > 0 ? `${path}?${params}` : path;
 }
 
-export const resourcePath = (resource: Resource) =>
-  targetPath(targetOf(resource)) ?? "/";
+/** The URL of a resource's view. */
+export const targetPath = ({ kind, namespace, name }: Target) =>
+  pathOf([KINDS[kind]?.section ?? kind, namespace, name]);
+
+export const resourcePath = (resource: Stored) =>
+  targetPath(targetOf(resource));
+
+/** The URL of a resource's view, with one of its dialogs open. */
+export const dialogPath = (target: Target, dialog: string, on?: string) =>
+  `${targetPath(target)}?${new URLSearchParams({ do: dialog, ...(on && { on }) })}`;
 
 /** The TenantPolicy that a schedule, or a run of it, belongs to. */
-export const policyOf = ({ metadata }: Resource) =>
+export const policyOf = ({ metadata }: Stored) =>
   metadata.labels["tapestry.io/policy"];
+
+const SYSTEM_KEY = /^(tapestry\.io|kubectl\.kubernetes\.io)\//;
+
+/** Labels or annotations, without those that Tapestry and kubectl add. */
+export function withoutSystemKeys(map: Record<string, string>) {
+  const entries = Object.entries(map).filter(([key]) => !SYSTEM_KEY.test(key));
+  return entries.length > 0 ? Object.fromEntries(entries) : undefined;
+}
+
+/** What people write, as the API's ETag covers it. */
+export function writtenPartOf(stored: Stored) {
+  const { id, generation, labels, annotations } = stored.metadata;
+  // A Secret's values are never read, so only its generation tells of new ones.
+  if ("keys" in stored) return { metadata: { id }, stringData: generation };
+  return {
+    metadata: {
+      id,
+      labels: withoutSystemKeys(labels),
+      annotations: withoutSystemKeys(annotations),
+    },
+    spec: stored.spec,
+  };
+}
 
 export const conditionOf = (resource: Resource, type: string) =>
   resource.status?.conditions?.find((condition) => condition.type === type);
@@ -79,6 +151,10 @@ export function phaseOf(resource: Resource): string {
   return resource.status?.phase || "Pending";
 }
 
+/** Of a backup or a restore. */
+export const hasEnded = (resource: Resource) =>
+  ["Completed", "Failed"].includes(phaseOf(resource));
+
 /** Why the resource is in its phase. */
 export function statusMessageOf(resource: Resource): string {
   const condition =
@@ -89,10 +165,10 @@ export function statusMessageOf(resource: Resource): string {
 export const isUnfinished = (operation: Operation) =>
   operation.state === "Pending" || operation.state === "Running";
 
-export const byName = (one: Resource, other: Resource) =>
-  keyOf(one.metadata).localeCompare(keyOf(other.metadata), "en", {
-    numeric: true,
-  });
+export const compareText = new Intl.Collator("en", { numeric: true }).compare;
+
+export const byName = (one: Stored, other: Stored) =>
+  compareText(keyOf(one.metadata), keyOf(other.metadata));
 
 export const newestFirst =
   <T>(time: (item: T) => string) =>

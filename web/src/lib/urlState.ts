@@ -1,24 +1,45 @@
-/** Searches and filters. */
+/** Searches, filters and open dialogs, which live in the query string. */
 
 import { useSearchParams } from "react-router";
 
-/**
- * A filter that lives in the query string, so that the view can be linked to.
- */
-export function useUrlState(name: string): [string, (value: string) => void] {
+/** Gives the query, and a function that sets some of it. "" removes a value. */
+export function useUrlQuery() {
   const [params, setParams] = useSearchParams();
 
-  const set = (value: string) => {
-    const next = new URLSearchParams(params);
-    if (value) {
-      next.set(name, value);
-    } else {
-      next.delete(name);
+  function change(values: Record<string, string>) {
+    // Not `params`, which is stale in a callback that outlives its render.
+    const next = new URLSearchParams(location.search);
+    for (const [name, value] of Object.entries(values)) {
+      if (value) {
+        next.set(name, value);
+      } else {
+        next.delete(name);
+      }
     }
     setParams(next, { replace: true });
-  };
+  }
 
-  return [params.get(name) ?? "", set];
+  return [params, change] as const;
+}
+
+/** One filter. A list goes back to its first page when that changes. */
+export function useUrlState(name: string): [string, (value: string) => void] {
+  const [params, change] = useUrlQuery();
+  return [
+    params.get(name) ?? "",
+    (value) => change({ page: "", [name]: value }),
+  ];
+}
+
+/** `?do=NAME` opens a resource's dialog, and `&on=` names a member or a claim. */
+export function useDialog() {
+  const [params, change] = useUrlQuery();
+  return {
+    name: params.get("do") ?? "",
+    on: params.get("on") ?? "",
+    open: (name: string, on = "") => change({ do: name, on }),
+    close: () => change({ do: "", on: "" }),
+  };
 }
 
 /** Tests whether a text has every word of `search`. */

@@ -2,6 +2,7 @@
  * Runs one Feed while someone is signed in, and gives components access to it.
  */
 
+import { useQueryClient } from "@tanstack/react-query";
 import {
   createContext,
   type ReactNode,
@@ -15,8 +16,15 @@ import { Feed } from "./feed";
 
 const FeedContext = createContext<Feed | undefined>(undefined);
 
-export function FeedProvider({ children }: { children: ReactNode }) {
-  const [feed] = useState(() => new Feed());
+export function FeedProvider({
+  isTenant,
+  children,
+}: {
+  isTenant: boolean;
+  children: ReactNode;
+}) {
+  const queries = useQueryClient();
+  const [feed] = useState(() => new Feed(queries, isTenant));
   useEffect(() => {
     const stop = new AbortController();
     void feed.follow(stop.signal);

@@ -3,25 +3,32 @@
  * it.
  */
 
-import { api, bodyOf, readAllPages } from "../api/client";
-import { listBindings } from "../api/queries";
 import type {
   Backup,
+  BackupStore,
   Binding,
   Cluster,
   Event,
   Operation,
+  Policy,
   Resource,
   Restore,
   Schemas,
+  User,
 } from "../api/types";
-import { isUnfinished, keyOf } from "../lib/resources";
+import { isUnfinished, keyOf, targetOf } from "../lib/resources";
+
+export type Change = Schemas["Change"];
 
 export interface ResourceCache {
-  bindings: ReadonlyMap<string, Binding>;
   clusters: ReadonlyMap<string, Cluster>;
   backups: ReadonlyMap<string, Backup>;
   restores: ReadonlyMap<string, Restore>;
+  users: ReadonlyMap<string, User>;
+  /** These three are empty for a tenant. */
+  bindings: ReadonlyMap<string, Binding>;
+  stores: ReadonlyMap<string, BackupStore>;
+  policies: ReadonlyMap<string, Policy>;
   /**
    * By ID: those that are unfinished, and those that the feed has told of in
    * this epoch.
@@ -30,60 +37,59 @@ export interface ResourceCache {
   events: ReadonlyMap<string, Event>;
   /** When it changes, history that was read earlier may have gaps. */
   epoch: number;
+  /** False during the first load, when only the clusters have come. */
+  isWhole: boolean;
 }
+
+/** For each kind, its map in the cache and its field in a change. */
+const PLACES = {
+  EtcdCluster: { map: "clusters", field: "etcdCluster" },
+  EtcdBackup: { map: "backups", field: "etcdBackup" },
+  EtcdRestore: { map: "restores", field: "etcdRestore" },
+  EtcdUser: { map: "users", field: "etcdUser" },
+  ClusterBinding: { map: "bindings", field: "clusterBinding" },
+  BackupStore: { map: "stores", field: "backupStore" },
+  TenantPolicy: { map: "policies", field: "tenantPolicy" },
+} as const;
+
+const placeOf = (kind: string) =>
+  Object.hasOwn(PLACES, kind) ? PLACES[kind as keyof typeof PLACES] : undefined;
 
 /** Bounds the memory of a tab that stays open. */
 const MAX_RECORDS = 2000;
 
-const byKey = <T extends Resource>(items: T[]) =>
+export const EMPTY_CACHE: ResourceCache = {
+  clusters: new Map(),
+  backups: new Map(),
+  restores: new Map(),
+  users: new Map(),
+  bindings: new Map(),
+  stores: new Map(),
+  policies: new Map(),
+  operations: new Map(),
+  events: new Map(),
+  epoch: 0,
+  isWhole: false,
+};
+
+export const byKey = <T extends Resource>(items: T[]) =>
   new Map(items.map((item) => [keyOf(item.metadata), item]));
 
-const byId = <T extends { id: string }>(items: T[]) =>
+export const byId = <T extends { id: string }>(items: T[]) =>
   new Map(items.map((item) => [item.id, item]));
 
-/**
- * Lists everything. The cursor is older than every list, so following it misses
- * nothing.
- */
-export async function loadCache(
-  epoch: number,
-  signal: AbortSignal,
-): Promise<{ cache: ResourceCache; cursor: string }> {
-  const bindings = await listBindings(signal);
+export function findResource(
+  cache: ResourceCache,
+  target: Schemas["Target"],
+): Resource | undefined {
+  const place = placeOf(target.kind);
+  return place && cache[place.map].get(keyOf(target));
+}
 
-  const operations = (state: Operation["state"]) =>
-    readAllPages((query) =>
-      bodyOf(
-        api.GET("/api/v1/operations", {
-          params: { query: { ...query, state } },
-          signal,
-        }),
-      ),
-    );
-
-  const [clusters, backups, restores, pending, running] = await Promise.all([
-    readAllPages((query) =>
-      bodyOf(api.GET("/api/v1/etcdclusters", { params: { query }, signal })),
-    ),
-    readAllPages((query) =>
-      bodyOf(api.GET("/api/v1/etcdbackups", { params: { query }, signal })),
-    ),
-    readAllPages((query) =>
-      bodyOf(api.GET("/api/v1/etcdrestores", { params: { query }, signal })),
-    ),
-    operations("Pending"),
-    operations("Running"),
-  ]);
-  const cache: ResourceCache = {
-    bindings: byKey(bindings.items),
-    clusters: byKey(clusters.items),
-    backups: byKey(backups.items),
-    restores: byKey(restores.items),
-    operations: byId([...pending.items, ...running.items]),
-    events: new Map(),
-    epoch,
-  };
-  return { cache, cursor: bindings.cursor };
+/** The change that the feed would bring for a resource that was read. */
+export function changeTo(resource: Resource): Change {
+  const field = placeOf(resource.kind)?.field ?? "";
+  return { type: "Changed", target: targetOf(resource), [field]: resource };
 }
 
 /** A key and its new value. No value means that it is deleted. */
@@ -106,19 +112,6 @@ function withUpdates<T>(
   return next;
 }
 
-export type Change = Schemas["Change"];
-
-function resourceUpdates<T>(
-  changes: Change[],
-  kind: string,
-  read: (change: Change) => T | undefined,
-): Update<T>[] {
-  return changes
-    .filter((change) => change.target.kind === kind)
-    .filter(({ type }) => type === "Changed" || type === "Deleted")
-    .map((change) => ({ key: keyOf(change.target), value: read(change) }));
-}
-
 function recordUpdates<T extends { id: string }>(
   changes: Change[],
   read: (change: Change) => T | undefined,
@@ -132,39 +125,21 @@ export function applyChanges(
   cache: ResourceCache,
   changes: Change[],
 ): ResourceCache {
-  const bindings = resourceUpdates(
-    changes,
-    "ClusterBinding",
-    (change) => change.clusterBinding,
-  );
-  const clusters = resourceUpdates(
-    changes,
-    "EtcdCluster",
-    (change) => change.etcdCluster,
-  );
-  const backups = resourceUpdates(
-    changes,
-    "EtcdBackup",
-    (change) => change.etcdBackup,
-  );
-  const restores = resourceUpdates(
-    changes,
-    "EtcdRestore",
-    (change) => change.etcdRestore,
-  );
+  let next = pruneHistory(cache);
+  for (const [kind, { map, field }] of Object.entries(PLACES)) {
+    const updates = changes
+      .filter(({ target }) => target.kind === kind)
+      .filter(({ type }) => type === "Changed" || type === "Deleted")
+      .map((change) => ({ key: keyOf(change.target), value: change[field] }));
+    next = { ...next, [map]: withUpdates<Resource>(next[map], updates) };
+  }
+
   const operations = recordUpdates(changes, (change) => change.operation);
   const events = recordUpdates(changes, (change) => change.event);
-
-  const base = pruneHistory(cache);
-
   return {
-    bindings: withUpdates(base.bindings, bindings),
-    clusters: withUpdates(base.clusters, clusters),
-    backups: withUpdates(base.backups, backups),
-    restores: withUpdates(base.restores, restores),
-    operations: withUpdates(base.operations, operations),
-    events: withUpdates(base.events, events),
-    epoch: base.epoch,
+    ...next,
+    operations: withUpdates(next.operations, operations),
+    events: withUpdates(next.events, events),
   };
 }
 

@@ -3,24 +3,27 @@
  * failure, and lists everything again when its cursor has expired.
  */
 
+import type { QueryClient } from "@tanstack/react-query";
 import { api, bodyOf } from "../api/client";
 import { ApiError, hasStatus } from "../api/problem";
-import type { Operation } from "../api/types";
+import type { Operation, Stored } from "../api/types";
 import { Store } from "../lib/store";
+import { pause } from "../lib/time";
 import {
   applyChanges,
   type Change,
-  loadCache,
+  changeTo,
   type ResourceCache,
 } from "./cache";
+import { loadClusters, loadRest } from "./load";
 
 export interface Outage {
   since: string;
   error: unknown;
 }
 
-/** A connection that died without a word must not look live for long. */
-const POLL_TIMEOUT = 40_000;
+/** However busy the fleet is, a page is drawn at most this often. */
+const PAUSE_AFTER_CHANGES = 100;
 const SHORTEST_PAUSE = 250;
 const LONGEST_PAUSE = 10_000;
 const PAGE_SIZE = 500;
@@ -35,6 +38,21 @@ export class Feed {
   readonly awaited = new Store<string[]>([]);
   #cursor: string | undefined;
   #interrupt = new AbortController();
+
+  constructor(
+    private readonly queries: QueryClient,
+    private readonly isTenant: boolean,
+  ) {}
+
+  /** Takes in a resource that a form has found to be newer than the cache's. */
+  adopt(current: Stored) {
+    const cache = this.cache.get();
+    if ("keys" in current) {
+      void this.queries.invalidateQueries({ queryKey: ["secrets"] });
+    } else if (cache) {
+      this.cache.set(applyChanges(cache, [changeTo(current)]));
+    }
+  }
 
   /** Gives up the request or the pause in hand, and asks again. */
   retryNow = () => this.#interrupt.abort();
@@ -52,7 +70,7 @@ export class Feed {
       };
       this.cache.set(applyChanges(cache, [change]));
     }
-    this.awaited.set([...this.awaited.get(), operation.id]);
+    this.awaited.set([...new Set([...this.awaited.get(), operation.id])]);
   }
 
   forget = (id: string) =>
@@ -74,10 +92,12 @@ export class Feed {
       }
       try {
         await this.#advance(signal);
+        // What is not in the feed is as old as the outage.
+        if (failures > 0) void this.queries.invalidateQueries();
         failures = 0;
         this.outage.set(undefined);
       } catch (error) {
-        if (signal.aborted) continue;
+        if (error === signal.reason) continue;
         if (hasStatus(error, 410)) {
           // The cursor has expired, so the next pass lists everything again.
           this.#cursor = undefined;
@@ -92,28 +112,42 @@ export class Feed {
     }
   }
 
+  async #load(signal: AbortSignal) {
+    const earlier = this.cache.get();
+    const { cache, cursor } = await loadClusters(signal);
+    if (!earlier?.isWhole) this.cache.set(cache);
+
+    const whole = await loadRest(cache, this.isTenant, signal);
+    this.#cursor = cursor;
+    this.cache.set({ ...whole, epoch: (earlier?.epoch ?? 0) + 1 });
+  }
+
   async #advance(signal: AbortSignal) {
-    if (!this.#cursor) {
-      const epoch = (this.cache.get()?.epoch ?? 0) + 1;
-      const { cache, cursor } = await loadCache(epoch, signal);
-      this.#cursor = cursor;
-      this.cache.set(cache);
-      return;
-    }
+    if (!this.#cursor) return this.#load(signal);
 
     // After an outage, an answer at once shows that it is over.
     const wait = this.outage.get() ? undefined : "30s";
     const query = { cursor: this.#cursor, wait, pageSize: PAGE_SIZE };
-    const limited = AbortSignal.any([
-      signal,
-      AbortSignal.timeout(POLL_TIMEOUT),
-    ]);
     const { items, cursor } = await bodyOf(
-      api.GET("/api/v1/changes", { params: { query }, signal: limited }),
+      api.GET("/api/v1/changes", { params: { query }, signal }),
     );
     this.#cursor = cursor;
     const cache = this.cache.get();
-    if (cache && items.length > 0) this.cache.set(applyChanges(cache, items));
+    if (!cache || items.length === 0) return;
+
+    this.cache.set(applyChanges(cache, items));
+    this.#refreshWhatDependsOn(items);
+    if (items.length < PAGE_SIZE) await pause(PAUSE_AFTER_CHANGES, signal);
+  }
+
+  #refreshWhatDependsOn(changes: Change[]) {
+    const keys = new Set<string>();
+    for (const { target, operation } of changes) {
+      if (target.kind === "Secret") keys.add("secrets");
+      if (operation?.finishedAt) keys.add("usage").add("namespaces");
+    }
+    for (const key of keys)
+      void this.queries.invalidateQueries({ queryKey: [key] });
   }
 }
 
@@ -125,17 +159,4 @@ function backoff(earlierFailures: number): number {
   );
   const jitter = 0.5 + Math.random() / 2;
   return longest * jitter;
-}
-
-/** Resolves when the time has passed, or when the signal aborts. */
-function pause(milliseconds: number, signal: AbortSignal): Promise<void> {
-  return new Promise((resolve) => {
-    const end = () => {
-      clearTimeout(timer);
-      signal.removeEventListener("abort", end);
-      resolve();
-    };
-    const timer = setTimeout(end, milliseconds);
-    signal.addEventListener("abort", end);
-  });
 }

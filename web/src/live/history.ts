@@ -1,12 +1,13 @@
 /**
- * Operations and events: pages from the server, merged with the updates that
+ * Operations, events and the audit trail: pages from the server, merged with the updates that
  * the feed has brought.
  */
 
 import { useInfiniteQuery } from "@tanstack/react-query";
 import { api, bodyOf } from "../api/client";
-import type { Event, Operation, Target } from "../api/types";
+import type { AuditEntry, Event, Operation, Target } from "../api/types";
 import { newestFirst } from "../lib/resources";
+import { SECOND } from "../lib/time";
 import { useCache } from "./FeedProvider";
 
 export interface History<T> {
@@ -19,8 +20,15 @@ export interface History<T> {
   loadingMore: boolean;
 }
 
-type Filter = Partial<Target>;
-type Entry = Operation | Event;
+export interface Filter extends Partial<Target> {
+  since?: string;
+}
+
+export interface RequestFilter extends Filter {
+  actor?: string;
+}
+
+type Entry = Operation | Event | AuditEntry;
 
 type ReadPage<T> = (
   page: { pageSize: number; pageToken?: string },
@@ -28,14 +36,21 @@ type ReadPage<T> = (
 ) => Promise<{ items: T[]; nextPageToken?: string }>;
 
 const PAGE_SIZE = 50;
+const AUDIT_POLL_INTERVAL = 10 * SECOND;
 
 const changedAt = (entry: Entry) =>
   Date.parse("updatedAt" in entry ? entry.updatedAt : entry.createdAt);
 
-const matchesFilter = ({ target }: Entry, filter: Filter) =>
-  (["kind", "namespace", "name"] as const).every(
+function matchesFilter(
+  { target, createdAt }: Operation | Event,
+  filter: Filter,
+): boolean {
+  if (filter.since && Date.parse(createdAt) < Date.parse(filter.since))
+    return false;
+  return (["kind", "namespace", "name"] as const).every(
     (part) => !filter[part] || filter[part] === target[part],
   );
+}
 
 /** Of an entry that is in both, the later version is kept. */
 function mergeUpdates<T extends Entry>(listed: T[], updates: Iterable<T>): T[] {
@@ -54,6 +69,7 @@ function useHistory<T extends Entry>(
   read: ReadPage<T>,
   updates: ReadonlyMap<string, T>,
   wanted: (entry: T) => boolean,
+  refetchInterval?: number,
 ): History<T> {
   const { epoch } = useCache();
   const query = useInfiniteQuery({
@@ -62,6 +78,7 @@ function useHistory<T extends Entry>(
       read({ pageSize: PAGE_SIZE, pageToken: pageParam || undefined }, signal),
     initialPageParam: "",
     getNextPageParam: (page) => page.nextPageToken,
+    ...(refetchInterval && { refetchInterval }),
   });
   const listed = query.data?.pages.flatMap((page) => page.items);
   const merged = mergeUpdates(listed ?? [], updates.values());
@@ -86,7 +103,7 @@ function useHistory<T extends Entry>(
 }
 
 export function useOperations(
-  filter: Filter & { state?: Operation["state"] },
+  filter: RequestFilter & { state?: Operation["state"] },
 ): History<Operation> {
   const { operations } = useCache();
 
@@ -100,6 +117,7 @@ export function useOperations(
 
   const wanted = (operation: Operation) =>
     matchesFilter(operation, filter) &&
+    (!filter.actor || filter.actor === operation.actor) &&
     (!filter.state || filter.state === operation.state);
   return useHistory(["operations", filter], read, operations, wanted);
 }
@@ -115,4 +133,22 @@ export function useEvents(filter: Filter): History<Event> {
     );
   const wanted = (event: Event) => matchesFilter(event, filter);
   return useHistory(["events", filter], read, events, wanted);
+}
+
+/** The audit trail is not in the feed, so it is polled. */
+export function useAudit(filter: RequestFilter): History<AuditEntry> {
+  const read: ReadPage<AuditEntry> = (page, signal) =>
+    bodyOf(
+      api.GET("/api/v1/audit", {
+        params: { query: { ...filter, ...page } },
+        signal,
+      }),
+    );
+  return useHistory(
+    ["audit", filter],
+    read,
+    new Map(),
+    () => true,
+    AUDIT_POLL_INTERVAL,
+  );
 }

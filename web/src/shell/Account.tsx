@@ -1,7 +1,14 @@
-import { Menu, UnstyledButton, useMantineColorScheme } from "@mantine/core";
+/**
+ * The account's menu. It is a native popover, which keeps Mantine's menu and
+ * its positioning library out of the first screen's script.
+ */
+
+import { useMantineColorScheme } from "@mantine/core";
 import { BookOpen, CircleUser, LogOut, Monitor, Moon, Sun } from "lucide-react";
+import { useId } from "react";
 import { useCaller } from "../auth/caller";
-import { signOut } from "../auth/session";
+import { signOut } from "../auth/renewal";
+import { claimsOf, session } from "../auth/session";
 
 const SCHEMES = [
   { scheme: "light", label: "Light", Icon: Sun },
@@ -9,52 +16,58 @@ const SCHEMES = [
   { scheme: "auto", label: "As the system", Icon: Monitor },
 ] as const;
 
+/** An access token often lacks the name that the ID token has. */
+function nameInIdToken(): string | undefined {
+  const claims = claimsOf(session.get().tokens?.identity);
+  const names = [claims.name, claims.preferred_username, claims.email];
+  return names.find(
+    (name): name is string => typeof name === "string" && name !== "",
+  );
+}
+
 export function Account() {
-  const { subject, roles } = useCaller();
+  const { subject, name = nameInIdToken() ?? subject, roles } = useCaller();
+  const id = useId();
   // Without keepTransitions, a change of scheme injects a <style> element.
   const { colorScheme, setColorScheme } = useMantineColorScheme({
     keepTransitions: true,
   });
 
   return (
-    <Menu position="top-start" width={230}>
-      <Menu.Target>
-        <UnstyledButton className="account" aria-label={`Account: ${subject}`}>
-          <CircleUser size={18} />
-          <span>{subject}</span>
-        </UnstyledButton>
-      </Menu.Target>
-      <Menu.Dropdown>
-        <Menu.Label>
-          {subject}: {roles.join(", ")}
-        </Menu.Label>
+    <>
+      <button
+        type="button"
+        className="account"
+        aria-label={`Account: ${name}`}
+        popoverTarget={id}
+      >
+        <CircleUser size={18} aria-hidden />
+        <span>{name}</span>
+      </button>
+      <div id={id} popover="auto" className="account-menu panel">
+        <div className="muted small">
+          {name}: {roles.join(", ")}
+        </div>
         {SCHEMES.map(({ scheme, label, Icon }) => (
-          <Menu.Item
+          <button
             key={scheme}
-            leftSection={<Icon size={15} />}
-            rightSection={
-              scheme === colorScheme && (
-                <span className="muted small">in use</span>
-              )
-            }
+            type="button"
+            aria-pressed={scheme === colorScheme}
             onClick={() => setColorScheme(scheme)}
           >
+            <Icon size={15} aria-hidden />
             {label}
-          </Menu.Item>
+          </button>
         ))}
-        <Menu.Divider />
-        <Menu.Item
-          component="a"
-          href="/docs"
-          target="_blank"
-          leftSection={<BookOpen size={15} />}
-        >
+        <a href="/docs" target="_blank" rel="noreferrer">
+          <BookOpen size={15} aria-hidden />
           API reference
-        </Menu.Item>
-        <Menu.Item leftSection={<LogOut size={15} />} onClick={() => signOut()}>
+        </a>
+        <button type="button" onClick={signOut}>
+          <LogOut size={15} aria-hidden />
           Sign out
-        </Menu.Item>
-      </Menu.Dropdown>
-    </Menu>
+        </button>
+      </div>
+    </>
   );
 }

@@ -2,52 +2,49 @@
  * The frame around every view: the navigation, and the state of the connection.
  */
 
-import { Button } from "@mantine/core";
-import {
-  Activity,
-  Archive,
-  Database,
-  LayoutDashboard,
-  Network,
-  WifiOff,
-} from "lucide-react";
-import { useEffect, useRef } from "react";
-import { Link, useLocation } from "react-router";
+import { Button, CloseButton } from "@mantine/core";
+import { WifiOff } from "lucide-react";
+import { Suspense, useEffect, useRef } from "react";
+import { useLocation } from "react-router";
 import { messageOf } from "../api/problem";
+import { signInProblem } from "../auth/session";
 import { formatDateTime, toSentence } from "../lib/format";
 import { useStore } from "../lib/store";
 import { useFeed } from "../live/FeedProvider";
 import type { Outage } from "../live/feed";
+import { PageHeader } from "../ui/layout";
+import { Notice } from "../ui/Notice";
 import { Failure, Loading } from "../ui/states";
 import { Pill } from "../ui/tones";
 import { Account } from "./Account";
 import { Brand } from "./Brand";
 import { ErrorBoundary } from "./ErrorBoundary";
+import { Navigation } from "./Navigation";
 import { Toasts } from "./Toasts";
 import { Views } from "./Views";
 
-const SECTIONS = [
-  { to: "/", label: "Overview", Icon: LayoutDashboard, paths: /^\/$/ },
-  {
-    to: "/clusters",
-    label: "etcd",
-    Icon: Database,
-    paths: /^\/(clusters|new\/cluster)/,
-  },
-  {
-    to: "/backups",
-    label: "Backups",
-    Icon: Archive,
-    paths: /^\/(backups|restores|new\/(backup|schedule|restore))/,
-  },
-  {
-    to: "/bindings",
-    label: "Bindings",
-    Icon: Network,
-    paths: /^\/(bindings|new\/binding)/,
-  },
-  { to: "/activity", label: "Activity", Icon: Activity, paths: /^\/activity/ },
-];
+/** Another sign-in has failed, and has left this session as it was. */
+function FailedSignIn() {
+  const problem = useStore(signInProblem);
+  if (!problem) return null;
+  const close = (
+    <CloseButton
+      size="sm"
+      aria-label="Dismiss"
+      onClick={() => signInProblem.set(undefined)}
+    />
+  );
+  return (
+    <Notice
+      tone="warning"
+      title="That sign-in did not work"
+      action={close}
+      urgent
+    >
+      {toSentence(problem)} You are still signed in as before.
+    </Notice>
+  );
+}
 
 function ConnectionPill({
   isLoaded,
@@ -79,10 +76,18 @@ export function Shell() {
     scrollTo(0, 0);
   }, [pathname]);
 
+  // The fleet needs nothing but the clusters, which come first.
+  const isShown = cache && (cache.isWhole || pathname === "/clusters");
+
   function content() {
-    if (cache) return <Views />;
-    if (outage) return <Failure error={outage.error} retry={feed.retryNow} />;
-    return <Loading rows={6} />;
+    if (isShown) return <Views />;
+    if (!outage) return <Loading rows={6} />;
+    return (
+      <>
+        <PageHeader title="Not connected" />
+        <Failure error={outage.error} retry={feed.retryNow} />
+      </>
+    );
   }
 
   return (
@@ -92,27 +97,20 @@ export function Shell() {
           Skip to the content
         </a>
         <Brand />
-        <nav className="navigation" aria-label="Main" data-tone="busy">
-          {SECTIONS.map(({ to, label, Icon, paths }) => (
-            <Link
-              key={to}
-              to={to}
-              aria-current={paths.test(pathname) ? "page" : undefined}
-            >
-              <Icon size={18} aria-hidden />
-              {label}
-            </Link>
-          ))}
-        </nav>
+        <Navigation />
+        <Toasts />
         <div className="session">
           <div role="status" aria-label="Connection">
-            <ConnectionPill isLoaded={cache !== undefined} outage={outage} />
+            <ConnectionPill
+              isLoaded={cache?.isWhole === true}
+              outage={outage}
+            />
           </div>
           <Account />
         </div>
       </header>
       <div>
-        {outage && cache && (
+        {outage && isShown && (
           <div className="outage" data-tone="warning" role="alert">
             <WifiOff size={18} className="toned" aria-hidden />
             <span>
@@ -126,10 +124,12 @@ export function Shell() {
           </div>
         )}
         <main id="view" className="view" ref={main} tabIndex={-1}>
-          <ErrorBoundary resetKey={pathname}>{content()}</ErrorBoundary>
+          <FailedSignIn />
+          <ErrorBoundary resetKey={pathname}>
+            <Suspense fallback={<Loading rows={6} />}>{content()}</Suspense>
+          </ErrorBoundary>
         </main>
       </div>
-      <Toasts />
     </div>
   );
 }

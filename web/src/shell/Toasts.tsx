@@ -1,19 +1,20 @@
 import { CloseButton } from "@mantine/core";
-import { useEffect } from "react";
+import { useEffect, useState } from "react";
+import { Link } from "react-router";
 import type { Operation } from "../api/types";
-import { toSentence } from "../lib/format";
-import { isUnfinished, keyOf } from "../lib/resources";
+import { isUnfinished, targetPath } from "../lib/resources";
 import { useStore } from "../lib/store";
+import { SECOND } from "../lib/time";
 import { useFeed } from "../live/FeedProvider";
 import { Notice } from "../ui/Notice";
 import { describeOperation, STATE_TONES } from "../views/activity/wording";
 
-/** How long a toast stays. That of a failure stays until it is dismissed. */
-const TOAST_DURATION = 5000;
+const SUCCESS_SHOWN_FOR = 5 * SECOND;
+const FAILURE_SHOWN_FOR = 15 * SECOND;
 
 /**
- * Tells how each operation that this tab began has ended, wherever the user is
- * by then.
+ * Tells how each operation that this tab began has ended, wherever the person
+ * is by then. They have room of their own, and cover nothing.
  */
 export function Toasts() {
   const feed = useFeed();
@@ -25,7 +26,7 @@ export function Toasts() {
 
   return (
     <div className="toasts" role="log" aria-label="Finished operations">
-      {ended.map((operation) => (
+      {ended.reverse().map((operation) => (
         <Toast key={operation.id} operation={operation} dismiss={feed.forget} />
       ))}
     </div>
@@ -39,23 +40,37 @@ function Toast({
   operation: Operation;
   dismiss: (id: string) => void;
 }) {
-  const { id, state, target, message } = operation;
+  const { id, state, target } = operation;
+  const [hasFocus, setFocus] = useState(false);
   useEffect(() => {
-    if (state === "Failed") return;
-    const timer = setTimeout(dismiss, TOAST_DURATION, id);
+    if (hasFocus) return;
+    const duration = state === "Failed" ? FAILURE_SHOWN_FOR : SUCCESS_SHOWN_FOR;
+    const timer = setTimeout(dismiss, duration, id);
     return () => clearTimeout(timer);
-  }, [id, state, dismiss]);
+  }, [id, state, hasFocus, dismiss]);
+
+  const holds = {
+    onFocus: () => setFocus(true),
+    onBlur: () => setFocus(false),
+  };
   const close = (
-    <CloseButton size="sm" aria-label="Dismiss" onClick={() => dismiss(id)} />
+    <CloseButton
+      size="sm"
+      aria-label="Dismiss"
+      onClick={() => dismiss(id)}
+      {...holds}
+    />
   );
+  const history = target.kind === "Secret" ? "" : "/activity";
 
   return (
-    <Notice
-      tone={STATE_TONES[state]}
-      title={`${describeOperation(operation)} ${keyOf(target)}: ${state.toLowerCase()}`}
-      action={close}
-    >
-      {state !== "Succeeded" && toSentence(message)}
+    <Notice tone={STATE_TONES[state]} action={close}>
+      {describeOperation(operation)} {target.name}: {state.toLowerCase()}.{" "}
+      {state === "Failed" && (
+        <Link to={targetPath(target) + history} {...holds}>
+          See why
+        </Link>
+      )}
     </Notice>
   );
 }

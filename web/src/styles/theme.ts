@@ -24,6 +24,8 @@ export const theme = createTheme({
       defaultProps: {
         lockScroll: false,
         centered: true,
+        // It would be a second banner.
+        attributes: { header: { role: "none" } },
         closeButtonProps: { "aria-label": "Close" },
         transitionProps: { duration: 0 },
       },

@@ -1,12 +1,15 @@
-/** A resource's conditions, in plain words. */
+/** A resource's conditions and its advice, in plain words. */
 
 import { Activity } from "lucide-react";
 import type { Condition, Resource } from "../api/types";
-import { splitWords, toSentence } from "../lib/format";
+import { findingsOf, statusOf } from "../findings/status";
+import { useNow } from "../lib/clock";
+import { splitWords } from "../lib/format";
 import { type DisplayStatus, phaseOf } from "../lib/resources";
+import { explain, repeats } from "../lib/wording";
 import { Panel } from "./layout";
 import { Empty } from "./states";
-import { displayStatusOf } from "./status";
+import { Remedies, useUnsaid } from "./status";
 import { ToneIcon } from "./tones";
 import { Time } from "./values";
 
@@ -33,10 +36,11 @@ const WORDINGS: Record<string, Wording> = {
     whenTrue: { tone: "good", label: "Has quorum" },
     whenFalse: { tone: "bad", label: "Not available" },
   },
-  BackedUp: {
-    whenTrue: { tone: "good", label: "Backed up" },
-    whenFalse: { tone: "neutral", label: "No backup" },
+  PodsReady: {
+    whenTrue: { tone: "good", label: "Runs the host's pods" },
+    whenFalse: { tone: "warning", label: "Not lending in full" },
   },
+  BackedUp: { whenTrue: { tone: "good", label: "Backed up" } },
   Verified: {
     whenTrue: { tone: "good", label: "Verified" },
     whenFalse: { tone: "warning", label: "Not verified" },
@@ -50,13 +54,13 @@ const WORDINGS: Record<string, Wording> = {
     whenFalse: { tone: "warning", label: "Not recoverable" },
   },
   Progressing: { whenTrue: { tone: "busy", label: "Changing" } },
-  Degraded: { whenTrue: { tone: "warning", label: "Degraded" } },
-  VersionAdvisory: {
-    whenTrue: { tone: "warning", label: "This version has known flaws" },
-  },
-  Blocked: { whenTrue: { tone: "warning", label: "Blocked" } },
-  Stalled: { whenTrue: { tone: "bad", label: "Needs you to act" } },
+  Outdated: { whenTrue: { tone: "neutral", label: "Waits for a restart" } },
 };
+
+/** These are shown as findings, with their remedies. */
+const isFinding = ({ type }: Condition) =>
+  ["Blocked", "Degraded", "Stalled"].includes(type) ||
+  type.endsWith("Advisory");
 
 function describeCondition(
   { type, status }: Condition,
@@ -71,40 +75,64 @@ function describeCondition(
   }
   if (status === "True") return wording.whenTrue;
   if (!wording.whenFalse) return undefined;
-  // What is neutral is not something that the work in hand will bring about.
-  if (inProgress && wording.whenFalse.tone !== "neutral") {
+  if (inProgress) {
     return { tone: "busy", label: `${wording.whenFalse.label} yet` };
   }
   return wording.whenFalse;
 }
 
 export function Conditions({ resource }: { resource: Resource }) {
+  const now = useNow();
+  const unsaid = useUnsaid();
   const inProgress =
-    displayStatusOf(resource).tone === "busy" &&
-    phaseOf(resource) !== "Deleting";
-  const conditions = resource.status?.conditions ?? [];
-  const lines = conditions.flatMap((condition) => {
+    statusOf(resource, now).tone === "busy" && phaseOf(resource) !== "Deleting";
+  const advice = findingsOf(resource, now).filter(
+    ({ tone }) => tone === "neutral",
+  );
+  const conditions = (resource.status?.conditions ?? []).filter(
+    (each) => !isFinding(each),
+  );
+
+  const described = conditions.flatMap((condition) => {
     const description = describeCondition(condition, inProgress);
     return description ? [{ condition, ...description }] : [];
+  });
+  const lines = described.map((line, index) => {
+    const { message } = line.condition;
+    const earlier = described.slice(0, index);
+    const isRepeat = earlier.some(({ condition }) =>
+      repeats(condition.message, message),
+    );
+    return { ...line, detail: isRepeat ? undefined : unsaid(message) };
   });
 
   return (
     <Panel title="Health" flush>
-      {lines.length === 0 && (
+      {lines.length + advice.length === 0 && (
         <Empty icon={Activity} title="No report yet">
           Tapestry has recorded the request, and has not looked at it yet.
         </Empty>
       )}
       <ul className="rows">
-        {lines.map(({ condition, tone, label }) => (
+        {lines.map(({ condition, tone, label, detail }) => (
           <li key={condition.type} className="row" data-tone={tone}>
             <ToneIcon tone={tone} />
             <div className="row-main">
               <div className="name">{label}</div>
-              <div className="muted">{toSentence(condition.message)}</div>
+              <div className="muted">{detail}</div>
             </div>
             <div className="row-aside">
               <Time at={condition.lastTransitionTime} />
+            </div>
+          </li>
+        ))}
+        {advice.map(({ title, detail, reason }) => (
+          <li key={title} className="row" data-tone="neutral">
+            <ToneIcon tone="neutral" />
+            <div className="row-main">
+              <div className="name">{title}</div>
+              <div className="muted">{explain(detail)}</div>
+              <Remedies resource={resource} reason={reason} />
             </div>
           </li>
         ))}

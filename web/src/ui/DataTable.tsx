@@ -1,5 +1,3 @@
-import { Table, TextInput } from "@mantine/core";
-import { Search } from "lucide-react";
 import type { ReactNode } from "react";
 import { usePaged } from "./paging";
 
@@ -9,64 +7,49 @@ interface Props<T> {
   rowKey: (row: T) => string;
   /** Headings, and what each shows of a row. */
   columns: Record<string, (row: T) => ReactNode>;
+  /** For the one table of a view: its page is kept in the URL. */
+  isMain?: boolean;
+  pageSize?: number;
 }
 
-/** A paged table that becomes a list of cards on a phone. */
-export function DataTable<T>({ label, rows, rowKey, columns }: Props<T>) {
-  const { shown, pager } = usePaged(rows, 50);
+/**
+ * A paged table that becomes a list of cards on a phone. Mantine's would bring
+ * its scroll area into the first screen's script.
+ */
+export function DataTable<T>({
+  label,
+  rows,
+  rowKey,
+  columns,
+  isMain,
+  pageSize = 50,
+}: Props<T>) {
+  const { shown, pager } = usePaged(rows, pageSize, isMain);
   return (
     <>
       <div className="table-frame">
-        <Table
-          className="table"
-          aria-label={label}
-          horizontalSpacing="md"
-          verticalSpacing="xs"
-        >
-          <Table.Thead>
-            <Table.Tr>
+        <table className="table" aria-label={label}>
+          <thead>
+            <tr>
               {Object.keys(columns).map((heading) => (
-                <Table.Th key={heading}>{heading}</Table.Th>
+                <th key={heading}>{heading}</th>
               ))}
-            </Table.Tr>
-          </Table.Thead>
-          <Table.Tbody>
+            </tr>
+          </thead>
+          <tbody>
             {shown.map((row) => (
-              <Table.Tr key={rowKey(row)}>
+              <tr key={rowKey(row)}>
                 {Object.entries(columns).map(([heading, cell]) => (
-                  <Table.Td key={heading} data-label={heading}>
+                  <td key={heading} data-label={heading}>
                     {cell(row) ?? <span className="muted">—</span>}
-                  </Table.Td>
+                  </td>
                 ))}
-              </Table.Tr>
+              </tr>
             ))}
-          </Table.Tbody>
-        </Table>
+          </tbody>
+        </table>
       </div>
       {pager}
     </>
-  );
-}
-
-export function SearchBox({
-  label,
-  value,
-  onChange,
-}: {
-  label: string;
-  value: string;
-  onChange: (value: string) => void;
-}) {
-  return (
-    <TextInput
-      type="search"
-      size="xs"
-      w={230}
-      aria-label={label}
-      placeholder={label}
-      leftSection={<Search size={14} />}
-      value={value}
-      onChange={(event) => onChange(event.currentTarget.value)}
-    />
   );
 }

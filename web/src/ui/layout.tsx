@@ -3,7 +3,7 @@
 import { Group, Title } from "@mantine/core";
 import { ChevronLeft } from "lucide-react";
 import { Fragment, type ReactNode, useId } from "react";
-import { Link, NavLink } from "react-router";
+import { Link, NavLink, useLocation } from "react-router";
 
 interface HeaderProps {
   title: string;
@@ -73,7 +73,11 @@ export function Panel({
         <Title order={2} id={id}>
           {title}
         </Title>
-        {actions && <Group gap="xs">{actions}</Group>}
+        {actions && (
+          <Group className="panel-actions" gap="xs">
+            {actions}
+          </Group>
+        )}
       </Group>
       <div className={flush ? undefined : "panel-body"}>{children}</div>
     </section>
@@ -87,14 +91,22 @@ export function Panel({
 export function Tabs({
   base,
   tabs,
+  keepsQuery,
 }: {
   base: string;
   tabs: Record<string, string>;
+  keepsQuery?: boolean;
 }) {
+  const { search } = useLocation();
+  const linkTo = (path: string) => ({
+    pathname: path ? `${base}/${path}` : base,
+    search: keepsQuery ? search : "",
+  });
+
   return (
     <nav className="tabs" aria-label="Sections">
       {Object.entries(tabs).map(([label, path]) => (
-        <NavLink key={label} to={path ? `${base}/${path}` : base} end>
+        <NavLink key={label} to={linkTo(path)} end>
           {label}
         </NavLink>
       ))}

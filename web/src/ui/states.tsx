@@ -4,7 +4,7 @@ import { Button, Skeleton, Stack, Text } from "@mantine/core";
 import type { LucideIcon } from "lucide-react";
 import type { ReactNode } from "react";
 import { ApiError, messageOf } from "../api/problem";
-import { toSentence } from "../lib/format";
+import { explain } from "../lib/wording";
 import { Notice } from "./Notice";
 
 export function Loading({ rows = 4 }: { rows?: number }) {
@@ -57,7 +57,7 @@ export function Failure({
 
   return (
     <Notice tone="bad" title={title} urgent>
-      {toSentence(messageOf(error))}
+      {explain(messageOf(error))}
       {requestId && <div className="small">Request ID: {requestId}</div>}
       {retry && (
         <Button

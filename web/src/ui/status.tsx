@@ -1,84 +1,98 @@
-/** A resource's phase, in plain words. */
+/** A resource's status and findings, as every page shows them. */
 
-import type { Backup, Cluster, Resource } from "../api/types";
-import { hindranceOf } from "../lib/backups";
-import { hasLostQuorum, outageOf } from "../lib/clusters";
-import { splitWords } from "../lib/format";
-import {
-  type DisplayStatus,
-  falseCondition,
-  phaseOf,
-  trueCondition,
-} from "../lib/resources";
+import { Button, Group } from "@mantine/core";
+import { createContext, useContext } from "react";
+import { Link } from "react-router";
+import type { Resource } from "../api/types";
+import { useCaller } from "../auth/caller";
+import type { Finding, Remedy } from "../findings/finding";
+import { remediesFor } from "../findings/remedies";
+import { findingsOf, statusOf } from "../findings/status";
+import { useNow } from "../lib/clock";
+import { explain, repeats } from "../lib/wording";
+import { Notice } from "./Notice";
 import { Pill } from "./tones";
 
-const isCluster = (resource: Resource): resource is Cluster =>
-  resource.kind === "EtcdCluster";
-
-const isBackup = (resource: Resource): resource is Backup =>
-  resource.kind === "EtcdBackup";
-
-const SETTLED_PHASES = ["Ready", "Completed"];
-
-const isSuspended = ({ spec }: Resource) =>
-  spec && "suspend" in spec && spec.suspend;
-
-function clusterStatusOf(cluster: Cluster, phase: string): DisplayStatus {
-  if (hasLostQuorum(cluster)) return { tone: "bad", label: "No quorum" };
-  if (outageOf(cluster)) return { tone: "bad", label: "Unavailable" };
-  if (cluster.spec.paused) return { tone: "neutral", label: "Paused" };
-  if (phase === "Failed") return { tone: "bad", label: phase };
-  if (trueCondition(cluster, "Stalled"))
-    return { tone: "bad", label: "Stalled" };
-
-  if (phase !== "Running") {
-    const standstill = falseCondition(cluster, "Progressing");
-    // Status tells of a pause for a moment after the spec has ended it.
-    const isStuck = standstill && standstill.reason !== "Paused";
-    if (isStuck) return { tone: "warning", label: `${phase}, stuck` };
-    return { tone: "busy", label: phase };
-  }
-  if (trueCondition(cluster, "Degraded")) {
-    return { tone: "warning", label: "Degraded" };
-  }
-  const plannedAbsence = falseCondition(cluster, "Available");
-  if (plannedAbsence) {
-    return { tone: "busy", label: splitWords(plannedAbsence.reason) };
-  }
-  return { tone: "good", label: phase };
-}
-
-function scheduleStatusOf(schedule: Backup): DisplayStatus {
-  const hindrance = hindranceOf(schedule);
-  if (!hindrance) return { tone: "good", label: "Scheduled" };
-
-  const label = splitWords(hindrance.reason);
-  if (trueCondition(schedule, "Stalled")) return { tone: "bad", label };
-  if (schedule.status?.storeCheck?.running) {
-    return { tone: "busy", label: "Checking" };
-  }
-  return { tone: "warning", label };
-}
-
-/** The phase, unless something matters more. */
-export function displayStatusOf(resource: Resource): DisplayStatus {
-  const phase = phaseOf(resource);
-  if (phase === "Deleting") return { tone: "busy", label: phase };
-
-  if (isCluster(resource)) return clusterStatusOf(resource, phase);
-  if (phase === "Failed") return { tone: "bad", label: phase };
-  if (isSuspended(resource)) return { tone: "neutral", label: "Suspended" };
-  if (phase === "Scheduled" && isBackup(resource)) {
-    return scheduleStatusOf(resource);
-  }
-  if (phase === "Ready" && falseCondition(resource, "Connected")) {
-    return { tone: "bad", label: "Unreachable" };
-  }
-  if (SETTLED_PHASES.includes(phase)) return { tone: "good", label: phase };
-  return { tone: "busy", label: phase };
-}
-
-export function PhasePill({ resource }: { resource: Resource }) {
-  const { tone, label } = displayStatusOf(resource);
+export function StatusPill({ resource }: { resource: Resource }) {
+  const { tone, label } = statusOf(resource, useNow());
   return <Pill tone={tone}>{label}</Pill>;
+}
+
+/** For a list: the pill, and the cause if something needs attention. */
+export function StatusCell({ resource }: { resource: Resource }) {
+  const [worst] = findingsOf(resource, useNow());
+  return (
+    <>
+      <StatusPill resource={resource} />
+      {worst && worst.tone !== "neutral" && (
+        <div className="muted small cause">{explain(worst.detail)}</div>
+      )}
+    </>
+  );
+}
+
+/** The remedies that the caller may use. */
+export function Remedies({
+  resource,
+  reason,
+  member,
+}: {
+  resource: Resource;
+  reason: string; /** The member that is at fault, if one is. */
+  member?: string;
+}) {
+  const { mayChange, mayEdit, isTenant } = useCaller();
+  const allowed = {
+    change: mayChange(resource),
+    edit: mayEdit(resource.metadata.namespace),
+    platform: !isTenant,
+  };
+  const isAllowed = ({ needs }: Remedy) =>
+    needs === undefined || allowed[needs];
+  const remedies = remediesFor(resource, reason, member).filter(isAllowed);
+  if (remedies.length === 0) return null;
+
+  return (
+    <Group className="remedies" gap={6} mt={6}>
+      {remedies.map(({ label, to }) => (
+        <Button
+          key={label}
+          component={Link}
+          to={to}
+          size="xs"
+          variant="default"
+        >
+          {label}
+        </Button>
+      ))}
+    </Group>
+  );
+}
+
+export function FindingNotice({
+  resource,
+  finding,
+}: {
+  resource: Resource;
+  finding: Finding;
+}) {
+  return (
+    <Notice tone={finding.tone} title={finding.title}>
+      {explain(finding.detail)}
+      <Remedies resource={resource} reason={finding.reason} />
+    </Notice>
+  );
+}
+
+/** The messages that stand higher up on the page. */
+export const SaidContext = createContext<string[]>([]);
+
+/** Gives a function that makes a message a sentence, unless it has been said. */
+export function useUnsaid(): (message?: string) => string | undefined {
+  const said = useContext(SaidContext);
+  return (message = "") => {
+    if (!message || said.some((other) => repeats(other, message)))
+      return undefined;
+    return explain(message);
+  };
 }

@@ -3,7 +3,7 @@
 import { Progress } from "@mantine/core";
 import type { ReactNode } from "react";
 import { Link } from "react-router";
-import type { Schemas, Target } from "../api/types";
+import type { Schemas, Stored, Target } from "../api/types";
 import { useNow } from "../lib/clock";
 import { fullnessTone } from "../lib/clusters";
 import {
@@ -12,7 +12,8 @@ import {
   formatNumber,
   formatRelative,
 } from "../lib/format";
-import { keyOf, type Tone, targetPath } from "../lib/resources";
+import { formatQuantity, parseQuantity } from "../lib/quantity";
+import { keyOf, resourcePath, type Tone, targetPath } from "../lib/resources";
 
 export function Time({ at, exact }: { at: string; exact?: boolean }) {
   const now = useNow();
@@ -36,9 +37,27 @@ export function TargetLink({
   target: Target;
   short?: boolean;
 }) {
-  const path = targetPath(target);
-  const label = short ? target.name : keyOf(target);
-  return path ? <Link to={path}>{label}</Link> : label;
+  return (
+    <Link to={targetPath(target)}>{short ? target.name : keyOf(target)}</Link>
+  );
+}
+
+/** The first cell of a resource's row. */
+export function NameCell({
+  resource,
+  detail,
+}: {
+  resource: Stored;
+  detail?: string;
+}) {
+  return (
+    <>
+      <Link className="name" to={resourcePath(resource)}>
+        {resource.metadata.name}
+      </Link>
+      <div className="muted small">{detail}</div>
+    </>
+  );
 }
 
 /** Any share above zero is drawn wide enough to be seen. */
@@ -84,6 +103,25 @@ export function QuotaMeter({ size, quota }: { size?: number; quota?: number }) {
       tone={fullnessTone(size / quota)}
     >
       {formatBytes(size)} of {formatBytes(quota)}
+    </Meter>
+  );
+}
+
+/** An amount of the resource `name` against its limit. Both are quantities. */
+export function UsageMeter({
+  name,
+  used,
+  limit,
+}: {
+  name: string;
+  used: string;
+  limit: string;
+}) {
+  const most = parseQuantity(limit) ?? 0;
+  const share = most > 0 ? (parseQuantity(used) ?? 0) / most : 1;
+  return (
+    <Meter label={`Use of ${name}`} share={share} tone={fullnessTone(share)}>
+      {formatQuantity(name, used)} of {formatQuantity(name, limit)}
     </Meter>
   );
 }

@@ -1,35 +1,49 @@
-import type { ReactNode } from "react";
+import { Group } from "@mantine/core";
+import { lazy, type ReactNode, Suspense } from "react";
 import { useParams } from "react-router";
 import type { Resource } from "../api/types";
-import { toSentence } from "../lib/format";
+import { useCaller } from "../auth/caller";
+import { findingsOf } from "../findings/status";
+import { useNow } from "../lib/clock";
 import {
+  isRestore,
   isUnfinished,
   policyOf,
   resourcePath,
   sameTarget,
   targetOf,
-  trueCondition,
 } from "../lib/resources";
+import { useDialog } from "../lib/urlState";
 import { useCache } from "../live/FeedProvider";
-import { PageHeader, Panel, Tabs } from "../ui/layout";
-import { ManifestView } from "../ui/manifests";
-import { Notice } from "../ui/Notice";
-import { PhasePill } from "../ui/status";
-import { Events, OperationRows, Operations } from "./activity/lists";
+import { DialogButton } from "../ui/actions";
+import { PageHeader, Tabs } from "../ui/layout";
+import { Loading } from "../ui/states";
+import { FindingNotice, SaidContext, StatusPill } from "../ui/status";
+import { HistoryOf } from "./activity/HistoryOf";
+import { OperationRows } from "./activity/Operations";
+import { outcomeOf } from "./activity/wording";
 import { PageNotFound } from "./errorPages";
+
+const ManifestView = lazy(() => import("./yaml/ManifestView"));
+const YamlDialog = lazy(() => import("./yaml/YamlDialog"));
 
 interface Props {
   resource: Resource;
   back: { to: string; label: string };
   subtitle: ReactNode;
   actions: ReactNode;
-  /** Shown on every tab. */
+  /** Shown on every tab, below the findings. */
   notices?: ReactNode;
   /**
    * Tabs of this kind's own, by label. The first is at the resource's URL; each
    * other is below it, at its label in lower case.
    */
   tabs: Record<string, ReactNode>;
+  /**
+   * By the name that `?do=` gives. They are drawn from the resource as it is
+   * now, and only for a caller who may change it.
+   */
+  dialogs: Record<string, ReactNode>;
 }
 
 /** Why the resource cannot be changed here, if it is managed elsewhere. */
@@ -42,6 +56,32 @@ function describeOwner(resource: Resource): string | undefined {
   return undefined;
 }
 
+function OpenDialog({
+  resource,
+  dialogs,
+}: Pick<Props, "resource" | "dialogs">) {
+  const { name, on } = useDialog();
+  const all = new Map(Object.entries(dialogs));
+  if (!isRestore(resource)) all.set("yaml", <YamlDialog resource={resource} />);
+  if (!useCaller().mayChange(resource)) return null;
+  return <Suspense key={`${name} ${on}`}>{all.get(name)}</Suspense>;
+}
+
+function YamlTab({ resource }: { resource: Resource }) {
+  const isEditable = useCaller().mayChange(resource) && !isRestore(resource);
+  return (
+    <>
+      {isEditable && (
+        <Group>
+          <DialogButton dialog="yaml">Edit the spec</DialogButton>
+          <span className="muted">For the settings that no form has.</span>
+        </Group>
+      )}
+      <ManifestView resource={resource} />
+    </>
+  );
+}
+
 /** The frame of one resource's view. It adds the tabs that every kind has. */
 export function ResourcePage({
   resource,
@@ -50,32 +90,22 @@ export function ResourcePage({
   actions,
   notices,
   tabs,
+  dialogs,
 }: Props) {
   const { tab = "" } = useParams();
   const target = targetOf(resource);
-  const { operations } = useCache();
-  const running = [...operations.values()].filter(
+  const running = [...useCache().operations.values()].filter(
     (operation) =>
       isUnfinished(operation) && sameTarget(operation.target, target),
   );
-  const stalled = trueCondition(resource, "Stalled");
+  const findings = findingsOf(resource, useNow());
+  const problems = findings.filter(({ tone }) => tone !== "neutral");
   const owner = describeOwner(resource);
-
-  const history = (
-    <div className="columns">
-      <Panel title="Operations" flush>
-        <Operations filter={target} />
-      </Panel>
-      <Panel title="Events" flush>
-        <Events filter={target} />
-      </Panel>
-    </div>
-  );
 
   const contents = {
     ...tabs,
-    Activity: history,
-    YAML: <ManifestView resource={resource} />,
+    Activity: <HistoryOf resource={resource} />,
+    YAML: <YamlTab resource={resource} />,
   };
   const allTabs = Object.entries(contents).map(([label, content], index) => ({
     label,
@@ -88,6 +118,9 @@ export function ResourcePage({
   const current = allTabs.find(({ path }) => path === tab);
   if (!current) return <PageNotFound />;
 
+  // Advice is shown on the first tab, among the conditions.
+  const said = (tab === "" ? findings : problems).map(({ detail }) => detail);
+
   return (
     <>
       <PageHeader
@@ -95,7 +128,7 @@ export function ResourcePage({
         back={back}
         badge={
           <span role="status" aria-label="Status">
-            <PhasePill resource={resource} />
+            <StatusPill resource={resource} />
           </span>
         }
         subtitle={
@@ -106,19 +139,28 @@ export function ResourcePage({
         }
         actions={actions}
       />
-      {stalled && (
-        <Notice tone="bad" title="Needs someone to act">
-          {toSentence(stalled.message)}
-        </Notice>
-      )}
+      {problems.map((finding) => (
+        <FindingNotice
+          key={finding.detail}
+          resource={resource}
+          finding={finding}
+        />
+      ))}
       {notices}
       {running.length > 0 && (
         <section className="panel" aria-label="Running operations">
-          <OperationRows operations={running} hideTarget />
+          <SaidContext value={said}>
+            <OperationRows operations={running} hideTarget />
+          </SaidContext>
         </section>
       )}
       <Tabs base={resourcePath(resource)} tabs={tabPaths} />
-      {current.content}
+      <SaidContext value={[...said, ...running.map(outcomeOf)]}>
+        <Suspense key={tab} fallback={<Loading />}>
+          {current.content}
+        </Suspense>
+      </SaidContext>
+      <OpenDialog resource={resource} dialogs={dialogs} />
     </>
   );
 }

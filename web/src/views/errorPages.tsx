@@ -4,9 +4,11 @@
 
 import { Button } from "@mantine/core";
 import { Lock, type LucideIcon, SearchX } from "lucide-react";
+import { useEffect } from "react";
 import { Link } from "react-router";
 import type { Target } from "../api/types";
 import { isUnfinished, keyOf, nounOf, sameTarget } from "../lib/resources";
+import { useDialog } from "../lib/urlState";
 import { useCache } from "../live/FeedProvider";
 import { PageHeader } from "../ui/layout";
 import { Empty, Loading } from "../ui/states";
@@ -56,8 +58,19 @@ export const NotAllowed = ({ needs }: { needs: string }) => (
   </ErrorPage>
 );
 
+export const NotAnEditor = ({ namespace }: { namespace?: string }) => (
+  <NotAllowed
+    needs={`the role admin, or editor of ${namespace || "a namespace"}`}
+  />
+);
+
 export function MissingResource({ target }: { target: Target }) {
   const cache = useCache();
+  const dialog = useDialog();
+  // A dialog must not open by itself on a later resource of this name.
+  useEffect(() => {
+    if (dialog.name) dialog.close();
+  });
   const operations = [...cache.operations.values()].filter((operation) =>
     sameTarget(operation.target, target),
   );

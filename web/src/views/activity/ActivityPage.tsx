@@ -1,20 +1,35 @@
-import { NativeSelect } from "@mantine/core";
+import { useDebouncedValue } from "@mantine/hooks";
+import { useMemo } from "react";
+import { useParams } from "react-router";
 import { useNamespaces } from "../../api/queries";
 import type { Operation } from "../../api/types";
-import { useUrlState } from "../../lib/urlState";
+import { capitalize } from "../../lib/format";
+import { KINDS } from "../../lib/resources";
+import { DAY, HOUR, toTimestamp } from "../../lib/time";
+import { useUrlQuery } from "../../lib/urlState";
+import { FilterSelect, SearchBox } from "../../ui/filters";
 import { PageHeader, Panel, Tabs } from "../../ui/layout";
-import { Events, Operations } from "./lists";
+import { PageNotFound } from "../errorPages";
+import { Audit } from "./Audit";
+import { Events } from "./Events";
+import { Operations } from "./Operations";
 
-const KINDS = [
-  { value: "EtcdCluster", label: "etcd clusters" },
-  { value: "EtcdBackup", label: "Backups" },
-  { value: "EtcdRestore", label: "Restores" },
-  { value: "EtcdUser", label: "etcd users" },
-  { value: "ClusterBinding", label: "Bindings" },
-  { value: "BackupStore", label: "Backup stores" },
-  { value: "TenantPolicy", label: "Tenant policies" },
-  { value: "Secret", label: "Secrets" },
-];
+const TABS = {
+  Operations: "",
+  "Refusals and reads": "audit",
+  "Events and repairs": "events",
+};
+
+const TITLES = new Map([
+  ["", "Who did what"],
+  ["audit", "What was refused, and who read credentials"],
+  ["events", "What Tapestry saw and did"],
+]);
+
+const KIND_OPTIONS = Object.entries(KINDS).map(([value, { noun }]) => ({
+  value,
+  label: capitalize(noun),
+}));
 
 const STATES: Operation["state"][] = [
   "Pending",
@@ -24,49 +39,43 @@ const STATES: Operation["state"][] = [
   "Superseded",
 ];
 
-function Filter({
-  name,
-  options,
-}: {
-  name: string;
-  options: (string | { value: string; label: string })[];
-}) {
-  const [value, set] = useUrlState(name);
-  const data = [{ value: "", label: `Every ${name}` }, ...options];
+const PERIODS = [
+  { value: "1h", label: "The last hour", length: HOUR },
+  { value: "1d", label: "The last day", length: DAY },
+  { value: "7d", label: "The last week", length: 7 * DAY },
+];
 
-  return (
-    <NativeSelect
-      size="xs"
-      aria-label={`Filter by ${name}`}
-      data={data}
-      value={value}
-      onChange={(event) => set(event.currentTarget.value)}
-    />
+const TYPING_PAUSE = 250;
+
+/** The URL's filters, as the API takes them. */
+function useFilter() {
+  const [params] = useUrlQuery();
+  const [name] = useDebouncedValue(params.get("name")?.trim(), TYPING_PAUSE);
+  const [actor] = useDebouncedValue(params.get("actor")?.trim(), TYPING_PAUSE);
+  const length = PERIODS.find(
+    ({ value }) => value === params.get("period"),
+  )?.length;
+  const since = useMemo(
+    () => (length ? toTimestamp(Date.now() - length) : undefined),
+    [length],
   );
+
+  return {
+    kind: Object.keys(KINDS).find((kind) => kind === params.get("kind")),
+    namespace: params.get("namespace") || undefined,
+    name: name || undefined,
+    since,
+    actor: actor || undefined,
+    state: STATES.find((state) => state === params.get("state")),
+  };
 }
 
-export function ActivityPage({ show }: { show: "operations" | "events" }) {
-  const [kind] = useUrlState("kind");
-  const [namespace] = useUrlState("namespace");
-  const [state] = useUrlState("state");
+export default function ActivityPage() {
+  const { tab = "" } = useParams();
+  const { actor, state, ...filter } = useFilter();
   const namespaces = useNamespaces().data ?? [];
-
-  const knownNames = namespaces.map(({ name }) => name);
-  const namespaceOptions = [...new Set([...knownNames, namespace])].filter(
-    Boolean,
-  );
-  const filter = {
-    kind: KINDS.find(({ value }) => value === kind)?.value,
-    namespace: namespace || undefined,
-  };
-
-  const filters = (
-    <>
-      <Filter name="kind" options={KINDS} />
-      <Filter name="namespace" options={namespaceOptions} />
-      {show === "operations" && <Filter name="state" options={STATES} />}
-    </>
-  );
+  const title = TITLES.get(tab);
+  if (!title) return <PageNotFound />;
 
   return (
     <>
@@ -74,24 +83,28 @@ export function ActivityPage({ show }: { show: "operations" | "events" }) {
         title="Activity"
         subtitle="What people asked for, and what Tapestry did by itself."
       />
-      <Tabs
-        base="/activity"
-        tabs={{ Operations: "", "Events and repairs": "events" }}
-      />
-      {show === "operations" ? (
-        <Panel title="Who did what" actions={filters} flush>
-          <Operations
-            filter={{
-              ...filter,
-              state: STATES.find((other) => other === state),
-            }}
+      <Tabs base="/activity" tabs={TABS} keepsQuery />
+      <Panel title={title} flush>
+        <search className="filters">
+          <SearchBox name="name" label="Whole name" />
+          {tab !== "events" && (
+            <SearchBox name="actor" label="Subject who asked" />
+          )}
+          <FilterSelect name="kind" none="Every kind" options={KIND_OPTIONS} />
+          <FilterSelect
+            name="namespace"
+            none="Every namespace"
+            options={namespaces.map(({ name }) => name)}
           />
-        </Panel>
-      ) : (
-        <Panel title="What Tapestry saw and did" actions={filters} flush>
-          <Events filter={filter} />
-        </Panel>
-      )}
+          {tab === "" && (
+            <FilterSelect name="state" none="Every state" options={STATES} />
+          )}
+          <FilterSelect name="period" none="Any time" options={PERIODS} />
+        </search>
+        {tab === "" && <Operations filter={{ ...filter, actor, state }} />}
+        {tab === "audit" && <Audit filter={{ ...filter, actor }} />}
+        {tab === "events" && <Events filter={filter} />}
+      </Panel>
     </>
   );
 }

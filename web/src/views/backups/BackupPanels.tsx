@@ -1,24 +1,17 @@
-import { Button, Menu } from "@mantine/core";
-import { CalendarClock, ChevronDown } from "lucide-react";
-import { Link } from "react-router";
-import type { Backup, Cluster, Restore } from "../../api/types";
+import { CalendarClock } from "lucide-react";
+import type { Backup, Restore } from "../../api/types";
 import { useCaller } from "../../auth/caller";
-import {
-  clusterKeyOf,
-  destinationOf,
-  hindranceOf,
-  isSchedule,
-  objectUrlOf,
-} from "../../lib/backups";
-import { toSentence } from "../../lib/format";
-import { byName, keyOf, newestFirst, resourcePath } from "../../lib/resources";
+import { clusterKeyOf, destinationOf, isSchedule } from "../../lib/backups";
+import { byName, newestFirst, pathOf } from "../../lib/resources";
+import { describeSource } from "../../lib/restores";
 import { useCache } from "../../live/FeedProvider";
 import { DataTable } from "../../ui/DataTable";
 import { Panel } from "../../ui/layout";
+import { LinkButton } from "../../ui/links";
 import { Empty } from "../../ui/states";
-import { PhasePill } from "../../ui/status";
-import { Mono, Time } from "../../ui/values";
-import { Timeline } from "./Timeline";
+import { StatusCell, StatusPill } from "../../ui/status";
+import { Mono, NameCell, Time } from "../../ui/values";
+import { BackupList } from "./BackupList";
 
 const RESTORE_KINDS = {
   New: "As a new cluster",
@@ -26,18 +19,11 @@ const RESTORE_KINDS = {
   Merge: "Some keys",
 };
 
-/**
- * Schedules, the timeline and restores: of one cluster, or of all that are
- * `wanted`.
- */
-export function BackupPanels({
-  cluster,
-  wanted,
-}: {
-  cluster?: Cluster;
-  wanted: (item: Backup | Restore) => boolean;
-}) {
+/** Schedules, backups and restores: of one cluster, which may be gone, or of all. */
+export function BackupPanels({ clusterKey }: { clusterKey?: string }) {
   const cache = useCache();
+  const wanted = (item: Backup | Restore) =>
+    !clusterKey || clusterKeyOf(item) === clusterKey;
   const backups = [...cache.backups.values()].filter(wanted);
   const schedules = backups.filter(isSchedule).sort(byName);
   const restores = [...cache.restores.values()]
@@ -49,10 +35,10 @@ export function BackupPanels({
       <Panel
         title="Schedules"
         actions={
-          <ClusterFormLink
+          <FormLink
             label="Add a schedule"
             form="schedule"
-            cluster={cluster}
+            clusterKey={clusterKey}
           />
         }
         flush
@@ -66,14 +52,15 @@ export function BackupPanels({
           </Empty>
         )}
       </Panel>
-      <Timeline
+      <BackupList
+        title="Snapshots"
         backups={backups.filter((backup) => !isSchedule(backup))}
-        nameClusters={!cluster}
+        nameClusters={!clusterKey}
         actions={
-          <ClusterFormLink
+          <FormLink
             label="Take a backup"
             form="backup"
-            cluster={cluster}
+            clusterKey={clusterKey}
           />
         }
       />
@@ -82,62 +69,35 @@ export function BackupPanels({
   );
 }
 
-/** Leads to a form about `cluster`; with none, it asks which. */
-function ClusterFormLink({
+/** Leads to a form about the cluster; with none, the form asks which. */
+function FormLink({
   label,
   form,
-  cluster,
+  clusterKey,
 }: {
   label: string;
-  form: "backup" | "schedule";
-  cluster?: Cluster;
+  form: string;
+  clusterKey?: string;
 }) {
-  const { mayEdit } = useCaller();
-  const { clusters } = useCache();
-  const candidates = cluster ? [cluster] : [...clusters.values()];
-  const choices = candidates.filter(
-    ({ metadata }) =>
-      mayEdit(metadata.namespace) && !metadata.deletionTimestamp,
-  );
-  const to = ({ metadata }: Cluster) => `/new/${form}/${keyOf(metadata)}`;
-  if (choices.length === 0) return null;
-  if (cluster) {
-    return (
-      <Button component={Link} to={to(cluster)} size="xs" variant="default">
-        {label}
-      </Button>
-    );
-  }
+  const { mayEdit, editsSomewhere } = useCaller();
+  const metadata = useCache().clusters.get(clusterKey ?? "")?.metadata;
+  const isOffered = clusterKey
+    ? metadata && mayEdit(metadata.namespace) && !metadata.deletionTimestamp
+    : editsSomewhere;
+  if (!isOffered) return null;
 
   return (
-    <Menu>
-      <Menu.Target>
-        <Button
-          size="xs"
-          variant="default"
-          rightSection={<ChevronDown size={14} />}
-        >
-          {label}
-        </Button>
-      </Menu.Target>
-      <Menu.Dropdown mah="20rem" style={{ overflowY: "auto" }}>
-        {choices.sort(byName).map((choice) => (
-          <Menu.Item key={choice.metadata.id} component={Link} to={to(choice)}>
-            {keyOf(choice.metadata)}
-          </Menu.Item>
-        ))}
-      </Menu.Dropdown>
-    </Menu>
+    <LinkButton
+      size="xs"
+      to={pathOf(["new", form, metadata?.namespace, metadata?.name])}
+    >
+      {label}
+    </LinkButton>
   );
 }
 
 const nameCell = (item: Backup | Restore) => (
-  <>
-    <Link className="name" to={resourcePath(item)}>
-      {item.metadata.name}
-    </Link>
-    <div className="muted small">{clusterKeyOf(item)}</div>
-  </>
+  <NameCell resource={item} detail={clusterKeyOf(item)} />
 );
 
 function Schedules({ schedules }: { schedules: Backup[] }) {
@@ -148,23 +108,14 @@ function Schedules({ schedules }: { schedules: Backup[] }) {
       rowKey={(schedule) => schedule.metadata.id}
       columns={{
         Name: nameCell,
-        Status: (schedule) => {
-          const hindrance = hindranceOf(schedule);
-          return (
-            <>
-              <PhasePill resource={schedule} />
-              {hindrance && (
-                <div className="muted small">
-                  {toSentence(hindrance.message)}
-                </div>
-              )}
-            </>
-          );
-        },
+        Status: (schedule) => <StatusCell resource={schedule} />,
         When: ({ spec }) => (
           <>
             <Mono>{spec.schedule}</Mono>
-            <div className="muted small">{spec.timeZone ?? "UTC"}</div>
+            <div className="muted small">
+              {spec.timeZone ?? "UTC"}
+              {spec.continuous && ", and every write"}
+            </div>
           </>
         ),
         "Next run": ({ spec, status }) =>
@@ -192,14 +143,10 @@ function Restores({ restores }: { restores: Restore[] }) {
         rowKey={(restore) => restore.metadata.id}
         columns={{
           Name: nameCell,
-          Status: (restore) => <PhasePill resource={restore} />,
+          Status: (restore) => <StatusPill resource={restore} />,
           Kind: ({ spec }) =>
-            spec.dryRun ? "Dry run" : RESTORE_KINDS[spec.restoreType],
-          From: ({ spec, status }) =>
-            status?.source?.backupName ??
-            spec.backupName ??
-            spec.claimName ??
-            (spec.location && objectUrlOf(spec.location)),
+            spec.dryRun ? "Preview" : RESTORE_KINDS[spec.restoreType],
+          From: describeSource,
           Requested: ({ metadata }) => <Time at={metadata.creationTimestamp} />,
         }}
       />

@@ -1,178 +1,132 @@
-/** The fields that say where a backup is stored, and with which credentials. */
+/** The fields that say where data is stored, and with which credentials. */
 
-import { NativeSelect, Stack, Textarea, TextInput } from "@mantine/core";
-import { useBackupStores, useSecrets } from "../../api/queries";
-import type { Cluster } from "../../api/types";
+import { useSecrets, useUsableStores } from "../../api/queries";
+import { BACKUP, GCS, KEYS, S3 } from "../../fields/backup";
+import { choice, type Field, within } from "../../fields/field";
+import { Input, Inputs } from "../../forms/Input";
 import type { FormOf } from "../../forms/useForm";
 import { Notice } from "../../ui/Notice";
-import {
-  type Draft,
-  NEW_SECRET,
-  OTHER_SECRET,
-  SERVICE_ACCOUNT,
-  SHARED_STORE,
-} from "./draft";
+import { KEY_NAMES } from "./destination";
 
-type Props = { form: FormOf<Draft>; cluster: Cluster };
+export const PLACE = choice("/local/place", "Stored in", [
+  { value: "S3", label: "S3, or a store that speaks it" },
+  { value: "GCS", label: "Google Cloud Storage" },
+]);
 
-export function DestinationFields({ form, cluster }: Props) {
-  const { storageType, storeName } = form.values;
-  const stores = useBackupStores().data ?? [];
-  const listedNames = stores.map(({ metadata }) => metadata.name);
-  const storeNames = [...new Set([...listedNames, storeName])].filter(Boolean);
-  const types = [
-    { value: "S3", label: "S3, or a store that speaks it" },
-    { value: "GCS", label: "Google Cloud Storage" },
-  ];
-  if (!cluster.spec.placement || storageType === "Local") {
-    types.push({ value: "Local", label: "A volume in this namespace" });
-  }
-  if (storeNames.length > 0) {
-    types.push({ value: SHARED_STORE, label: "A store of the platform" });
-  }
-
-  return (
-    <Stack>
-      <NativeSelect label="Store" data={types} {...form.text("storageType")} />
-      {storageType === SHARED_STORE ? (
-        <NativeSelect
-          label="BackupStore"
-          required
-          description="It needs no keys. The backup goes in this namespace's folder."
-          data={[{ value: "", label: "Choose one" }, ...storeNames]}
-          {...form.text("storeName")}
-        />
-      ) : (
-        <OwnStorageFields form={form} cluster={cluster} />
-      )}
-    </Stack>
-  );
+interface Props {
+  form: FormOf;
+  namespace: string;
+  /** The pointer of the destination in the manifest. */
+  root: string;
+  /** Tenants share a bound cluster's namespace, so there they have no claims or accounts. */
+  isOnHost: boolean;
 }
 
-function OwnStorageFields({ form, cluster }: Props) {
-  const { storageType } = form.values;
+export function DestinationFields(props: Props) {
+  const { form, root, isOnHost } = props;
+  const place = form.textOf(PLACE);
+  const stores = (useUsableStores().data ?? []).map(
+    ({ metadata }) => metadata.name,
+  );
+  const at = (field: Field) => within(root, field);
+
+  const places = [...(PLACE.options ?? [])];
+  if (isOnHost)
+    places.push({ value: "Local", label: "A volume in this namespace" });
+  if (stores.length > 0 || place === "Store") {
+    places.unshift({ value: "Store", label: "A store of the platform" });
+  }
+
   return (
     <>
-      <div className="fields">
-        {storageType === "Local" ? (
-          <TextInput
-            label="PersistentVolumeClaim"
-            required
-            description="It must exist."
-            {...form.text("claim")}
-          />
-        ) : (
-          <TextInput
-            label="Bucket"
-            required
-            description="It must exist."
-            {...form.text("bucket")}
-          />
-        )}
-        <TextInput
-          label="Folder"
-          description="Empty for the top."
-          {...form.text("path")}
+      <Input field={PLACE} options={places} />
+      {place === "Store" && (
+        <Input
+          field={at(BACKUP.storeName)}
+          options={stores}
+          help="It needs no keys, and has a folder for this namespace."
         />
-        {storageType !== "Local" && (
-          <TextInput
-            label="Endpoint"
-            description={`A URL. Empty for ${storageType === "S3" ? "Amazon" : "Google"}'s.`}
-            {...form.text("endpoint")}
-          />
-        )}
-        {storageType === "S3" && (
-          <TextInput
-            label="Region"
-            description="Empty for us-east-1."
-            {...form.text("region")}
-          />
-        )}
-      </div>
-      {storageType !== "Local" && (
-        <AccessFields form={form} cluster={cluster} />
+      )}
+      {place === "Local" && (
+        <Inputs fields={[BACKUP.claim, BACKUP.claimFolder].map(at)} />
+      )}
+      {place === "S3" && (
+        <Inputs
+          fields={[S3.bucket, S3.folder, S3.endpoint, S3.region].map(at)}
+        />
+      )}
+      {place === "GCS" && (
+        <Inputs fields={[GCS.bucket, GCS.folder, GCS.endpoint].map(at)} />
+      )}
+      {(place === "S3" || place === "GCS") && (
+        <AccessFields {...props} place={place} />
+      )}
+      {place === "S3" && (
+        <>
+          <Input field={at(S3.caSecret)} />
+          <Input field={at(S3.checksums)} />
+        </>
       )}
     </>
   );
 }
 
-function AccessFields({ form, cluster }: Props) {
-  const { storageType, access, secretName } = form.values;
-  const secrets = useSecrets(cluster.metadata.namespace ?? "").data ?? [];
-  const key = storageType === "S3" ? "AWS_ACCESS_KEY_ID" : "credentials.json";
-  const suitableNames = secrets
-    .filter(({ keys }) => keys.includes(key))
-    .map(({ metadata }) => metadata.name);
-  const names = [...new Set([...suitableNames, access])].filter(
-    (name) => !name.startsWith(":"),
+export const KeyFields = ({ place }: { place: string }) =>
+  place === "GCS" ? (
+    <Input field={KEYS.gcsKey} />
+  ) : (
+    <Inputs fields={[KEYS.accessKey, KEYS.secretKey, KEYS.sessionToken]} />
   );
-  const options = [
-    ...names.map((name) => ({ value: name, label: `The Secret ${name}` })),
-    { value: NEW_SECRET, label: "Enter keys, and keep them in a Secret" },
-    { value: OTHER_SECRET, label: "A Secret that was made with kubectl" },
-  ];
-  if (!cluster.spec.placement || access === SERVICE_ACCOUNT) {
-    options.push({
-      value: SERVICE_ACCOUNT,
-      label: "A service account's workload identity",
-    });
-  }
 
-  const isNameTaken = secrets.some(
-    ({ metadata }) => metadata.name === secretName.trim(),
-  );
+function AccessFields({
+  form,
+  namespace,
+  root,
+  isOnHost,
+  place,
+}: Props & { place: "S3" | "GCS" }) {
+  const accessField = choice(`/local/access/${place}`, "Credentials", [
+    { value: "secret", label: "A Secret that has the keys" },
+    { value: "keys", label: "Enter keys, and keep them in a Secret" },
+    ...(isOnHost
+      ? [{ value: "account", label: "A service account's workload identity" }]
+      : []),
+  ]);
+  const access = form.textOf(accessField);
+  const fields = place === "S3" ? S3 : GCS;
+  const secretField = within(root, fields.secret);
+  const name = form.textOf(secretField).trim();
+
+  const secrets = useSecrets(namespace).data;
+  const exists = secrets?.some(({ metadata }) => metadata.name === name);
+  const suitable = (secrets ?? [])
+    .filter(({ keys }) => keys.some((key) => KEY_NAMES[place].includes(key)))
+    .map(({ metadata }) => metadata.name);
+  const unknown =
+    "None of this name was made here, so it must have been made with kubectl.";
 
   return (
     <>
-      <NativeSelect
-        label="Credentials"
-        data={options}
-        {...form.text("access")}
-      />
-      {access === NEW_SECRET && storageType === "S3" && (
-        <div className="fields">
-          <TextInput
-            label="Access key ID"
-            required
-            {...form.text("accessKey")}
-          />
-          <TextInput
-            label="Secret access key"
-            type="password"
-            autoComplete="new-password"
-            required
-            {...form.text("secretKey")}
-          />
-        </div>
-      )}
-      {access === NEW_SECRET && storageType === "GCS" && (
-        <Textarea
-          label="Service account key"
-          required
-          rows={4}
-          description="The JSON file's content."
-          {...form.text("gcsKey")}
+      <Input field={accessField} />
+      {access === "account" && <Input field={within(root, fields.account)} />}
+      {access === "secret" && (
+        <Input
+          field={secretField}
+          options={suitable}
+          help={exists === false ? unknown : undefined}
         />
       )}
-      {(access === NEW_SECRET || access === OTHER_SECRET) && (
-        <TextInput
-          label="Name of the Secret"
-          required
-          {...form.text("secretName")}
-        />
+      {access === "keys" && (
+        <>
+          <KeyFields place={place} />
+          <Input field={secretField} />
+        </>
       )}
-      {access === NEW_SECRET && isNameTaken && (
+      {access === "keys" && exists && (
         <Notice tone="warning">
-          A Secret has this name. Its content will be replaced, for every backup
-          that uses it.
+          The keys in the Secret {name} will be replaced, for everything that
+          uses it.
         </Notice>
-      )}
-      {access === SERVICE_ACCOUNT && (
-        <TextInput
-          label="Service account"
-          required
-          {...form.text("serviceAccount")}
-        />
       )}
     </>
   );

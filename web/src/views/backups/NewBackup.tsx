@@ -1,32 +1,45 @@
-import { Checkbox, Stack, TextInput } from "@mantine/core";
+import { Stack } from "@mantine/core";
+import { useState } from "react";
 import { useParams } from "react-router";
-import type { Cluster } from "../../api/types";
-import { createBackup, putSecret } from "../../api/writes";
+import type { Backup, Cluster } from "../../api/types";
+import { check, create } from "../../api/writes";
 import { useCaller } from "../../auth/caller";
-import { Advanced, CreateForm } from "../../forms/Form";
+import { BACKUP } from "../../fields/backup";
+import { COMMON } from "../../fields/common";
+import { CreateForm } from "../../forms/Form";
+import { Input } from "../../forms/Input";
 import { useForm } from "../../forms/useForm";
-import { belongsTo, takenAt } from "../../lib/backups";
-import { keyOf, newestFirst, phaseOf, resourcePath } from "../../lib/resources";
+import { belongsTo, isRestorable, takenAt } from "../../lib/backups";
+import { nameTimestamp } from "../../lib/format";
+import { keyOf, newestFirst, resourcePath } from "../../lib/resources";
 import { useCache } from "../../live/FeedProvider";
 import { PageHeader, Panel } from "../../ui/layout";
-import { EquivalentRequests } from "../../ui/manifests";
-import { MissingResource, NotAllowed } from "../errorPages";
+import { ChooseCluster } from "../ChooseCluster";
+import { MissingResource, NotAnEditor } from "../errorPages";
+import { EquivalentRequests } from "../yaml/EquivalentRequests";
+import { EncryptionFields, useKeyWrites } from "./BackupFields";
 import { DestinationFields } from "./DestinationFields";
-import { blankDraft, manifestOf, newSecretOf, pointersOf } from "./draft";
+import { type Draft, draftOf, specOf } from "./draft";
 import { TimingFields } from "./TimingFields";
 
-export function NewBackup({ scheduled }: { scheduled: boolean }) {
-  const { namespace, name = "" } = useParams();
-  const cluster = useCache().clusters.get(keyOf({ namespace, name }));
-  const { mayEdit } = useCaller();
-  if (!mayEdit(namespace)) {
-    return <NotAllowed needs={`the role admin or ${namespace}:editor`} />;
+export default function NewBackup({ scheduled }: { scheduled: boolean }) {
+  const { namespace, name } = useParams();
+  const { clusters } = useCache();
+  const { mayEdit, editsSomewhere } = useCaller();
+  if (!name && editsSomewhere) {
+    return scheduled ? (
+      <ChooseCluster title="Add a schedule" form="schedule" />
+    ) : (
+      <ChooseCluster title="Take a backup" form="backup" />
+    );
   }
-  if (!cluster) {
+  if (!name || !mayEdit(namespace))
+    return <NotAnEditor namespace={namespace} />;
+  const cluster = clusters.get(keyOf({ namespace, name }));
+  if (!cluster)
     return (
       <MissingResource target={{ kind: "EtcdCluster", namespace, name }} />
     );
-  }
 
   return (
     <>
@@ -43,6 +56,48 @@ export function NewBackup({ scheduled }: { scheduled: boolean }) {
   );
 }
 
+/** It starts from the last backup that worked, so that the next takes one click. */
+function firstDraft(
+  cluster: Cluster,
+  scheduled: boolean,
+  backups: Backup[],
+): Draft {
+  const { namespace, name } = cluster.metadata;
+  const [good] = backups
+    .filter(belongsTo(cluster))
+    .filter(isRestorable)
+    .sort(newestFirst(takenAt));
+  const {
+    storageType = "S3",
+    storeName,
+    s3,
+    gcs,
+    local,
+    encryption,
+  } = good?.spec ?? {};
+  const timing = {
+    schedule: "0 2 * * *",
+    timeZone: Intl.DateTimeFormat().resolvedOptions().timeZone,
+    retentionPolicy: { maxBackups: 14 },
+  };
+
+  return draftOf(
+    { name: `${name}-${scheduled ? "schedule" : nameTimestamp()}`, namespace },
+    {
+      clusterName: name,
+      storageType,
+      storeName,
+      s3,
+      gcs,
+      local,
+      encryption,
+      ...(scheduled && timing),
+      compression: good?.spec.compression ?? true,
+      verify: good?.spec.verify ?? true,
+    },
+  );
+}
+
 function BackupForm({
   cluster,
   scheduled,
@@ -51,73 +106,54 @@ function BackupForm({
   scheduled: boolean;
 }) {
   const { backups } = useCache();
-  const form = useForm(() => {
-    const earlier = [...backups.values()]
-      .filter(belongsTo(cluster))
-      .sort(newestFirst(takenAt));
-    const lastUnfailed = earlier.find((backup) => phaseOf(backup) !== "Failed");
-    const model = lastUnfailed ?? earlier[0];
-    return blankDraft(cluster, scheduled, model?.spec);
-  }, pointersOf);
-  const manifest = manifestOf(form.values, cluster, scheduled);
-
-  const request = async () => {
-    const secret = newSecretOf(form.values);
-    if (secret) {
-      // A backup that would be refused must not leave a Secret behind.
-      await createBackup(manifest, true);
-      await putSecret(
-        cluster.metadata.namespace ?? "",
-        form.values.secretName.trim(),
-        secret,
-      );
-    }
-    return createBackup(manifest);
+  const [start] = useState(() =>
+    firstDraft(cluster, scheduled, [...backups.values()]),
+  );
+  const form = useForm(start);
+  const keyWrites = useKeyWrites(form);
+  const { metadata } = form.draft;
+  const manifest = {
+    apiVersion: "etcd.etcd.io/v1alpha1",
+    kind: "EtcdBackup",
+    metadata,
+    spec: specOf(form.draft),
   };
+
+  function writes() {
+    const keys = keyWrites();
+    if (keys.length === 0) return [create(manifest)];
+    // A backup that would be refused must not leave a Secret behind.
+    return [check(create(manifest)), ...keys, create(manifest)];
+  }
 
   return (
     <div className="columns">
       <CreateForm
         form={form}
         submitLabel={scheduled ? "Create schedule" : "Back up now"}
-        request={request}
+        writes={writes}
       >
         <Panel title={scheduled ? "Schedule" : "Backup"}>
           <Stack>
-            <TextInput label="Name" required {...form.text("name")} />
-            {scheduled && <TimingFields field={form.text} />}
-            <Checkbox
-              label="Verify"
-              description="Test the backup by restoring it."
-              {...form.flag("verify")}
-            />
-            <Checkbox label="Compress" {...form.flag("compression")} />
+            <Input field={COMMON.name} />
+            {scheduled && <TimingFields form={form} root="/spec" />}
+            <Input field={BACKUP.verify} />
+            <Input field={BACKUP.compression} />
           </Stack>
         </Panel>
         <Panel title="Destination">
-          <DestinationFields form={form} cluster={cluster} />
-        </Panel>
-        <Advanced label="Encryption">
-          <TextInput
-            label="age public key"
-            description="The backup is encrypted to it. Empty for no encryption."
-            {...form.text("recipient")}
-          />
-          <TextInput
-            label="Secret with the private key"
-            description="Its key is identity. It is needed only to verify and to restore."
-            {...form.text("identitySecret")}
-          />
-          {form.values.storageType === "S3" && (
-            <TextInput
-              label="Secret with the endpoint's CA"
-              description="Its key is ca.crt. Empty for the public CAs."
-              {...form.text("caSecret")}
+          <Stack>
+            <DestinationFields
+              form={form}
+              namespace={metadata.namespace ?? ""}
+              root="/spec"
+              isOnHost={!cluster.spec.placement}
             />
-          )}
-        </Advanced>
+          </Stack>
+        </Panel>
+        <EncryptionFields draft={form.draft} />
       </CreateForm>
-      <EquivalentRequests plural="etcdbackups" manifest={manifest} />
+      <EquivalentRequests manifest={manifest} />
     </div>
   );
 }

@@ -1,14 +1,9 @@
-import { Autocomplete, Button, Group, TextInput } from "@mantine/core";
+import { Button, Group } from "@mantine/core";
+import currentZones from "@vvo/tzdb/time-zones-names.json";
+import { BACKUP } from "../../fields/backup";
+import { type Field, within } from "../../fields/field";
+import { Input, Inputs } from "../../forms/Input";
 import type { FormOf } from "../../forms/useForm";
-
-export const TIMING_POINTERS = {
-  schedule: "/spec/schedule",
-  timeZone: "/spec/timeZone",
-  maxBackups: "/spec/retentionPolicy/maxBackups",
-  maxAge: "/spec/retentionPolicy/maxAge",
-};
-
-type Timing = Record<keyof typeof TIMING_POINTERS, string>;
 
 const PRESETS = {
   Hourly: "0 * * * *",
@@ -17,16 +12,17 @@ const PRESETS = {
   "Sundays at 02:00": "0 2 * * 0",
 };
 
-const ZONES = [...new Set(["UTC", ...Intl.supportedValuesOf("timeZone")])];
+/** Browsers list some zones only by a former name, such as Asia/Calcutta. */
+const ZONES = [
+  ...new Set(["UTC", ...currentZones, ...Intl.supportedValuesOf("timeZone")]),
+];
 
-interface Props {
-  /** Gives the props of one field of the enclosing form. */
-  field: (key: keyof Timing) => ReturnType<FormOf<Timing>["text"]>;
-}
+/** When a schedule runs, and which runs it keeps. `root` points to its spec. */
+export function TimingFields({ form, root }: { form: FormOf; root: string }) {
+  const at = (field: Field) => within(root, field);
+  const schedule = at(BACKUP.schedule);
+  const current = form.textOf(schedule);
 
-/** When a schedule runs, and which runs it keeps. */
-export function TimingFields({ field }: Props) {
-  const schedule = field("schedule");
   return (
     <>
       <Group gap={6}>
@@ -34,40 +30,26 @@ export function TimingFields({ field }: Props) {
           <Button
             key={label}
             size="xs"
-            variant={schedule.value === line ? "filled" : "default"}
-            aria-pressed={schedule.value === line}
-            onClick={() => schedule.onChange(line)}
+            variant={current === line ? "filled" : "default"}
+            aria-pressed={current === line}
+            onClick={() => form.set(schedule, line)}
           >
             {label}
           </Button>
         ))}
       </Group>
-      <div className="fields">
-        <TextInput
-          label="Cron line"
-          required
-          description="Minute, hour, day, month, weekday."
-          {...schedule}
-        />
-        <Autocomplete
-          label="Time zone"
-          placeholder="UTC"
-          data={ZONES}
-          limit={8}
-          {...field("timeZone")}
-        />
-        <TextInput
-          label="Backups to keep"
-          type="number"
-          description="Empty for no limit."
-          {...field("maxBackups")}
-        />
-        <TextInput
-          label="Oldest to keep"
-          description="Such as 30d. Empty for no limit."
-          {...field("maxAge")}
-        />
-      </div>
+      <Inputs
+        fields={[
+          schedule,
+          at({ ...BACKUP.timeZone, options: ZONES }),
+          at(BACKUP.maxBackups),
+          at(BACKUP.maxAge),
+        ]}
+      />
+      <Input field={at(BACKUP.continuous)} />
+      {form.textOf(at(BACKUP.continuous)) && (
+        <Input field={at(BACKUP.recoveryWindow)} />
+      )}
     </>
   );
 }

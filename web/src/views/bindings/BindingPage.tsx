@@ -1,18 +1,21 @@
-import { useParams } from "react-router";
+import { Link, useParams } from "react-router";
 import type { Binding, Cluster } from "../../api/types";
 import { useCaller } from "../../auth/caller";
-import { formatLabels } from "../../forms/values";
-import { byName, targetOf } from "../../lib/resources";
+import { formatCount, formatLabels } from "../../lib/format";
+import { pathOf } from "../../lib/resources";
 import { useCache } from "../../live/FeedProvider";
+import { DialogButton, MoreMenu } from "../../ui/actions";
 import { Conditions } from "../../ui/Conditions";
 import { Facts, Panel } from "../../ui/layout";
-import { Mono, TargetLink, Time } from "../../ui/values";
+import { Mono, Time } from "../../ui/values";
 import { MissingResource, NotAllowed } from "../errorPages";
 import { ResourcePage } from "../ResourcePage";
-import { BindingActions } from "./BindingActions";
+import { dialogsOf } from "./dialogs";
+import { LastAnswer } from "./LastAnswer";
+import { Lending } from "./Lending";
 import { Nodes } from "./Nodes";
 
-export function BindingPage() {
+export default function BindingPage() {
   const { name = "" } = useParams();
   const { isTenant, mayChange } = useCaller();
   const { bindings, clusters } = useCache();
@@ -22,9 +25,9 @@ export function BindingPage() {
     return <MissingResource target={{ kind: "ClusterBinding", name }} />;
   }
 
-  const hosted = [...clusters.values()]
-    .filter((cluster) => cluster.spec.placement?.clusterBinding === name)
-    .sort(byName);
+  const hosted = [...clusters.values()].filter(
+    (cluster) => cluster.spec.placement?.clusterBinding === name,
+  );
 
   return (
     <ResourcePage
@@ -34,10 +37,18 @@ export function BindingPage() {
       subtitle="Bound Kubernetes cluster"
       actions={
         mayChange(binding) && (
-          <BindingActions binding={binding} hosted={hosted} />
+          <>
+            <DialogButton dialog="retry">Retry</DialogButton>
+            <DialogButton dialog="credential">Replace credential</DialogButton>
+            <MoreMenu items={{ settings: "Settings" }} remove="Unbind" />
+          </>
         )
       }
-      tabs={{ Summary: <Summary binding={binding} hosted={hosted} /> }}
+      tabs={{
+        Summary: <Summary binding={binding} hosted={hosted} />,
+        Lending: <Lending binding={binding} />,
+      }}
+      dialogs={dialogsOf(binding, hosted)}
     />
   );
 }
@@ -59,11 +70,7 @@ function Summary({ binding, hosted }: { binding: Binding; hosted: Cluster[] }) {
           <Facts
             facts={{
               Kubernetes: status.kubernetesVersion,
-              "Last answered": status.lastSyncTime ? (
-                <Time at={status.lastSyncTime} />
-              ) : (
-                "Never"
-              ),
+              "Last answered": <LastAnswer binding={binding} />,
               "Next try": status.nextRetryTime && (
                 <Time at={status.nextRetryTime} exact />
               ),
@@ -74,13 +81,13 @@ function Summary({ binding, hosted }: { binding: Binding; hosted: Cluster[] }) {
               "Mount namespace": spec?.mountNamespace,
               "Node selector": formatLabels(spec?.nodeSelector) || "Every node",
               "Allowed namespaces": describeAllowedNamespaces(allowed),
-              "Hosts etcd":
-                hosted.length > 0 &&
-                hosted.map((cluster) => (
-                  <div key={cluster.metadata.id}>
-                    <TargetLink target={targetOf(cluster)} />
-                  </div>
-                )),
+              "Hosts etcd": hosted.length > 0 && (
+                <Link
+                  to={pathOf(["clusters"], { binding: binding.metadata.name })}
+                >
+                  {formatCount(hosted.length, "cluster")}
+                </Link>
+              ),
               "Cluster ID": status.clusterID && <Mono>{status.clusterID}</Mono>,
             }}
           />

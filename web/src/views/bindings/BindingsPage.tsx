@@ -1,23 +1,21 @@
-import { Button } from "@mantine/core";
-import { Network, Plus } from "lucide-react";
-import { Link } from "react-router";
+import { Network } from "lucide-react";
 import { useUsableBindings } from "../../api/queries";
 import { useCaller } from "../../auth/caller";
-import { formatCount, formatNumber, toSentence } from "../../lib/format";
-import { byName, resourcePath, statusMessageOf } from "../../lib/resources";
+import { formatCount, formatNumber } from "../../lib/format";
+import { byName } from "../../lib/resources";
 import { useCache } from "../../live/FeedProvider";
 import { DataTable } from "../../ui/DataTable";
 import { PageHeader, Panel } from "../../ui/layout";
+import { CreateButton } from "../../ui/links";
 import { Empty, LoadingOrFailure } from "../../ui/states";
-import { displayStatusOf, PhasePill } from "../../ui/status";
-import { Time } from "../../ui/values";
+import { StatusCell } from "../../ui/status";
+import { NameCell } from "../../ui/values";
+import { LastAnswer } from "./LastAnswer";
 
-export function BindingsPage() {
+export default function BindingsPage() {
   const { isAdmin, isTenant } = useCaller();
   const bind = isAdmin && (
-    <Button component={Link} to="/new/binding" leftSection={<Plus size={16} />}>
-      Bind a cluster
-    </Button>
+    <CreateButton to="/new/binding">Bind a cluster</CreateButton>
   );
 
   return (
@@ -49,27 +47,13 @@ function BindingTable() {
           rows={bindings}
           rowKey={(binding) => binding.metadata.id}
           columns={{
-            Name: (binding) => (
-              <>
-                <Link className="name" to={resourcePath(binding)}>
-                  {binding.metadata.name}
-                </Link>
-                {displayStatusOf(binding).tone !== "good" && (
-                  <div className="muted small">
-                    {toSentence(statusMessageOf(binding))}
-                  </div>
-                )}
-              </>
-            ),
-            Status: (binding) => <PhasePill resource={binding} />,
+            Name: (binding) => <NameCell resource={binding} />,
+            Status: (binding) => <StatusCell resource={binding} />,
             Kubernetes: ({ status }) => status?.kubernetesVersion,
             Nodes: ({ status }) => formatNumber(status?.nodeCount ?? 0),
-            "Last answered": ({ status }) =>
-              status?.lastSyncTime ? (
-                <Time at={status.lastSyncTime} />
-              ) : (
-                "Never"
-              ),
+            "Host's pods": ({ status }) =>
+              status?.pods && formatNumber(status.podCount ?? 0),
+            "Last answered": (binding) => <LastAnswer binding={binding} />,
           }}
         />
       )}

@@ -1,22 +1,12 @@
-import {
-  Button,
-  FileButton,
-  Group,
-  NativeSelect,
-  Textarea,
-} from "@mantine/core";
+import { Button, FileButton, Group, Textarea } from "@mantine/core";
 import { Upload } from "lucide-react";
-import { type ChangeEvent, useMemo, useState } from "react";
+import { useMemo, useState } from "react";
 import { parse } from "yaml";
+import { BINDING } from "../../fields/others";
+import { Input, useField } from "../../forms/Input";
 
 /** The API takes no larger body. */
 const MAX_FILE_SIZE = 1 << 20;
-
-interface Field {
-  value: string;
-  error?: string;
-  onChange: (change: string | ChangeEvent<{ value: string }>) => void;
-}
 
 /** The names of a kubeconfig's contexts. Judging it is left to the server. */
 function contextsOf(text: string): string[] {
@@ -45,26 +35,19 @@ async function textOf(file: File): Promise<string> {
  * Takes a kubeconfig by paste, by drop or from a file, and offers its contexts
  * if there is a choice.
  */
-export function KubeconfigField({
-  kubeconfig,
-  context,
-}: {
-  kubeconfig: Field;
-  context: Field;
-}) {
+export function KubeconfigField() {
+  const kubeconfig = useField(BINDING.kubeconfig);
+  const context = useField(BINDING.context);
   const [isDraggedOver, setDraggedOver] = useState(false);
   const [fileError, setFileError] = useState<string>();
   const contexts = useMemo(
-    () => contextsOf(kubeconfig.value),
-    [kubeconfig.value],
-  );
-  const contextOptions = [...new Set([...contexts, context.value])].filter(
-    Boolean,
+    () => contextsOf(kubeconfig.text),
+    [kubeconfig.text],
   );
 
   const setText = (text: string) => {
     setFileError(undefined);
-    kubeconfig.onChange(text);
+    kubeconfig.set(text);
   };
 
   const readFile = async (file: File | null | undefined) => {
@@ -99,15 +82,12 @@ export function KubeconfigField({
         }}
       >
         <Textarea
-          data-autofocus
-          className="mono"
-          label="Kubeconfig"
-          labelProps={{ ff: "text" }}
-          errorProps={{ ff: "text" }}
+          className="typed"
+          label={BINDING.kubeconfig.label}
           required
           rows={8}
           placeholder="Paste it here, or drop the file"
-          value={kubeconfig.value}
+          value={kubeconfig.text}
           error={fileError ?? kubeconfig.error}
           onChange={(event) => setText(event.currentTarget.value)}
         />
@@ -129,14 +109,10 @@ export function KubeconfigField({
           </FileButton>
         </Group>
       </div>
-      {(contexts.length > 1 || context.value || context.error) && (
-        <NativeSelect
-          label="Context"
-          data={[
-            { value: "", label: "Its current context" },
-            ...contextOptions,
-          ]}
-          {...context}
+      {(contexts.length > 1 || context.text || context.error) && (
+        <Input
+          field={BINDING.context}
+          options={[{ value: "", label: "Its current context" }, ...contexts]}
         />
       )}
     </>

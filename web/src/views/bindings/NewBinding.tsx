@@ -1,50 +1,21 @@
-import { Stack, TextInput } from "@mantine/core";
-import { createBinding } from "../../api/writes";
+import { Stack } from "@mantine/core";
+import { create } from "../../api/writes";
 import { useCaller } from "../../auth/caller";
+import { COMMON } from "../../fields/common";
 import { CreateForm } from "../../forms/Form";
+import { Input } from "../../forms/Input";
 import { useForm } from "../../forms/useForm";
-import { optional, parseLabels, parseList } from "../../forms/values";
 import { PageHeader, Panel } from "../../ui/layout";
 import { Snippet } from "../../ui/Snippet";
 import { NotAllowed } from "../errorPages";
-import { ALLOWED_NAMESPACES, NODE_SELECTOR, POINTERS } from "./fields";
 import { KubeconfigField } from "./KubeconfigField";
+import { SettingFields } from "./SettingFields";
 
-export function NewBinding() {
-  const form = useForm(
-    {
-      name: "",
-      kubeconfig: "",
-      context: "",
-      mountNamespace: "tapestry",
-      nodeSelector: "",
-      allowedNamespaces: "",
-    },
-    POINTERS,
-  );
-  const { isAdmin } = useCaller();
-  if (!isAdmin) return <NotAllowed needs="the role admin" />;
+const BLANK = { kind: "ClusterBinding", spec: { mountNamespace: "tapestry" } };
 
-  const {
-    name,
-    kubeconfig,
-    context,
-    mountNamespace,
-    nodeSelector,
-    allowedNamespaces,
-  } = form.values;
-
-  const request = () =>
-    createBinding({
-      metadata: { name: name.trim() },
-      kubeconfig,
-      spec: {
-        context: optional(context),
-        mountNamespace: mountNamespace.trim(),
-        nodeSelector: parseLabels(nodeSelector),
-        allowedNamespaces: parseList(allowedNamespaces),
-      },
-    });
+export default function NewBinding() {
+  const form = useForm(BLANK);
+  if (!useCaller().isAdmin) return <NotAllowed needs="the role admin" />;
 
   return (
     <>
@@ -53,30 +24,16 @@ export function NewBinding() {
         back={{ to: "/bindings", label: "Bindings" }}
       />
       <div className="columns">
-        <CreateForm form={form} submitLabel="Bind cluster" request={request}>
+        <CreateForm
+          form={form}
+          submitLabel="Bind cluster"
+          writes={() => [create(form.draft)]}
+        >
           <Panel title="Cluster">
             <Stack>
-              <TextInput
-                label="Name"
-                required
-                description="Lower-case letters, digits and '-'."
-                {...form.text("name")}
-              />
-              <KubeconfigField
-                kubeconfig={form.text("kubeconfig")}
-                context={form.text("context")}
-              />
-              <TextInput
-                label="Mount namespace"
-                required
-                description="Where Tapestry puts workloads in the bound cluster."
-                {...form.text("mountNamespace")}
-              />
-              <TextInput {...NODE_SELECTOR} {...form.text("nodeSelector")} />
-              <TextInput
-                {...ALLOWED_NAMESPACES}
-                {...form.text("allowedNamespaces")}
-              />
+              <Input field={COMMON.name} />
+              <KubeconfigField />
+              <SettingFields />
             </Stack>
           </Panel>
         </CreateForm>

@@ -3,17 +3,18 @@
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { SearchX, Server } from "lucide-react";
 import { useMemo, useState } from "react";
-import { api, bodyOf, readAllPages } from "../../api/client";
+import { api, bodyOf, readAll } from "../../api/client";
 import type { Binding, MirroredNode } from "../../api/types";
-import { formatLabels } from "../../forms/values";
-import { formatCount, formatNumber } from "../../lib/format";
+
+import { formatCount, formatLabels, formatNumber } from "../../lib/format";
+import { compareText } from "../../lib/resources";
 import { matcher, useUrlState } from "../../lib/urlState";
-import { DataTable, SearchBox } from "../../ui/DataTable";
+import { DataTable } from "../../ui/DataTable";
+import { SearchBox } from "../../ui/filters";
 import { Panel } from "../../ui/layout";
 import { Empty, LoadingOrFailure } from "../../ui/states";
 import { Pill } from "../../ui/tones";
 
-const collator = new Intl.Collator("en", { numeric: true });
 const NODES_POLL_INTERVAL = 30_000;
 
 /**
@@ -27,7 +28,7 @@ function useNodes({ metadata, status }: Binding) {
     queryKey: ["nodes", metadata.id, statusAtRead],
     queryFn: async ({ signal }) => {
       const path = { name: metadata.name };
-      const { items } = await readAllPages((query) =>
+      const items = await readAll((query) =>
         bodyOf(
           api.GET("/api/v1/clusterbindings/{name}/nodes", {
             params: { path, query },
@@ -36,7 +37,7 @@ function useNodes({ metadata, status }: Binding) {
         ),
       );
       return items.sort((one, other) =>
-        collator.compare(one.physicalName, other.physicalName),
+        compareText(one.physicalName, other.physicalName),
       );
     },
     // A binding that is being deleted may be gone by the time it is asked for.
@@ -91,7 +92,7 @@ function driversCell({ drivers }: MirroredNode) {
 
 export function Nodes({ binding }: { binding: Binding }) {
   const { data, error, refetch } = useNodes(binding);
-  const [search, setSearch] = useUrlState("search");
+  const [search] = useUrlState("search");
   const index = useMemo(
     () => data?.map((node) => ({ node, text: searchTextOf(node) })) ?? [],
     [data],
@@ -106,11 +107,7 @@ export function Nodes({ binding }: { binding: Binding }) {
         {search && `${formatNumber(nodes.length)} of `}
         {formatCount(index.length, "node")}
       </span>
-      <SearchBox
-        label="Search names, labels and drivers"
-        value={search}
-        onChange={setSearch}
-      />
+      <SearchBox label="Search names, labels, drivers" />
     </>
   );
 
@@ -127,7 +124,7 @@ export function Nodes({ binding }: { binding: Binding }) {
       )}
       {nodes.length > 0 && (
         <DataTable
-          key={search}
+          isMain
           label="Mirrored nodes"
           rows={nodes}
           rowKey={(node) => node.name}

@@ -1,46 +1,29 @@
-import { Link, useParams } from "react-router";
-import type { Cluster } from "../../api/types";
-import { useCaller } from "../../auth/caller";
-import { belongsTo } from "../../lib/backups";
-import { clusterHealthFindings, QUORUM_LOST } from "../../lib/findings";
-import { toSentence } from "../../lib/format";
+import { lazy } from "react";
+import { useParams } from "react-router";
 import { keyOf } from "../../lib/resources";
 import { useCache } from "../../live/FeedProvider";
-import { Notice } from "../../ui/Notice";
 import { BackupPanels } from "../backups/BackupPanels";
 import { MissingResource } from "../errorPages";
 import { ResourcePage } from "../ResourcePage";
+import { ClusterUsers } from "../users/UserTable";
 import { ClusterActions } from "./ClusterActions";
 import { ClusterSummary } from "./ClusterSummary";
 import { Connect } from "./Connect";
+import { dialogsOf } from "./dialogs/all";
 
-/** Leads to the form that restores from the member that is furthest ahead. */
-function SurvivorLink({ cluster }: { cluster: Cluster }) {
-  const { mayEdit } = useCaller();
-  const { namespace, name } = cluster.metadata;
-  const survivor = cluster.status?.survivor;
-  if (!survivor || !mayEdit(namespace)) return null;
+const Diagnostics = lazy(() => import("../diagnostics/Diagnostics"));
+const Logs = lazy(() => import("../diagnostics/Logs"));
+const Recovery = lazy(() => import("../recovery/Recovery"));
 
-  const query = new URLSearchParams({ claim: survivor, cluster: name });
-  return (
-    <div>
-      <Link to={`/new/restore/${namespace}?${query}`}>
-        Restore from {survivor}
-      </Link>
-    </div>
-  );
-}
-
-export function ClusterPage() {
+export default function ClusterPage() {
   const { namespace, name = "" } = useParams();
-  const cluster = useCache().clusters.get(keyOf({ namespace, name }));
+  const key = keyOf({ namespace, name });
+  const cluster = useCache().clusters.get(key);
   if (!cluster) {
     return (
       <MissingResource target={{ kind: "EtcdCluster", namespace, name }} />
     );
   }
-
-  const findings = [...clusterHealthFindings(cluster)];
 
   return (
     <ResourcePage
@@ -49,17 +32,16 @@ export function ClusterPage() {
       back={{ to: "/clusters", label: "etcd clusters" }}
       subtitle={`etcd cluster in ${namespace}`}
       actions={<ClusterActions cluster={cluster} />}
-      notices={findings.map(({ tone, title, detail }) => (
-        <Notice key={title} tone={tone} title={title}>
-          {toSentence(detail)}
-          {title === QUORUM_LOST && <SurvivorLink cluster={cluster} />}
-        </Notice>
-      ))}
       tabs={{
         Summary: <ClusterSummary cluster={cluster} />,
         Connect: <Connect cluster={cluster} />,
-        Backups: <BackupPanels cluster={cluster} wanted={belongsTo(cluster)} />,
+        Diagnostics: <Diagnostics cluster={cluster} />,
+        Logs: <Logs cluster={cluster} />,
+        Users: <ClusterUsers cluster={cluster} />,
+        Backups: <BackupPanels clusterKey={key} />,
+        Recovery: <Recovery cluster={cluster} />,
       }}
+      dialogs={dialogsOf(cluster)}
     />
   );
 }

@@ -8,7 +8,7 @@ import {
   describeMembers,
   describeWantedVersion,
 } from "../../lib/clusters";
-import { formatBytes, formatNumber } from "../../lib/format";
+import { formatBytes, formatLabels, formatNumber } from "../../lib/format";
 import { useCache } from "../../live/FeedProvider";
 import { Conditions } from "../../ui/Conditions";
 import { Facts, Panel, Stat } from "../../ui/layout";
@@ -68,12 +68,15 @@ export function ClusterSummary({ cluster }: { cluster: Cluster }) {
               "Runs on": runsOn(cluster, isTenant),
               Volumes: describeVolumes(cluster),
               TLS: spec.security?.tls?.enabled === false ? "Off" : "Mutual",
+              Authentication:
+                status.authEnabled !== undefined &&
+                (status.authEnabled ? "On" : "Off"),
               "Certificates end": status.certificatesExpireAt && (
                 <Time at={status.certificatesExpireAt} />
               ),
               Deletion: describeDeletion(cluster),
               "Cluster ID": status.clusterID && <Mono>{status.clusterID}</Mono>,
-              "Retained claims": status.retainedClaims?.join(", "),
+              "Node selector": formatLabels(spec.pod?.nodeSelector),
               "Sizes read": status.lastSyncTime && (
                 <Time at={status.lastSyncTime} />
               ),

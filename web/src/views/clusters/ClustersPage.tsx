@@ -1,69 +1,106 @@
 import { Database, SearchX } from "lucide-react";
-import { Link } from "react-router";
+import { useMemo } from "react";
 import type { Cluster } from "../../api/types";
+import { useNow } from "../../lib/clock";
 import {
   databaseSize,
   describeMembers,
   describeWantedVersion,
 } from "../../lib/clusters";
-import { formatCount } from "../../lib/format";
-import { byName, keyOf, resourcePath } from "../../lib/resources";
-import { matcher, useUrlState } from "../../lib/urlState";
+import { formatCount, formatNumber } from "../../lib/format";
+import { useUrlQuery } from "../../lib/urlState";
 import { useCache } from "../../live/FeedProvider";
-import { DataTable, SearchBox } from "../../ui/DataTable";
+import { DataTable } from "../../ui/DataTable";
+import { FilterSelect, SearchBox } from "../../ui/filters";
 import { PageHeader, Panel } from "../../ui/layout";
+import { LinkButton } from "../../ui/links";
 import { Empty } from "../../ui/states";
-import { displayStatusOf, PhasePill } from "../../ui/status";
-import { QuotaMeter, Time } from "../../ui/values";
+import { StatusPill } from "../../ui/status";
+import { NameCell, QuotaMeter, Time } from "../../ui/values";
 import { CreateClusterButton } from "./CreateClusterButton";
+import {
+  type Entry,
+  entriesOf,
+  ORDERS,
+  STATES,
+  selectEntries,
+  valuesOf,
+} from "./fleet";
 
-const searchTextOf = (cluster: Cluster) =>
-  [
-    keyOf(cluster.metadata),
-    displayStatusOf(cluster).label,
-    cluster.status?.version,
-    cluster.spec.version,
-    cluster.spec.placement?.clusterBinding,
-  ].join(" ");
+export default function ClustersPage() {
+  const { clusters } = useCache();
+  const now = useNow();
+  const [query] = useUrlQuery();
+  const entries = useMemo(
+    () => entriesOf(clusters.values(), now),
+    [clusters, now],
+  );
+  const selected = selectEntries(entries, query);
 
-export function ClustersPage() {
-  const cache = useCache();
-  const all = [...cache.clusters.values()];
-  const [search, setSearch] = useUrlState("search");
-  const matches = matcher(search);
-  const clusters = all
-    .filter((cluster) => matches(searchTextOf(cluster)))
-    .sort(byName);
+  const total = formatCount(entries.length, "cluster");
+  const title =
+    selected.length < entries.length
+      ? `${formatNumber(selected.length)} of ${total}`
+      : total;
 
   return (
     <>
       <PageHeader title="etcd clusters" actions={<CreateClusterButton />} />
-      <Panel
-        title={formatCount(clusters.length, "cluster")}
-        actions={
-          all.length > 0 && (
-            <SearchBox
-              label="Search clusters"
-              value={search}
-              onChange={setSearch}
-            />
-          )
-        }
-        flush
-      >
-        {all.length === 0 && (
+      <Panel title={title} flush>
+        {entries.length === 0 ? (
           <Empty icon={Database} title="No etcd clusters yet">
             Tapestry runs each with mutual TLS, and replaces members that fail.
           </Empty>
+        ) : (
+          <Filters entries={entries} />
         )}
-        {all.length > 0 && clusters.length === 0 && (
-          <Empty icon={SearchX} title="No cluster matches" />
+        {entries.length > 0 && selected.length === 0 && (
+          <Empty
+            icon={SearchX}
+            title="No cluster matches"
+            action={<LinkButton to="/clusters">Clear the filters</LinkButton>}
+          />
         )}
-        {clusters.length > 0 && (
-          <ClusterTable key={search} clusters={clusters} />
+        {selected.length > 0 && (
+          <ClusterTable clusters={selected.map(({ cluster }) => cluster)} />
         )}
       </Panel>
     </>
+  );
+}
+
+function Filters({ entries }: { entries: Entry[] }) {
+  const states = STATES.map(({ value, label, has }) => ({
+    value,
+    label: `${label} (${formatNumber(entries.filter(has).length)})`,
+  }));
+
+  return (
+    <search className="filters">
+      <SearchBox label="Search clusters" />
+      <FilterSelect name="state" none="Every state" options={states} />
+      <FilterSelect
+        name="namespace"
+        none="Every namespace"
+        options={valuesOf(entries, "namespace")}
+      />
+      <FilterSelect
+        name="version"
+        none="Every version"
+        options={valuesOf(entries, "version")}
+      />
+      <FilterSelect
+        name="binding"
+        none="Anywhere"
+        options={valuesOf(entries, "binding")}
+      />
+      <FilterSelect
+        name="order"
+        label="Order"
+        none="By name"
+        options={ORDERS}
+      />
+    </search>
   );
 }
 
@@ -85,19 +122,15 @@ function ActualAndWanted({
 function ClusterTable({ clusters }: { clusters: Cluster[] }) {
   return (
     <DataTable
+      isMain
       label="etcd clusters"
       rows={clusters}
       rowKey={(cluster) => cluster.metadata.id}
       columns={{
         Name: (cluster) => (
-          <>
-            <Link className="name" to={resourcePath(cluster)}>
-              {cluster.metadata.name}
-            </Link>
-            <div className="muted small">{cluster.metadata.namespace}</div>
-          </>
+          <NameCell resource={cluster} detail={cluster.metadata.namespace} />
         ),
-        Status: (cluster) => <PhasePill resource={cluster} />,
+        Status: (cluster) => <StatusPill resource={cluster} />,
         Members: (cluster) => {
           const { serving, wanted } = describeMembers(cluster);
           return <ActualAndWanted actual={serving} wanted={wanted} />;

@@ -1,14 +1,7 @@
-import { Button } from "@mantine/core";
-import { Plus } from "lucide-react";
-import { Link } from "react-router";
 import { useCaller } from "../../auth/caller";
+import { CreateButton } from "../../ui/links";
 
 export function CreateClusterButton() {
-  const { editsSomewhere } = useCaller();
-  if (!editsSomewhere) return null;
-  return (
-    <Button component={Link} to="/new/cluster" leftSection={<Plus size={16} />}>
-      Create cluster
-    </Button>
-  );
+  if (!useCaller().editsSomewhere) return null;
+  return <CreateButton to="/new/cluster">Create cluster</CreateButton>;
 }

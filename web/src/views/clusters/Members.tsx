@@ -1,43 +1,26 @@
-import { Button, Group } from "@mantine/core";
+import { Group } from "@mantine/core";
 import { Boxes } from "lucide-react";
 import type { Cluster, Member } from "../../api/types";
-import { replaceMember } from "../../api/writes";
 import { useCaller } from "../../auth/caller";
-import { ConfirmDialog, useDialog } from "../../forms/dialogs";
-import { formatBytes, toSentence } from "../../lib/format";
-import { statusMessageOf } from "../../lib/resources";
+import { canReplaceMembers } from "../../lib/clusters";
+import { formatBytes } from "../../lib/format";
+import { DialogButton } from "../../ui/actions";
 import { Panel } from "../../ui/layout";
 import { Empty } from "../../ui/states";
+import { useUnsaid } from "../../ui/status";
 import { Pill } from "../../ui/tones";
 import { QuotaMeter, Time } from "../../ui/values";
 import { roleOf, Topology } from "./Topology";
 
 export function Members({ cluster }: { cluster: Cluster }) {
   const { members = [], quotaBytes, survivor } = cluster.status ?? {};
-  const mayChange = useCaller().mayChange(cluster);
-  const { open, dialog } = useDialog();
-
-  const replace = (name: string) =>
-    open(
-      <ConfirmDialog
-        title={`Replace ${name}?`}
-        submitLabel="Replace member"
-        danger
-        request={() => replaceMember(cluster, name)}
-      >
-        <div>
-          This member and its volume make way for new ones. The new member
-          copies the data from the cluster, so no key is lost.
-        </div>
-      </ConfirmDialog>,
-    );
+  const isReplaceable =
+    useCaller().mayChange(cluster) && canReplaceMembers(cluster);
 
   return (
     <Panel title="Members" flush>
       {members.length === 0 ? (
-        <Empty icon={Boxes} title="No members yet">
-          {toSentence(statusMessageOf(cluster))}
-        </Empty>
+        <Empty icon={Boxes} title="No members yet" />
       ) : (
         <div className="members">
           <Topology members={members} />
@@ -48,13 +31,12 @@ export function Members({ cluster }: { cluster: Cluster }) {
                 member={member}
                 quotaBytes={quotaBytes}
                 isSurvivor={member.name === survivor}
-                onReplace={mayChange ? replace : undefined}
+                isReplaceable={isReplaceable}
               />
             ))}
           </ul>
         </div>
       )}
-      {dialog}
     </Panel>
   );
 }
@@ -63,16 +45,16 @@ interface MemberRowProps {
   member: Member;
   quotaBytes?: number;
   isSurvivor: boolean;
-  /** Absent if the caller may not replace members. */
-  onReplace?: (name: string) => void;
+  isReplaceable: boolean;
 }
 
 function MemberRow({
   member,
   quotaBytes,
   isSurvivor,
-  onReplace,
+  isReplaceable,
 }: MemberRowProps) {
+  const unsaid = useUnsaid();
   const { name, nodeName, version, dbSize, dbSizeInUse, message } = member;
   const { tone, label: role } = roleOf(member);
   const facts = [
@@ -96,7 +78,7 @@ function MemberRow({
           )}
         </Group>
         <div className="muted small">{facts.filter(Boolean).join(" · ")}</div>
-        {message && <div className="small">{toSentence(message)}</div>}
+        <div className="small">{unsaid(message)}</div>
         {member.replaceAt && (
           <div className="small">
             Due for replacement: <Time at={member.replaceAt} />
@@ -104,15 +86,15 @@ function MemberRow({
         )}
       </div>
       <QuotaMeter size={dbSize} quota={quotaBytes} />
-      {onReplace && (
-        <Button
+      {isReplaceable && (
+        <DialogButton
+          dialog="replace"
+          on={name}
           size="xs"
-          variant="default"
-          aria-label={`Replace ${name}`}
-          onClick={() => onReplace(name)}
+          aria-label={`Replace member ${name}`}
         >
-          Replace
-        </Button>
+          Replace member
+        </DialogButton>
       )}
     </li>
   );

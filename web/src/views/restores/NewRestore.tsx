@@ -1,143 +1,127 @@
-import { Radio, Stack, TextInput } from "@mantine/core";
+import { Archive } from "lucide-react";
 import { useParams, useSearchParams } from "react-router";
-import type { Backup } from "../../api/types";
-import { createRestore } from "../../api/writes";
+import type { Restore } from "../../api/types";
 import { useCaller } from "../../auth/caller";
-import { CreateForm } from "../../forms/Form";
-import { useForm } from "../../forms/useForm";
-import { takenAt } from "../../lib/backups";
-import { formatBytes, formatNumber } from "../../lib/format";
-import { keyOf, targetOf } from "../../lib/resources";
+import { useEditableNamespaces } from "../../forms/NamespaceInput";
+import { isRestorable, isSchedule } from "../../lib/backups";
+import { formatDateTime } from "../../lib/format";
+import { pathOf, phaseOf, resourcePath } from "../../lib/resources";
 import { useCache } from "../../live/FeedProvider";
-import { Facts, PageHeader, Panel } from "../../ui/layout";
-import { EquivalentRequests } from "../../ui/manifests";
-import { Mono, TargetLink, Time } from "../../ui/values";
-import { VerificationPill } from "../backups/VerificationPill";
-import { MissingResource, NotAllowed, PageNotFound } from "../errorPages";
-import { blankDraft, manifestOf, pointersOf, type Source } from "./draft";
-import { NewClusterFields, ReplaceFields } from "./TargetFields";
+import { PageHeader } from "../../ui/layout";
+import { LinkButton } from "../../ui/links";
+import { NamespacePicker, useChosenNamespace } from "../../ui/NamespacePicker";
+import { Empty } from "../../ui/states";
+import { MissingResource, NotAnEditor } from "../errorPages";
+import { OtherSources } from "../recovery/OtherSources";
+import { RestoreForm } from "./RestoreForm";
+import { type Source, sourceOf } from "./source";
 
-/**
- * Restores `?backup=NAME`, or `?claim=NAME&cluster=NAME`, which undoes an
- * earlier restore or recovers from lost quorum.
- */
-export function NewRestore() {
+const BACK = { to: "/backups", label: "Backups" };
+
+/** Its URL names the source, as `RestoreQuery` describes. With none, it offers some. */
+export default function NewRestore() {
   const { namespace = "" } = useParams();
   const [query] = useSearchParams();
-  const { backups, clusters } = useCache();
-  const { mayEdit } = useCaller();
+  const source = sourceOf(namespace, Object.fromEntries(query), useCache());
+  const { mayEdit, editsSomewhere } = useCaller();
 
-  const backupName = query.get("backup");
-  const claimName = query.get("claim") ?? undefined;
-  const backup = backupName
-    ? backups.get(keyOf({ namespace, name: backupName }))
-    : undefined;
-  const clusterName = backup?.spec.clusterName ?? query.get("cluster");
-  if (!mayEdit(namespace)) {
-    return <NotAllowed needs={`the role admin or ${namespace}:editor`} />;
-  }
-  if (backupName && !backup) {
+  if (!(namespace ? mayEdit(namespace) : editsSomewhere))
+    return <NotAnEditor namespace={namespace} />;
+  if (!namespace || !source) return <ChooseSource />;
+  if (source.type === "backup" && !source.backup) {
     return (
       <MissingResource
-        target={{ kind: "EtcdBackup", namespace, name: backupName }}
+        target={{
+          kind: "EtcdBackup",
+          namespace,
+          name: source.query.backup ?? "",
+        }}
       />
     );
   }
-  if (!clusterName || !(backup || claimName)) return <PageNotFound />;
 
-  const cluster = clusters.get(keyOf({ namespace, name: clusterName }));
-  const source = { namespace, clusterName, cluster, backup, claimName };
+  const { cluster, undone, clusterName } = source;
+  const back = cluster
+    ? { to: `${resourcePath(cluster)}/recovery`, label: clusterName }
+    : BACK;
+  const title = undone
+    ? `Undo ${undone.metadata.name}`
+    : `Restore ${clusterName}`;
 
   return (
     <>
       <PageHeader
-        title={`Restore ${clusterName}`}
-        back={{ to: "/backups", label: "Backups" }}
+        title={title.trim()}
+        subtitle={undone && describeUndo(undone)}
+        back={back}
       />
-      <RestoreForm key={`${namespace} ${query}`} source={source} />
+      {holdsData(source) ? (
+        <RestoreForm
+          key={`${namespace} ${query} ${cluster?.metadata.id}`}
+          source={source}
+        />
+      ) : (
+        <NoData source={source} />
+      )}
     </>
   );
 }
 
-function RestoreForm({ source }: { source: Source }) {
-  const { defaultEtcdVersion } = useCaller();
-  const form = useForm(
-    () => blankDraft(source, defaultEtcdVersion),
-    pointersOf,
-  );
-  const { cluster, backup, claimName, clusterName } = source;
-  const replacing = form.values.type === "Replace";
-  const manifest = manifestOf(form.values, source);
+function describeUndo({ spec, status }: Restore): string {
+  const { startTime = "", completionTime } = status ?? {};
+  const end = completionTime ? formatDateTime(completionTime) : "now";
+  const when = startTime
+    ? `, between ${formatDateTime(startTime)} and ${end}`
+    : "";
+  return `This takes ${spec.clusterName} back to the last write before that restore switched${when}.`;
+}
 
+function holdsData({ backup, snapshot, query }: Source): boolean {
+  if (!backup || (isSchedule(backup) && query.to)) return true;
+  return snapshot !== undefined && isRestorable(snapshot);
+}
+
+function NoData({
+  source: { backup, namespace, clusterName },
+}: {
+  source: Source;
+}) {
+  const hasFailed = backup && phaseOf(backup) === "Failed";
+  const others = pathOf(["backups"], {
+    cluster: `${namespace}/${clusterName}`,
+  });
   return (
-    <div className="columns">
-      <CreateForm
-        form={form}
-        submitLabel={replacing ? "Replace the data" : "Restore"}
-        danger={replacing}
-        disabled={replacing && form.values.typed.trim() !== clusterName}
-        request={() => createRestore(manifest)}
+    <div className="panel">
+      <Empty
+        icon={Archive}
+        title={`${backup?.metadata.name} cannot be restored`}
+        action={<LinkButton to={others}>Choose another backup</LinkButton>}
       >
-        <Panel title="From">
-          {backup ? (
-            <BackupFacts backup={backup} />
-          ) : (
-            <Facts facts={{ Claim: <Mono>{claimName}</Mono> }} />
-          )}
-        </Panel>
-        <Panel title="To">
-          <Stack>
-            <Radio.Group
-              aria-label="Where to restore to"
-              {...form.text("type")}
-            >
-              <Stack gap="xs">
-                <Radio
-                  value="New"
-                  label="A new cluster"
-                  description="Nothing that exists is touched."
-                />
-                {cluster && (
-                  <Radio
-                    value="Replace"
-                    label={`Replace the data of ${clusterName}`}
-                    description="Its endpoints and certificates stay the same."
-                  />
-                )}
-              </Stack>
-            </Radio.Group>
-            {replacing && cluster ? (
-              <ReplaceFields form={form} cluster={cluster} backup={backup} />
-            ) : (
-              <NewClusterFields form={form} template={cluster} />
-            )}
-            {backup?.spec.encryption && (
-              <TextInput
-                label="Secret with the private key"
-                required
-                description="The backup is encrypted. The Secret's key is identity."
-                {...form.text("identitySecret")}
-              />
-            )}
-          </Stack>
-        </Panel>
-      </CreateForm>
-      <EquivalentRequests plural="etcdrestores" manifest={manifest} />
+        {hasFailed
+          ? "The backup failed, so it holds no data."
+          : "It has no finished snapshot yet."}
+      </Empty>
     </div>
   );
 }
 
-function BackupFacts({ backup }: { backup: Backup }) {
-  const { backupSize, etcdRevision } = backup.status ?? {};
+function ChooseSource() {
+  const namespaces = useEditableNamespaces();
+  const namespace = useChosenNamespace(namespaces);
   return (
-    <Facts
-      facts={{
-        Backup: <TargetLink short target={targetOf(backup)} />,
-        Taken: <Time at={takenAt(backup)} exact />,
-        Size: backupSize !== undefined && formatBytes(backupSize),
-        Revision: etcdRevision !== undefined && formatNumber(etcdRevision),
-        Verification: <VerificationPill backup={backup} />,
-      }}
-    />
+    <>
+      <PageHeader
+        title="Restore"
+        back={BACK}
+        actions={<NamespacePicker names={namespaces} />}
+      />
+      {namespace ? (
+        <OtherSources namespace={namespace} />
+      ) : (
+        <div className="panel">
+          <Empty icon={Archive} title="Name the namespace to restore in" />
+        </div>
+      )}
+    </>
   );
 }

@@ -1,18 +1,22 @@
-import { Button } from "@mantine/core";
-import { Link, useParams } from "react-router";
-import type { Cluster, Restore } from "../../api/types";
-import { deleteRestore } from "../../api/writes";
+import { useParams } from "react-router";
+import type { Restore } from "../../api/types";
 import { useCaller } from "../../auth/caller";
-import { ConfirmDialog, useDialog } from "../../forms/dialogs";
 import { clusterKeyOf, objectUrlOf } from "../../lib/backups";
-import { formatDuration } from "../../lib/format";
-import { keyOf, phaseOf, resourcePath } from "../../lib/resources";
+import { formatDateTime, formatNumber, formatSpan } from "../../lib/format";
+import { keyOf, resourcePath, targetOf } from "../../lib/resources";
+import { canBeCancelled, hasSwitched, undoOf } from "../../lib/restores";
 import { useCache } from "../../live/FeedProvider";
+import { DialogButton } from "../../ui/actions";
 import { Conditions } from "../../ui/Conditions";
 import { Facts, Panel } from "../../ui/layout";
+import { LinkButton } from "../../ui/links";
+import { Notice } from "../../ui/Notice";
 import { Mono, TargetLink, Time } from "../../ui/values";
 import { MissingResource } from "../errorPages";
 import { ResourcePage } from "../ResourcePage";
+import { CancelDialog, DeleteDialog } from "./dialogs";
+import { resultFactsOf } from "./result";
+import { UndoButton } from "./UndoButton";
 
 const EFFECTS = {
   New: "as the new cluster",
@@ -20,126 +24,114 @@ const EFFECTS = {
   Merge: "that puts keys back into",
 };
 
-export function RestorePage() {
+type Props = { restore: Restore };
+
+export default function RestorePage() {
   const { namespace, name = "" } = useParams();
   const restore = useCache().restores.get(keyOf({ namespace, name }));
-  if (!restore) {
+  if (!restore)
     return (
       <MissingResource target={{ kind: "EtcdRestore", namespace, name }} />
     );
-  }
 
-  const { spec, status = {} } = restore;
-  const { startTime, completionTime, source, undoClaim } = status;
-  const backupName = source?.backupName ?? spec.backupName;
-
-  const what = spec.dryRun ? "Dry run of a restore" : "Restore";
-
-  const summary = (
-    <div className="columns">
-      <Conditions resource={restore} />
-      <Panel title="Details">
-        <Facts
-          facts={{
-            Cluster: (
-              <TargetLink
-                short
-                target={{
-                  kind: "EtcdCluster",
-                  namespace,
-                  name: spec.clusterName,
-                }}
-              />
-            ),
-            "From backup": backupName && (
-              <TargetLink
-                short
-                target={{ kind: "EtcdBackup", namespace, name: backupName }}
-              />
-            ),
-            "From claim": spec.claimName && <Mono>{spec.claimName}</Mono>,
-            "From object": spec.location && (
-              <Mono>{objectUrlOf(spec.location)}</Mono>
-            ),
-            Started: startTime && <Time at={startTime} exact />,
-            Took:
-              startTime &&
-              completionTime &&
-              formatDuration(
-                Date.parse(completionTime) - Date.parse(startTime),
-              ),
-            "Earlier data": undoClaim && <Mono>{undoClaim}</Mono>,
-          }}
-        />
-      </Panel>
-    </div>
-  );
-
+  const what = restore.spec.dryRun ? "Preview of a restore" : "Restore";
   return (
     <ResourcePage
       key={restore.metadata.id}
       resource={restore}
       back={{ to: "/backups", label: "Backups" }}
-      subtitle={`${what} ${EFFECTS[spec.restoreType]} ${clusterKeyOf(restore)}`}
+      subtitle={`${what} ${EFFECTS[restore.spec.restoreType]} ${clusterKeyOf(restore)}`}
       actions={<Actions restore={restore} />}
-      tabs={{ Summary: summary }}
+      notices={<Afterwards restore={restore} />}
+      tabs={{ Summary: <Summary restore={restore} /> }}
+      dialogs={{
+        cancel: <CancelDialog restore={restore} />,
+        delete: <DeleteDialog restore={restore} />,
+      }}
     />
   );
 }
 
-function undoPath({ metadata }: Cluster, claim: string): string {
-  const query = new URLSearchParams({ claim, cluster: metadata.name });
-  return `/new/restore/${metadata.namespace}?${query}`;
-}
-
-function Actions({ restore }: { restore: Restore }) {
-  const { mayEdit, mayChange } = useCaller();
-  const { open, dialog } = useDialog();
+function Actions({ restore }: Props) {
+  const mayChange = useCaller().mayChange(restore);
   const cluster = useCache().clusters.get(clusterKeyOf(restore));
-  const { namespace, name } = restore.metadata;
-  const claim = restore.status?.undoClaim;
-  const isClaimRetained =
-    claim && cluster?.status?.retainedClaims?.includes(claim);
-  const finished = ["Completed", "Failed"].includes(phaseOf(restore));
-  const label = finished ? "Delete record" : "Cancel restore";
-
-  const deleteDialog = (
-    <ConfirmDialog
-      title={`${finished ? "Delete" : "Cancel"} ${name}?`}
-      submitLabel={label}
-      danger
-      request={() => deleteRestore(restore)}
-    >
-      <div>
-        {finished
-          ? "Only the record of this restore is lost. The cluster stays as it is."
-          : "A restore can be cancelled until it switches to the restored data."}
-      </div>
-    </ConfirmDialog>
-  );
-
   return (
     <>
       {cluster && (
-        <Button component={Link} to={resourcePath(cluster)}>
+        <LinkButton variant="filled" to={resourcePath(cluster)}>
           Open cluster
-        </Button>
+        </LinkButton>
       )}
-      {cluster && isClaimRetained && finished && mayEdit(namespace) && (
-        <Button
-          component={Link}
-          to={undoPath(cluster, claim)}
-          variant="default"
-        >
-          Undo
-        </Button>
+      <UndoButton restore={restore} />
+      {mayChange && canBeCancelled(restore) && (
+        <DialogButton dialog="cancel">Cancel restore</DialogButton>
       )}
-      {mayChange(restore) && (
-        <Button variant="default" onClick={() => open(deleteDialog)}>
-          {label}
-        </Button>
+      {mayChange && !canBeCancelled(restore) && (
+        <DialogButton dialog="delete">Delete record</DialogButton>
       )}
-      {dialog}
     </>
+  );
+}
+
+/** Tells of an undo, or of a cancel that came too late. */
+function Afterwards({ restore }: Props) {
+  const undo = undoOf(restore, useCache().restores.values());
+  if (undo) {
+    return (
+      <Notice tone="neutral">
+        {hasSwitched(undo) ? "It was undone" : "It is being undone"} by{" "}
+        <TargetLink short target={targetOf(undo)} />.
+      </Notice>
+    );
+  }
+  if (!restore.status?.requests?.cancel?.error) return null;
+  return (
+    <Notice
+      tone="warning"
+      title="Too late to cancel"
+      action={<UndoButton restore={restore} />}
+      urgent
+    >
+      The restore had already switched to the restored data.
+    </Notice>
+  );
+}
+
+function describeTarget({ spec: { target } }: Restore): string | undefined {
+  if (target?.time) return formatDateTime(target.time);
+  if (target?.revision) return `Revision ${formatNumber(target.revision)}`;
+  return target?.latest ? "The last recorded write" : undefined;
+}
+
+function Summary({ restore }: Props) {
+  const { metadata, spec, status = {} } = restore;
+  const { startTime, undoClaim } = status;
+  const backupName = status.source?.backupName ?? spec.backupName;
+  const link = (kind: string, name: string) => (
+    <TargetLink short target={{ kind, namespace: metadata.namespace, name }} />
+  );
+
+  return (
+    <div className="columns">
+      <Conditions resource={restore} />
+      <Panel title="Details">
+        <Facts
+          facts={{
+            Cluster: link("EtcdCluster", spec.clusterName),
+            "From backup": backupName && link("EtcdBackup", backupName),
+            "From volume": spec.claimName && <Mono>{spec.claimName}</Mono>,
+            "From object": spec.location && (
+              <Mono>{objectUrlOf(spec.location)}</Mono>
+            ),
+            "Asked to go to": describeTarget(restore),
+            Prefixes: spec.prefixes && <Mono>{spec.prefixes.join(", ")}</Mono>,
+            ...resultFactsOf(restore),
+            Started: startTime && <Time at={startTime} exact />,
+            Took: formatSpan(startTime, status.completionTime),
+            "Earlier data": undoClaim && <Mono>{undoClaim}</Mono>,
+          }}
+        />
+      </Panel>
+    </div>
   );
 }

@@ -1,0 +1,106 @@
+import { Stack } from "@mantine/core";
+import { useParams } from "react-router";
+import type { Cluster, Schemas } from "../../api/types";
+import { create } from "../../api/writes";
+import { useCaller } from "../../auth/caller";
+import { COMMON } from "../../fields/common";
+import { USER } from "../../fields/others";
+import { CreateForm } from "../../forms/Form";
+import { Input } from "../../forms/Input";
+import { useForm } from "../../forms/useForm";
+import { usesTls } from "../../lib/clusters";
+import { dialogPath, keyOf, resourcePath, targetOf } from "../../lib/resources";
+import { useCache } from "../../live/FeedProvider";
+import { PageHeader, Panel } from "../../ui/layout";
+import { LinkButton } from "../../ui/links";
+import { Notice } from "../../ui/Notice";
+import { ChooseCluster } from "../ChooseCluster";
+import { MissingResource, NotAnEditor } from "../errorPages";
+import { EquivalentRequests } from "../yaml/EquivalentRequests";
+import { BLANK_GRANT, UserFields } from "./UserFields";
+
+export default function NewUser() {
+  const { namespace, name } = useParams();
+  const { clusters } = useCache();
+  const { mayEdit, editsSomewhere } = useCaller();
+  if (!name && editsSomewhere)
+    return <ChooseCluster title="Add a user" form="user" />;
+  if (!name || !mayEdit(namespace))
+    return <NotAnEditor namespace={namespace} />;
+  const cluster = clusters.get(keyOf({ namespace, name }));
+  if (!cluster)
+    return (
+      <MissingResource target={{ kind: "EtcdCluster", namespace, name }} />
+    );
+
+  return (
+    <>
+      <PageHeader
+        title={`Add a user to ${name}`}
+        back={{ to: `${resourcePath(cluster)}/users`, label: name }}
+      />
+      {cluster.spec.security?.auth?.enabled ? (
+        <UserForm key={cluster.metadata.id} cluster={cluster} />
+      ) : (
+        <NeedsAuthentication cluster={cluster} />
+      )}
+    </>
+  );
+}
+
+function NeedsAuthentication({ cluster }: { cluster: Cluster }) {
+  const isCorrectable = useCaller().mayChange(cluster) && usesTls(cluster);
+  return (
+    <Notice
+      tone="warning"
+      title="The cluster has authentication off, so no grant would hold"
+    >
+      {usesTls(cluster)
+        ? "Turning it on restarts nothing, and the root certificate goes on working."
+        : "Authentication needs TLS, which this cluster was made without."}
+      {isCorrectable && (
+        <div>
+          <LinkButton
+            mt={6}
+            size="xs"
+            to={dialogPath(targetOf(cluster), "settings")}
+          >
+            Turn authentication on
+          </LinkButton>
+        </div>
+      )}
+    </Notice>
+  );
+}
+
+function UserForm({ cluster: { metadata } }: { cluster: Cluster }) {
+  const form = useForm<Schemas["EtcdUserManifest"]>({
+    apiVersion: "etcd.etcd.io/v1alpha1",
+    kind: "EtcdUser",
+    metadata: { name: undefined, namespace: metadata.namespace },
+    spec: {
+      clusterName: metadata.name,
+      authentication: "Certificate",
+      grants: [BLANK_GRANT],
+    },
+  });
+
+  return (
+    <div className="columns">
+      <CreateForm
+        form={form}
+        submitLabel="Add user"
+        writes={() => [create(form.draft)]}
+      >
+        <Panel title="User">
+          <Stack>
+            <Input field={COMMON.name} />
+            <Input field={USER.authentication} />
+            <UserFields />
+          </Stack>
+        </Panel>
+      </CreateForm>
+      <EquivalentRequests manifest={form.draft} />
+    </div>
+  );
+}
