@@ -135,6 +135,7 @@ test("a cluster's dialogs make requests that the API accepts", async ({
   await open(`/clusters/${namespace}/asked`);
   // The controller must have seen the first spec, to take the next for a change.
   await expect(region(page, "Health").getByRole("listitem")).not.toHaveCount(0);
+  await expect(phase(page)).toHaveText("Paused");
   await button(page, "Upgrade").click();
   await textbox(page, "etcd version").fill("3.3.27");
   await page.keyboard.press("Enter");

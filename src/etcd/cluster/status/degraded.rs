@@ -63,7 +63,9 @@ impl Findings<'_> {
         let voters = self.view.voters().count();
         let size = self.view.record.spec.size;
 
-        let had_its_size = common.observed_generation == Some(self.cluster.generation());
+        // A cluster that was paused from the start has carried its spec out with no member.
+        let had_its_size = self.view.record.is_formed()
+            && common.observed_generation == Some(self.cluster.generation());
         let was_asked = phase == Phase::Restoring
             || common.open_request(self.cluster, Action::Replace).is_some();
         let is_short = had_its_size && !was_asked && (voters as i64) < size.into();

@@ -38,13 +38,14 @@ function AuditRow({
       <ToneIcon tone={tone} />
       <div className="row-main">
         <span className="name">
-          {describeRequest(entry)}{" "}
+          {describeRequest(entry)}
           {target?.name && !hideTarget && (
             <>
-              <TargetLink target={target} />{" "}
+              {" "}
+              <TargetLink target={target} />
             </>
-          )}{" "}
-        </span>
+          )}
+        </span>{" "}
         <span className="muted">
           by <Actor {...entry} />
         </span>

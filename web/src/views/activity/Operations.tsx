@@ -51,13 +51,14 @@ function OperationRow({
       <ToneIcon tone={STATE_TONES[state]} />
       <div className="row-main">
         <span className="name">
-          {describeOperation(operation)}{" "}
+          {describeOperation(operation)}
           {!hideTarget && (
             <>
-              <TargetLink target={target} />{" "}
+              {" "}
+              <TargetLink target={target} />
             </>
-          )}{" "}
-        </span>
+          )}
+        </span>{" "}
         <span className="muted">
           by <Actor {...operation} />
         </span>

@@ -1,6 +1,7 @@
 /** The words and colours in which operations are shown. */
 
 import type { FieldChange, Operation } from "../../api/types";
+import { valueAt } from "../../lib/documents";
 import { capitalize } from "../../lib/format";
 import { nounOf, type Tone } from "../../lib/resources";
 
@@ -35,6 +36,8 @@ function phraseFor({ pointer, new: value }: FieldChange): string | undefined {
       return value ? "Suspend" : "Resume";
     case "/spec/deletionProtection":
       return value ? "Protect" : "Stop protecting";
+    case "/spec/verify":
+      return value ? "Verify" : undefined;
     case "/spec/storage/size":
       return "Resize the volumes of";
     case "/spec/grants":
@@ -56,6 +59,8 @@ export function describeOperation({
   changes = [],
 }: Operation): string {
   const noun = nounOf(target.kind);
+  const isPreview = changes.some((change) => valueAt(change.new, "/dryRun"));
+  if (isPreview) return `Preview ${noun}`;
   if (verb !== "update") return `${ACTIONS[verb] ?? capitalize(verb)} ${noun}`;
   const [only] = changes.length === 1 ? changes : [];
   return `${(only && phraseFor(only)) ?? "Change"} ${noun}`;
