@@ -135,7 +135,7 @@ async function requireSuccess({ id }: Operation, blames = ""): Promise<void> {
   throw fieldError(blames, isForeign ? foreign : ended.message);
 }
 
-/** Sends one form's writes. A write that is sent again keeps its key. */
+/** Sends one form's writes. One that has had no answer keeps its key. */
 export class Sender {
   readonly #headers = new Map<string, Headers>();
 
@@ -149,6 +149,7 @@ export class Sender {
     try {
       const operation = await sendUntilAnswered(write, headers);
       if (write.isAwaited) await requireSuccess(operation, write.blames);
+      this.#headers.delete(identity);
       return operation;
     } catch (error) {
       if (error instanceof NoAnswer) throw error;

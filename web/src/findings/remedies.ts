@@ -54,7 +54,7 @@ function clusterLink(resource: Resource, label: string, suffix = ""): Remedy[] {
 
 function forLostData(cluster: Cluster): Remedy[] {
   const { survivor, choices = [] } = cluster.status ?? {};
-  const remedies = [tab(cluster, "recovery", "Restore from a backup")];
+  const remedies = [tab(cluster, "recovery", "See what can be restored")];
   if (survivor) {
     const to = claimRestorePath(cluster, survivor);
     remedies.unshift({ label: `Restore from ${survivor}`, to, needs: "edit" });

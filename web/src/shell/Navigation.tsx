@@ -53,6 +53,14 @@ const SECTIONS = [
   { to: "/activity", label: "Activity", Icon: Activity, paths: /^\/activity/ },
 ];
 
+/** At a phone's width the sections scroll sideways. */
+function centre(link: HTMLElement | null) {
+  link?.parentElement?.scrollTo(
+    link.offsetLeft + (link.offsetWidth - innerWidth) / 2,
+    0,
+  );
+}
+
 export function Navigation() {
   const { pathname } = useLocation();
   return (
@@ -61,6 +69,7 @@ export function Navigation() {
         <Link
           key={to}
           to={to}
+          ref={paths.test(pathname) ? centre : undefined}
           aria-current={paths.test(pathname) ? "page" : undefined}
         >
           <Icon size={18} aria-hidden />

@@ -17,7 +17,7 @@ export function NamespacePicker({ names }: { names: string[] }) {
   const [, choose] = useUrlState("namespace");
   const chosen = useChosenNamespace(names);
   const [typed, setTyped] = useState<string>();
-  const label = { "aria-label": "Namespace", size: "xs" };
+  const label = { label: "Namespace", size: "xs", className: "inline-label" };
 
   if (useCaller().isTenant) {
     return (
@@ -38,7 +38,7 @@ export function NamespacePicker({ names }: { names: string[] }) {
   return (
     <Autocomplete
       {...label}
-      placeholder="Namespace"
+
       data={names}
       filter={
         typed === undefined ? ({ options }) => options.slice(0, 100) : undefined

@@ -27,7 +27,7 @@ function Count({ label, to, resources }: CountProps) {
       to={to}
       label={label}
       value={formatNumber(resources.length)}
-      detail={detail}
+      detail={resources.length > 0 && detail}
     />
   );
 }
@@ -76,7 +76,10 @@ export function Totals() {
         to="/backups"
         label="Last backup"
         value={newest ? <Time at={newest} /> : "None"}
-        detail={`${formatNumber(restorable.length)} stored, in ${formatBytes(storedBytes)}`}
+        detail={
+          newest &&
+          `${formatNumber(restorable.length)} stored, in ${formatBytes(storedBytes)}`
+        }
       />
       {isTenant ? (
         <UsableBindings />

@@ -16,7 +16,8 @@ export function Usage({
     return <UsageMeter name={name} used={used} limit={limit} />;
   return (
     <>
-      {formatQuantity(name, used)} <span className="muted small">no limit</span>
+      {formatQuantity(name, used)}{" "}
+      <span className="muted small">(no limit)</span>
     </>
   );
 }
