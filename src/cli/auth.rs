@@ -56,22 +56,27 @@ fn oidc(settings: &Settings) -> anyhow::Result<Option<Oidc>> {
     let audience = audience
         .context("TAPESTRY_OIDC_ISSUER needs TAPESTRY_OIDC_AUDIENCE or TAPESTRY_OIDC_CLIENT_ID")?;
 
-    let scopes = settings.oidc_scopes.as_deref().unwrap_or_default();
-    let scopes = scopes.split([' ', ',']);
     let role_maps = settings.role_map.iter();
     let oidc = Oidc::new(OidcSettings {
         issuer: issuer.clone(),
         audience: audience.clone(),
         client_id: client_id.cloned(),
         client_secret: settings.oidc_client_secret.clone(),
-        scopes: scopes
-            .filter(|scope| !scope.is_empty())
-            .map(String::from)
-            .collect(),
+        scopes: scopes_in(settings.oidc_scopes.as_deref().unwrap_or_default()),
         groups_claim: settings.oidc_groups_claim.clone(),
         role_map: role_maps.flat_map(|map| map.0.clone()).collect(),
     })?;
     Ok(Some(oidc))
+}
+
+/// Without `openid` an issuer gives no ID token, so it is added to any that are named.
+fn scopes_in(setting: &str) -> Vec<String> {
+    let mut scopes: Vec<_> = setting.split([' ', ',']).collect();
+    scopes.retain(|scope| !scope.is_empty());
+    if !scopes.is_empty() && !scopes.contains(&"openid") {
+        scopes.insert(0, "openid");
+    }
+    scopes.into_iter().map(String::from).collect()
 }
 
 fn is_https_or_local(url: &str) -> bool {

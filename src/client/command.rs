@@ -91,8 +91,10 @@ pub enum ClientCommand {
     Run(Subject),
     /// Give a user new credentials, and lock the old ones out
     Rotate(Subject),
-    /// Probe a binding, or check a store, now
+    /// Probe a binding, check a store, or verify a backup, now
     Retry(Subject),
+    /// Stop a restore that has not switched yet, and keep its record
+    Cancel(Subject),
 }
 
 impl ClientCommand {
@@ -134,8 +136,13 @@ impl ClientCommand {
             Self::Run(schedule) => schedule.ask(&open()?, &[Kind::EtcdBackup], &["run"]).await,
             Self::Rotate(user) => user.ask(&open()?, &[Kind::EtcdUser], &["rotate"]).await,
             Self::Retry(subject) => {
-                let kinds = [Kind::ClusterBinding, Kind::BackupStore];
+                let kinds = [Kind::ClusterBinding, Kind::BackupStore, Kind::EtcdBackup];
                 subject.ask(&open()?, &kinds, &["retry"]).await
+            }
+            Self::Cancel(restore) => {
+                restore
+                    .ask(&open()?, &[Kind::EtcdRestore], &["cancel"])
+                    .await
             }
         }
     }

@@ -17,7 +17,10 @@ use regex::Regex;
 use serde::{Deserialize, Deserializer, de::Error};
 use serde_json::{Map, Number, Value};
 
-use super::fault::{Faults, child};
+use super::{
+    fault::{Faults, child},
+    text::RECIPIENT,
+};
 
 /// A structural schema, read from its JSON.
 #[derive(Default, Deserialize)]
@@ -201,6 +204,12 @@ impl Shape {
 
     fn with_example(&self, detail: &str) -> String {
         match &self.example {
+            // Whoever took this example would encrypt to a key that is not theirs.
+            Some(example) if RECIPIENT.fits(example) => {
+                format!(
+                    "{detail}; give the public key that age-keygen prints, which begins with age1"
+                )
+            }
             Some(example) => format!("{detail}; a good value is \"{example}\""),
             None => detail.into(),
         }

@@ -13,7 +13,7 @@ import {
 } from "./support/page";
 import { freePort } from "./support/server";
 
-const SCOPES = "openid profile groups offline_access";
+const SCOPES = "profile groups offline_access";
 
 type Start = (
   options?: ConstructorParameters<typeof Issuer>[0],
@@ -82,7 +82,7 @@ test("a person signs in, goes back, is named, and changes accounts", async ({
   await page.goto(`${url}/new/secret`);
   await signIn(page, "carol");
   await expect(page).toHaveURL(`${url}/new/secret`);
-  expect(issuer.askedScopes).toEqual([SCOPES]);
+  expect(issuer.askedScopes).toEqual([`openid ${SCOPES}`]);
 
   // Back leads through the issuer's page to the one that was left for it.
   await page.goBack();

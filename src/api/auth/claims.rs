@@ -36,6 +36,9 @@ impl Claims {
     /// The values of a claim that is a list of strings, or one string. `path` is the claim's name,
     /// or a dotted path to it.
     pub fn strings(&self, path: &str) -> Vec<&str> {
+        if path == "email" && self.has_unverified_email() {
+            return Vec::new();
+        }
         // A claim's own name may have dots, as a URL has, so that is tried first.
         let named = self.0.get(path);
         let claim = named.or_else(|| path.split('.').try_fold(&self.0, Value::get));
@@ -44,6 +47,12 @@ impl Claims {
             Some(Value::String(only)) => vec![only.as_str()],
             _ => Vec::new(),
         }
+    }
+
+    /// Anyone may give such an address as theirs. Some issuers write the claim as a string.
+    fn has_unverified_email(&self) -> bool {
+        let verified = &self.0["email_verified"];
+        verified == false || verified == "false"
     }
 
     pub fn caller_with(&self, roles: Vec<Role>) -> Result<Caller, Problem> {
@@ -76,5 +85,24 @@ fn refusal(error: &ErrorKind) -> String {
         ErrorKind::InvalidAudience => "the token is for another audience".into(),
         ErrorKind::MissingRequiredClaim(claim) => format!("the token lacks the claim {claim}"),
         _ => "the token's signature is wrong".into(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn an_address_that_the_issuer_has_not_verified_counts_for_nothing() {
+        let count = |verified: Value| {
+            let claims = Claims(json!({"email": "a@example.com", "email_verified": verified}));
+            claims.strings("email").len()
+        };
+        assert_eq!(count(json!(true)), 1);
+        assert_eq!(count(Value::Null), 1);
+        assert_eq!(count(json!(false)), 0);
+        assert_eq!(count(json!("false")), 0);
     }
 }

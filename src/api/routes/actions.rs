@@ -208,7 +208,7 @@ async fn run_backup(
 
 /// Check a backup again
 ///
-/// A verification that failed is repeated. A schedule that has no good run in its store checks the store now.
+/// A verification that failed is repeated. A schedule checks its store now, unless that is a BackupStore, which has its own check.
 #[utoipa::path(
     post,
     path = "/api/v1/namespaces/{namespace}/etcdbackups/{name}/retry",

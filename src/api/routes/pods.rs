@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use axum::extract::{Path, State};
-use k8s_openapi::api::core::v1::Pod;
+use k8s_openapi::api::core::v1::{Pod, PodStatus};
 use kube::Api;
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -45,7 +45,7 @@ pub struct LentPod {
     ready: bool,
     /// How often its containers have restarted, in all.
     restarts: i64,
-    /// Why the pod is refused or has failed, in one word.
+    /// Why the pod is refused or has failed, or why a container of it does not start, in one word.
     reason: Option<String>,
     /// The same in a sentence.
     message: Option<String>,
@@ -107,6 +107,7 @@ fn lent_pod(mut pod: Pod) -> Option<LentPod> {
     let status = pod.status.take().unwrap_or_default();
     let mut conditions = status.conditions.iter().flatten();
     let containers = status.container_statuses.iter().flatten();
+    let (reason, message) = trouble_of(&status);
 
     Some(LentPod {
         namespace: pod.namespace().into(),
@@ -117,8 +118,47 @@ fn lent_pod(mut pod: Pod) -> Option<LentPod> {
             .map(|container| i64::from(container.restart_count))
             .sum(),
         phase: status.phase.unwrap_or_default(),
-        reason: status.reason,
-        message: status.message,
+        reason,
+        message,
         requests: requests_of(&spec).to_text(),
     })
+}
+
+/// The pod's own reason and message, or else those of a container that does not start.
+fn trouble_of(status: &PodStatus) -> (Option<String>, Option<String>) {
+    const STARTING: [&str; 2] = ["ContainerCreating", "PodInitializing"];
+    let init_containers = status.init_container_statuses.iter().flatten();
+    let stuck = init_containers
+        .chain(status.container_statuses.iter().flatten())
+        .filter_map(|container| container.state.as_ref()?.waiting.as_ref())
+        .find(|waiting| !STARTING.contains(&waiting.reason.as_deref().unwrap_or_default()));
+
+    match stuck {
+        Some(waiting) if status.reason.is_none() => {
+            (waiting.reason.clone(), waiting.message.clone())
+        }
+        _ => (status.reason.clone(), status.message.clone()),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn a_pod_says_why_a_container_does_not_start() {
+        let reason = |own: Option<&str>, waiting: &str| {
+            let container = json!({
+                "name": "app", "image": "", "imageID": "", "ready": false, "restartCount": 0,
+                "state": {"waiting": {"reason": waiting}},
+            });
+            let status = json!({"reason": own, "containerStatuses": [container]});
+            trouble_of(&serde_json::from_value(status).unwrap()).0
+        };
+        assert_eq!(reason(None, "ErrImagePull").unwrap(), "ErrImagePull");
+        assert_eq!(reason(Some("Evicted"), "ErrImagePull").unwrap(), "Evicted");
+        assert_eq!(reason(None, "ContainerCreating"), None);
+    }
 }

@@ -113,7 +113,7 @@ async fn discard_claim(
 
 /// Cancel a restore
 ///
-/// Unlike a delete, it keeps the restore, and its operation fails if the restore switches first.
+/// Unlike a delete, it keeps the restore, and its operation fails if the restore switches or completes first.
 #[utoipa::path(
     post,
     path = "/api/v1/namespaces/{namespace}/etcdrestores/{name}/cancel",

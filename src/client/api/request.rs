@@ -19,6 +19,8 @@ pub struct Request {
     query: Vec<(&'static str, String)>,
     pub body: Option<Value>,
     pub if_match: Option<String>,
+    /// Whether it is refused if the resource exists.
+    pub if_absent: bool,
     /// How long the server may hold the reply.
     pub hold: Duration,
 }
@@ -32,6 +34,7 @@ impl Request {
             query: Vec::new(),
             body: None,
             if_match: None,
+            if_absent: false,
             hold: Duration::ZERO,
         }
     }
@@ -102,6 +105,11 @@ impl Request {
 
     pub fn if_match(mut self, etag: Option<String>) -> Self {
         self.if_match = etag;
+        self
+    }
+
+    pub fn if_absent(mut self) -> Self {
+        self.if_absent = true;
         self
     }
 

@@ -166,6 +166,9 @@ impl Api {
         if let Some(etag) = &request.if_match {
             builder = builder.header(header::IF_MATCH, etag);
         }
+        if request.if_absent {
+            builder = builder.header(header::IF_NONE_MATCH, "*");
+        }
         if request.method == Method::PATCH {
             builder = builder.header(header::CONTENT_TYPE, "application/merge-patch+json");
         }

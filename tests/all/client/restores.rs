@@ -81,4 +81,7 @@ async fn data_comes_back_from_a_moment_from_a_backup_and_from_before_a_restore()
     tapestry.order("etcdrestores/waiting", waiting).await;
     let screen = cli.ok("status orders").await;
     assert!(screen.contains("the Replace restore waiting"), "{screen}");
+    cli.ok("cancel waiting --wait").await;
+    cli.refused("cancel waiting", "too late").await;
+    cli.ok("retry backup/nightly --wait").await;
 }

@@ -77,7 +77,7 @@ function inOwnWords(cause: unknown): never {
  * scope that they do not list.
  */
 function scopesOf({ scopes, supportedScopes }: OidcSettings): string[] {
-  if (scopes.length > 0) return [...new Set(["openid", ...scopes])];
+  if (scopes.length > 0) return scopes;
   const groups = supportedScopes?.includes("groups") ? ["groups"] : [];
   return ["openid", "profile", "email", ...groups];
 }

@@ -69,6 +69,7 @@ function describeValue(kind: string, pointer: string, value: unknown): string {
 /** Such as "Members: 3 → 5". */
 export function describeChange(kind: string, change: FieldChange): string {
   const { pointer } = change;
+  if (pointer === "/metadata/id") return "It was deleted, and made again";
   const label = labelOf(kind, pointer);
   if (change.hidden || pointer === "/stringData") return `${label}: replaced`;
   const before = describeValue(kind, pointer, change.old);

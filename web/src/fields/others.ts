@@ -59,7 +59,7 @@ export const RESTORE = {
   time: moment("/spec/target/time", "Moment", { required: true }),
   revision: count("/spec/target/revision", "Revision", { required: true }),
   timeline: text("/spec/target/timeline", "Timeline", {
-    help: "Only if the log has several, and a restore has asked for one.",
+    help: "Needed only if the log has several.",
   }),
   prefixes: text("/spec/prefixes", "Prefixes", {
     required: true,

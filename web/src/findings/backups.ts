@@ -51,13 +51,26 @@ function staleness(schedule: Backup, now: number): Finding[] {
   ];
 }
 
+/** The log is written even while the schedule is suspended. */
+function recording(schedule: Backup, now: number): Finding[] {
+  const lapse = hindranceOf(schedule, now, "Archiving");
+  if (lapse?.reason === "ClusterNotFound") return [];
+  return about(
+    lapse,
+    warning("Not recording", "Writes are not being recorded"),
+  );
+}
+
 function scheduleFindings(schedule: Backup, now: number): Finding[] {
-  if (schedule.spec.suspend) return commonFindings(schedule);
+  if (schedule.spec.suspend) {
+    return [...commonFindings(schedule), ...recording(schedule, now)];
+  }
   const hindrance = hindranceOf(schedule, now);
   const label = splitWords(hindrance?.reason ?? "");
   return [
     ...about(hindrance, warning(label, "The schedule is not ready")),
     ...commonFindings(schedule),
+    ...recording(schedule, now),
     ...staleness(schedule, now),
   ];
 }

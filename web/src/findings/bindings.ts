@@ -46,7 +46,7 @@ function endingCredential({ status }: Binding, now: number): Finding[] {
     {
       ...warning("Credential ends", "The credential ends soon"),
       detail: `its end is ${formatRelative(expiry, now)}`,
-      reason: "Unauthorized",
+      reason: "CredentialEnds",
     },
   ];
 }

@@ -117,10 +117,18 @@ function* reminders(cluster: Cluster, now: number): Generator<Finding> {
   }
 }
 
-export const clusterFindings = (cluster: Cluster, now: number): Finding[] => [
-  ...availability(cluster, now),
-  ...room(cluster),
-  ...commonFindings(cluster),
-  ...standstill(cluster, now),
-  ...reminders(cluster, now),
-];
+export function clusterFindings(cluster: Cluster, now: number): Finding[] {
+  const outage = availability(cluster, now);
+  const isDown = outage.some(({ tone }) => tone === "bad");
+  // That a cluster which is down is also degraded tells nothing more.
+  const common = commonFindings(cluster).filter(
+    ({ label }) => !(isDown && label === "Degraded"),
+  );
+  return [
+    ...outage,
+    ...room(cluster),
+    ...common,
+    ...standstill(cluster, now),
+    ...reminders(cluster, now),
+  ];
+}

@@ -90,9 +90,9 @@ const TIME_TO_BE_TAKEN_UP = 5 * MINUTE;
 /** The phases in which a resource waits, and no work is in hand. */
 const WAITING_PHASES = ["Pending", "Scheduled"];
 
-/** The condition Ready, if it tells of more than work in progress. */
-export function hindranceOf(resource: Resource, now: number) {
-  const unready = falseCondition(resource, "Ready");
+/** The condition, if it is False for more than work in progress. */
+export function hindranceOf(resource: Resource, now: number, type = "Ready") {
+  const unready = falseCondition(resource, type);
   if (!unready) return undefined;
   if (HINDRANCES.includes(unready.reason)) return unready;
 

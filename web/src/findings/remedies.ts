@@ -118,7 +118,7 @@ function forCluster(
     case "CertificatesExpired":
     case "Paused":
       return cluster.spec.paused
-        ? [dialog(cluster, "pause", "Resume")]
+        ? [dialog(cluster, "resume", "Resume")]
         : [logs];
     case "NoBackup":
       return [
@@ -140,15 +140,21 @@ function forCluster(
   }
 }
 
-function forKeys({ metadata, spec }: Backup): Remedy[] {
-  const name = keysSecretOf(spec);
+function forSecret(
+  { metadata }: Backup,
+  name: string | undefined,
+  content: string,
+): Remedy[] {
   if (!name) return [];
   const to = dialogPath(
     { kind: "Secret", namespace: metadata.namespace, name },
     "replace",
   );
-  return [{ label: `Correct the keys in ${name}`, to, needs: "edit" }];
+  return [{ label: `Correct ${content} in ${name}`, to, needs: "edit" }];
 }
+
+const forKeys = (backup: Backup) =>
+  forSecret(backup, keysSecretOf(backup.spec), "the keys");
 
 function forBackup(backup: Backup, reason: string): Remedy[] {
   const { metadata, spec } = backup;
@@ -176,6 +182,7 @@ function forBackup(backup: Backup, reason: string): Remedy[] {
     return [
       dialog(backup, "verify", "Verify again"),
       ...forKeys(backup),
+      ...forSecret(backup, spec.encryption?.identitySecret, "the private key"),
       ...store,
     ];
   }
@@ -218,6 +225,8 @@ function forBinding(binding: Binding, reason: string): Remedy[] {
     case "NoNodes":
     case "TakesPodCIDRs":
       return [settings];
+    case "CredentialEnds":
+      return [credential];
     case "MissingRights":
       return [settings, credential];
     case "InvalidSpec":
@@ -273,7 +282,7 @@ export function remediesFor(
   if (isCluster(resource)) return forCluster(resource, reason, member);
   if (reason === "LimitExceeded") return [usage(resource)];
   if (reason === "ClusterPaused")
-    return clusterLink(resource, "Resume the cluster", "?do=pause");
+    return clusterLink(resource, "Resume the cluster", "?do=resume");
   if (reason === "ClusterUnavailable")
     return clusterLink(resource, "Open the cluster");
   return forKind(resource, reason);

@@ -48,6 +48,12 @@ function revealInvalidFields(form: HTMLFormElement) {
   fields[0]?.focus();
 }
 
+/** A button that is disabled during a write drops the focus. */
+function recoverFocus(form: HTMLFormElement) {
+  if (document.activeElement?.matches("body, :disabled"))
+    form.focus({ preventScroll: true });
+}
+
 export function Form(
   props: FormProps & { onDone: (operation: Operation) => void },
 ) {
@@ -68,16 +74,19 @@ export function Form(
     form.error instanceof Changed && form.error.current.kind === kind;
 
   useEffect(() => {
-    if (form.error && element.current) revealInvalidFields(element.current);
+    if (!form.error || !element.current) return;
+    recoverFocus(element.current);
+    revealInvalidFields(element.current);
   }, [form.error]);
 
-  async function submit(event: FormEvent) {
+  function submit(event: FormEvent) {
     event.preventDefault();
     if (form.isBusy || isHeldBack) return;
-    const result = await (form.isInDoubt
-      ? form.resend()
-      : form.send(props.writes));
-    if (result) props.onDone(result.reply as Operation);
+    if (form.isInDoubt) {
+      void form.resend();
+    } else {
+      void form.send(props.writes, (reply) => props.onDone(reply as Operation));
+    }
   }
 
   function acceptChanges() {

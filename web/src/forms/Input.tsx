@@ -15,12 +15,22 @@ import {
   useEffect,
   useState,
 } from "react";
+import type { Fault } from "../api/types";
 import { type Field, TICKED } from "../fields/field";
+import { stepsOf, valueAt } from "../lib/documents";
 import { LAST_MOMENT } from "../lib/time";
 import { explain } from "../lib/wording";
 import type { FormOf } from "./useForm";
 
 export const FormContext = createContext<FormOf | undefined>(undefined);
+
+/** Of a list with several items, it names the one that is at fault. */
+function describe({ pointer, detail }: Fault, value: unknown): string {
+  const items: unknown[] = Array.isArray(value) ? value : [];
+  const item = items[Number(stepsOf(pointer).at(-1))];
+  const isOneOfSeveral = typeof item === "string" && items.length > 1;
+  return isOneOfSeveral ? `“${item}”: ${explain(detail)}` : explain(detail);
+}
 
 export function useField(field: Field) {
   const form = useContext(FormContext);
@@ -34,11 +44,12 @@ export function useField(field: Field) {
   }, [shown, field]);
 
   const faults = form.faultsAt(field);
+  const value = valueAt(form.draft, field.pointer);
   return {
     text: form.textOf(field),
     set: (text: string) => form.set(field, text),
     faults,
-    error: faults.map(({ detail }) => explain(detail)).join(" ") || undefined,
+    error: faults.map((fault) => describe(fault, value)).join(" ") || undefined,
   };
 }
 

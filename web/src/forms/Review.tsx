@@ -5,13 +5,17 @@ import { useState } from "react";
 import type { FieldChange, Stored } from "../api/types";
 import { describeChange } from "../fields/names";
 import { differences, isWithin } from "../lib/documents";
-import { nounOf, writtenPartOf } from "../lib/resources";
+import { nounOf, sameTarget, targetOf, writtenPartOf } from "../lib/resources";
 import { Notice } from "../ui/Notice";
 import type { Edits } from "./edits";
 
 /** `changes` stay until the person has said that they have seen them. */
 export function useReview(subject: Stored | undefined) {
   const [seen, setSeen] = useState(subject);
+  // The person has chosen another subject, which is no change of the first.
+  if (subject && !(seen && sameTarget(targetOf(seen), targetOf(subject))))
+    setSeen(subject);
+
   const changes =
     seen && subject
       ? differences(writtenPartOf(seen), writtenPartOf(subject))
@@ -48,7 +52,7 @@ export function Review({ kind, changes, edits, accept }: Props) {
           </li>
         ))}
       </ul>
-      Read the form again, since it now starts from this.
+      Fields that you have not edited keep these values.
       <Button
         display="block"
         mt="xs"

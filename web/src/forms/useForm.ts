@@ -15,7 +15,7 @@ import {
   textOf,
   withEdit,
 } from "./edits";
-import { useSubmission } from "./useSubmission";
+import { type Sequel, useSubmission } from "./useSubmission";
 
 /**
  * `base` is what the fields show until they are edited: a resource as the feed
@@ -58,9 +58,9 @@ export function useForm<T>(base: T) {
         field,
       ]);
     },
-    send(makeWrites: () => Write[]) {
+    send(makeWrites: () => Write[], sequel: Sequel) {
       setCorrected([]);
-      return submission.send(() => checked(makeWrites));
+      return submission.send(() => checked(makeWrites), sequel);
     },
   };
 }

@@ -6,15 +6,18 @@ import type { Operation } from "../api/types";
 import type { Write } from "../api/writes";
 import { useFeed } from "../live/FeedProvider";
 
+/** What follows once all writes are answered. It is given the last reply. */
+export type Sequel = (reply: unknown) => void;
+
 export interface Submission {
   isBusy: boolean;
   error: unknown;
   /** Whether the last writes got no answer. Only they can be sent until they do. */
   isInDoubt: boolean;
-  /** Sends the writes in turn. Gives the last reply, or nothing after a failure. */
-  send(makeWrites: () => Write[]): Promise<{ reply: unknown } | undefined>;
-  /** Sends the last writes again, under the same keys. */
-  resend(): Promise<{ reply: unknown } | undefined>;
+  /** Sends the writes in turn. */
+  send(makeWrites: () => Write[], sequel: Sequel): Promise<void>;
+  /** Sends the last writes again, under the same keys and with the same sequel. */
+  resend(): Promise<void>;
 }
 
 export function useSubmission(): Submission {
@@ -22,42 +25,43 @@ export function useSubmission(): Submission {
   const [sender] = useState(() => new Sender());
   const [isBusy, setBusy] = useState(false);
   const [error, setError] = useState<unknown>();
-  const [unanswered, setUnanswered] = useState<Write[]>();
+  const [unanswered, setUnanswered] = useState<{
+    writes: Write[];
+    sequel: Sequel;
+  }>();
 
-  async function sendInTurn(writes: Write[]) {
+  async function sendInTurn(writes: Write[], sequel: Sequel) {
     let reply: unknown;
     for (const [index, write] of writes.entries()) {
       try {
         reply = await sender.send(write);
       } catch (error) {
-        if (error instanceof NoAnswer) setUnanswered(writes.slice(index));
+        if (error instanceof NoAnswer)
+          setUnanswered({ writes: writes.slice(index), sequel });
         if (error instanceof Changed) feed.adopt(error.current);
         throw error;
       }
       if (!write.isCheck) feed.track(reply as Operation);
     }
-    return { reply };
+    sequel(reply);
   }
 
-  async function send(makeWrites: () => Write[]) {
+  async function send(makeWrites: () => Write[], sequel: Sequel) {
     setBusy(true);
     setError(undefined);
     setUnanswered(undefined);
     try {
-      return await sendInTurn(makeWrites());
+      await sendInTurn(makeWrites(), sequel);
     } catch (error) {
       setError(error);
-      return undefined;
     } finally {
       setBusy(false);
     }
   }
 
-  return {
-    isBusy,
-    error,
-    isInDoubt: unanswered !== undefined,
-    send,
-    resend: () => send(() => unanswered ?? []),
-  };
+  async function resend() {
+    if (unanswered) await send(() => unanswered.writes, unanswered.sequel);
+  }
+
+  return { isBusy, error, isInDoubt: unanswered !== undefined, send, resend };
 }

@@ -1,6 +1,6 @@
 /** A cluster's past as it can be restored: windows, gaps, snapshots, restores. */
 
-import type { Backup, Restore } from "../api/types";
+import type { Backup, Cluster, Restore, Schemas } from "../api/types";
 import { isRestorable, isSchedule, takenAt } from "./backups";
 import { trueCondition } from "./resources";
 import { hasSwitched } from "./restores";
@@ -16,6 +16,8 @@ export interface Window extends Span {
   schedule: Backup;
   /** Whether writes are still being added. */
   isOpen: boolean;
+  /** As status lists it. */
+  listed: Schemas["RecoveryWindow"];
 }
 
 export interface Mark<T> {
@@ -34,17 +36,18 @@ export interface Past {
 const isKnown = ({ from, to }: Span) => from <= to;
 
 function windowsOf(schedule: Backup, now: number): Window[] {
-  const listed = schedule.status?.windows ?? [];
+  const all = schedule.status?.windows ?? [];
   const isRecording =
     trueCondition(schedule, "Archiving") !== undefined &&
     trueCondition(schedule, "Recoverable") !== undefined;
 
-  return listed.map(({ firstTime = "", lastTime = "" }, index) => {
-    const isOpen = isRecording && index === listed.length - 1;
+  return all.map((listed, index) => {
+    const { firstTime = "", lastTime = "" } = listed;
+    const isOpen = isRecording && index === all.length - 1;
     const listedEnd = Date.parse(lastTime);
     // Status lags the open window's end, and a restore can go beyond it.
     const to = isOpen ? Math.max(listedEnd, now) : listedEnd;
-    return { from: Date.parse(firstTime), to, schedule, isOpen };
+    return { from: Date.parse(firstTime), to, schedule, isOpen, listed };
   });
 }
 
@@ -126,4 +129,29 @@ export function pointAt(past: Past, moment: number): Point | undefined {
     if (at <= moment) earlier.push({ type: "snapshot", at, backup: resource });
   }
   return earlier.sort((one, other) => one.at - other.at).at(-1);
+}
+
+/** Names a window's end by its revision: a time in whole seconds could miss the last writes. */
+export const endOf = ({
+  lastRevision,
+  timeline,
+}: Schemas["RecoveryWindow"]) => ({
+  to: String(lastRevision),
+  timeline,
+});
+
+/**
+ * Whether data of that moment is of an earlier cluster of the same name.
+ * `history` is its timeline or its cluster ID, if that is known.
+ */
+export function predates(
+  cluster: Cluster | undefined,
+  at: number,
+  history?: string,
+): boolean {
+  if (!cluster) return false;
+  const isOwn =
+    history !== undefined &&
+    history.split("-")[0] === cluster.status?.clusterID;
+  return !isOwn && at < Date.parse(cluster.metadata.creationTimestamp);
 }

@@ -174,3 +174,9 @@ export const newestFirst =
   <T>(time: (item: T) => string) =>
   (one: T, other: T) =>
     Date.parse(time(other)) - Date.parse(time(one));
+
+/** The names must be ones that Kubernetes takes, since none is quoted. */
+export function editCommandOf({ kind, namespace, name }: Target): string {
+  const command = `kubectl edit ${kind.toLowerCase()} ${name}`;
+  return namespace ? `${command} -n ${namespace}` : command;
+}

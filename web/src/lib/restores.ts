@@ -17,8 +17,10 @@ export interface RestoreQuery {
   object?: string;
   /** With `store`: the etcd version that wrote it. */
   version?: string;
-  /** A time, or `latest`. */
+  /** A time, a revision, or `latest`. */
   to?: string;
+  /** With a revision or `latest`. */
+  timeline?: string;
   type?: string;
   /** With `claim`: the restore that this one undoes. */
   undo?: string;

@@ -11,6 +11,20 @@ const PHRASES: [RegExp, string][] = [
   [/set paused to false/g, "resume it"],
   [/, or the restoreType Replace/g, ", or replace that cluster's data"],
   [/use the restoreType New/g, "restore as a new cluster"],
+  [
+    /make an EtcdRestore of the type Replace with claimName/g,
+    "restore from the volume",
+  ],
+  [
+    /with an EtcdRestore of the type Replace/g,
+    "with a restore that replaces its data",
+  ],
+  [/restore a backup with the type Replace/g, "replace its data from a backup"],
+  [/from one with claimName/g, "from one of them"],
+  [
+    /set identitySecret to a Secret with its age key, or give --identity/g,
+    "name the Secret with its private key",
+  ],
   [/for the restoreType Merge/g, "to put back"],
   [/less than size\b/g, "less than the volume size"],
   [
@@ -27,7 +41,10 @@ const PHRASES: [RegExp, string][] = [
   [/\b(spec\.)?(clusterTemplate\.)?storage\.quota\b/g, "the database quota"],
   [/\b(spec\.)?(clusterTemplate\.)?storage\.size\b/g, "the volume size"],
   [/\b(spec\.)?resources\.limits\.memory\b/g, "the memory limit"],
-  [/\b(encryption\.)?identitySecret\b/g, "the Secret with the private key"],
+  [
+    /\b(spec\.)?(encryption\.)?identitySecret\b/g,
+    "the Secret with the private key",
+  ],
   [/\bs3\.region\b/g, "the region"],
   [/\bspec\.context\b/g, "the context"],
   [/\btarget\.timeline\b/g, "the timeline"],

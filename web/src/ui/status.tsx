@@ -9,6 +9,7 @@ import type { Finding, Remedy } from "../findings/finding";
 import { remediesFor } from "../findings/remedies";
 import { findingsOf, statusOf } from "../findings/status";
 import { useNow } from "../lib/clock";
+import { editCommandOf, policyOf, targetOf } from "../lib/resources";
 import { explain, repeats } from "../lib/wording";
 import { Notice } from "./Notice";
 import { Pill } from "./tones";
@@ -38,7 +39,8 @@ export function Remedies({
   member,
 }: {
   resource: Resource;
-  reason: string; /** The member that is at fault, if one is. */
+  reason: string;
+  /** The member that is at fault, if one is. */
   member?: string;
 }) {
   const { mayChange, mayEdit, isTenant } = useCaller();
@@ -49,8 +51,14 @@ export function Remedies({
   };
   const isAllowed = ({ needs }: Remedy) =>
     needs === undefined || allowed[needs];
-  const remedies = remediesFor(resource, reason, member).filter(isAllowed);
-  if (remedies.length === 0) return null;
+  const all = remediesFor(resource, reason, member);
+  const remedies = all.filter(isAllowed);
+  const needsKubectl =
+    allowed.edit &&
+    resource.metadata.origin === "kubernetes" &&
+    !policyOf(resource) &&
+    all.some(({ needs }) => needs === "change");
+  if (remedies.length === 0 && !needsKubectl) return null;
 
   return (
     <Group className="remedies" gap={6} mt={6}>
@@ -65,6 +73,12 @@ export function Remedies({
           {label}
         </Button>
       ))}
+      {needsKubectl && (
+        <span className="small">
+          It is managed in Kubernetes:{" "}
+          <code>{editCommandOf(targetOf(resource))}</code>
+        </span>
+      )}
     </Group>
   );
 }

@@ -114,19 +114,15 @@ async fn write(change: &Change<'_>, step: &Step) -> Result<Option<Operation>> {
 /// A Secret has no POST.
 fn request(step: &Step) -> Request {
     let key = &step.manifest.key;
-    if step.current.is_none() && key.kind != Kind::Secret {
-        let create = Request::collection(key.kind, Some(&key.namespace)).method(Method::POST);
-        return create.body(step.body.clone());
-    }
-    let etag = step
-        .current
-        .as_ref()
-        .and_then(|current| current.etag.clone());
-    Request::resource(key)
-        .method(Method::PUT)
-        .body(step.body.clone())
-        .with("onlyIfChanged", true)
-        .if_match(etag)
+    let put = Request::resource(key).method(Method::PUT);
+    let request = match &step.current {
+        Some(current) => put
+            .with("onlyIfChanged", true)
+            .if_match(current.etag.clone()),
+        None if key.kind == Kind::Secret => put.if_absent(),
+        None => Request::collection(key.kind, Some(&key.namespace)).method(Method::POST),
+    };
+    request.body(step.body.clone())
 }
 
 /// A second run after a timeout or a failure finds the spec unchanged, and must not take that for

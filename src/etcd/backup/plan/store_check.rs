@@ -39,11 +39,10 @@ pub fn settings_to_check(
     runs: &[EtcdBackup],
 ) -> Option<String> {
     let spec = &schedule.spec;
-    let is_proven = runs
-        .iter()
-        .any(|run| run.is_good() && run.spec.destination == spec.destination);
+    let open_retry = schedule.status.common.open_request(schedule, Action::Retry);
+    let is_needed = open_retry.is_some() || !(spec.suspend || is_proven(schedule, runs));
     // A BackupStore is checked by its own controller.
-    if is_proven || spec.suspend || spec.destination.store_name.is_some() {
+    if !is_needed || spec.destination.store_name.is_some() {
         return None;
     }
 
@@ -59,6 +58,16 @@ pub fn settings_to_check(
     Some(text::digest(hashed, 12))
 }
 
+/// Whether a run has succeeded in the schedule's store, and no check has failed since.
+fn is_proven(schedule: &EtcdBackup, runs: &[EtcdBackup]) -> bool {
+    let check = schedule.status.store_check.as_ref();
+    let failed_check = check.filter(|check| check.error.is_some());
+    let failed_at = failed_check.and_then(|check| check.time);
+    runs.iter()
+        .filter(|run| run.is_good() && run.spec.destination == schedule.spec.destination)
+        .any(|run| run.status.completion_time >= failed_at)
+}
+
 /// The token of the last request to check again. It counts as a setting, so a new one begins a check.
 fn latest_retry(schedule: &EtcdBackup) -> Option<&str> {
     let answered = schedule.status.common.requests.get(Action::Retry.name());
@@ -66,7 +75,7 @@ fn latest_retry(schedule: &EtcdBackup) -> Option<&str> {
     schedule.request(Action::Retry).or(answered)
 }
 
-/// Ends a request to check again, once that check has ended or if none is needed.
+/// Ends a request to check again, once that check has ended or if none can be made.
 pub fn answer_retry(schedule: &EtcdBackup, status: &mut EtcdBackupStatus) {
     let Some(token) = status.common.open_request(schedule, Action::Retry) else {
         return;
@@ -74,7 +83,10 @@ pub fn answer_retry(schedule: &EtcdBackup, status: &mut EtcdBackupStatus) {
     let error = match &status.store_check {
         Some(check) if check.time.is_none() => return,
         Some(check) => check.error.clone(),
-        None => None,
+        None if schedule.spec.destination.store_name.is_some() => {
+            Some("the schedule's BackupStore has its own check; retry that".into())
+        }
+        None => Some("the store cannot be checked while the cluster does not exist".into()),
     };
     status.common.acknowledge(Action::Retry, token, error);
 }

@@ -7,6 +7,7 @@ use crate::{
         action::Action,
         cluster::EtcdCluster,
         metadata::HasMetadata,
+        phase::Phase,
         restore::{EtcdRestore, EtcdRestoreStatus},
     },
 };
@@ -27,14 +28,16 @@ pub fn answer_cancel(restore: &EtcdRestore, status: &mut EtcdRestoreStatus) {
     let Some(token) = status.common.open_request(restore, Action::Cancel) else {
         return;
     };
-    if status.restored_cluster.is_some() {
-        let error = "the restore has switched already".into();
-        status
-            .common
-            .acknowledge(Action::Cancel, token, Some(error));
+    let error = if status.restored_cluster.is_some() {
+        Some("the restore had switched already".into())
+    } else if status.common.phase == Phase::Completed {
+        Some("the restore had completed already".into())
     } else if status.common.is_finished() {
-        status.common.acknowledge(Action::Cancel, token, None);
-    }
+        None
+    } else {
+        return;
+    };
+    status.common.acknowledge(Action::Cancel, token, error);
 }
 
 /// Whether this restore made the cluster, and no status shows data in it. Status can lag the record.

@@ -1,6 +1,7 @@
 /** The requests that made no operation: refused writes, and reads of credentials. */
 
 import type { AuditEntry } from "../../api/types";
+import { labelOf } from "../../fields/names";
 import { formatCount, splitWords } from "../../lib/format";
 import { nounOf } from "../../lib/resources";
 import { explain } from "../../lib/wording";
@@ -23,6 +24,12 @@ function describeRequest({ outcome, action, target }: AuditEntry): string {
   const [verb = ""] = splitWords(action).split(" ");
   return `Refused: ${VERBS[verb] ?? verb} ${noun}`;
 }
+
+/** A refusal names each field by its path, as in "spec.size: must be odd". */
+const withLabels = (message: string, kind = "") =>
+  message.replace(/\b(?:spec|metadata)(?:\.\w+)+(?=: )/g, (path) =>
+    labelOf(kind, `/${path.replaceAll(".", "/")}`),
+  );
 
 function AuditRow({
   entry,
@@ -49,7 +56,11 @@ function AuditRow({
         <span className="muted">
           by <Actor {...entry} />
         </span>
-        {message && <div className="muted">{explain(message)}</div>}
+        {message && (
+          <div className="muted">
+            {explain(withLabels(message, target?.kind))}
+          </div>
+        )}
       </div>
       <div className="row-aside">
         {count > 1 && <div>{formatCount(count, "time")}</div>}

@@ -66,7 +66,9 @@ function ScheduleActions({ schedule }: { schedule: Backup }) {
       </DialogButton>
       <DialogButton dialog="edit">Edit</DialogButton>
       <MoreMenu
-        items={{ suspend: schedule.spec.suspend ? "Resume" : "Suspend" }}
+        items={
+          schedule.spec.suspend ? { resume: "Resume" } : { suspend: "Suspend" }
+        }
         remove="Delete"
       />
     </>

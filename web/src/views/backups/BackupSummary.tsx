@@ -111,7 +111,7 @@ export function ScheduleSummary({ schedule }: { schedule: Backup }) {
               "Time zone": spec.timeZone ?? "UTC",
               Retention: describeRetention(spec.retentionPolicy),
               "Every write": spec.continuous && (
-                <Link to={allBackups}>Is recorded; see the timeline</Link>
+                <Link to={allBackups}>See the timeline</Link>
               ),
               "Last success": status.lastSuccessTime ? (
                 <Time at={status.lastSuccessTime} />

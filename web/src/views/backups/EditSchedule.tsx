@@ -30,7 +30,8 @@ export function EditSchedule({ schedule }: { schedule: Backup }) {
   function writes() {
     const keys = keyWrites();
     // New keys in the same Secret change no setting, so nothing would try them.
-    if (changes.length === 0) return [...keys, act(schedule, "retry")];
+    const trial = cluster && keys.length > 0 ? [act(schedule, "retry")] : [];
+    if (changes.length === 0) return [...keys, ...trial];
     const change = patch(schedule, { spec: mergePatch(schedule.spec, spec) });
     return keys.length > 0 ? [check(change), ...keys, change] : [change];
   }

@@ -32,24 +32,35 @@ const RetryDialog = ({ schedule }: Props) => (
   </ConfirmDialog>
 );
 
-function SuspendDialog({ schedule }: Props) {
-  const { suspend = false, continuous } = schedule.spec;
-  const verb = suspend ? "Resume" : "Suspend";
-  return (
-    <ConfirmDialog
-      title={`${verb} ${schedule.metadata.name}?`}
-      submitLabel={verb}
-      write={patch(schedule, { spec: { suspend: !suspend } })}
-    >
-      <div>
-        {suspend
-          ? "Scheduled runs start again."
-          : "No scheduled run starts until it is resumed."}
-        {continuous && " Writes are recorded either way."}
-      </div>
-    </ConfirmDialog>
-  );
-}
+const SuspendDialog = ({ schedule }: Props) => (
+  <ConfirmDialog
+    title={`Suspend ${schedule.metadata.name}?`}
+    submitLabel="Suspend"
+    disabled={schedule.spec.suspend}
+    write={patch(schedule, { spec: { suspend: true } })}
+  >
+    <div>
+      {schedule.spec.suspend
+        ? "It is suspended already."
+        : "No scheduled run starts until it is resumed."}
+      {schedule.spec.continuous &&
+        " That does not stop the recording of writes."}
+    </div>
+  </ConfirmDialog>
+);
+
+const ResumeDialog = ({ schedule }: Props) => (
+  <ConfirmDialog
+    title={`Resume ${schedule.metadata.name}?`}
+    submitLabel="Resume"
+    disabled={!schedule.spec.suspend}
+    write={patch(schedule, { spec: { suspend: false } })}
+  >
+    {schedule.spec.suspend
+      ? "Scheduled runs start again."
+      : "It is not suspended."}
+  </ConfirmDialog>
+);
 
 function DeleteDialog({ schedule }: Props) {
   const { clusterName, continuous } = schedule.spec;
@@ -76,5 +87,6 @@ export const scheduleDialogsOf = (schedule: Backup) => ({
   run: <RunDialog schedule={schedule} />,
   retry: <RetryDialog schedule={schedule} />,
   suspend: <SuspendDialog schedule={schedule} />,
+  resume: <ResumeDialog schedule={schedule} />,
   delete: <DeleteDialog schedule={schedule} />,
 });

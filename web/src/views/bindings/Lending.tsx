@@ -46,6 +46,7 @@ function statusCell(pod: Pod) {
 
 const describeRequests = ({ requests }: Pod) =>
   Object.entries(requests)
+    .filter(([name]) => name !== "pods")
     .map(([name, amount]) => `${formatQuantity(name, amount)} ${name}`)
     .join(", ") || undefined;
 

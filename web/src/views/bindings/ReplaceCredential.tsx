@@ -50,15 +50,15 @@ export function ReplaceCredential({ binding }: { binding: Binding }) {
     spec: { secretRef: null, context: spec.context ?? null },
   });
 
-  async function tryIt() {
-    const answer = await form.send(() => [
-      tryKubeconfig(binding, { kubeconfig, context: spec.context }),
-    ]);
-    setTrial(
-      answer && {
-        result: answer.reply as Schemas["WorkingKubeconfig"],
-        ofEdits: form.edits,
-      },
+  function tryIt() {
+    setTrial(undefined);
+    void form.send(
+      () => [tryKubeconfig(binding, { kubeconfig, context: spec.context })],
+      (reply) =>
+        setTrial({
+          result: reply as Schemas["WorkingKubeconfig"],
+          ofEdits: form.edits,
+        }),
     );
   }
 

@@ -13,7 +13,8 @@ export function ClusterActions({ cluster }: { cluster: Cluster }) {
     defragment: "Defragment",
     restart: "Restart",
     "rotate-ca": usesTls(cluster) && "Rotate CAs",
-    pause: cluster.spec.paused ? "Resume" : "Pause",
+    pause: !cluster.spec.paused && "Pause",
+    resume: cluster.spec.paused === true && "Resume",
   };
 
   return (

@@ -93,9 +93,12 @@ export default function NewCluster() {
   const manifest = manifestOf(form.draft);
   const usesTls = manifest.spec.security?.tls?.enabled !== false;
 
-  async function checkOnly() {
-    const result = await form.send(() => [check(create(manifest))]);
-    setAcceptedEdits(result && form.edits);
+  function checkOnly() {
+    setAcceptedEdits(undefined);
+    void form.send(
+      () => [check(create(manifest))],
+      () => setAcceptedEdits(form.edits),
+    );
   }
 
   const checkButton = (

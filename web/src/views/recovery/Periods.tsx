@@ -1,6 +1,7 @@
 import type { ReactNode } from "react";
+import type { Cluster } from "../../api/types";
 import { formatDateTime } from "../../lib/format";
-import type { Past } from "../../lib/recovery";
+import { type Past, predates } from "../../lib/recovery";
 import { targetOf } from "../../lib/resources";
 import { usePaged } from "../../ui/paging";
 import { TargetLink } from "../../ui/values";
@@ -12,15 +13,20 @@ interface Period {
   text: ReactNode;
 }
 
-function periodsOf({ windows, gaps, restores }: Past): Period[] {
+function periodsOf(
+  { windows, gaps, restores }: Past,
+  cluster?: Cluster,
+): Period[] {
   const periods: Period[] = [];
-  for (const { from, to, isOpen, schedule } of windows) {
+  for (const { from, to, isOpen, schedule, listed } of windows) {
     const text = `Every second from ${formatDateTime(from)} until ${isOpen ? "now" : formatDateTime(to)}`;
     periods.push({
       shape: "window",
       at: from,
       key: `${schedule.metadata.id} ${text}`,
-      text,
+      text: predates(cluster, to, listed.timeline)
+        ? `${text}, of an earlier cluster of this name`
+        : text,
     });
   }
   for (const { from, to } of gaps) {
@@ -40,8 +46,8 @@ function periodsOf({ windows, gaps, restores }: Past): Period[] {
 }
 
 /** The windows, gaps and restores of the timeline in words, the newest first. */
-export function Periods({ past }: { past: Past }) {
-  const { shown, pager } = usePaged(periodsOf(past), 6);
+export function Periods({ past, cluster }: { past: Past; cluster?: Cluster }) {
+  const { shown, pager } = usePaged(periodsOf(past, cluster), 6);
   if (shown.length === 0) return null;
   return (
     <>

@@ -1,8 +1,9 @@
 import { Group } from "@mantine/core";
+import type { Cluster } from "../../api/types";
 import { useCaller } from "../../auth/caller";
 import { formatDateTime } from "../../lib/format";
-import type { Point } from "../../lib/recovery";
-import { backupRestorePath } from "../../lib/restores";
+import { endOf, type Point, predates } from "../../lib/recovery";
+import { backupRestorePath, type RestoreQuery } from "../../lib/restores";
 import { toTimestamp } from "../../lib/time";
 import { LinkButton } from "../../ui/links";
 import { Notice } from "../../ui/Notice";
@@ -11,7 +12,8 @@ interface Props {
   point?: Point;
   /** Whether the person has picked no moment, and so means the newest. */
   isLatest: boolean;
-  hasCluster: boolean;
+  /** Absent if it is gone. */
+  cluster?: Cluster;
 }
 
 function describe(point: Point, isLatest: boolean) {
@@ -45,8 +47,15 @@ function describe(point: Point, isLatest: boolean) {
   } as const;
 }
 
+function queryOf(point: Point, isLatest: boolean): RestoreQuery {
+  if (point.type === "snapshot") return {};
+  const { listed } = point.window;
+  if (isLatest) return { to: "latest", timeline: listed.timeline };
+  return point.type === "exact" ? { to: toTimestamp(point.at) } : endOf(listed);
+}
+
 /** What can be restored at the picked moment, and the ways to do that. */
-export function PickedPoint({ point, isLatest, hasCluster }: Props) {
+export function PickedPoint({ point, isLatest, cluster }: Props) {
   const { mayEdit } = useCaller();
   if (!point)
     return <Notice tone="warning" title="Nothing from that early is kept" />;
@@ -54,10 +63,13 @@ export function PickedPoint({ point, isLatest, hasCluster }: Props) {
   const { tone, title, detail } = describe(point, isLatest);
   const source =
     point.type === "snapshot" ? point.backup : point.window.schedule;
-  const logPoint = isLatest ? "latest" : toTimestamp(point.at);
-  const to = point.type === "snapshot" ? undefined : logPoint;
+  const history =
+    point.type === "snapshot"
+      ? point.backup.status?.clusterID
+      : point.window.listed.timeline;
+  const query = queryOf(point, isLatest);
   const link = (type: string, label: string) => (
-    <LinkButton size="xs" to={backupRestorePath(source, { to, type })}>
+    <LinkButton size="xs" to={backupRestorePath(source, { ...query, type })}>
       {label}
     </LinkButton>
   );
@@ -65,11 +77,14 @@ export function PickedPoint({ point, isLatest, hasCluster }: Props) {
   return (
     <Notice tone={tone} title={title}>
       {detail}
+      {predates(cluster, point.at, history) && (
+        <strong> It is of an earlier cluster of this name.</strong>
+      )}
       {mayEdit(source.metadata.namespace) && (
         <Group gap={6} mt={6}>
-          {hasCluster && link("Merge", "Put some keys back")}
+          {cluster && link("Merge", "Put some keys back")}
           {link("New", "Restore as a new cluster")}
-          {hasCluster && link("Replace", "Take the whole cluster back")}
+          {cluster && link("Replace", "Take the whole cluster back")}
         </Group>
       )}
     </Notice>

@@ -1,6 +1,6 @@
 import { Stack, TextInput } from "@mantine/core";
 import { History } from "lucide-react";
-import { useMemo, useState } from "react";
+import { type SyntheticEvent, useMemo, useState } from "react";
 import type { Backup, Restore } from "../../api/types";
 import { useCaller } from "../../auth/caller";
 import { clusterKeyOf } from "../../lib/backups";
@@ -19,6 +19,7 @@ import { useCache } from "../../live/FeedProvider";
 import { FilterSelect } from "../../ui/filters";
 import { Panel } from "../../ui/layout";
 import { LinkButton } from "../../ui/links";
+import { Notice } from "../../ui/Notice";
 import { Empty } from "../../ui/states";
 import { Periods } from "./Periods";
 import { PickedPoint } from "./PickedPoint";
@@ -64,10 +65,11 @@ function NothingYet({ clusterKey }: { clusterKey: string }) {
 
 /** The timeline of a cluster, which may be gone, and the moment that is picked on it. */
 export function TimeTravel({ clusterKey }: { clusterKey: string }) {
-  const hasCluster = useCache().clusters.has(clusterKey);
+  const cluster = useCache().clusters.get(clusterKey);
   const { past, span } = usePast(clusterKey);
   const [zoom] = useUrlState("zoom");
   const [picked, setPicked] = useState<number>();
+  const [isHalfTyped, setHalfTyped] = useState(false);
   if (!span) {
     return (
       <Panel title="Timeline" flush>
@@ -79,6 +81,9 @@ export function TimeTravel({ clusterKey }: { clusterKey: string }) {
   const length = ZOOMS.find(({ value }) => value === zoom)?.length;
   const shown = length ? { from: span.to - length, to: span.to } : span;
   const moment = picked ?? span.to;
+  // A browser tells of no change while a moment is half typed, and gives it no value.
+  const noteHalfTyped = ({ currentTarget }: SyntheticEvent<HTMLInputElement>) =>
+    setHalfTyped(currentTarget.validity.badInput);
   const zoomSelect = (
     <FilterSelect
       name="zoom"
@@ -104,17 +109,24 @@ export function TimeTravel({ clusterKey }: { clusterKey: string }) {
               : `That is ${toTimestamp(picked)}.`
           }
           value={picked === undefined ? "" : toLocalInput(picked)}
-          onChange={(event) =>
-            setPicked(Date.parse(event.currentTarget.value) || undefined)
-          }
+          onChange={(event) => {
+            setPicked(Date.parse(event.currentTarget.value) || undefined);
+            noteHalfTyped(event);
+          }}
+          onKeyUp={noteHalfTyped}
+          onBlur={noteHalfTyped}
         />
-        <PickedPoint
-          point={pointAt(past, moment)}
-          isLatest={picked === undefined}
-          hasCluster={hasCluster}
-        />
+        {isHalfTyped && picked === undefined ? (
+          <Notice tone="warning" title="Complete the moment, or clear it" />
+        ) : (
+          <PickedPoint
+            point={pointAt(past, moment)}
+            isLatest={picked === undefined}
+            cluster={cluster}
+          />
+        )}
       </Stack>
-      <Periods past={past} />
+      <Periods past={past} cluster={cluster} />
     </Panel>
   );
 }

@@ -1,6 +1,7 @@
 import type { Cluster } from "../../api/types";
 import { takenAt } from "../../lib/backups";
 import { formatCount, formatDateTime, formatNumber } from "../../lib/format";
+import { predates } from "../../lib/recovery";
 import { Notice } from "../../ui/Notice";
 import type { Draft } from "./draft";
 import type { Source } from "./source";
@@ -11,23 +12,33 @@ interface Props {
   draft: Draft;
 }
 
-function describeLoss({ cluster, source, draft }: Props): string {
-  const { name } = cluster.metadata;
-  const { time, revision } = draft.spec.target ?? {};
+/** The moment that the restored data is of, if that is known. */
+function momentOf({ source, draft }: Props): string | undefined {
   const { point } = draft.local;
+  if (point === "time") return draft.spec.target?.time;
+  if (point !== "snapshot" || !source.snapshot) return undefined;
+  return takenAt(source.snapshot);
+}
+
+function describeLoss(props: Props): string {
+  const { cluster, source, draft } = props;
+  const { name } = cluster.metadata;
+  const { revision, timeline } = draft.spec.target ?? {};
+  const everything = `All that ${name} holds now will be lost`;
   const since = (when: string) =>
     `Every write to ${name} since ${when} will be lost`;
 
-  if (name !== source.clusterName)
-    return `All that ${name} holds now will be lost`;
+  if (name !== source.clusterName) return everything;
   if (source.undone) return since(`the restore ${source.undone.metadata.name}`);
   if (source.type === "claim")
     return "Every write that this volume lacks will be lost";
-  if (point === "time" && time) return since(formatDateTime(time));
-  if (point === "revision" && revision)
+
+  const moment = momentOf(props);
+  if (moment && predates(cluster, Date.parse(moment))) return everything;
+  if (moment) return since(formatDateTime(moment));
+  const isPresentTimeline = !timeline || timeline === cluster.status?.clusterID;
+  if (draft.local.point === "revision" && revision && isPresentTimeline)
     return since(`revision ${formatNumber(revision)}`);
-  if (point === "snapshot" && source.snapshot)
-    return since(formatDateTime(takenAt(source.snapshot)));
   return "Every write that the source lacks will be lost";
 }
 

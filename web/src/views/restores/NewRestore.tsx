@@ -56,10 +56,7 @@ export default function NewRestore() {
         back={back}
       />
       {holdsData(source) ? (
-        <RestoreForm
-          key={`${namespace} ${query} ${cluster?.metadata.id}`}
-          source={source}
-        />
+        <RestoreForm key={`${namespace} ${query}`} source={source} />
       ) : (
         <NoData source={source} />
       )}

@@ -61,10 +61,13 @@ export function RestoreForm({ source }: { source: Source }) {
     return [check(create(restore)), ...keys, create(restore)];
   }
 
-  async function beginPreview() {
+  function beginPreview() {
     const dryRun = manifestOf(`preview-${nameTimestamp()}`, { dryRun: true });
-    const result = await form.send(() => writesOf(dryRun));
-    setPreview(result && { name: dryRun.metadata.name, ofEdits: form.edits });
+    setPreview(undefined);
+    void form.send(
+      () => writesOf(dryRun),
+      () => setPreview({ name: dryRun.metadata.name, ofEdits: form.edits }),
+    );
   }
 
   const previewButton = source.type !== "claim" && (

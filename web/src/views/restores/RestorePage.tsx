@@ -92,7 +92,9 @@ function Afterwards({ restore }: Props) {
       action={<UndoButton restore={restore} />}
       urgent
     >
-      The restore had already switched to the restored data.
+      {hasSwitched(restore)
+        ? "The restore had already switched to the restored data."
+        : "The restore had already completed."}
     </Notice>
   );
 }

@@ -70,16 +70,18 @@ function restoreTypeOf({
 function pointOf({ to = "" }: Source["query"]): {
   point: PointType;
   time?: string;
+  revision?: number;
 } {
   if (!to) return { point: "snapshot" };
   if (to === "latest") return { point: "latest" };
+  if (/^\d+$/.test(to)) return { point: "revision", revision: Number(to) };
   const moment = Date.parse(to);
   return { point: "time", time: moment ? toTimestamp(moment) : undefined };
 }
 
 export function firstDraft(source: Source): Draft {
   const { clusterName, cluster, query } = source;
-  const { point, time } = pointOf(query);
+  const { point, time, revision } = pointOf(query);
   const destination = { storageType: "S3" as const, storeName: query.store };
   // A cluster's name has 35 characters at most.
   const newName = cluster
@@ -96,7 +98,7 @@ export function firstDraft(source: Source): Draft {
         ...withSecretNames(destination, clusterName || "restore"),
         object: query.object ?? "",
       },
-      target: { time },
+      target: { time, revision, timeline: query.timeline },
       identitySecret: source.backup?.spec.encryption?.identitySecret,
       clusterTemplate: templateOf(source),
     },
@@ -112,7 +114,8 @@ function targetOf({
     time: point === "time" ? target?.time : undefined,
     revision: point === "revision" ? target?.revision : undefined,
     latest: point === "latest" || undefined,
-    timeline: target?.timeline,
+    // A time selects its timeline.
+    timeline: point === "time" ? undefined : target?.timeline,
   };
 }
 

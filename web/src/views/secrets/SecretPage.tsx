@@ -58,7 +58,7 @@ function Unknown({ namespace, name }: { namespace: string; name: string }) {
         action={create}
       >
         It does not exist, or it was made with kubectl and can be changed only
-        there.
+        there, with <code>kubectl edit secret</code>.
       </Empty>
     </div>
   );

@@ -7,6 +7,7 @@ import { useNamespaces } from "../../api/queries";
 import type { Schemas } from "../../api/types";
 import { useCaller } from "../../auth/caller";
 import { formatBytes, formatDateTime, formatNumber } from "../../lib/format";
+import { endOf } from "../../lib/recovery";
 import { newestFirst } from "../../lib/resources";
 import { type RestoreQuery, restorePath } from "../../lib/restores";
 import { useUrlState } from "../../lib/urlState";
@@ -57,13 +58,13 @@ function rowsOf(
   );
   const logs = windows
     .toReversed()
-    .flatMap(({ clusterName, location, firstTime, lastTime }) => {
+    .flatMap(({ clusterName, location, firstTime, lastTime, ...window }) => {
       if (!firstTime || !lastTime) return [];
       return {
         cluster: clusterName,
         holds: `Every second from ${formatDateTime(firstTime)} until ${formatDateTime(lastTime)}`,
         version: newestVersion.get(clusterName),
-        query: { object: location.object, to: lastTime },
+        query: { object: location.object, ...endOf(window) },
       };
     });
   const points = snapshots.map(
@@ -126,7 +127,9 @@ export function Contents({ store }: { store: string }) {
           isMain
           label="In the bucket"
           rows={rows}
-          rowKey={({ query }) => `${query.object} ${query.to}`}
+          rowKey={({ query }) =>
+            `${query.object} ${query.timeline} ${query.to}`
+          }
           columns={{
             Holds: ({ holds }) => holds,
             Cluster: ({ cluster }) => cluster,

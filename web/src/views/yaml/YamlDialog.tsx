@@ -1,20 +1,23 @@
 import { Textarea } from "@mantine/core";
 import { useState } from "react";
 import { parseDocument } from "yaml";
-import type { Resource } from "../../api/types";
+import type { FieldChange, Resource } from "../../api/types";
 import { patch } from "../../api/writes";
 import { text } from "../../fields/field";
+import { describeChange } from "../../fields/names";
 import { FormDialog } from "../../forms/dialogs";
 import { useField } from "../../forms/Input";
 import { useForm } from "../../forms/useForm";
 import {
   differences,
   isSection,
+  isWithin,
   mergePatch,
   stepsOf,
 } from "../../lib/documents";
 import { toSentence } from "../../lib/format";
 import { toYaml } from "../../lib/yaml";
+import { Notice } from "../../ui/Notice";
 
 function parseSpec(typed: string): unknown {
   const document = parseDocument(typed);
@@ -55,11 +58,28 @@ function SpecInput() {
   );
 }
 
+/** The changes of others that the person's own would undo. */
+function clashesOf(own: FieldChange[], others: FieldChange[]) {
+  return others.filter(({ pointer }) =>
+    own.some(
+      (change) =>
+        isWithin(pointer, change.pointer) || isWithin(change.pointer, pointer),
+    ),
+  );
+}
+
 export default function YamlDialog({ resource }: { resource: Resource }) {
-  // The text cannot follow others' changes, so it is compared with its own start.
-  const [start] = useState({ spec: resource.spec });
+  const live = { spec: resource.spec };
+  // An edited text cannot follow others' changes, so it is compared with its own start.
+  const [pinned, setPinned] = useState<typeof live>();
+  const start = pinned ?? live;
   const form = useForm(start);
-  const hasChanges = differences(start, form.draft).length > 0;
+  const isEdited = form.edits.size > 0;
+  if (isEdited && !pinned) setPinned(live);
+  if (!isEdited && pinned) setPinned(undefined);
+
+  const changes = differences(start, form.draft);
+  const clashes = clashesOf(changes, differences(start, live));
 
   return (
     <FormDialog
@@ -67,10 +87,24 @@ export default function YamlDialog({ resource }: { resource: Resource }) {
       submitLabel="Save"
       form={form}
       subject={resource}
-      disabled={!hasChanges && !form.hasUnreadableEdit}
+      disabled={changes.length === 0 && !form.hasUnreadableEdit}
       writes={() => [patch(resource, mergePatch(start, form.draft))]}
     >
       <SpecInput />
+      {clashes.length > 0 && (
+        <Notice
+          tone="warning"
+          title="Your text would replace what others have set since"
+        >
+          <ul className="changes">
+            {clashes.map((change) => (
+              <li key={change.pointer}>
+                {describeChange(resource.kind, change)}
+              </li>
+            ))}
+          </ul>
+        </Notice>
+      )}
     </FormDialog>
   );
 }

@@ -85,3 +85,47 @@ fn a_check_that_fails_is_repeated_ever_more_seldom_and_holds_up_no_run() {
     assert!((20..32).contains(&checks), "{checks}");
     assert_eq!(runs, 1);
 }
+
+#[test]
+fn a_retry_checks_a_store_that_has_good_runs_and_its_failure_stands_until_the_next() {
+    let good_run = |time| {
+        let status = json!({"phase": "Completed", "completionTime": time});
+        backup("good", json!({"status": status}))
+    };
+    let asked = json!({"annotations": {"tapestry.io/request-retry": "1"}});
+    let mut schedule = backup(
+        "s",
+        json!({"metadata": asked, "spec": {"schedule": "@daily"}}),
+    );
+    let mut observed = with_cluster(vec![good_run(NOW - SignedDuration::from_hours(1))]);
+    let failure = JobState::Failed {
+        message: "wrong keys".into(),
+        damaged: false,
+        missing: false,
+    };
+
+    for _ in 0..4 {
+        observed.check_job = is_running(&schedule.status).then(|| failure.clone());
+        schedule.status = plan(&schedule, &observed, NOW).unwrap().status;
+    }
+    let answer = &schedule.status.common.requests["retry"];
+    assert_eq!(answer.error.as_deref(), Some("wrong keys"));
+    assert_eq!(summary(&schedule.status.common).1, Reason::StoreRefused);
+
+    let later = NOW + SignedDuration::from_secs(1);
+    observed.runs.push(good_run(later));
+    let status = plan(&schedule, &observed, later).unwrap().status;
+    assert_eq!(summary(&status.common).1, Reason::Scheduled);
+}
+
+#[test]
+fn a_retry_that_checks_nothing_does_not_succeed() {
+    let asked = json!({"annotations": {"tapestry.io/request-retry": "1"}});
+    let schedule = backup(
+        "s",
+        json!({"metadata": asked, "spec": {"schedule": "@daily"}}),
+    );
+    let planned = plan(&schedule, &ScheduleObservation::default(), NOW).unwrap();
+    let answer = &planned.status.common.requests["retry"];
+    assert!(answer.error.as_ref().unwrap().contains("does not exist"));
+}

@@ -7,7 +7,7 @@ use crate::{
     etcd::{
         job::JobState,
         restore::plan::{
-            admit, admit_to_store,
+            admit, admit_to_store, answer_cancel,
             one_job::{JobObservation, check_cluster, follow},
         },
         test_resources::{NOW, accepted, cluster, location, restore, summary},
@@ -126,4 +126,17 @@ fn fields_that_do_not_go_together_are_refused() {
         let refusal = restore("r", json!({"spec": spec})).refusal(&Policy::default());
         assert!(refusal.unwrap().starts_with(field), "{spec}");
     }
+}
+
+#[test]
+fn a_cancel_fails_if_the_merge_has_completed_first() {
+    let error_after = |phase| {
+        let asked = json!({"annotations": {"tapestry.io/request-cancel": "no"}});
+        let ended = restore("r", json!({"metadata": asked, "status": {"phase": phase}}));
+        let mut status = ended.status.clone();
+        answer_cancel(&ended, &mut status);
+        status.common.requests["cancel"].error.clone()
+    };
+    assert_eq!(error_after("Failed"), None);
+    assert!(error_after("Completed").unwrap().contains("had completed"));
 }

@@ -9,6 +9,7 @@ import {
   DefragmentDialog,
   PauseDialog,
   RestartDialog,
+  ResumeDialog,
   RotateDialog,
 } from "./maintenance";
 import { SettingsDialog } from "./Settings";
@@ -19,6 +20,7 @@ export const dialogsOf = (cluster: Cluster) => ({
   upgrade: <UpgradeDialog cluster={cluster} />,
   settings: <SettingsDialog cluster={cluster} />,
   pause: <PauseDialog cluster={cluster} />,
+  resume: <ResumeDialog cluster={cluster} />,
   defragment: <DefragmentDialog cluster={cluster} />,
   restart: <RestartDialog cluster={cluster} />,
   "rotate-ca": <RotateDialog cluster={cluster} />,

@@ -1,7 +1,7 @@
 /** The dialogs of a cluster's actions that leave its data as it is. */
 
 import { act, patch } from "../../../api/writes";
-import { ConfirmDialog } from "../../../forms/dialogs";
+import { ConfirmDialog, MessageDialog } from "../../../forms/dialogs";
 import { formatBytes } from "../../../lib/format";
 import { useDialog } from "../../../lib/urlState";
 import { Notice } from "../../../ui/Notice";
@@ -9,17 +9,33 @@ import { ROTATION_STEPS } from "../rotationSteps";
 import { type Props, WorkWaits } from "./notes";
 
 export function PauseDialog({ cluster }: Props) {
-  const { paused = false } = cluster.spec;
-  const verb = paused ? "Resume" : "Pause";
+  const { paused } = cluster.spec;
   return (
     <ConfirmDialog
-      title={`${verb} ${cluster.metadata.name}?`}
-      submitLabel={verb}
-      write={patch(cluster, { spec: { paused: !paused } })}
+      title={`Pause ${cluster.metadata.name}?`}
+      submitLabel="Pause"
+      disabled={paused}
+      write={patch(cluster, { spec: { paused: true } })}
+    >
+      {paused
+        ? "It is paused already."
+        : "Tapestry then changes and repairs nothing, and renews no certificate. It goes on reporting."}
+    </ConfirmDialog>
+  );
+}
+
+export function ResumeDialog({ cluster }: Props) {
+  const { paused } = cluster.spec;
+  return (
+    <ConfirmDialog
+      title={`Resume ${cluster.metadata.name}?`}
+      submitLabel="Resume"
+      disabled={!paused}
+      write={patch(cluster, { spec: { paused: false } })}
     >
       {paused
         ? "Repairs begin again, and so does every change, action and restore that has been waiting."
-        : "Tapestry then changes and repairs nothing, and renews no certificate. It goes on reporting."}
+        : "It is not paused."}
     </ConfirmDialog>
   );
 }
@@ -70,6 +86,13 @@ export function RotateDialog({ cluster }: Props) {
   const { on } = useDialog();
   const { name } = cluster.metadata;
   const step = ROTATION_STEPS.find(({ route }) => route === on);
+  if (on && !step) {
+    return (
+      <MessageDialog title="There is no such stage">
+        The stages of a rotation are under Connect.
+      </MessageDialog>
+    );
+  }
   const locksOut = !step || step.route === "drop";
 
   return (
