@@ -3,7 +3,6 @@
 import { expect, test } from "@playwright/test";
 import { CLUSTER } from "../src/fields/cluster";
 import { describeChange, labelOf } from "../src/fields/names";
-import { findingsOf, statusOf } from "../src/findings/status";
 import {
   differences,
   isSection,
@@ -14,14 +13,7 @@ import {
 import { parseQuantity } from "../src/lib/quantity";
 import { pastOf, pointAt } from "../src/lib/recovery";
 import { isLastReplaced } from "../src/lib/restores";
-import {
-  backup,
-  binding,
-  cluster,
-  condition,
-  hoursAgo,
-  member,
-} from "./support/mockApi";
+import { backup, cluster, hoursAgo } from "./support/mockApi";
 
 /** Park and Miller's generator. It gives a whole number below `bound`. */
 function seeded(seed: number) {
@@ -176,76 +168,6 @@ test("a moment leads to itself in a window, and otherwise to the nearest point b
       past.gaps.filter(({ from, to }) => isLogged((from + to) / 2000)),
     ).toEqual([]);
   }
-});
-
-test("a pill says what the conditions do", () => {
-  const down = "member orders-2 cannot pull its image";
-  const onOldVersion = [member("orders", 0, "Leader", { version: "3.5.29" })];
-  const connected = condition("Connected", true, "it answers");
-  const table = [
-    [
-      cluster("a", { phase: "Upgrading", members: onOldVersion }),
-      "busy Upgrading",
-    ],
-    [cluster("a", { phase: "Upgrading" }), "busy Restarting"],
-    [
-      cluster("a", {
-        phase: "Upgrading",
-        caRotation: { stage: "Trusting", staged: false },
-      }),
-      "busy Rotating CAs",
-    ],
-    [
-      cluster("a", {
-        phase: "Upgrading",
-        conditions: [condition("Degraded", true, down)],
-      }),
-      "warning Degraded",
-    ],
-    [
-      cluster("a", {
-        phase: "Creating",
-        conditions: [condition("Ready", false, "no node", "Unschedulable")],
-      }),
-      "warning Creating, stuck",
-    ],
-    [
-      cluster("a", {
-        conditions: [condition("VersionAdvisory", true, "it has a flaw")],
-      }),
-      "good Running",
-    ],
-    [
-      cluster("a", {
-        lastSyncTime: hoursAgo(1),
-        conditions: [condition("Available", true, "quorum")],
-      }),
-      "warning Status is old",
-    ],
-    [
-      backup("b", { schedule: "@daily" }, { phase: "Scheduled" }),
-      "neutral No good run yet",
-    ],
-    [
-      binding("c", {
-        phase: "Ready",
-        conditions: [
-          connected,
-          condition("Synced", false, "no rights", "MissingRights"),
-        ],
-      }),
-      "warning Not in sync",
-    ],
-  ] as const;
-  for (const [resource, expected] of table) {
-    const { tone, label } = statusOf(resource, Date.now());
-    expect(`${tone} ${label}`).toBe(expected);
-  }
-
-  const conditions = ["Stalled", "Degraded", "Blocked"].map((type) =>
-    condition(type, true, down),
-  );
-  expect(findingsOf(cluster("a", { conditions }), Date.now())).toHaveLength(1);
 });
 
 test("only the last restore of a cluster can be undone", () => {

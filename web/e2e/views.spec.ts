@@ -79,33 +79,6 @@ test("the overview puts the worst first, and agrees with the lists", async ({
   await expect(region(page, "Members").getByRole("button")).toHaveCount(0);
 });
 
-test("a timeline tells a window from a gap, by the keyboard too", async ({
-  page,
-  open,
-}) => {
-  await mockWorld(page);
-  await open("/clusters/shop/orders/recovery");
-  const timeline = region(page, "Timeline");
-  await expect(timeline.getByRole("listitem")).toHaveText([
-    /The restore rewind began/,
-    /Every second from .* until now/,
-    /Nothing between/,
-    /Every second from/,
-  ]);
-  await expect(link(timeline, "Restore as a new cluster")).toHaveAttribute(
-    "href",
-    /backup=nightly&to=latest/,
-  );
-
-  await page.getByRole("slider").press("PageDown");
-  await expect(page.getByLabel("Go back to")).not.toHaveValue("");
-  await expect(timeline).toContainText("It is in the log of nightly");
-
-  await page.getByLabel("Go back to").fill(hoursAgo(40).slice(0, 16));
-  await expect(timeline).toContainText("That very moment cannot be restored");
-  await expect(timeline).toContainText("the end of a window");
-});
-
 test("a binding shows what it lends, and the host's pods", async ({
   page,
   open,

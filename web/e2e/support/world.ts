@@ -116,7 +116,12 @@ const backups = [
       nextRunTime: hoursAgo(-12),
       upcomingRuns: [-12, -36].map(hoursAgo),
       windows: [
-        { firstTime: hoursAgo(84), lastTime: hoursAgo(44) },
+        {
+          firstTime: hoursAgo(84),
+          lastTime: hoursAgo(44),
+          lastRevision: 700,
+          timeline: "a1",
+        },
         { firstTime: hoursAgo(36), lastTime: hoursAgo(0.01) },
       ],
       conditions: ["Ready", "Archiving", "Recoverable"].map((type) =>
