@@ -136,8 +136,10 @@ const EXAMPLES: &[(&str, &[&str])] = &[
         &[
             "tapestry retry binding/edge --wait",
             "tapestry retry store/main",
+            "tapestry retry backup/nightly --wait",
         ],
     ),
+    ("cancel", &["tapestry cancel rewind --wait"]),
     (
         "completions",
         &[

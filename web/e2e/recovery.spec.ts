@@ -175,6 +175,21 @@ test("a deleted cluster comes back from a store's listing, a location and its vo
   const object =
     (await tapestry.read<Backup>(backupPath)).status?.location?.object ?? "";
 
+  const logPath = `/namespaces/${namespace}/etcdbackups/log`;
+  await tapestry.done("PUT", logPath, {
+    spec: {
+      clusterName: "orders",
+      storeName: store,
+      schedule: "@yearly",
+      continuous: { flushInterval: "1s" },
+    },
+  });
+  await etcdctl("put", "last", "write");
+  const lastRecorded = async () =>
+    (await tapestry.read<Backup>(logPath)).status?.windows?.at(-1)
+      ?.lastRevision;
+  await expect.poll(lastRecorded, SLOW).toBe(3);
+
   await open(
     `/clusters/${namespace}/orders?do=delete`,
     await tapestry.token(`${namespace}:editor`),
@@ -208,8 +223,16 @@ test("a deleted cluster comes back from a store's listing, a location and its vo
   await checkAppearance(page, "store-contents");
   await page
     .getByRole("link", { name: /^Restore orders: The snapshot/ })
+    .first()
     .click();
   await restoreAs("from-listing");
+
+  await chooseSource(`What the store ${store} holds`);
+  await page
+    .getByRole("link", { name: /^Restore orders: Every second/ })
+    .click();
+  await restoreAs("from-log");
+  expect(await valueIn(namespace, "from-log", "last")).toBe("write");
 
   await chooseSource("An object in a bucket, or on a volume");
   await textbox(page, "Bucket").fill(tapestry.prefix);
@@ -247,7 +270,7 @@ test("lost quorum leads to a restore from the survivor @full", async ({
     { size: 3 },
   );
   await etcdctl("put", "state", "survives");
-  const [, ...lost] =
+  const [kept, ...lost] =
     (await tapestry.read<Cluster>(path)).status?.members ?? [];
   const objects = lost.flatMap(({ podName, claimName }) => [
     `pvc/${claimName}`,
@@ -260,7 +283,9 @@ test("lost quorum leads to a restore from the survivor @full", async ({
     .getByRole("listitem")
     .filter({ hasText: `${namespace}/orders` });
   await expect(concern.first()).toContainText("Quorum is lost", SLOW);
-  await concern.getByRole("link", { name: /^Restore from orders-/ }).click();
+  await concern
+    .getByRole("link", { name: `Restore from ${kept?.claimName}` })
+    .click();
   await expect(
     page.getByText("First make sure that the other members cannot return"),
   ).toBeVisible();

@@ -162,7 +162,7 @@ impl<'a> View<'a> {
         claim_is_gone || observation.pod_is(|pod| pod.wiped)
     }
 
-    fn members_with_data(self) -> impl Iterator<Item = &'a Member> {
+    pub fn members_with_data(self) -> impl Iterator<Item = &'a Member> {
         let members = self.record.members.iter();
         members.filter(move |member| member.started && !self.has_lost_volume(member))
     }
@@ -177,9 +177,17 @@ impl<'a> View<'a> {
             .collect()
     }
 
-    /// Of the members that still have their data, the one that is furthest ahead.
+    /// The member to restore from. A claim that is being deleted goes as soon as its member stops.
     pub fn survivor(self) -> Option<&'a Member> {
-        self.members_with_data().max_by_key(|member| {
+        let lasting = self.members_with_data().filter(|member| {
+            let claim = self.observation(member).claim.as_ref();
+            !claim.is_some_and(|claim| claim.terminating)
+        });
+        self.furthest_ahead(lasting)
+    }
+
+    pub fn furthest_ahead(self, members: impl Iterator<Item = &'a Member>) -> Option<&'a Member> {
+        members.max_by_key(|member| {
             let raft_index = self.status(&member.name).map(|status| status.raft_index);
             // A member that restarts without quorum answers nobody, but its node and volume work.
             let observation = self.observation(member);

@@ -262,7 +262,9 @@ impl Planner<'_> {
             self.wait_for_recorder(Phase::Restoring)?;
         }
         self.record.recorder_wait = None;
-        let last = self.view().survivor().map(|member| member.name.clone());
+        let view = self.view();
+        let ahead = view.furthest_ahead(view.members_with_data());
+        let last = ahead.map(|member| member.name.clone());
         self.set_stage(SeedStage::Stopping { last });
         let message = "the restored member serves; switching to it";
         announce(Phase::Restoring, Reason::Restoring, message)

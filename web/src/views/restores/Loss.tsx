@@ -58,9 +58,12 @@ function revisionsSince({ cluster, source, draft }: Props): number {
 /** What a Replace costs. */
 export function Loss(props: Props) {
   const revisions = revisionsSince(props);
-  const survivor = props.cluster.status?.survivor;
-  const isFromSurvivor =
-    survivor !== undefined && survivor === props.source.query.claim;
+  const { survivor, members = [] } = props.cluster.status ?? {};
+  const { claim } = props.source.query;
+  const isFromMember = members.some(({ claimName }) => claimName === claim);
+  const isFromSurvivor = survivor !== undefined && survivor === claim;
+  const hasBetterMember =
+    isFromMember && survivor !== undefined && !isFromSurvivor;
 
   return (
     <Notice tone="bad" title={describeLoss(props)}>
@@ -68,6 +71,9 @@ export function Loss(props: Props) {
         `That is at least ${formatCount(revisions, "revision")}. `}
       {isFromSurvivor &&
         "First make sure that the other members cannot return: if they do, nothing is lost. "}
+      {hasBetterMember && (
+        <strong>The best member to go on from is now {survivor}. </strong>
+      )}
       Clients are cut off during the switch. The present volumes are kept, by
       default for a day, in which this can be undone.
     </Notice>

@@ -125,7 +125,8 @@ fn a_retry_that_checks_nothing_does_not_succeed() {
         "s",
         json!({"metadata": asked, "spec": {"schedule": "@daily"}}),
     );
-    let planned = plan(&schedule, &ScheduleObservation::default(), NOW).unwrap();
+    let no_cluster = ScheduleObservation::default();
+    let planned = plan(&schedule, &no_cluster, NOW).unwrap();
     let answer = &planned.status.common.requests["retry"];
     assert!(answer.error.as_ref().unwrap().contains("does not exist"));
 }

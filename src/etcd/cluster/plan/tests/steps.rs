@@ -83,6 +83,18 @@ fn the_survivor_that_is_named_is_one_whose_pod_runs() {
 }
 
 #[test]
+fn a_member_whose_claim_is_being_deleted_is_no_survivor() {
+    let mut cluster = TestCluster::new();
+    cluster.observed.member_list = None;
+    cluster.crash("a");
+    cluster.crash("b");
+    cluster.status("c").leader = 0;
+    cluster.member("c").claim.as_mut().unwrap().terminating = true;
+    let advice = cluster.step(0).activity.unwrap().cause.message;
+    assert!(advice.contains("claimName b;"), "{advice}");
+}
+
+#[test]
 fn corruption_halts_everything() {
     let mut cluster = TestCluster::new();
     cluster.record.spec.size = 5;
