@@ -16,7 +16,9 @@ test("a view follows the feed, says when it is cut off, and catches up", async (
   await page.goto(
     `${replica.url}/clusters?search=${namespace}#token=${tapestry.admin}`,
   );
-  await expect(page.getByRole("heading", { name: "0 clusters" })).toBeVisible();
+  // Earlier tests may have left clusters, which the search hides.
+  const noneShown = /^0 (of \d+ )?clusters?$/;
+  await expect(page.getByRole("heading", { name: noneShown })).toBeVisible();
   await tapestry.pausedCluster(namespace, "while-live");
   await expect(link(page, "while-live")).toBeVisible();
 

@@ -115,7 +115,11 @@ test("the keyboard reaches a dialog, and gets back", async ({
   await page.getByLabel("Protect from deletion").check();
   await confirm(page, "Save");
   await expect(button(page, "More")).toBeFocused();
-  await press("Enter", "ArrowDown", "End", "Enter");
+  await press("Enter");
+  await expect(page.getByRole("menu").locator(":focus")).toHaveCount(1);
+  await press("ArrowDown", "End");
+  await expect(page.getByRole("menuitem").last()).toBeFocused();
+  await press("Enter");
   await expect(dialog(page)).toContainText("It is protected from deletion");
   await expect(button(page, "Delete cluster")).toBeHidden();
 });

@@ -83,6 +83,9 @@ const BUSY = {
       "upgrade",
       "settings",
       "pause",
+      "resume",
+      "defragment",
+      "restart",
       "rotate-ca",
       "discard&on=orders-7",
       "yaml",
@@ -92,7 +95,7 @@ const BUSY = {
     "/clusters/shop/stock?do=replace&on=stock-0",
   ],
   "other dialogs": [
-    "/backups/shop/nightly?do=edit",
+    ...dialogsOf("/backups/shop/nightly", ["edit", "suspend", "resume"]),
     "/backups/shop/nightly-1?do=delete",
     "/restores/shop/waits?do=cancel",
     "/users/shop/carts?do=edit",
