@@ -6,7 +6,7 @@ import { checkAppearance } from "./support/appearance";
 import { recordableVersion, runningCluster, valueIn } from "./support/etcd";
 import { expect, test } from "./support/fixtures";
 import { S3_KEYS } from "./support/installation";
-import { beforeNextWrite } from "./support/network";
+import { freezeFeed } from "./support/network";
 import {
   button,
   combobox,
@@ -102,16 +102,19 @@ test("keys are put back from a moment, and a Replace that cannot be cancelled is
         target,
       },
     });
+    const thawFeed = await freezeFeed(page);
     await open(`/restores/${namespace}/rewind?do=cancel`);
 
-    await beforeNextWrite(page, async () => {
-      await tapestry.call("PATCH", clusterPath, { spec: { paused: false } });
-      const switched = async () =>
-        (await tapestry.read<Restore>(path)).status?.restoredCluster;
-      await expect.poll(switched, SLOW).toBe("orders");
-    });
+    await tapestry.call("PATCH", clusterPath, { spec: { paused: false } });
+    const switched = async () =>
+      (await tapestry.read<Restore>(path)).status?.restoredCluster;
+    await expect.poll(switched, SLOW).toBe("orders");
     await button(dialog(page), "Cancel restore").click();
-    await expect(dialog(page)).toContainText("Too late to cancel", SLOW);
+    await expect(dialog(page).getByRole("alert")).toContainText("too late");
+
+    thawFeed();
+    await expect(dialog(page)).toContainText("Too late to cancel");
+    await expect(link(dialog(page), "Undo")).toBeVisible(SLOW);
     await expect.poll(() => valueAt("/stock/1"), SLOW).toBe("");
   });
 

@@ -3,7 +3,7 @@
 import { expect, test } from "./support/fixtures";
 import { backup, cluster, hoursAgo, mockApi } from "./support/mockApi";
 import { link, region, textbox } from "./support/page";
-import { mockWorld } from "./support/world";
+import { mockWorld, restore, WORLD } from "./support/world";
 
 test("a timeline tells a window from a gap, by the keyboard too", async ({
   page,
@@ -72,4 +72,22 @@ test("the data of an earlier cluster of the name is marked as that", async ({
   await expect(
     page.getByText("All that orders holds now will be lost"),
   ).toBeVisible();
+});
+
+test("a cancel that was accepted, and lost to the switch, leads to Undo", async ({
+  page,
+  open,
+}) => {
+  const cancel = { token: "alice asked for that", error: "it has switched" };
+  const overtaken = restore("rewind", {
+    phase: "Completed",
+    restoredCluster: "orders",
+    undoClaim: "orders-7",
+    requests: { cancel },
+  });
+  await mockApi(page, { ...WORLD, etcdrestores: [overtaken] });
+  await open("/restores/shop/rewind");
+  const notice = page.getByRole("alert");
+  await expect(notice).toContainText("Too late to cancel");
+  await expect(link(notice, "Undo")).toHaveAttribute("href", /claim=orders-7/);
 });

@@ -34,11 +34,26 @@ export const loseReplies = (page: Page, count: number) =>
 export const hangNextReply = (page: Page) =>
   interceptWrites(page, 1, async () => {});
 
-/** The page then learns of no change, though it still looks live. */
-export const freezeFeed = (page: Page) =>
-  page.route("**/api/v1/changes?*", () => {});
+/**
+ * The page then learns of no change, though it still looks live. Gives the
+ * function that lets the feed flow again.
+ */
+export async function freezeFeed(page: Page): Promise<() => void> {
+  let thaw = () => {};
+  const thawed = new Promise<void>((resolve) => {
+    thaw = resolve;
+  });
+  await page.route("**/api/v1/changes?*", async (route) => {
+    await thawed;
+    await route.fallback();
+  });
+  return thaw;
+}
 
-/** Holds the page's next write back until `meanwhile` has been done. */
+/**
+ * Holds the page's next write back until `meanwhile` has been done. That must
+ * be quick: after 10 s the page sends the write again, and that is not held.
+ */
 export async function beforeNextWrite(
   page: Page,
   meanwhile: () => Promise<unknown>,

@@ -137,7 +137,10 @@ const backups = [
   ),
 ];
 
-const restore = (name: string, status: Schemas["EtcdRestoreStatus"]) => ({
+export const restore = (
+  name: string,
+  status: Schemas["EtcdRestoreStatus"],
+) => ({
   ...resourceHeader("EtcdRestore", name, "shop"),
   spec: {
     clusterName: "orders",
