@@ -37,6 +37,23 @@ test("a timeline tells a window from a gap, by the keyboard too", async ({
   await expect(textbox(page, "Timeline")).toHaveValue("a1");
 });
 
+test("a moment since the page was drawn is asked for as it is", async ({
+  page,
+  open,
+}) => {
+  await mockWorld(page);
+  await open("/clusters/shop/orders/recovery");
+  const timeline = region(page, "Timeline");
+  await expect(timeline).toContainText("until now");
+
+  const minute = hoursAgo(-1).slice(0, 16);
+  await page.getByLabel("Go back to").fill(minute);
+  await expect(timeline).toContainText("that moment has not come yet");
+  const restoreLink = link(timeline, "Put some keys back");
+  const href = (await restoreLink.getAttribute("href")) ?? "";
+  expect(decodeURIComponent(href)).toContain(`to=${minute}:00Z`);
+});
+
 test("a moment that is half typed is not taken for the newest", async ({
   page,
   open,

@@ -115,8 +115,9 @@ export type Point =
   | { type: "snapshot"; at: number; backup: Backup };
 
 export function pointAt(past: Past, moment: number): Point | undefined {
+  // An open window has no end. Its listed one lags, and `to` is only as new as the page.
   const covering = past.windows.findLast(
-    ({ from, to }) => from <= moment && moment <= to,
+    ({ from, to, isOpen }) => from <= moment && (isOpen || moment <= to),
   );
   if (covering) return { type: "exact", at: moment, window: covering };
 

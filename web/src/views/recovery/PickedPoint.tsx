@@ -18,6 +18,13 @@ interface Props {
 
 function describe(point: Point, isLatest: boolean) {
   const time = formatDateTime(point.at);
+  if (point.type === "exact" && !isLatest && point.at > Date.now()) {
+    return {
+      tone: "warning",
+      title: "By this browser's clock, that moment has not come yet",
+      detail: "A restore to a moment that the log has not reached fails.",
+    } as const;
+  }
   if (point.type === "exact") {
     const title = isLatest
       ? "The last recorded write can be restored"
