@@ -1,5 +1,5 @@
 //! The log of a continuous backup as it is stored, and what can be restored from it.
-//! `docs/log-format.md` has the format.
+//! `docs/reference/log-format.md` has the format.
 //!
 //! The store is the only authority. The recorder, a restore and the command line all list it, and
 //! come to their windows by the same code.
