@@ -1,4 +1,5 @@
-//! Runs the commands of `docs/continuous-backup.md` as they stand.
+//! Runs the manual's commands for turning a continuous backup on, and those that restore from one
+//! in `docs/runbooks`, as they stand.
 
 use futures::future::join_all;
 
@@ -7,7 +8,11 @@ use crate::{
     harness::*,
 };
 
-const MANUAL: &str = include_str!("../../../docs/continuous-backup.md");
+const TURN_ON: &str = include_str!("../../../docs/tasks/turn-on-continuous-backup.md");
+const KEYS_DELETED: &str = include_str!("../../../docs/runbooks/keys-were-deleted.md");
+const DATA_GONE: &str = include_str!("../../../docs/runbooks/data-is-wrong-or-gone.md");
+const NO_TAPESTRY: &str = include_str!("../../../docs/runbooks/tapestry-cannot-be-run.md");
+const BUCKET_LEFT: &str = include_str!("../../../docs/runbooks/only-the-bucket-is-left.md");
 
 #[tokio::test]
 async fn the_manual_brings_back_deleted_keys_lost_volumes_and_a_lost_installation() {
@@ -24,7 +29,7 @@ async fn the_manual_brings_back_deleted_keys_lost_volumes_and_a_lost_installatio
         key.recipient,
         schedule.folder()
     );
-    tapestry.follow(MANUAL, "Turn it on", &variables).await;
+    tapestry.follow(TURN_ON, "Turn it on", &variables).await;
 
     put(&etcd, "/shop/carts/1", "three items").await;
     let (moment, _) = mark_time(&schedule, &bucket).await;
@@ -36,18 +41,20 @@ async fn the_manual_brings_back_deleted_keys_lost_volumes_and_a_lost_installatio
     let moment = format!("MOMENT={}", moment.display_with_offset(jiff::tz::offset(1)));
     assert!(
         tapestry
-            .follow(MANUAL, "See what would come back", &moment)
+            .follow(KEYS_DELETED, "See what would come back", &moment)
             .await
             .contains("Missing     1 ")
     );
-    tapestry.follow(MANUAL, "Put them back", &moment).await;
+    tapestry
+        .follow(KEYS_DELETED, "Put them back", &moment)
+        .await;
     assert_eq!(etcd.keys("/shop/").await, ["/shop/carts/1"]);
 
     let last = schedule.catch_up(&bucket).await;
     let members = etcd.members().await;
     join_all(members.iter().map(|member| etcd.lose(member))).await;
     etcd.wait_until_halted("DataLost").await;
-    tapestry.follow(MANUAL, "The volumes are lost", "").await;
+    tapestry.follow(DATA_GONE, "The volumes are lost", "").await;
     last.check(&etcd.client().await).await;
     schedule.until_windows(2).await;
 
@@ -64,7 +71,7 @@ async fn the_manual_brings_back_deleted_keys_lost_volumes_and_a_lost_installatio
         key.identity
     );
     tapestry
-        .follow(MANUAL, "Tapestry is gone too", &setup)
+        .follow(NO_TAPESTRY, "Tapestry is gone too", &setup)
         .await;
     assert!(archive.file("../restored/member/snap/db").exists());
 
@@ -83,7 +90,11 @@ async fn the_manual_brings_back_deleted_keys_lost_volumes_and_a_lost_installatio
         .secret("age", json!({"identity": key.identity}))
         .await;
     let output = second
-        .follow(MANUAL, "Only the bucket and the key are left", &variables)
+        .follow(
+            BUCKET_LEFT,
+            "Only the bucket and the key are left",
+            &variables,
+        )
         .await;
     assert_eq!(output.matches("firstRevision").count(), 2, "{output}");
     last.check(&Etcd::named(&second, "orders").client().await)

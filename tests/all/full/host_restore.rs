@@ -1,5 +1,5 @@
-//! The manual's procedure for restoring the host itself, on the sandbox's own etcd. That takes every
-//! object in the sandbox back, so nothing else may run meanwhile.
+//! Follows `docs/runbooks/host-was-restored.md` on the sandbox's own etcd. That takes every object
+//! in the sandbox back, so nothing else may run meanwhile.
 
 use crate::{
     backups::steps::{back_up, cluster_and_bucket, restore_replace},
@@ -7,12 +7,14 @@ use crate::{
     harness::*,
 };
 
-const MANUAL: &str = include_str!("../../../docs/recovery.md");
+const HOST_RESTORED: &str = include_str!("../../../docs/runbooks/host-was-restored.md");
+const HALTED: &str = include_str!("../../../docs/runbooks/cluster-has-halted.md");
 
 /// Runs the manual's first block of shell that begins with `start`, in the tenant's namespace.
 async fn follow_manual(tapestry: &Tapestry, start: &str, cluster: &str) -> String {
-    let mut blocks = MANUAL
-        .split("```sh\n")
+    let mut blocks = [HOST_RESTORED, HALTED]
+        .into_iter()
+        .flat_map(|page| page.split("```sh\n"))
         .filter_map(|rest| rest.split_once("```"));
     let (script, _) = blocks
         .find(|(script, _)| script.trim_start().starts_with(start))

@@ -1,8 +1,10 @@
-//! Runs the disaster runbook of `docs/backup-restore.md` as it stands.
+//! Runs the commands that restore a snapshot or a claim in `docs/runbooks`, as they stand.
 
 use crate::{continuous::steps::put, harness::*};
 
-const MANUAL: &str = include_str!("../../../docs/backup-restore.md");
+const DATA_GONE: &str = include_str!("../../../docs/runbooks/data-is-wrong-or-gone.md");
+const QUORUM_LOST: &str = include_str!("../../../docs/runbooks/quorum-is-lost.md");
+const BUCKET_LEFT: &str = include_str!("../../../docs/runbooks/only-the-bucket-is-left.md");
 
 #[tokio::test]
 async fn the_runbook_brings_data_back_from_each_disaster() {
@@ -11,7 +13,7 @@ async fn the_runbook_brings_data_back_from_each_disaster() {
         Etcd::create(&tapestry, "orders", json!({})),
         Bucket::create(&tapestry)
     );
-    let follow = async |heading| tapestry.follow(MANUAL, heading, "").await;
+    let follow = async |heading| tapestry.follow(DATA_GONE, heading, "").await;
     put(&etcd, "/early", "1").await;
     let spec = bucket.spec(json!({"clusterName": "orders"}));
     let backup = tapestry
@@ -32,7 +34,9 @@ async fn the_runbook_brings_data_back_from_each_disaster() {
         cluster["status"]["survivor"].is_string()
     })
     .await;
-    let shown = follow("Quorum is lost for good").await;
+    let shown = tapestry
+        .follow(QUORUM_LOST, "Quorum is lost for good", "")
+        .await;
     assert!(shown.contains("restore orders --survivor"), "{shown}");
     assert_eq!(etcd.keys("/").await, ["/early", "/late"]);
 
@@ -60,7 +64,7 @@ async fn the_runbook_brings_data_back_from_each_disaster() {
     let object = backup["status"]["location"]["object"].text();
     let variables = format!("STORE='{}' OBJECT={object}", spec["s3"]);
     tapestry
-        .follow(MANUAL, "Only the bucket is left", &variables)
+        .follow(BUCKET_LEFT, "Only the bucket is left", &variables)
         .await;
     assert_eq!(etcd.keys("/").await, ["/early"]);
 }
