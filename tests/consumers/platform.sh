@@ -1,15 +1,14 @@
 #!/usr/bin/env bash
-# Follows docs/platform.md: an admin sets up a store and a policy, and a new team with an editor's token gets a
-# backed-up cluster and a credential with one command, and restores from the policy's backups.
+# Follows three pages of docs/tasks: an admin sets up a store and a policy, a new team with an editor's token gets a
+# backed-up cluster and a credential with one command and restores from the policy's backups, and a viewer checks on it.
 #
 #   dev/sandbox exec tests/consumers/platform.sh
 # shellcheck source-path=SCRIPTDIR
-# shellcheck disable=SC2034  # The page's commands read the variables in capitals.
+# shellcheck disable=SC2034  # The pages' commands read the variables in capitals.
 set -euo pipefail
 here=$(dirname "$(realpath "$0")")
 cd "$here/../.."
 source "$here/common.sh"
-RECIPES=$PWD/docs/platform.md
 
 STORE=$prefix-main POLICY=$prefix-standard TEAMS="$prefix-app*" NAMESPACE=$prefix-apps CLUSTER=orders
 S3_ENDPOINT=$SANDBOX_S3_ENDPOINT BUCKET=$prefix ACCESS_KEY=sandbox SECRET_KEY=sandbox-secret
@@ -75,6 +74,7 @@ await_recorded() {
 }
 
 say "Setting up the platform"
+RECIPES=$PWD/docs/tasks/set-up-a-platform.md
 "$SANDBOX" bucket "$BUCKET"
 serve platform --tenant-namespaces "$prefix-*"
 export TAPESTRY_URL=$url
@@ -84,6 +84,7 @@ recipe "Create the policy"
 recipe "Take on a team"
 
 say "The team's order"
+RECIPES=$PWD/docs/tasks/order-a-cluster-for-your-team.md
 TAPESTRY_TOKEN=$TEAM_TOKEN
 ordered=$(recipe "Order a cluster and a credential" 2>"$scratch/order.log") || die "the order failed: $(<"$scratch/order.log")"
 expect "what the team ordered" "$ordered" "etcdcluster/$CLUSTER created"$'\n'"etcduser/carts created"
@@ -120,6 +121,7 @@ check_prefix
 await 60 "the cluster to be backed up still" has_condition "etcdclusters/$CLUSTER" BackedUp
 
 say "The daily questions"
+RECIPES=$PWD/docs/tasks/check-on-your-tenants.md
 TAPESTRY_TOKEN=$admin_token
 tapestry apply -n "$outsider" -f - --wait <<<"{kind: EtcdCluster, metadata: {name: old}, spec: {size: 1, version: $flawed_version}}"
 TAPESTRY_TOKEN=$(tapestry token --role viewer)
