@@ -9,6 +9,7 @@ source "$here/toolchains.sh"
 source "$here/recipes.sh"
 cd "$ROOT"
 
+RECIPES=$ROOT/docs/tasks/generate-a-go-or-java-client.md
 document=$ROOT/openapi/openapi.json
 out=$(realpath -m "$TARGET/clients")
 

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Takes a kube-apiserver through its recipe in docs/recipes.md, as an EtcdUser, under a writer and a watcher.
+# Takes a kube-apiserver through docs/tasks/run-kube-apiserver.md, as an EtcdUser, under a writer and a watcher.
 #
 #   dev/sandbox exec tests/consumers/kube-apiserver.sh
 set -euo pipefail

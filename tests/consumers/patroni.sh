@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Takes two Patroni nodes through their recipe in docs/recipes.md, while one Postgres session writes throughout.
+# Takes two Patroni nodes through docs/tasks/run-patroni.md, while one Postgres session writes throughout.
 # Patroni and a second application share the etcd, each as an EtcdUser.
 #
 #   tests/consumers/prepare.sh
