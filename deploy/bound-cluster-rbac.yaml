@@ -1,5 +1,5 @@
 # The least that a bound cluster must grant. Apply it there, and build the binding's kubeconfig
-# from the Secret tapestry-token (see docs/deployment.md).
+# from the Secret tapestry-token (see docs/tasks/bind-a-cluster.md).
 #
 # The namespace must be the binding's mountNamespace. For a cluster that hosts no etcd, leave out
 # the Role and the RoleBinding.

@@ -1,5 +1,5 @@
 # What a bound cluster grants to run the host's pods. Apply it there once, after bound-cluster-rbac.yaml,
-# and then lent-namespace.yaml for each tenant (see docs/lending.md).
+# and then lent-namespace.yaml for each tenant (see docs/tasks/lend-capacity.md).
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:

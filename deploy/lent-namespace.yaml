@@ -1,5 +1,5 @@
 # Lends a namespace of a bound cluster to one tenant of the host. Replace team-a with the tenant's
-# namespace, and my-cluster with the name of the ClusterBinding (see docs/lending.md).
+# namespace, and my-cluster with the name of the ClusterBinding (see docs/tasks/lend-capacity.md).
 apiVersion: v1
 kind: Namespace
 metadata:
