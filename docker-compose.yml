@@ -1,5 +1,5 @@
 # Tapestry for a trial, with a one-node Kubernetes, Postgres and SeaweedFS. The keys below are public,
-# so the only published port is on loopback. docs/deployment.md has the commands.
+# so the only published port is on loopback. docs/tasks/try-with-compose.md has the commands.
 name: tapestry
 
 services:

@@ -1,4 +1,4 @@
-# A version tag publishes the image, the binaries and the chart. docs/deployment.md says where each goes.
+# A version tag publishes the image, the binaries and the chart. docs/tasks/publish-a-release.md says where each goes.
 name: Release
 
 on:

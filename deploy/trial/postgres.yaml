@@ -1,4 +1,4 @@
-# Postgres for docs/first-install.md. Its password is public, and it has one replica and no backups.
+# Postgres for docs/tasks/install-on-kind.md. Its password is public, and it has one replica and no backups.
 apiVersion: v1
 kind: PersistentVolumeClaim
 metadata:

@@ -1,4 +1,4 @@
-# SeaweedFS as the S3 store of docs/first-install.md. Its keys are public, and its other ports ask for none.
+# SeaweedFS as the S3 store of docs/tasks/install-on-kind.md. Its keys are public, and its other ports ask for none.
 apiVersion: v1
 kind: PersistentVolumeClaim
 metadata:

@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
-# Runs steps 2 to 6 of docs/first-install.md as they are written, then tries the store that they share with Compose.
-# That installation serves every namespace and stays, so run this last in a plain sandbox, from the repository's root:
+# Runs steps 2 to 6 of docs/tasks/install-on-kind.md as they are written, then tries the store that they share with
+# Compose. That installation serves every namespace and stays, so run this last in a plain sandbox, from the
+# repository's root:
 #
 #   dev/sandbox exec tests/shipping/first-install.sh [ARCHIVE]
 #
@@ -38,7 +39,7 @@ load_images() {
 follow_guide() {
   step "Following the guide"
   # shellcheck disable=SC2016  # The backquotes are Markdown's.
-  sed -n '/^## 2\./,/^## 7\./p' docs/first-install.md | sed -n '/^```sh$/,/^```$/{/^```/!p}' >"$WORK/guide.sh"
+  sed -n '/^## 2\./,/^## 7\./p' docs/tasks/install-on-kind.md | sed -n '/^```sh$/,/^```$/{/^```/!p}' >"$WORK/guide.sh"
   bash -euo pipefail "$WORK/guide.sh" | tee "$WORK/output"
   [[ $(tail -1 "$WORK/output") == hello ]] || fail "the guide does not end with the restored key"
 }

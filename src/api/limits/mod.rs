@@ -1,4 +1,5 @@
-//! Keeps any one caller from taking the API from the rest. docs/limits.md has the figures.
+//! Keeps any one caller from taking the API from the rest. docs/reference/limits.md has the
+//! figures.
 //!
 //! hyper bounds what one connection holds. tower's concurrency limit knows nothing of callers, and
 //! counts no bytes, so those bounds are here.

@@ -1,5 +1,5 @@
 //! A cluster of the release gets users, a store and a policy, goes back to the release by the steps of
-//! docs/deployment.md, and comes forward again.
+//! docs/tasks/roll-back-tapestry.md, and comes forward again.
 
 use crate::{
     harness::*,
