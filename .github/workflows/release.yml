@@ -99,7 +99,8 @@ jobs:
           docker buildx imagetools create --tag "$image" "$image-amd64" "$image-arm64"
       - name: Push the chart
         run: |
-          deploy/release/package-chart "ghcr.io/${GITHUB_REPOSITORY,,}" out
+          manual=$GITHUB_SERVER_URL/$GITHUB_REPOSITORY/blob/$GITHUB_REF_NAME/docs
+          deploy/release/package-chart "ghcr.io/${GITHUB_REPOSITORY,,}" "$manual" out
           helm push "out/tapestry-${GITHUB_REF_NAME#v}.tgz" "oci://ghcr.io/${GITHUB_REPOSITORY_OWNER,,}/charts"
       - uses: actions/upload-artifact@043fb46d1a93c77aae656e7c1c64a875d1fc6a0a # v7.0.1
         with:

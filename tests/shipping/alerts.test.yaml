@@ -15,7 +15,9 @@ tests:
         eval_time: 11m
         exp_alerts:
           - exp_labels: {severity: critical, name: broken}
-            exp_annotations: {summary: "The BackupStore broken cannot be written or read"}
+            exp_annotations:
+              summary: "The BackupStore broken cannot be written or read"
+              runbook_url: docs/runbooks/store-is-failing.md
       - {alertname: TapestryBackupStoreFailing, eval_time: 17m, exp_alerts: []}
   - name: a policy that keeps failing across a change of leader, but not one that works or is deleted
     interval: 1m
@@ -30,5 +32,7 @@ tests:
         eval_time: 31m
         exp_alerts:
           - exp_labels: {severity: warning, name: broken}
-            exp_annotations: {summary: "The TenantPolicy broken is not in force, or one of its schedules fails"}
+            exp_annotations:
+              summary: "The TenantPolicy broken is not in force, or one of its schedules fails"
+              runbook_url: docs/runbooks/policy-is-failing.md
       - {alertname: TapestryTenantPolicyFailing, eval_time: 37m, exp_alerts: []}

@@ -9,18 +9,20 @@ source "$ROOT/dev/lib/etcd-builds.sh"
 source "$ROOT/dev/image/tools.sh"
 source "$ROOT/tests/shipping/lib/templates.sh"
 source "$ROOT/tests/shipping/lib/members.sh"
+source "$ROOT/tests/shipping/lib/runbooks.sh"
 cd "$ROOT"
 
 PROMETHEUS=$CACHE/prometheus/usr/bin
 
 check_release_packages() {
-  local version image=registry.example.com/tapestry rendered
+  local version image=registry.example.com/tapestry manual=https://example.com/blob/v1/docs rendered
   version=$(grep -m1 -oP '^version = "\K[^"]+' Cargo.toml)
   deploy/release/check-tag "v$version"
   ! deploy/release/check-tag "v$version.1" 2>/dev/null || die "a tag of another version would be released"
-  deploy/release/package-chart "$image" "$WORK" >/dev/null
-  rendered=$(helm template tapestry "$WORK/tapestry-$version.tgz")
+  deploy/release/package-chart "$image" "$manual" "$WORK" >/dev/null
+  rendered=$(helm template tapestry "$WORK/tapestry-$version.tgz" --set monitoring.prometheusRule.enabled=true)
   grep -qF "image: \"$image:$version\"" <<<"$rendered" || die "the packaged chart does not name the release's image"
+  grep -qF "runbook_url: \"$manual/runbooks/" <<<"$rendered" || die "the packaged chart does not link to the release's manual"
 }
 
 check_alerts() {
@@ -56,6 +58,7 @@ unpack prometheus bookworm prometheus
 check_templates
 check_alerts
 check_member_monitoring
+check_runbook_links
 check_release_packages
 check_compose
 say "The workflows, the chart and the Compose file pass"

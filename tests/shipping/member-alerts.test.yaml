@@ -29,7 +29,9 @@ tests:
         eval_time: 12m
         exp_alerts:
           - exp_labels: {severity: warning, namespace: mount, tenant: a, etcd_cluster: orders, member: orders-0}
-            exp_annotations: {summary: "Member orders-0 of etcd a/orders is slow to sync its log"}
+            exp_annotations:
+              summary: "Member orders-0 of etcd a/orders is slow to sync its log"
+              runbook_url: docs/runbooks/member-is-slow.md
   - name: slow commit
     interval: 1m
     input_series:
@@ -55,7 +57,9 @@ tests:
         eval_time: 12m
         exp_alerts:
           - exp_labels: {severity: warning, namespace: mount, tenant: a, etcd_cluster: orders, member: orders-0}
-            exp_annotations: {summary: "Member orders-0 of etcd a/orders is slow to commit its database"}
+            exp_annotations:
+              summary: "Member orders-0 of etcd a/orders is slow to commit its database"
+              runbook_url: docs/runbooks/member-is-slow.md
   - name: one slow peer beside a quick one
     interval: 1m
     input_series:
@@ -83,7 +87,9 @@ tests:
         eval_time: 12m
         exp_alerts:
           - exp_labels: {severity: warning, namespace: mount, tenant: a, etcd_cluster: orders, member: orders-0}
-            exp_annotations: {summary: "Member orders-0 of etcd a/orders has slow round trips to a peer"}
+            exp_annotations:
+              summary: "Member orders-0 of etcd a/orders has slow round trips to a peer"
+              runbook_url: docs/runbooks/leader-keeps-changing.md
   - name: a member that is cut off, but not another tenant's cluster of the same name without quorum
     interval: 1m
     input_series:
@@ -101,7 +107,9 @@ tests:
         eval_time: 3m
         exp_alerts:
           - exp_labels: {severity: warning, namespace: mount, tenant: a, etcd_cluster: orders, member: orders-0}
-            exp_annotations: {summary: "Member orders-0 of etcd a/orders is cut off from the leader"}
+            exp_annotations:
+              summary: "Member orders-0 of etcd a/orders is cut off from the leader"
+              runbook_url: docs/runbooks/members-are-missing.md
   - name: repeated elections, but not three that both members saw
     interval: 1m
     input_series:
@@ -119,7 +127,9 @@ tests:
         eval_time: 16m
         exp_alerts:
           - exp_labels: {severity: warning, namespace: mount, tenant: a, etcd_cluster: orders}
-            exp_annotations: {summary: "The leader of etcd a/orders keeps changing"}
+            exp_annotations:
+              summary: "The leader of etcd a/orders keeps changing"
+              runbook_url: docs/runbooks/leader-keeps-changing.md
   - name: proposals that keep failing, but not one burst
     interval: 1m
     input_series:
@@ -133,7 +143,9 @@ tests:
         eval_time: 15m
         exp_alerts:
           - exp_labels: {severity: warning, namespace: mount, tenant: a, etcd_cluster: orders, member: orders-0}
-            exp_annotations: {summary: "Proposals keep failing on member orders-0 of etcd a/orders"}
+            exp_annotations:
+              summary: "Proposals keep failing on member orders-0 of etcd a/orders"
+              runbook_url: docs/runbooks/leader-keeps-changing.md
   - name: a backlog of committed entries
     interval: 1m
     input_series:
@@ -151,7 +163,9 @@ tests:
         eval_time: 6m
         exp_alerts:
           - exp_labels: {severity: warning, namespace: mount, tenant: a, etcd_cluster: orders, member: orders-0}
-            exp_annotations: {summary: "Member orders-0 of etcd a/orders is behind in applying writes"}
+            exp_annotations:
+              summary: "Member orders-0 of etcd a/orders is behind in applying writes"
+              runbook_url: docs/runbooks/member-is-slow.md
   - name: failed requests, but not clients' mistakes or ended watches
     interval: 1m
     input_series:
@@ -173,7 +187,9 @@ tests:
         eval_time: 12m
         exp_alerts:
           - exp_labels: {severity: warning, namespace: mount, tenant: a, etcd_cluster: orders, member: orders-0}
-            exp_annotations: {summary: "Over 5% of requests fail on member orders-0 of etcd a/orders"}
+            exp_annotations:
+              summary: "Over 5% of requests fail on member orders-0 of etcd a/orders"
+              runbook_url: docs/runbooks/member-is-slow.md
   - name: a cluster that cannot be scraped, but not one member, nor a cluster that is down
     interval: 1m
     input_series:
@@ -195,4 +211,6 @@ tests:
         eval_time: 16m
         exp_alerts:
           - exp_labels: {severity: warning, namespace: mount, tenant: a, etcd_cluster: orders}
-            exp_annotations: {summary: "Prometheus can scrape no member of etcd a/orders"}
+            exp_annotations:
+              summary: "Prometheus can scrape no member of etcd a/orders"
+              runbook_url: docs/runbooks/members-cannot-be-scraped.md

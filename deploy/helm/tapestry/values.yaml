@@ -105,6 +105,9 @@ extraVolumes: []
 extraVolumeMounts: []
 
 monitoring:
+  # The URL of the repository's folder docs, for each alert's runbook_url. A published chart has that of its release.
+  # Without it, a runbook_url is the page's path in the repository.
+  manualURL: ""
   # These two need the Prometheus Operator's CRDs.
   serviceMonitor:
     enabled: false

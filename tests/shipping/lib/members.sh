@@ -43,7 +43,6 @@ check_member_alerts() {
   "$PROMETHEUS/promtool" test rules "$tests" >/dev/null
   for alert in $(jq -r '.groups[].rules[].alert' "$WORK/member-rules.json"); do
     grep -qw "$alert" "$tests" || die "$alert has no test in $tests"
-    grep -qw "$alert" docs/monitoring.md || die "$alert is not in docs/monitoring.md"
   done
 }
 

@@ -1,6 +1,7 @@
 # A Prometheus rule file on etcd's own metrics. The chart's PrometheusRule tapestry-members holds the same text.
 # Aggregating drops the pod's address, so that a member's restart does not make a second alert.
 # Lost quorum, missing members and the quota are in alerts.yaml.
+# Each runbook_url is a path in the repository. The chart puts monitoring.manualURL in place of its `docs`.
 groups:
   - name: tapestry-members
     rules:
@@ -13,6 +14,7 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "Member {{ $labels.member }} of etcd {{ $labels.tenant }}/{{ $labels.etcd_cluster }} is slow to sync its log"
+          runbook_url: "docs/runbooks/member-is-slow.md"
       - alert: TapestryMemberSlowCommit
         expr: |
           histogram_quantile(0.99, sum by (namespace, tenant, etcd_cluster, member, le) (
@@ -22,6 +24,7 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "Member {{ $labels.member }} of etcd {{ $labels.tenant }}/{{ $labels.etcd_cluster }} is slow to commit its database"
+          runbook_url: "docs/runbooks/member-is-slow.md"
       # Each peer is judged alone, so that the quick ones do not hide a slow one.
       - alert: TapestryMemberSlowPeer
         expr: |
@@ -34,6 +37,7 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "Member {{ $labels.member }} of etcd {{ $labels.tenant }}/{{ $labels.etcd_cluster }} has slow round trips to a peer"
+          runbook_url: "docs/runbooks/leader-keeps-changing.md"
       # When no member has a leader, TapestryEtcdNoQuorum fires instead.
       - alert: TapestryMemberNoLeader
         expr: |
@@ -43,6 +47,7 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "Member {{ $labels.member }} of etcd {{ $labels.tenant }}/{{ $labels.etcd_cluster }} is cut off from the leader"
+          runbook_url: "docs/runbooks/members-are-missing.md"
       # Every member counts the same elections, so they are not added up.
       - alert: TapestryMemberLeaderChanges
         expr: |
@@ -53,6 +58,7 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "The leader of etcd {{ $labels.tenant }}/{{ $labels.etcd_cluster }} keeps changing"
+          runbook_url: "docs/runbooks/leader-keeps-changing.md"
       # The burst of one election leaves the window before the alert can fire.
       - alert: TapestryMemberProposalsFailing
         expr: |
@@ -63,6 +69,7 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "Proposals keep failing on member {{ $labels.member }} of etcd {{ $labels.tenant }}/{{ $labels.etcd_cluster }}"
+          runbook_url: "docs/runbooks/leader-keeps-changing.md"
       - alert: TapestryMemberApplyBacklog
         expr: |
           max by (namespace, tenant, etcd_cluster, member) (
@@ -72,6 +79,7 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "Member {{ $labels.member }} of etcd {{ $labels.tenant }}/{{ $labels.etcd_cluster }} is behind in applying writes"
+          runbook_url: "docs/runbooks/member-is-slow.md"
       # Streams are left out, because a watch can end with Unavailable when its client merely goes away.
       - alert: TapestryMemberRequestsFailing
         expr: |
@@ -84,6 +92,7 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "Over 5% of requests fail on member {{ $labels.member }} of etcd {{ $labels.tenant }}/{{ $labels.etcd_cluster }}"
+          runbook_url: "docs/runbooks/member-is-slow.md"
       # A cluster that is down has TapestryEtcdNoQuorum. This one says that the rules above are blind.
       - alert: TapestryMemberScrapesFailing
         expr: |
@@ -93,3 +102,4 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "Prometheus can scrape no member of etcd {{ $labels.tenant }}/{{ $labels.etcd_cluster }}"
+          runbook_url: "docs/runbooks/members-cannot-be-scraped.md"

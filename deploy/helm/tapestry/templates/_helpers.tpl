@@ -39,6 +39,21 @@ app.kubernetes.io/managed-by: {{ .Release.Service }}
     : request.namespace == pattern)
 {{- end }}
 
+{{/*
+Takes (list ROOT FILE), and gives that rule file with its links under monitoring.manualURL. That value is absent after
+`helm upgrade --reuse-values` from a chart that did not have it. Prometheus expands an annotation as a template, so a
+brace is refused, like whatever would end the YAML string.
+*/}}
+{{- define "tapestry.rules" -}}
+{{- $root := first . }}
+{{- $url := $root.Values.monitoring.manualURL | default "" | toString }}
+{{- if and $url (not (regexMatch `^https?://[^\s"\\{}]+$` $url)) }}
+{{- fail (printf "monitoring.manualURL is %q; use the http or https URL of the folder docs" $url) }}
+{{- end }}
+{{- $link := printf `runbook_url: "%s/` ($url | trimSuffix "/" | default "docs") }}
+{{- $root.Files.Get (last .) | replace `runbook_url: "docs/` $link }}
+{{- end }}
+
 {{/* Environment entries from a dictionary. The program takes an empty value as set, so those are left out. */}}
 {{- define "tapestry.env" -}}
 {{- range $name, $value := . }}

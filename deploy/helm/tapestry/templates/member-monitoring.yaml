@@ -60,7 +60,7 @@ metadata:
   name: tapestry-members
   namespace: {{ $.Release.Namespace | quote }}
   labels: {{- merge (dict) (.labels | default dict) $chartLabels | toYaml | nindent 4 }}
-spec: {{- $.Files.Get "files/member-alerts.yaml" | nindent 2 }}
+spec: {{- include "tapestry.rules" (list $ "files/member-alerts.yaml") | nindent 2 }}
 {{- end }}
 {{- end }}
 {{- with $members.dashboard }}

@@ -30,7 +30,7 @@ metadata:
   name: tapestry
   namespace: {{ $.Release.Namespace | quote }}
   labels: {{- merge (dict) .labels (include "tapestry.labels" $ | fromYaml) | toYaml | nindent 4 }}
-spec: {{- $.Files.Get "files/alerts.yaml" | nindent 2 }}
+spec: {{- include "tapestry.rules" (list $ "files/alerts.yaml") | nindent 2 }}
 {{- end }}
 {{- end }}
 {{- with .Values.monitoring.dashboard }}
