@@ -43,6 +43,7 @@ pub const DEADLINE: Duration = Duration::from_secs(8);
 const RECORD_REFUSAL_WITHIN: Duration = Duration::from_secs(1);
 /// Headers count against their caller's bytes from this size on.
 const USUAL_HEAD: usize = 4 << 10;
+const USUAL_MANIFEST: usize = 16 << 10;
 
 /// Puts a route's handler behind the gate.
 pub fn protect(
@@ -188,9 +189,11 @@ impl Gate {
         let wait_until = Instant::now() + wait;
 
         // A long-poll takes a turn for each of its reads, and has none while it waits.
+        let work = self.work_of(&parts.method, path, body_bytes);
+        let lacks_connection = work == Work::Create;
         let mut turn = None;
         if !self.rules.is_long_poll() {
-            turn = Some(limits.turn(share, work_of(&parts.method, path)).await?);
+            turn = Some(limits.turn(share, work).await?);
         }
 
         parts.extensions.insert(CheckedRequest {
@@ -199,6 +202,7 @@ impl Gate {
             query,
             body,
             wait_until,
+            lacks_connection,
         });
         let version = parts.version;
         let request = Request::from_parts(parts, Body::empty());
@@ -210,6 +214,17 @@ impl Gate {
         let reply_bytes = response.body().size_hint().lower() as usize;
         limits.end_turn(share, turn, body_bytes + reply_bytes);
         Ok(limits.count_reply(share, version, response).await)
+    }
+
+    fn work_of(&self, method: &Method, path: &RawPathParams, body_bytes: usize) -> Work {
+        match parameter(path, "name") {
+            "" if self.rules.is_create() && body_bytes <= USUAL_MANIFEST => Work::Create,
+            "" => Work::Other,
+            _ if method.is_safe() => Work::ReadOne,
+            name => Work::WriteOne {
+                path: format!("{}/{name}", parameter(path, "namespace")),
+            },
+        }
     }
 
     fn record(&self, status: StatusCode, duration: Duration) {
@@ -258,16 +273,6 @@ fn check_head(parts: &Parts) -> Result<usize, Problem> {
         return Err(Problem::new(ProblemCode::HeadersTooLarge, detail));
     }
     Ok(bytes)
-}
-
-fn work_of(method: &Method, path: &RawPathParams) -> Work {
-    match parameter(path, "name") {
-        "" => Work::Other,
-        _ if method.is_safe() => Work::ReadOne,
-        name => Work::WriteOne {
-            path: format!("{}/{name}", parameter(path, "namespace")),
-        },
-    }
 }
 
 /// Counts a request for as long as it lives, also when its client goes away.

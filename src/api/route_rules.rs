@@ -24,6 +24,10 @@ impl RouteRules {
         self.query_parameters.iter().any(|name| name == "wait")
     }
 
+    pub fn is_create(&self) -> bool {
+        self.operation_id.starts_with("create")
+    }
+
     /// `None` unless `paths` has exactly one operation, and that states its access rule.
     pub fn of(paths: &Paths) -> Option<Self> {
         let items: Vec<_> = paths.paths.iter().collect();

@@ -6,9 +6,11 @@
 
 use std::{
     collections::{HashMap, VecDeque},
+    iter,
     time::Duration,
 };
 
+use futures::future::join_all;
 use k8s_openapi::api::core::v1::Event as KubernetesEvent;
 use kube::Api;
 use parking_lot::Mutex;
@@ -36,6 +38,7 @@ use crate::{
 /// How many events are held while Postgres is down.
 const MOST_HELD: usize = 20_000;
 const MOST_HELD_PER_TENANT: usize = 5_000;
+const SAVED_AT_ONCE: usize = 256;
 const RETRY_INTERVAL: Duration = Duration::from_secs(2);
 /// A page of a list is in memory whole, and a forged event can have a mebibyte.
 const EVENTS_PER_PAGE: u32 = 16;
@@ -72,6 +75,10 @@ impl Backlog {
             .or_default()
             .push_back(held);
         Ok(())
+    }
+
+    fn pop_some(&mut self) -> Vec<HeldEvent> {
+        iter::from_fn(|| self.pop()).take(SAVED_AT_ONCE).collect()
     }
 
     fn pop(&mut self) -> Option<HeldEvent> {
@@ -114,11 +121,11 @@ pub async fn copy(host: &Host, store: &Store) {
 
     let save_all = async {
         loop {
-            let next = backlog.lock().pop();
-            match next {
-                Some(held) => save(store, &held).await,
-                None => arrived.notified().await,
+            let next = backlog.lock().pop_some();
+            if next.is_empty() {
+                arrived.notified().await;
             }
+            join_all(next.iter().map(|held| save(store, held))).await;
         }
     };
     tokio::join!(watch, save_all);

@@ -45,8 +45,8 @@ use crate::{
 
 const LIMITS: Limits = Limits {
     name: "bridge",
-    concurrency: 12,
-    per_tenant: 8,
+    concurrency: 24,
+    per_tenant: 16,
     deadline: Duration::from_secs(60),
     longest_backoff: Duration::from_secs(5),
 };

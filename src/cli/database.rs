@@ -53,18 +53,30 @@ fn connect_options(setting: &str, url: &str) -> anyhow::Result<PgConnectOptions>
 /// A database that answers with an error stops start-up. One that is away does not: clusters must
 /// heal meanwhile, and the migrations run when it returns.
 pub async fn migrate(store: &Store) -> anyhow::Result<()> {
-    let cause = match timeout(MIGRATION_DEADLINE, store.migrate()).await {
+    let own_store = store.clone();
+    // A migration that outlasts the deadline goes on. To begin it again would hold writes up twice.
+    let mut first_try = Box::pin(async move { own_store.migrate().await });
+    let mut is_under_way = false;
+    let cause = match timeout(MIGRATION_DEADLINE, &mut first_try).await {
         Ok(Ok(())) => return Ok(()),
         Ok(Err(error)) if error.is_outage() && !error.is_tls_failure() => error.to_string(),
         // sqlx's message has its source in it already.
         Ok(Err(error)) => bail!("cannot prepare the database at DATABASE_URL: {error}"),
-        Err(_) => format!("no answer within {MIGRATION_DEADLINE:?}"),
+        Err(_) => {
+            is_under_way = true;
+            format!("no answer within {MIGRATION_DEADLINE:?}, or a migration takes longer")
+        }
     };
     tracing::warn!(
         cause,
         "Postgres cannot be reached at DATABASE_URL; starting without it"
     );
-    tokio::spawn(migrate_until_done(store.clone(), cause));
+    let store = store.clone();
+    tokio::spawn(async move {
+        if !is_under_way || first_try.await.is_err() {
+            migrate_until_done(store, cause).await;
+        }
+    });
     Ok(())
 }
 

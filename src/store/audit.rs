@@ -7,7 +7,8 @@ use uuid::Uuid;
 use super::{
     error::Result,
     handle::Store,
-    history::{HistoryFilter, HistoryTable, read_target},
+    history::read_target,
+    history_page::{HistoryFilter, HistoryTable},
     sql::read_time,
 };
 use crate::model::{

@@ -1,6 +1,8 @@
 //! What can go wrong in a call to Postgres, and whether trying again may help. That is told from
 //! the error's type and its SQLSTATE, never from its message.
 
+use std::sync::Arc;
+
 use sqlx::migrate::MigrateError;
 use tokio::time::error::Elapsed;
 
@@ -16,13 +18,15 @@ const OUTAGE_CODES: [&str; 5] = [
 ];
 
 /// Prefixes of the SQLSTATE codes that mean that the schema is not there.
-const MISSING_SCHEMA_CODES: [&str; 3] = [
+const MISSING_SCHEMA_CODES: [&str; 4] = [
     "42703", // no such column
+    "42704", // no such type, which a table is too
     "3D",    // no such database
     "42P01", // no such table
 ];
 
 const LOCK_TIMEOUT_CODE: &str = "55P03";
+const UNIQUE_VIOLATION_CODE: &str = "23505";
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -34,13 +38,9 @@ pub enum Error {
     Migration(#[from] MigrateError),
     #[error("Postgres did not answer in time")]
     TimedOut(Elapsed),
-    /// A query that several reads shared met an outage or a restore. sqlx's errors cannot be
-    /// cloned, so each read gets the text.
-    #[error("error communicating with database: {0}")]
-    LookupUnavailable(String),
-    /// A query that several reads shared failed in any other way.
-    #[error("error occurred while decoding: {0}")]
-    LookupFailed(String),
+    /// A statement that several callers shared has failed. sqlx's errors cannot be cloned.
+    #[error(transparent)]
+    Shared(Arc<Error>),
     #[error("error occurred while decoding: a row has a kind that this release does not know")]
     UnknownKind,
 }
@@ -50,15 +50,25 @@ impl Error {
     /// help.
     pub fn is_outage(&self) -> bool {
         match self {
-            Self::Sql(error) => is_connection_failure(error) || has_code(error, &OUTAGE_CODES),
-            Self::TimedOut(_) | Self::LookupUnavailable(_) => true,
-            Self::Migration(_) | Self::LookupFailed(_) | Self::UnknownKind => false,
+            Self::Sql(error) => is_connection_failure(error) || self.has_code(&OUTAGE_CODES),
+            Self::TimedOut(_) => true,
+            Self::Shared(error) => error.is_outage(),
+            Self::Migration(_) | Self::UnknownKind => false,
         }
+    }
+
+    /// Whether Postgres has refused a statement, which has then surely written nothing.
+    pub fn is_refusal(&self) -> bool {
+        matches!(self.of_sqlx(), Some(sqlx::Error::Database(_))) && !self.is_outage()
+    }
+
+    pub(super) fn is_unique_violation(&self) -> bool {
+        self.has_code(&[UNIQUE_VIOLATION_CODE])
     }
 
     /// Whether someone else held a lock for longer than a statement waits.
     pub fn is_locked_out(&self) -> bool {
-        matches!(self, Self::Sql(error) if has_code(error, &[LOCK_TIMEOUT_CODE]))
+        self.has_code(&[LOCK_TIMEOUT_CODE])
     }
 
     /// Whether the same call may well go through later.
@@ -68,7 +78,7 @@ impl Error {
 
     /// Whether the server's certificate was refused, which sqlx reports as a broken connection.
     pub fn is_tls_failure(&self) -> bool {
-        let Self::Sql(sqlx::Error::Io(error)) = self else {
+        let Some(sqlx::Error::Io(error)) = self.of_sqlx() else {
             return false;
         };
         error
@@ -78,7 +88,23 @@ impl Error {
 
     /// Whether the database or its tables are missing, as they are in the middle of a restore.
     pub fn is_being_restored(&self) -> bool {
-        matches!(self, Self::Sql(error) if has_code(error, &MISSING_SCHEMA_CODES))
+        self.has_code(&MISSING_SCHEMA_CODES)
+    }
+
+    fn of_sqlx(&self) -> Option<&sqlx::Error> {
+        match self {
+            Self::Sql(error) => Some(error),
+            Self::Shared(error) => error.of_sqlx(),
+            Self::Migration(_) | Self::TimedOut(_) | Self::UnknownKind => None,
+        }
+    }
+
+    fn has_code(&self, prefixes: &[&str]) -> bool {
+        let error = self.of_sqlx().and_then(sqlx::Error::as_database_error);
+        let Some(code) = error.and_then(|error| error.code()) else {
+            return false;
+        };
+        prefixes.iter().any(|prefix| code.starts_with(prefix))
     }
 }
 
@@ -90,11 +116,4 @@ fn is_connection_failure(error: &sqlx::Error) -> bool {
             | sqlx::Error::PoolTimedOut
             | sqlx::Error::PoolClosed
     )
-}
-
-fn has_code(error: &sqlx::Error, prefixes: &[&str]) -> bool {
-    let Some(code) = error.as_database_error().and_then(|error| error.code()) else {
-        return false;
-    };
-    prefixes.iter().any(|prefix| code.starts_with(prefix))
 }

@@ -17,7 +17,6 @@ use super::{
     error::Result,
     handle::Store,
     history::{read_event, read_operation},
-    lookup::fetch_rows,
     page::{page_length, readable},
     row::{Row, Visible},
     sql::{has_known_kind, read_key},
@@ -32,14 +31,25 @@ pub use super::{
 
 const IS_KNOWN: &str = "SELECT revision, nonce FROM changes WHERE revision = $1";
 
-/// The first `$3` changes between the positions `$1` and `$2` in the namespaces `$4`, or in all, each
-/// with the size of its resource.
+/// The first `$3` changes between the positions `$1` and `$2`, each with the size of its resource.
 const CHANGES_BETWEEN: &str = "
     SELECT c.*, (
         SELECT bytes FROM resources
         WHERE (kind, namespace, name) = (c.kind, c.namespace, c.name) AND c.source_id IS NULL)
     FROM changes c
-    WHERE revision > $1 AND revision <= $2 AND ($4::text[] IS NULL OR namespace = ANY($4))
+    WHERE revision > $1 AND revision <= $2
+    ORDER BY revision LIMIT $3";
+
+/// The same within the namespaces `$4`. It reads nothing of other tenants, however far behind `$1` is.
+const VISIBLE_CHANGES_BETWEEN: &str = "
+    SELECT c.*, (
+        SELECT bytes FROM resources
+        WHERE (kind, namespace, name) = (c.kind, c.namespace, c.name) AND c.source_id IS NULL)
+    FROM (SELECT DISTINCT unnest($4::text[])) AS visible(name), LATERAL (
+        SELECT * FROM changes
+        WHERE namespace = visible.name AND namespace <> '' AND revision > $1 AND revision <= $2
+        ORDER BY revision LIMIT $3
+    ) c
     ORDER BY revision LIMIT $3";
 
 const OPERATIONS_BY_ID: &str = "
@@ -112,11 +122,16 @@ impl Store {
             // The cursor may be from a replica that is ahead of this one.
             _ => self.cursor().await?,
         };
-        let query = sqlx::query(CHANGES_BETWEEN)
-            .bind(key.after.position)
-            .bind(feed_end.position)
-            .bind(key.limit)
-            .bind(&key.visible);
+        let between = |sql| {
+            sqlx::query(sql)
+                .bind(key.after.position)
+                .bind(feed_end.position)
+                .bind(key.limit)
+        };
+        let query = match &key.visible {
+            None => between(CHANGES_BETWEEN),
+            Some(namespaces) => between(VISIBLE_CHANGES_BETWEEN).bind(namespaces),
+        };
         let found = query.fetch_all(&self.pool).await?;
         // This comes second, so that a restore or an expiry in between is noticed.
         if !self.knows(key.after).await? {
@@ -143,7 +158,7 @@ impl Store {
         let mut ids = Vec::new();
         for subject in &subjects {
             match subject {
-                ChangeSubject::Resource(key) => keys.push(key),
+                ChangeSubject::Resource(key) => keys.push(key.clone()),
                 ChangeSubject::History(id) => ids.push(*id),
             }
         }
@@ -163,10 +178,10 @@ impl Store {
         Ok(changes)
     }
 
-    async fn rows_by_key(&self, keys: &[&Key]) -> Result<HashMap<Key, PgRow>> {
-        let found = fetch_rows(&self.pool, keys).await?;
+    async fn rows_by_key(&self, keys: &[Key]) -> Result<HashMap<Key, PgRow>> {
+        let found = self.shared.row.of_each(keys).await?;
         let mut by_key = HashMap::new();
-        for row in found.into_values() {
+        for row in found.into_iter().flatten() {
             by_key.insert(read_key(&row)?, row);
         }
         Ok(by_key)

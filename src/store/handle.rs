@@ -9,8 +9,8 @@ use sqlx::{
 use tokio::sync::{Notify, broadcast, watch};
 
 use super::{
-    change::SharedReads, cipher::Cipher, cursor::Cursor, deadlines, error::Result, lookup::Lookups,
-    topics::Topics,
+    change::SharedReads, cipher::Cipher, cursor::Cursor, deadlines, error::Result, plans,
+    statements::SharedStatements, topics::Topics,
 };
 use crate::model::kind::Key;
 
@@ -29,7 +29,7 @@ pub struct Store {
     pub(super) pool: PgPool,
     /// For the connection that listens, which a transaction pooler cannot carry.
     pub(super) listen_options: Arc<PgConnectOptions>,
-    pub(super) lookups: Lookups,
+    pub(super) shared: Arc<SharedStatements>,
     /// Notified after a commit, so that its changes are published.
     pub(super) committed: Arc<Notify>,
     /// What this process has just accepted, so that its own bridge need not wait for the feed.
@@ -60,6 +60,7 @@ impl Store {
                 Box::pin(async move {
                     if !is_pooled {
                         connection.execute(deadlines::FOR_SESSION).await?;
+                        connection.execute(plans::FOR_SESSION).await?;
                     }
                     Ok(())
                 })
@@ -68,13 +69,13 @@ impl Store {
                 Box::pin(async move { Ok(is_usable(connection, metadata.idle_for).await) })
             })
             .connect_lazy_with(options);
-        let lookups = Lookups::start(pool.clone());
+        let shared = Arc::new(SharedStatements::start(&pool));
 
         Self {
             cipher: Arc::new(cipher),
             pool,
             listen_options: Arc::new(listen_options),
-            lookups,
+            shared,
             committed: Arc::default(),
             submitted: broadcast::Sender::new(SUBMISSION_BUFFER),
             feed_end: watch::Sender::new(None),

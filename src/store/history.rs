@@ -1,22 +1,21 @@
 //! Operations and events. Their IDs are ordered by time, so the newest come first by ID.
 
 use jiff::Timestamp;
-use jiff_sqlx::ToSqlx;
-use sqlx::{AssertSqlSafe, Row as _, postgres::PgRow, types::Json};
+use serde::Serialize;
+use sqlx::{Row as _, postgres::PgRow, types::Json};
 use uuid::Uuid;
 
 use super::{
-    deadlines::in_time,
     error::{Error, Result},
     handle::Store,
+    history_page::{HistoryFilter, HistoryTable},
     page::readable,
-    row::Visible,
-    sql::{query_with_key, read_time},
+    sql::read_time,
 };
 use crate::model::{
     change::FieldChange,
     extensible::Extensible,
-    kind::{Key, Kind},
+    kind::Key,
     operation::{Event, Operation, OperationState, Target, Verb},
     status::Progress,
 };
@@ -24,32 +23,17 @@ use crate::model::{
 const OPERATION: &str = "
     SELECT * FROM operations LEFT JOIN operation_details USING (id) WHERE id = $1";
 
-const OPEN_OPERATIONS: &str = "
-    SELECT * FROM operations LEFT JOIN operation_details USING (id)
-    WHERE (kind, namespace, name) = ($1, $2, $3) AND finished_at IS NULL";
-
-const INSERT_EVENT: &str = "
-    INSERT INTO events (kind, namespace, name, id, type, reason, message, created_at)
-    VALUES             ($1,   $2,        $3,   $4, $5,   $6,     $7,      $8)
-    ON CONFLICT DO NOTHING";
-
-#[derive(Default)]
-pub struct HistoryFilter {
-    pub namespaces: Visible,
-    pub kind: Option<Kind>,
-    pub name: Option<String>,
-    /// Events have no state, so none matches a filter that names one.
-    pub state: Option<OperationState>,
-    /// Likewise for an actor.
-    pub actor: Option<String>,
-    /// From this moment on, and before that one.
-    pub since: Option<Timestamp>,
-    pub until: Option<Timestamp>,
-    /// For audit entries: leave out those of actors who had no role in the namespace.
-    pub only_by_members: bool,
-    /// The ID at which the previous page ended.
-    pub before: Option<Uuid>,
-    pub limit: i64,
+/// An event as `statements/record_event.sql` reads it.
+#[derive(Serialize)]
+struct EventRecord<'a> {
+    id: Uuid,
+    kind: &'static str,
+    namespace: &'a str,
+    name: &'a str,
+    r#type: &'a str,
+    reason: &'a str,
+    message: &'a str,
+    created_at: Timestamp,
 }
 
 /// An operation that has not ended, with what it waits for.
@@ -82,50 +66,6 @@ pub struct OperationOutcome {
     pub progress: Option<Progress>,
 }
 
-#[derive(Clone, Copy)]
-pub(super) enum HistoryTable {
-    Operations,
-    Events,
-    Audit,
-}
-
-impl HistoryTable {
-    /// The statement that reads one page, newest first.
-    fn page_sql(self) -> String {
-        let table = match self {
-            Self::Operations => "operations LEFT JOIN operation_details USING (id)",
-            Self::Events => "events",
-            Self::Audit => "audit_entries",
-        };
-        let own_conditions = match self {
-            Self::Operations => {
-                "($6::text IS NULL OR state = $6) AND ($7::text IS NULL OR actor = $7) AND NOT $10"
-            }
-            Self::Events => "$6::text IS NULL AND $7::text IS NULL AND NOT $10",
-            Self::Audit => {
-                "$6::text IS NULL AND ($7::text IS NULL OR actor = $7) AND (is_by_member OR NOT $10)"
-            }
-        };
-        // An audit entry stands for requests up to its last change.
-        let latest = match self {
-            Self::Operations | Self::Events => "created_at",
-            Self::Audit => "updated_at",
-        };
-        format!(
-            "SELECT * FROM {table} \
-             WHERE id < $1 \
-               AND ($2::text[] IS NULL OR namespace = ANY($2)) \
-               AND ($3::text IS NULL OR kind = $3) \
-               AND ($4::text IS NULL OR name = $4) \
-               AND ($8::timestamptz IS NULL OR {latest} >= $8) \
-               AND ($9::timestamptz IS NULL OR created_at < $9) \
-               AND {own_conditions} \
-             ORDER BY id DESC \
-             LIMIT $5"
-        )
-    }
-}
-
 impl Store {
     pub async fn operation(&self, id: Uuid) -> Result<Option<Operation>> {
         let query = sqlx::query(OPERATION).bind(id);
@@ -134,8 +74,7 @@ impl Store {
     }
 
     pub async fn open_operations(&self, key: &Key) -> Result<Vec<OpenOperation>> {
-        let query = query_with_key(OPEN_OPERATIONS, key);
-        let rows = query.fetch_all(&self.pool).await?;
+        let rows = self.shared.open_operations.of(key).await?;
         rows.iter().map(read_open_operation).collect()
     }
 
@@ -149,37 +88,19 @@ impl Store {
         rows.iter().map(read_event).collect()
     }
 
-    pub(super) async fn history_page(
-        &self,
-        table: HistoryTable,
-        filter: &HistoryFilter,
-    ) -> Result<Vec<PgRow>> {
-        let query = sqlx::query(AssertSqlSafe(table.page_sql()))
-            .bind(filter.before.unwrap_or(Uuid::max())) // $1
-            .bind(&filter.namespaces) // $2
-            .bind(filter.kind.map(Kind::name)) // $3
-            .bind(&filter.name) // $4
-            .bind(filter.limit) // $5
-            .bind(filter.state.map(OperationState::name)) // $6
-            .bind(&filter.actor) // $7
-            .bind(filter.since.map(ToSqlx::to_sqlx)) // $8
-            .bind(filter.until.map(ToSqlx::to_sqlx)) // $9
-            .bind(filter.only_by_members); // $10
-
-        // The statement is planned anew for each filter, so that the best index is used.
-        let rows = query.persistent(false).fetch_all(&self.pool).await?;
-        Ok(rows)
-    }
-
     /// An event that has been recorded before is left as it is.
     pub async fn record_event(&self, key: &Key, event: &Event) -> Result<()> {
-        let insert = query_with_key(INSERT_EVENT, key)
-            .bind(event.id)
-            .bind(&event.r#type)
-            .bind(&event.reason)
-            .bind(&event.message)
-            .bind(event.created_at.to_sqlx());
-        in_time(insert.execute(&self.pool)).await?;
+        let record = EventRecord {
+            id: event.id,
+            kind: key.kind.name(),
+            namespace: &key.namespace,
+            name: &key.name,
+            r#type: &event.r#type,
+            reason: &event.reason,
+            message: &event.message,
+            created_at: event.created_at,
+        };
+        self.shared.record_event.commit(&record).await?;
         self.committed.notify_one();
         Ok(())
     }

@@ -90,23 +90,30 @@ impl ListFilter {
     /// bounds, so a tenant's page costs no more than its own rows.
     ///
     /// It gives one row beyond the page, which shows that there is a next one.
+    ///
+    /// Just after a bulk insert, Postgres still takes the rows to be fewer than a page, and would fetch
+    /// and sort them all. So it is not told the limit, and has no `= ANY` that would take the order out
+    /// of the index's scan. A SELECT around a value hides it, so that one plan is kept for all values.
     fn query(&self, kind: Kind) -> QueryBuilder<Postgres> {
         let mut query = QueryBuilder::new(format!(
             "SELECT * FROM (\
              SELECT {COLUMNS}, bytes, sum(bytes) OVER earlier AS earlier_bytes FROM resources"
         ));
-        query.push(" WHERE kind = ").push_bind(kind.name());
+        query.push(" WHERE kind = (SELECT ").push_bind(kind.name());
 
         let (namespace, name) = self.lower_bound();
-        query.push(" AND (namespace, name) > (");
-        query.push_bind(namespace).push(", ").push_bind(name);
-        query.push(")");
+        query.push(") AND (namespace, name) > ((SELECT ");
+        query
+            .push_bind(namespace)
+            .push("), (SELECT ")
+            .push_bind(name);
+        query.push("))");
 
         if let Some(namespaces) = &self.namespaces {
             let last = namespaces.iter().max();
-            query.push(" AND namespace <= ").push_bind(last);
-            query.push(" AND namespace = ANY(");
-            query.push_bind(namespaces).push(")");
+            query.push(" AND namespace <= (SELECT ").push_bind(last);
+            query.push(") AND array_position(").push_bind(namespaces);
+            query.push(", namespace) IS NOT NULL");
         }
         if let Some(cluster) = &self.cluster_name {
             query.push(" AND spec->>'clusterName' = ");
@@ -125,9 +132,9 @@ impl ListFilter {
             " WINDOW earlier AS \
              (ORDER BY namespace, name ROWS BETWEEN UNBOUNDED PRECEDING AND 2 PRECEDING)",
         );
-        query.push(" ORDER BY namespace, name LIMIT ");
+        query.push(" ORDER BY namespace, name LIMIT (SELECT ");
         query.push_bind(self.size + 1);
-        query.push(") page WHERE coalesce(earlier_bytes, 0) < ");
+        query.push(")) page WHERE coalesce(earlier_bytes, 0) < ");
         query.push_bind(PAGE_BYTES);
         query.push(" ORDER BY namespace, name");
         query

@@ -54,20 +54,27 @@ const GIVE_UP_STALLED_OPERATIONS: &str = "
         finished_at = now()
     WHERE id IN (SELECT id FROM to_fail)";
 
-/// Each statement below deletes at most `$1` rows, so that it ends within its deadline.
+/// Each statement below deletes at most `$1` rows, so that it ends within its deadline. What has expired
+/// is among the oldest rows, so most look at no others.
 const ROWS_PER_DELETE: i64 = 10_000;
 const DELETES_PER_ROUND: usize = 20;
 
 const DELETE_EXPIRED: [&str; 6] = [
     "DELETE FROM audit_entries WHERE id IN (
-        SELECT id FROM audit_entries WHERE updated_at < now() - interval '90 days'
-        LIMIT $1 FOR UPDATE SKIP LOCKED)",
+        SELECT id FROM audit_entries
+        WHERE updated_at < now() - interval '90 days'
+            AND id = ANY(ARRAY(SELECT id FROM audit_entries ORDER BY id LIMIT $1))
+        FOR UPDATE SKIP LOCKED)",
     "DELETE FROM operations WHERE id IN (
-        SELECT id FROM operations WHERE finished_at < now() - interval '90 days'
-        LIMIT $1 FOR UPDATE SKIP LOCKED)",
+        SELECT id FROM operations
+        WHERE finished_at < now() - interval '90 days'
+            AND id = ANY(ARRAY(SELECT id FROM operations ORDER BY id LIMIT $1))
+        FOR UPDATE SKIP LOCKED)",
     "DELETE FROM operation_details WHERE id IN (
-        SELECT id FROM operation_details d WHERE NOT EXISTS (SELECT FROM operations WHERE id = d.id)
-        LIMIT $1 FOR UPDATE SKIP LOCKED)",
+        SELECT id FROM operation_details d
+        WHERE NOT EXISTS (SELECT FROM operations WHERE id = d.id)
+            AND id = ANY(ARRAY(SELECT id FROM operation_details ORDER BY id LIMIT $1))
+        FOR UPDATE SKIP LOCKED)",
     "DELETE FROM events WHERE id IN (
         SELECT id FROM events WHERE created_at < now() - interval '30 days'
         LIMIT $1 FOR UPDATE SKIP LOCKED)",
@@ -76,11 +83,9 @@ const DELETE_EXPIRED: [&str; 6] = [
         LIMIT $1 FOR UPDATE SKIP LOCKED)",
     // The newest of the old changes stays: it is the cursor of a reader who is up to date. The rest go
     // from the oldest on, so that the feed has no gap.
-    "DELETE FROM changes WHERE serial IN (
-        SELECT serial FROM changes
-        WHERE revision < (
-            SELECT max(revision) FROM changes WHERE created_at < now() - interval '24 hours')
-        ORDER BY revision LIMIT $1)",
+    "DELETE FROM changes WHERE revision < (
+        SELECT max(revision) FROM (SELECT * FROM changes ORDER BY revision LIMIT $1) oldest
+        WHERE created_at < now() - interval '24 hours')",
 ];
 
 /// `$1` is the ID of the current key. A sealed value begins with the ID of its own.
@@ -111,7 +116,7 @@ impl Store {
         for _ in 0..DELETES_PER_ROUND {
             let delete = sqlx::query(statement).bind(ROWS_PER_DELETE);
             let deleted = in_time(delete.execute(&self.pool)).await?;
-            if deleted.rows_affected() < ROWS_PER_DELETE.unsigned_abs() {
+            if deleted.rows_affected() < ROWS_PER_DELETE.unsigned_abs() / 2 {
                 break;
             }
         }

@@ -4,15 +4,17 @@
 use std::time::Duration;
 
 use sqlx::{
-    PgPool, Row as _,
+    Executor as _, PgPool, Row as _,
     postgres::{PgListener, PgPoolOptions},
 };
 use tokio::time::{MissedTickBehavior, interval, timeout};
 
 use super::{
     cursor::{Cursor, end_of_feed},
+    deadlines::in_time,
     error::{Error, Result},
     handle::Store,
+    plans,
     topics::Topic,
 };
 
@@ -23,7 +25,7 @@ const CHANNEL: &str = "tapestry";
 const RESCAN_INTERVAL: Duration = Duration::from_secs(5);
 /// How long one call to Postgres may take.
 const DEADLINE: Duration = Duration::from_secs(5);
-const SHORTEST_PUBLISH_INTERVAL: Duration = Duration::from_millis(10);
+const SHORTEST_PUBLISH_INTERVAL: Duration = Duration::from_millis(20);
 const RECONNECT_INTERVAL: Duration = Duration::from_secs(1);
 
 const PUBLISH: &str = "
@@ -81,6 +83,7 @@ impl Store {
     async fn listen(&self, pool: &PgPool) -> Result<()> {
         let mut listener = PgListener::connect_with(pool).await?;
         listener.eager_reconnect(false);
+        in_time(listener.execute(plans::FOR_SESSION)).await?;
         let subscribed = timeout(DEADLINE, listener.listen(CHANNEL)).await;
         subscribed.map_err(Error::TimedOut)??;
         // Postgres may just have come back, with changes that nobody has published.

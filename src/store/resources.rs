@@ -11,8 +11,8 @@ impl Store {
         &self,
         key: &Key,
     ) -> Result<Option<Row<J, M>>> {
-        let found = self.lookups.row(key).await?;
-        found.as_ref().map(Row::read).transpose()
+        let found = self.shared.row.of(key).await?;
+        found.first().map(Row::read).transpose()
     }
 
     /// The keys of all rows.

@@ -1,7 +1,7 @@
 //! A row of the table `resources`: what is desired of one resource, and what was last observed.
 
 use jiff::Timestamp;
-use serde::de::DeserializeOwned;
+use serde::{Serialize, de::DeserializeOwned};
 use serde_json::{Value, value::RawValue};
 use sqlx::{Row as _, postgres::PgRow, types::Json};
 
@@ -93,6 +93,52 @@ impl Row {
             status: None,
             created_at: Timestamp::now(),
             deleted_at: None,
+        }
+    }
+}
+
+/// A row in JSON, by the names of its columns. That is how a shared statement takes many at once.
+#[derive(Serialize)]
+pub(super) struct RowRecord<'a> {
+    kind: &'static str,
+    namespace: &'a str,
+    name: &'a str,
+    id: &'a str,
+    uid: Option<&'a str>,
+    origin: &'static str,
+    generation: i64,
+    applied_generation: i64,
+    labels: &'a Labels,
+    annotations: &'a Labels,
+    spec: &'a Value,
+    requests: &'a Labels,
+    /// In Postgres's text form for bytes.
+    credential: Option<String>,
+    status: Option<&'a Value>,
+    created_at: Timestamp,
+    deleted_at: Option<Timestamp>,
+}
+
+impl<'a> RowRecord<'a> {
+    pub(super) fn of(row: &'a Row) -> Self {
+        let credential = row.credential.as_ref();
+        Self {
+            kind: row.key.kind.name(),
+            namespace: &row.key.namespace,
+            name: &row.key.name,
+            id: &row.id,
+            uid: row.uid.as_deref(),
+            origin: row.origin.name(),
+            generation: row.generation,
+            applied_generation: row.applied_generation,
+            labels: &row.labels,
+            annotations: &row.annotations,
+            spec: &row.spec,
+            requests: &row.requests,
+            credential: credential.map(|bytes| format!(r"\x{}", hex::encode(bytes))),
+            status: row.status.as_ref(),
+            created_at: row.created_at,
+            deleted_at: row.deleted_at,
         }
     }
 }

@@ -1,18 +1,22 @@
 //! Records a request. The row, its operation and its idempotency key commit in one statement, so
-//! either all are recorded or none is.
+//! either all are recorded or none is. Requests that make a resource share that statement.
 
+use jiff::Timestamp;
 use jiff_sqlx::ToSqlx;
-use sqlx::{Row as _, postgres::PgQueryResult, types::Json};
+use serde::Serialize;
+use sqlx::{PgConnection, PgExecutor, Row as _, types::Json};
 use tokio::sync::broadcast;
+use uuid::Uuid;
 
 use super::{
     error::Result,
     handle::Store,
-    row::Row,
+    row::{Row, RowRecord},
     sql::{PgQuery, query_with_key},
 };
 use crate::model::{
     action::Action,
+    change::FieldChange,
     kind::Key,
     operation::{Operation, Verb},
 };
@@ -48,9 +52,27 @@ pub struct FirstAnswer {
     pub operation: Operation,
 }
 
-/// Generation 1 inserts the row. A later one updates it, if it is still at the generation before
-/// and is not being deleted. Nothing else is written unless one of the two was. The statement sets its
-/// own deadline for locks, which a transaction pooler leaves no other way to do.
+/// A request that makes a resource, as `statements/create.sql` reads it.
+#[derive(Serialize)]
+struct Creation<'a> {
+    row: RowRecord<'a>,
+    operation_id: Uuid,
+    created_at: Timestamp,
+    verb: &'a str,
+    actor: &'a str,
+    actor_name: Option<&'a str>,
+    message: &'a str,
+    action: Option<&'a str>,
+    token: Option<&'a str>,
+    changes: Option<&'a [FieldChange]>,
+    idempotency_key: Option<&'a str>,
+    request_digest: Option<&'a str>,
+    answer: Option<&'a Operation>,
+}
+
+/// Updates the row, if it is still at the generation before and is not being deleted. Nothing else is
+/// written unless it was. The statement sets its own deadline for locks, which a transaction pooler
+/// leaves no other way to do.
 ///
 /// ```text
 /// The row             The row             The operation        The idempotency key
@@ -66,21 +88,10 @@ pub struct FirstAnswer {
 ///                                         $24 changes
 ///                                         $25 actor_name
 /// ```
-const SUBMIT: &str = "
+const UPDATE: &str = "
     WITH deadline AS MATERIALIZED (
         SELECT set_config('lock_timeout', '3s', true)
-    ), inserted AS (
-        INSERT INTO resources (
-            kind, namespace, name, id, origin, generation,
-            labels, annotations, spec, requests, credential, created_at)
-        SELECT
-            $1, $2, $3, $4, 'api', 1,
-            $6, $7, $8, $9, $10, $12
-        WHERE $5::bigint = 1 AND EXISTS (SELECT FROM deadline)
-        ON CONFLICT DO NOTHING
-        RETURNING 1
-    ),
-    updated AS (
+    ), updated AS (
         UPDATE resources
         SET generation = $5, labels = $6, annotations = $7, spec = $8,
             requests = $9, credential = $10, deleted_at = $11
@@ -88,9 +99,6 @@ const SUBMIT: &str = "
           AND deleted_at IS NULL
             AND EXISTS (SELECT FROM deadline)
         RETURNING 1
-    ),
-    written AS (
-        SELECT FROM inserted UNION ALL SELECT FROM updated
     ),
     superseded AS (
         UPDATE operations
@@ -111,12 +119,12 @@ const SUBMIT: &str = "
         ON CONFLICT (id) DO UPDATE SET superseded_by = $13
     ), described AS (
         INSERT INTO operation_details (id, fields, changes, actor_name)
-        SELECT $13, $23, $24, $25 FROM written
+        SELECT $13, $23, $24, $25 FROM updated
         WHERE $23::text[] IS NOT NULL OR $24::jsonb IS NOT NULL OR $25::text IS NOT NULL
     ), remembered AS (
         INSERT INTO idempotency_keys (actor, key, request_digest, answer)
         SELECT $17, $20, $21, $22
-        FROM written
+        FROM updated
         WHERE $20::text IS NOT NULL
     )
     INSERT INTO operations (
@@ -125,30 +133,38 @@ const SUBMIT: &str = "
     SELECT
         $13, $1, $2, $3, $4, $5,
         $14, $15, $16, $17, $18, $12, $12
-    FROM written";
-
-const FIRST_ANSWER: &str = "
-    SELECT request_digest, answer
-    FROM idempotency_keys
-    WHERE (actor, key) = ($1, $2)";
+    FROM updated";
 
 impl Store {
     /// False, with nothing written, if another request got there first.
     pub async fn submit(&self, submission: Submission<'_>) -> Result<bool> {
-        let result = submission.query().execute(&self.pool).await;
+        let result = match submission.creation() {
+            Some(creation) => self.shared.create.commit(&creation).await,
+            None => submission.update(&self.pool).await,
+        };
         self.conclude(&submission.row.key, result)
     }
 
-    pub(super) fn conclude(&self, key: &Key, result: sqlx::Result<PgQueryResult>) -> Result<bool> {
+    pub(super) async fn submit_in(
+        &self,
+        transaction: &mut PgConnection,
+        submission: &Submission<'_>,
+    ) -> Result<bool> {
+        match submission.creation() {
+            Some(creation) => self.shared.create.write_in(transaction, &creation).await,
+            None => submission.update(transaction).await,
+        }
+    }
+
+    pub(super) fn conclude(&self, key: &Key, result: Result<bool>) -> Result<bool> {
         // The statement may have committed even if its answer was lost.
         self.committed.notify_one();
         self.submitted.send(key.clone()).ok();
 
         match result {
-            Ok(written) => Ok(written.rows_affected() == 1),
             // Another request has taken the idempotency key.
-            Err(sqlx::Error::Database(error)) if error.is_unique_violation() => Ok(false),
-            Err(error) => Err(error.into()),
+            Err(error) if error.is_unique_violation() => Ok(false),
+            result => result,
         }
     }
 
@@ -159,8 +175,8 @@ impl Store {
     }
 
     pub async fn first_answer(&self, actor: &str, key: &str) -> Result<Option<FirstAnswer>> {
-        let query = sqlx::query(FIRST_ANSWER).bind(actor).bind(key);
-        let Some(row) = query.fetch_optional(&self.pool).await? else {
+        let found = self.shared.first_answer.ask((actor.into(), key.into()));
+        let Some(row) = found.await?.pop() else {
             return Ok(None);
         };
         let answer: Json<Operation> = row.try_get("answer")?;
@@ -172,7 +188,37 @@ impl Store {
 }
 
 impl Submission<'_> {
-    pub(super) fn query(&self) -> PgQuery<'_> {
+    /// `None` unless the request makes its resource.
+    fn creation(&self) -> Option<Creation<'_>> {
+        if self.operation.verb != Verb::Create {
+            return None;
+        }
+        let operation = self.operation;
+        let idempotency = self.idempotency;
+        let request_digest = idempotency.and_then(|idempotency| idempotency.digests.first());
+        Some(Creation {
+            row: RowRecord::of(self.row),
+            operation_id: operation.id,
+            created_at: operation.created_at,
+            verb: operation.verb.as_str(),
+            actor: &operation.actor,
+            actor_name: operation.actor_name.as_deref(),
+            message: &operation.message,
+            action: self.request.map(|(action, _)| action.name()),
+            token: self.request.map(|(_, token)| token),
+            changes: operation.changes.as_deref(),
+            idempotency_key: idempotency.map(|idempotency| idempotency.key.as_str()),
+            request_digest: request_digest.map(String::as_str),
+            answer: idempotency.map(|_| operation),
+        })
+    }
+
+    async fn update(&self, executor: impl PgExecutor<'_>) -> Result<bool> {
+        let written = self.update_query().execute(executor).await?;
+        Ok(written.rows_affected() == 1)
+    }
+
+    fn update_query(&self) -> PgQuery<'_> {
         let row = self.row;
         let operation = self.operation;
         let action = self.request.map(|(action, _)| action.name());
@@ -186,7 +232,7 @@ impl Submission<'_> {
         let request_digest = idempotency.and_then(|idempotency| idempotency.digests.first());
         let answer = idempotency.map(|_| Json(operation));
 
-        query_with_key(SUBMIT, &row.key) // $1 to $3
+        query_with_key(UPDATE, &row.key) // $1 to $3
             .bind(&row.id) // $4
             .bind(row.generation) // $5
             .bind(Json(&row.labels)) // $6

@@ -3,14 +3,12 @@
 //! An order that a limit applies to is recorded under a lock of its namespace, in the transaction that
 //! has counted. So of two orders for the last place, one is refused.
 
+use serde::Deserialize;
 use serde_json::Value;
 use sqlx::{PgExecutor, Row as _};
 
 use super::{deadlines, error::Result, handle::Store, row::Row, sql::read_key, submit::Submission};
 use crate::model::{kind::Key, phase::Phase, policy::Policy, tenancy::TenantRules};
-
-const POLICIES: &str = "
-    SELECT name, spec FROM resources WHERE kind = 'TenantPolicy' AND deleted_at IS NULL";
 
 const LOCK_NAMESPACE: &str =
     "SELECT pg_advisory_xact_lock(hashtext('tapestry.limits'), hashtext($1))";
@@ -61,20 +59,20 @@ impl Store {
         namespace: &str,
         installation: &Policy,
     ) -> Result<TenantRules> {
-        let rows: Vec<(String, Value)> = sqlx::query_as(POLICIES).fetch_all(&self.pool).await?;
+        let rows = self.shared.policies.ask(()).await?;
         let policies = rows
-            .into_iter()
-            .filter_map(|(name, spec)| Some((name, serde_json::from_value(spec).ok()?)));
+            .iter()
+            .filter_map(|(name, spec)| Some((name.clone(), Deserialize::deserialize(spec).ok()?)));
         Ok(TenantRules::of(namespace, installation, policies))
     }
 
     /// The policies whose schedules write to a store.
     pub async fn policies_using(&self, store: &str) -> Result<Vec<String>> {
-        let rows: Vec<(String, Value)> = sqlx::query_as(POLICIES).fetch_all(&self.pool).await?;
+        let rows = self.shared.policies.ask(()).await?;
         let using = rows
-            .into_iter()
+            .iter()
             .filter(|(_, spec)| spec["backup"]["storeName"] == store);
-        Ok(using.map(|(name, _)| name).collect())
+        Ok(using.map(|(name, _)| name.clone()).collect())
     }
 
     pub async fn holdings(&self, namespace: &str) -> Result<Vec<Holding>> {
@@ -97,11 +95,12 @@ impl Store {
             transaction.rollback().await?;
             return Ok(Err(refusal));
         }
-        let result = match submission.query().execute(&mut *transaction).await {
-            Ok(written) => transaction.commit().await.map(|()| written),
-            Err(error) => Err(error),
+        let commit = async {
+            let is_written = self.submit_in(&mut transaction, &submission).await?;
+            transaction.commit().await?;
+            Ok(is_written)
         };
-        self.conclude(key, result).map(Ok)
+        self.conclude(key, commit.await).map(Ok)
     }
 }
 

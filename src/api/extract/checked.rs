@@ -26,6 +26,8 @@ pub struct CheckedRequest {
     pub body: Bytes,
     /// Until when the reply may be held, by the parameter `wait`.
     pub wait_until: Instant,
+    /// Its turn covers only the statements that it shares with others.
+    pub lacks_connection: bool,
 }
 
 impl CheckedRequest {

@@ -17,6 +17,7 @@ use crate::{
     api::{
         app::App,
         auth::Caller,
+        limits::{Share, Turn, Work},
         problem::{Problem, ProblemCode},
     },
     model::{document, tenancy::TenantRules},
@@ -72,6 +73,8 @@ pub struct WriteRequest {
     content_type: Option<HeaderValue>,
     body: Bytes,
     rules: OnceCell<TenantRules>,
+    share: Share,
+    lacks_connection: bool,
 }
 
 impl WriteRequest {
@@ -83,6 +86,14 @@ impl WriteRequest {
                 .tenant_rules(namespace, &self.app.admission.policy)
         };
         Ok(self.rules.get_or_try_init(read).await?)
+    }
+
+    /// Waits until the caller may run a statement of its own, unless the request's turn covers that.
+    pub async fn turn_for_a_connection(&self) -> Result<Option<Turn>, Problem> {
+        if !self.lacks_connection {
+            return Ok(None);
+        }
+        Ok(Some(self.app.limits.turn(&self.share, Work::Other).await?))
     }
 
     /// Parses the body, which is JSON or YAML.
@@ -117,6 +128,8 @@ impl FromRequestParts<Arc<App>> for WriteRequest {
         let validate_only = checked.query.read()?;
         let only_if_changed = checked.query.read()?;
         let body = mem::take(&mut checked.body);
+        let share = checked.share.clone();
+        let lacks_connection = checked.lacks_connection;
 
         Ok(Self {
             app: app.clone(),
@@ -132,6 +145,8 @@ impl FromRequestParts<Arc<App>> for WriteRequest {
             content_type: parts.headers.get(header::CONTENT_TYPE).cloned(),
             body,
             rules: OnceCell::new(),
+            share,
+            lacks_connection,
         })
     }
 }

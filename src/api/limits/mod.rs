@@ -14,4 +14,4 @@ mod unsent;
 pub use for_requests::{LARGEST_HEAD, Limits};
 pub use quota::Hold;
 pub use share::Share;
-pub use turns::Work;
+pub use turns::{Turn, Work};

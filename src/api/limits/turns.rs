@@ -14,16 +14,20 @@ use super::share::Share;
 
 /// Reads of one resource share their queries, so this many of them may run at once in any pool.
 const LEAST_PERMITS: u32 = 16;
+const CREATES_AT_ONCE: usize = 16;
 /// How many callers it takes to use every connection.
 const CALLERS_PER_POOL: u32 = 4;
 
 /// What a request does in the database.
+#[derive(PartialEq)]
 pub enum Work {
     ReadOne,
     /// Writes to one resource go one at a time, so a row that is locked takes only one connection.
     WriteOne {
         path: String,
     },
+    /// A small create shares its statements with others, so it needs no connection of its own.
+    Create,
     Other,
 }
 
@@ -31,6 +35,8 @@ pub struct Turns {
     permits: u32,
     cost_of_a_connection: u32,
     callers: Lines<Share>,
+    /// Apart from `callers`, since a create that turns out to need a connection stands in both lines.
+    creators: Lines<Share>,
     resources: Lines<String>,
 }
 
@@ -48,14 +54,20 @@ impl Turns {
             permits: connections_per_caller * cost_of_a_connection,
             cost_of_a_connection,
             callers: Lines(Mutex::default()),
+            creators: Lines(Mutex::default()),
             resources: Lines(Mutex::default()),
         }
     }
 
     pub async fn take(&self, share: &Share, work: Work) -> Turn {
-        let cost = match work {
-            Work::ReadOne => 1,
-            Work::WriteOne { .. } | Work::Other => self.cost_of_a_connection,
+        let (lines, permits, cost) = match work {
+            Work::ReadOne => (&self.callers, self.permits as usize, 1),
+            Work::Create => (&self.creators, CREATES_AT_ONCE, 1),
+            Work::WriteOne { .. } | Work::Other => (
+                &self.callers,
+                self.permits as usize,
+                self.cost_of_a_connection,
+            ),
         };
 
         // No semaphore is ever closed, so no wait ends in an error.
@@ -63,9 +75,7 @@ impl Turns {
         if let Work::WriteOne { path } = work {
             of_resource = self.resources.line(path, 1).acquire_owned().await.ok();
         }
-        let own_line = self
-            .callers
-            .line(share.clone(), self.permits as usize * share.weight);
+        let own_line = lines.line(share.clone(), permits * share.weight);
         Turn {
             _of_resource: of_resource,
             _of_caller: own_line.acquire_many_owned(cost).await.ok(),

@@ -80,6 +80,11 @@ pub async fn submit(
         }
         references::check(&app.store, &edit, old).await?;
         let limited = check_policies(request, &edit, old).await?;
+        // Counting what a tenant holds takes a transaction of the request's own.
+        let _turn = match limited {
+            Some(_) => request.turn_for_a_connection().await?,
+            None => None,
+        };
         edit.row.generation += 1;
         if validate_only {
             if let Some(tenant) = &limited {

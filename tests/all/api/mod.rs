@@ -13,3 +13,4 @@ mod protocol;
 mod rules;
 mod secrets;
 pub mod steps;
+mod volume;

@@ -5,6 +5,7 @@
 
 mod accounts;
 mod backups;
+pub mod bulk;
 mod certificates;
 mod client;
 mod commands;
