@@ -31,6 +31,8 @@ pub const METRICS_PORT: u16 = 2381;
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 /// HTTP/2's default window would slow a snapshot down.
 const WINDOW_BYTES: u32 = 4 << 20;
+/// etcd sends a snapshot in messages of 32 KiB, which the default would cut into three frames each.
+const FRAME_BYTES: u32 = 64 << 10;
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 pub enum Dial {
@@ -204,6 +206,7 @@ pub fn channel(route: Route, host: &str, tls: Option<&ClientTls>) -> Result<Chan
         .connect_timeout(CONNECT_TIMEOUT)
         .initial_stream_window_size(WINDOW_BYTES)
         .initial_connection_window_size(WINDOW_BYTES)
+        .max_frame_size(FRAME_BYTES)
         .connect_with_connector_lazy(connector);
     Ok(channel)
 }

@@ -3,7 +3,7 @@
 //! The file is a user's, so every offset is checked, no lookup reads more than a few pages, and no walk
 //! reads more pages than the file has.
 
-use std::fs::File;
+use std::{fs::File, ops::RangeInclusive};
 
 use positioned_io::ReadAt;
 
@@ -20,6 +20,8 @@ pub const BRANCH_PAGE: u64 = 1;
 pub const LEAF_PAGE: u64 = 2;
 /// The flag of a leaf element whose value is a bucket.
 pub const IS_BUCKET: u64 = 1;
+/// A database has the page size of the machine that made it.
+const PAGE_SIZES: RangeInclusive<u64> = 1 << 10..=1 << 20;
 const MAX_DEPTH: usize = 16;
 const MAX_NODE_BYTES: u64 = 4 << 20;
 
@@ -71,6 +73,36 @@ impl<'a> Database<'a> {
         self.walk(self.root_of(&bucket.value, u64::MAX), 0)
     }
 
+    /// Reads all of a bucket, to see that its pages are sound.
+    pub fn check(&self, bucket: &Row) -> Result<(), Damage> {
+        self.rows(bucket).try_for_each(|row| row.map(drop))
+    }
+
+    pub fn right_edge(&self, bucket: &Row) -> Result<RightEdge, Damage> {
+        let mut branches = Vec::new();
+        let mut node = self.root_of(&bucket.value, u64::MAX);
+        while branches.len() < MAX_DEPTH
+            && let Some(branch) = node.take_if(|node| number(node, 8, 2) == Some(BRANCH_PAGE))
+        {
+            let child = last_child_at(&branch).and_then(|at| number(&branch, at, 8));
+            node = child.and_then(|page| self.read_node(page, u64::MAX));
+            branches.push(branch);
+        }
+        if branches.len() == MAX_DEPTH {
+            return Err(Damage::NotADatabase);
+        }
+        let rows = self.walk(node, 0).collect::<Result<_, _>>()?;
+        Ok(RightEdge { branches, rows })
+    }
+
+    pub fn page_bytes(&self) -> u64 {
+        self.meta.page_bytes
+    }
+
+    pub fn page_count(&self) -> u64 {
+        self.meta.page_count
+    }
+
     fn walk(&self, root: Option<Vec<u8>>, flags: u64) -> Rows<'_> {
         Rows {
             database: self,
@@ -92,7 +124,7 @@ impl<'a> Database<'a> {
 
     fn find(&self, mut node: Vec<u8>, key: &[u8]) -> Option<Vec<u8>> {
         for _ in 0..MAX_DEPTH {
-            let count = size(&node, 10, 2)?;
+            let count = element_count(&node)?;
             let mut elements = (0..count).map(|index| PAGE_HEADER_BYTES + index * ELEMENT_BYTES);
             if number(&node, 8, 2)? != BRANCH_PAGE {
                 return elements.find_map(|at| leaf_value(&node, at, key));
@@ -124,6 +156,30 @@ pub struct Row {
     pub value: Vec<u8>,
 }
 
+/// The nodes that change when a row is added at a bucket's end.
+pub struct RightEdge {
+    /// From the root down. Each is the last child of the one before.
+    pub branches: Vec<Vec<u8>>,
+    /// Those of the last leaf.
+    pub rows: Vec<Row>,
+}
+
+pub fn element_count(node: &[u8]) -> Option<usize> {
+    size(node, 10, 2)
+}
+
+/// Where a branch has the page number of its last child.
+pub fn last_child_at(branch: &[u8]) -> Option<usize> {
+    let last = element_count(branch)?.checked_sub(1)?;
+    Some(PAGE_HEADER_BYTES + last * ELEMENT_BYTES + 8)
+}
+
+/// How large a database is by its first page, even if the rest of the file is missing.
+pub fn declared_bytes(file: &File) -> Option<u64> {
+    let meta = read_meta(file, 0)?;
+    meta.page_count.checked_mul(meta.page_bytes)
+}
+
 pub struct Rows<'a> {
     database: &'a Database<'a>,
     /// The nodes from the root down, each with the index of its next element.
@@ -150,7 +206,7 @@ impl Rows<'_> {
     /// The outer `None` says that the file is damaged, and the inner one that the walk has ended.
     fn advance(&mut self) -> Option<Option<Row>> {
         while let Some((node, index)) = self.path.last_mut() {
-            if *index == size(node, 10, 2)? {
+            if *index == element_count(node)? {
                 self.path.pop();
                 continue;
             }
@@ -202,7 +258,7 @@ fn read_meta(file: &File, offset: u64) -> Option<Meta> {
         return None;
     }
     Some(Meta {
-        page_bytes: number(meta, 8, 4)?,
+        page_bytes: number(meta, 8, 4).filter(|bytes| PAGE_SIZES.contains(bytes))?,
         root_page: number(meta, 16, 8)?,
         page_count: number(meta, 40, 8)?,
         transaction: number(meta, 48, 8)?,

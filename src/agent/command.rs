@@ -15,7 +15,7 @@ use super::{
     error::Error,
     fetch::{fetch, inspect, list_windows},
     merge::merge,
-    recorder,
+    recorder, seed,
     stage::stage,
     storage::ObjectStorage,
     task::{self, Report, Task},
@@ -44,6 +44,8 @@ enum AgentStep {
     Snapshot,
     /// Download, decode and check a stored snapshot
     Fetch,
+    /// Write a new member's data from a stored snapshot
+    Restore,
     /// Delete a stored snapshot
     Prune,
     /// Copy a stopped member's data
@@ -87,6 +89,10 @@ fn runtime(step: AgentStep) -> io::Result<Runtime> {
     if matches!(step, AgentStep::Record) {
         return recorder::runtime();
     }
+    // Encoding has a thread of its own. More would only pass each of etcd's messages between them.
+    if matches!(step, AgentStep::Snapshot) {
+        return Builder::new_current_thread().enable_all().build();
+    }
     Builder::new_multi_thread()
         .worker_threads(WORKER_THREADS)
         .enable_all()
@@ -99,6 +105,7 @@ async fn perform(command: &Command) -> Result<Report, Error> {
     match command.step {
         AgentStep::Snapshot => return upload(&task).await,
         AgentStep::Fetch => return fetch(&task).await,
+        AgentStep::Restore => return seed::restore(&task).await,
         AgentStep::Inspect => return inspect(&task).await,
         AgentStep::Merge => return merge(&task).await,
         AgentStep::Stage => return stage(&task).await,

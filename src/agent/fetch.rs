@@ -1,4 +1,5 @@
-//! The steps that leave a checked snapshot in the scratch volume: `fetch`, and `inspect` for a dry run.
+//! Leaves a checked snapshot in a file. The steps `fetch`, and `inspect` for a dry run, put it in the
+//! scratch volume.
 
 use std::path::Path;
 
@@ -21,16 +22,31 @@ const WINDOWS_REPORTED: usize = 12;
 
 pub async fn fetch(task: &Task) -> Result<Report, Error> {
     folders::clear_data_dir()?;
-    to_scratch(task).await
+    to_file(task, Path::new(SNAPSHOT)).await
 }
 
-pub async fn to_scratch(task: &Task) -> Result<Report, Error> {
-    if task.recovery.is_some() || task.drops_leases {
-        return inspect(task).await;
+pub async fn to_file(task: &Task, snapshot: &Path) -> Result<Report, Error> {
+    let result = if task.recovery.is_some() || task.drops_leases {
+        rebuild(task, snapshot).await
+    } else {
+        copy(task, snapshot).await
+    };
+    // Data that is too large says more than the write that it made fail.
+    if matches!(result, Ok(_) | Err(Error::WriteSnapshot(_))) {
+        fit::check(snapshot, task.target.as_ref())?;
     }
+    result
+}
+
+pub async fn inspect(task: &Task) -> Result<Report, Error> {
     let snapshot = Path::new(SNAPSHOT);
-    download(&ObjectStorage::open(task)?, &Download::of(task), snapshot).await?;
+    let report = rebuild(task, snapshot).await?;
     fit::check(snapshot, task.target.as_ref())?;
+    Ok(report)
+}
+
+async fn copy(task: &Task, snapshot: &Path) -> Result<Report, Error> {
+    download(&ObjectStorage::open(task)?, &Download::of(task), snapshot).await?;
     Ok(Report {
         reached: task.reached.clone(),
         ..Report::default()
@@ -38,11 +54,9 @@ pub async fn to_scratch(task: &Task) -> Result<Report, Error> {
 }
 
 /// Reads every row, and writes the database anew.
-pub async fn inspect(task: &Task) -> Result<Report, Error> {
-    let snapshot = Path::new(SNAPSHOT);
+async fn rebuild(task: &Task, snapshot: &Path) -> Result<Report, Error> {
     let rebuilt = rebuild::from_task(task, Path::new(SCRATCH)).await?;
     rebuilt.keyspace.write(snapshot, task.drops_leases)?;
-    fit::check(snapshot, task.target.as_ref())?;
     Ok(Report {
         reached: Some(rebuilt.reached),
         ..Report::default()

@@ -1,10 +1,10 @@
-//! Checks that a cluster can run on a database file, before anything is written to its volume. etcd's
-//! own restore takes any file, and the member would then crash, or never answer.
+//! Checks that a cluster can run on a database file, before a member is started on it. etcd's own
+//! restore takes any file, and the member would then crash, or never answer.
 
 use std::{fs::File, path::Path};
 
 use super::{
-    bolt::Database,
+    bolt::{Database, declared_bytes},
     error::{Error, Misfit},
     task::Target,
 };
@@ -27,8 +27,13 @@ pub fn check(database: &Path, target: Option<&Target>) -> Result<(), Error> {
         return Ok(());
     };
     let file = File::open(database)?;
+    // A volume that is too small has taken only a part of the file.
+    let bytes = file
+        .metadata()?
+        .len()
+        .max(declared_bytes(&file).unwrap_or(0));
     let mut contents = Contents {
-        bytes: file.metadata()?.len().try_into().unwrap_or(i64::MAX),
+        bytes: bytes.try_into().unwrap_or(i64::MAX),
         ..Contents::default()
     };
     if let Some(database) = Database::open(&file) {

@@ -1,6 +1,6 @@
 //! Chooses an etcd member and reads its snapshot. Every call to etcd has a deadline.
 
-use std::{iter, time::Duration};
+use std::{iter, mem, time::Duration};
 
 use etcd_client::{Client, ResponseHeader, StatusResponse};
 use futures::future::join_all;
@@ -17,7 +17,9 @@ use crate::{
 };
 
 /// How many chunks of a snapshot may wait for the thread that writes them.
-pub const QUEUED_CHUNKS: usize = 64;
+pub const QUEUED_CHUNKS: usize = 4;
+/// etcd's messages are gathered up to this size, so that the thread is woken less often.
+const CHUNK_BYTES: usize = 256 << 10;
 
 /// How long members are asked in turn. It outlasts an election or a restart.
 const CHOICE_TIMEOUT: Duration = Duration::from_secs(60);
@@ -177,14 +179,20 @@ async fn confirmed_status(etcd: &mut Client) -> Result<StatusResponse, CallError
 pub async fn read_snapshot(etcd: &mut Client, chunks: mpsc::Sender<Vec<u8>>) -> Result<(), Error> {
     let mut stream = with_stream_timeout(etcd.snapshot()).await?;
     let mut progress = ProgressLog::default();
+    let mut chunk = Vec::new();
 
     // The checksum comes after `remaining_bytes` has reached zero, so all messages are read.
     while let Some(message) = with_stream_timeout(stream.message()).await? {
         progress.add(message.blob().len(), message.remaining_bytes());
-        if chunks.send(message.blob().to_vec()).await.is_err() {
-            break;
+        if chunk.len() + message.blob().len() > CHUNK_BYTES {
+            let full = mem::replace(&mut chunk, Vec::with_capacity(CHUNK_BYTES));
+            if chunks.send(full).await.is_err() {
+                return Ok(());
+            }
         }
+        chunk.extend_from_slice(message.blob());
     }
+    chunks.send(chunk).await.ok();
     Ok(())
 }
 

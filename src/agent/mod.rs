@@ -3,7 +3,7 @@
 //! The task comes from a mounted Secret, progress goes to the log, and the result goes to the
 //! termination message. Memory use does not depend on the size of a snapshot, up to tens of gigabytes,
 //! except that `rebuild` holds the keys' names. The agent imports only `model` and `dial`; the
-//! controllers import only [`task`], [`recording`] and [`direct`].
+//! controllers import only [`task`], [`recording`], [`direct`] and [`can_write_for`].
 
 pub mod archive;
 mod auth_state;
@@ -29,10 +29,12 @@ mod member;
 mod merge;
 mod parts;
 mod progress;
+mod raft;
 mod rebuild;
 mod recorder;
 pub mod recording;
 mod retry;
+mod seed;
 mod signed_url;
 mod stage;
 mod storage;
@@ -44,6 +46,7 @@ mod write_once;
 mod zip;
 
 pub use command::{Command, run};
+pub use seed::can_write_for;
 
 /// What the simulation runs of the agent, against a store in memory.
 #[cfg(test)]

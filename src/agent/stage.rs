@@ -25,7 +25,7 @@ const BLOCK_BYTES: u64 = 512;
 pub async fn stage(task: &Task) -> Result<Report, Error> {
     let staging = task.staging.as_ref().ok_or(Error::UnknownTask)?;
     let storage = ObjectStorage::at(&staging.location, &task.keys)?;
-    let report = fetch::to_scratch(task).await?;
+    let report = fetch::to_file(task, Path::new(SNAPSHOT)).await?;
 
     let file = File::open(Path::new(SNAPSHOT))?;
     let size = file.metadata()?.len() / BLOCK_BYTES * BLOCK_BYTES;

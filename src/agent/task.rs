@@ -60,6 +60,9 @@ pub struct Task {
     /// The cluster that the data is for. A verification has none.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub target: Option<Target>,
+    /// The member that the `restore` step makes.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub seed: Option<SeedTask>,
     /// Prune no object that is older than this.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub written_since: Option<Timestamp>,
@@ -81,6 +84,18 @@ pub struct Task {
     /// The point that a staged object's data is of, for the report.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reached: Option<ReachedPoint>,
+}
+
+/// The first member of a restored cluster.
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct SeedTask {
+    pub name: String,
+    pub peer_url: String,
+    /// A token of its own gives the restored cluster an ID of its own.
+    pub cluster_token: String,
+    /// How far to raise the revision, if this version of etcd can take that.
+    pub revision_bump: Option<i64>,
 }
 
 /// Where the `stage` step leaves its object.

@@ -1,7 +1,6 @@
 //! Reads from a member's log whether the member has applied its own removal from its cluster.
 //!
-//! A log file is a row of frames. Each has a length, a [`Record`] in protobuf, and padding. Only the
-//! fields that are needed are declared here; their numbers are the same in every etcd 3.
+//! A log file is a row of frames. Each has a length, a [`Record`] in protobuf, and padding.
 
 use std::{
     fs::{self, File},
@@ -11,52 +10,13 @@ use std::{
 
 use prost::Message;
 
+use super::raft::{
+    ENTRY_RECORD, Entry, MEMBERSHIP_ENTRY, METADATA_RECORD, MembershipChange, Metadata,
+    REMOVE_MEMBER, Record, STATE_RECORD, State,
+};
+
 /// A member stops at its removal, so that is at the log's end, which a new file may have just cut.
 const LAST_FILES: usize = 2;
-
-const METADATA_RECORD: i64 = 1;
-const ENTRY_RECORD: i64 = 2;
-const STATE_RECORD: i64 = 3;
-const MEMBERSHIP_ENTRY: i32 = 1;
-const REMOVE_MEMBER: i32 = 1;
-
-#[derive(Message)]
-struct Record {
-    #[prost(int64, tag = "1")]
-    kind: i64,
-    #[prost(bytes, tag = "3")]
-    data: Vec<u8>,
-}
-
-#[derive(Message)]
-struct Metadata {
-    #[prost(uint64, tag = "1")]
-    member_id: u64,
-}
-
-#[derive(Message)]
-struct Entry {
-    #[prost(int32, tag = "1")]
-    kind: i32,
-    #[prost(uint64, tag = "3")]
-    index: u64,
-    #[prost(bytes, tag = "4")]
-    data: Vec<u8>,
-}
-
-#[derive(Message)]
-struct MembershipChange {
-    #[prost(int32, tag = "2")]
-    kind: i32,
-    #[prost(uint64, tag = "3")]
-    member_id: u64,
-}
-
-#[derive(Message)]
-struct State {
-    #[prost(uint64, tag = "3")]
-    committed_index: u64,
-}
 
 /// What the records so far have said.
 #[derive(Default)]
@@ -141,33 +101,41 @@ fn read_up_to(file: &mut impl Read, length: u64) -> io::Result<Vec<u8>> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::agent::raft;
 
     const OWN_ID: u64 = 7;
 
     fn frame(kind: i64, message: impl Message) -> Vec<u8> {
-        let data = message.encode_to_vec();
-        let record = Record { kind, data }.encode_to_vec();
-        let padding = record.len().next_multiple_of(8) - record.len();
-        let mut header = (record.len() as u64).to_le_bytes();
-        header[7] = 0x80 | padding as u8;
-        [header.to_vec(), record, vec![0; padding]].concat()
+        raft::frame(&Record {
+            kind,
+            checksum: 0,
+            data: message.encode_to_vec(),
+        })
     }
 
     fn removal(index: u64, member_id: u64) -> Vec<u8> {
         let change = MembershipChange {
             kind: REMOVE_MEMBER,
             member_id,
+            ..MembershipChange::default()
         };
         let entry = Entry {
             kind: MEMBERSHIP_ENTRY,
             index,
             data: change.encode_to_vec(),
+            ..Entry::default()
         };
         frame(ENTRY_RECORD, entry)
     }
 
     fn commit(committed_index: u64) -> Vec<u8> {
-        frame(STATE_RECORD, State { committed_index })
+        frame(
+            STATE_RECORD,
+            State {
+                committed_index,
+                ..State::default()
+            },
+        )
     }
 
     #[test]
@@ -203,7 +171,13 @@ mod tests {
             ("another member", vec![removal(5, 8), commit(5)], false),
         ];
         for (name, frames, expected) in table {
-            let head = frame(METADATA_RECORD, Metadata { member_id: OWN_ID });
+            let head = frame(
+                METADATA_RECORD,
+                Metadata {
+                    member_id: OWN_ID,
+                    cluster_id: 1,
+                },
+            );
             let file = [head, frames.concat(), vec![0; 64]].concat();
             let mut log = Log::default();
             log.read(file.as_slice()).unwrap();

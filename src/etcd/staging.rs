@@ -208,6 +208,7 @@ pub async fn read_without_keys(
         };
         request.task = Task {
             target: request.task.target.take(),
+            seed: request.task.seed.take(),
             ..staged
         };
     }

@@ -12,4 +12,5 @@ mod spool;
 mod tests;
 
 pub use keyspace::Keyspace;
+pub use rows::{COMPACTION_MARKS, KEYS, LAST_KNOWN_MINOR, META, Position, SCHEDULED_COMPACTION};
 pub use source::{Rebuilt, Source, from_task};

@@ -1,4 +1,4 @@
-//! The rows of etcd's database that a rebuild writes. Their layout is etcd's private one, which has
+//! The rows of etcd's database that a rebuild or a restore writes. Their layout is etcd's private one, which has
 //! been the same from 3.4 to [`LAST_KNOWN_MINOR`].
 
 use bytes::{Buf, BufMut};
@@ -12,7 +12,9 @@ pub const LEASES: &[u8] = b"lease";
 pub const META: &[u8] = b"meta";
 pub const ALARMS: &[u8] = b"alarm";
 /// The rows of [`META`] that say up to which revision history has been discarded.
-pub const COMPACTION_MARKS: [&[u8]; 2] = [b"finishedCompactRev", b"scheduledCompactRev"];
+pub const COMPACTION_MARKS: [&[u8]; 2] = [b"finishedCompactRev", SCHEDULED_COMPACTION];
+/// etcd carries this compaction out when it starts.
+pub const SCHEDULED_COMPACTION: &[u8] = b"scheduledCompactRev";
 
 const POSITION_BYTES: usize = 17;
 

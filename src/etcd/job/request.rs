@@ -4,7 +4,7 @@ use k8s_openapi::api::batch::v1::Job;
 use strum::{AsRefStr, EnumString};
 
 use crate::{
-    agent::task::Task,
+    agent::{can_write_for, task::Task},
     model::{
         backup_store::BackupStoreSpec,
         jobs::Proxy,
@@ -128,8 +128,14 @@ pub struct RestoreWork {
     /// What that claim's member will need. A volume can be tied to the node that the Job runs on, so
     /// that node must have room for the member.
     pub member_resources: Option<Resources>,
-    /// More flags for `snapshot restore`.
-    pub flags: Vec<String>,
+}
+
+impl RestoreWork {
+    /// Whether the agent writes the member's data itself, in one container and with no second copy.
+    /// A verification uses etcd's own tool, to show that the backup does not depend on Tapestry.
+    pub fn is_done_by_the_agent(&self) -> bool {
+        self.to_claim.is_some() && self.from_claim.is_none() && can_write_for(self.etcd_version)
+    }
 }
 
 /// The name of a Job's container. For those that run the agent, it is also the agent's argument.
@@ -148,7 +154,7 @@ pub enum JobContainer {
     /// etcd itself, as a sidecar that replays the log of a copied claim.
     Replay,
     Recover,
-    /// etcd's `snapshot restore`.
+    /// Writes a member's data: the agent, or etcd's `snapshot restore`.
     Restore,
     /// etcd itself, to show that its image works.
     Try,

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use base64::{Engine, prelude::BASE64_STANDARD};
 use object_store::{MultipartUpload, ObjectStoreExt, memory::InMemory};
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::{
     kubelet::{NO_SUCH_VERSION, first_data},
@@ -102,13 +102,13 @@ async fn perform(
                 .await
                 .map_err(|error| storage.explain(&error))?;
             let keys = serde_json::from_slice(&object.bytes().await.unwrap()).unwrap();
-            write_seed(&mut world.lock(), job, keys)
+            write_seed(&mut world.lock(), job, &task, keys)
         }
         (_, None) => {
             let mut world = world.lock();
             let source = world.data_on(&job.path.namespace, claim_of(job, "source").unwrap());
             let keys = source.ok_or(Error::EmptyClaim)?.keys.clone();
-            write_seed(&mut world, job, keys)
+            write_seed(&mut world, job, &task, keys)
         }
     }
 }
@@ -130,20 +130,16 @@ fn claim_of<'a>(job: &'a Object, volume: &str) -> Option<&'a str> {
     volumes.find(|found| found["name"] == volume)?["persistentVolumeClaim"]["claimName"].as_str()
 }
 
-fn write_seed(world: &mut World, job: &Object, mut keys: Keys) -> Result<Report, Error> {
+fn write_seed(
+    world: &mut World,
+    job: &Object,
+    task: &Task,
+    mut keys: Keys,
+) -> Result<Report, Error> {
     let Some(name) = claim_of(job, "data") else {
         return Ok(Report::default());
     };
-    let command = job.json["spec"]["template"]["spec"]["containers"][0]["command"]
-        .as_array()
-        .unwrap();
-    let flag = |flag| {
-        command
-            .iter()
-            .filter_map(Value::as_str)
-            .find_map(|word| word.strip_prefix(flag))
-            .unwrap()
-    };
+    let seed = task.seed.as_ref().unwrap();
     let claim = world
         .objects
         .get(&path(CLAIMS, &job.path.namespace, name))
@@ -152,8 +148,8 @@ fn write_seed(world: &mut World, job: &Object, mut keys: Keys) -> Result<Report,
         return Err(Error::ClaimInUse);
     }
 
-    keys.revision += flag("--bump-revision=").parse::<i64>().unwrap();
-    let data = first_data(flag("--initial-cluster-token="), &[name], name, keys);
+    keys.revision += seed.revision_bump.unwrap();
+    let data = first_data(&seed.cluster_token, &[name], name, keys);
     world.have_joined.insert(data.member_id);
     world.raft.volumes.insert(claim.uid().into(), data);
     Ok(Report::default())

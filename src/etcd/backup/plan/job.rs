@@ -162,6 +162,5 @@ fn test_restore(backup: &EtcdBackup, mut spec: EtcdClusterSpec) -> RestoreWork {
         from_claim: None,
         to_claim: None,
         member_resources: None,
-        flags: Vec::new(),
     }
 }

@@ -1,7 +1,7 @@
 //! The request for the Job that writes the seed's claim. The caller adds the keys to its task.
 
 use crate::{
-    agent::task::{Target, Task},
+    agent::task::{SeedTask, Target, Task},
     etcd::{
         cluster::{
             names::{self, Names},
@@ -20,19 +20,12 @@ pub fn restore_job(
 ) -> JobRequest {
     let ActiveRestore { seed, source, .. } = restore;
     let version = seed.config.etcd_version();
-    let peer_url = names.peer_url(&seed.name);
-
-    let mut flags = vec![
-        format!("--name={}", seed.name),
-        format!("--initial-cluster={}={peer_url}", seed.name),
-        format!("--initial-advertise-peer-urls={peer_url}"),
-        // A token of its own gives the restored cluster an ID of its own.
-        format!("--initial-cluster-token={}", text::digest(&restore.id, 16)),
-    ];
-    if version.can_bump_revision() {
-        flags.push(format!("--bump-revision={}", restore.revision_bump));
-        flags.push("--mark-compacted".into());
-    }
+    let seed_task = SeedTask {
+        name: seed.name.clone(),
+        peer_url: names.peer_url(&seed.name),
+        cluster_token: text::digest(&restore.id, 16),
+        revision_bump: version.can_bump_revision().then_some(restore.revision_bump),
+    };
 
     // A volume can be tied to the node or zone where it is first used.
     let jobs = spec.jobs_beside_members();
@@ -47,6 +40,7 @@ pub fn restore_job(
                 version: seed.config.version.clone(),
                 ..Target::of(spec)
             }),
+            seed: Some(seed_task),
             ..Task::reading(source)
         },
         work: Work::Restore(Box::new(RestoreWork {
@@ -55,7 +49,6 @@ pub fn restore_job(
             from_claim: source.claim_name.clone(),
             to_claim: Some(seed.name.clone()),
             member_resources: Some(seed.config.resources.clone()),
-            flags,
         })),
     }
 }

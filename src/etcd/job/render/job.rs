@@ -16,7 +16,7 @@ use super::{
     store_claim::beside_recorder,
 };
 use crate::{
-    agent::task,
+    agent::task::{self, SeedTask},
     etcd::{
         job::request::{JobContainer, JobRequest, RestoreWork, SETTINGS_HASH_ANNOTATION, Work},
         pod::spec::{mount, requirements, restricted_container, restricted_pod},
@@ -91,7 +91,17 @@ pub fn pod_spec(request: &JobRequest) -> PodSpec {
         Work::Merge => (Vec::new(), containers.agent(JobContainer::Merge)),
         Work::Inspect => (Vec::new(), containers.agent(JobContainer::Inspect)),
         Work::Stage => (Vec::new(), containers.agent(JobContainer::Stage)),
-        Work::Restore(work) => (containers.get_snapshot(work), containers.restore(work)),
+        Work::Restore(work) if work.is_done_by_the_agent() => {
+            let container = containers.agent(JobContainer::Restore);
+            (Vec::new(), containers.with_room(container, work))
+        }
+        Work::Restore(work) => {
+            let container = containers.etcdutl(work, request.task.seed.as_ref());
+            (
+                containers.get_snapshot(work),
+                containers.with_room(container, work),
+            )
+        }
     };
     let mut pod = PodSpec {
         service_account_name: service_account.map(String::from),
@@ -226,7 +236,7 @@ impl Containers<'_> {
         }
     }
 
-    fn restore(&self, work: &RestoreWork) -> Container {
+    fn etcdutl(&self, work: &RestoreWork, seed: Option<&SeedTask>) -> Container {
         let program = if work.etcd_version.minor < 5 {
             "/usr/local/bin/etcdctl"
         } else {
@@ -243,16 +253,20 @@ impl Containers<'_> {
             task::DATA_DIR,
         ];
         let mut command = Vec::from(fixed.map(String::from));
-        command.extend(work.flags.clone());
-        let mut resources = self.resources.clone();
-        if let Some(member) = &work.member_resources {
-            resources = with_room_for(resources, member);
-        }
+        command.extend(seed.map(flags_for).unwrap_or_default());
         Container {
             command: Some(command),
-            resources: Some(requirements(&resources)),
             ..self.base(JobContainer::Restore, &work.etcd_image)
         }
+    }
+
+    /// The container that writes a member's claim asks for as much as the member will.
+    fn with_room(&self, mut container: Container, work: &RestoreWork) -> Container {
+        if let Some(member) = &work.member_resources {
+            let resources = with_room_for(self.resources.clone(), member);
+            container.resources = Some(requirements(&resources));
+        }
+        container
     }
 
     fn base(&self, name: JobContainer, image: &str) -> Container {
@@ -264,4 +278,19 @@ impl Containers<'_> {
             ..restricted_container(name.as_ref(), image)
         }
     }
+}
+
+fn flags_for(seed: &SeedTask) -> Vec<String> {
+    let SeedTask { name, peer_url, .. } = seed;
+    let mut flags = vec![
+        format!("--name={name}"),
+        format!("--initial-cluster={name}={peer_url}"),
+        format!("--initial-advertise-peer-urls={peer_url}"),
+        format!("--initial-cluster-token={}", seed.cluster_token),
+    ];
+    if let Some(bump) = seed.revision_bump {
+        flags.push(format!("--bump-revision={bump}"));
+        flags.push("--mark-compacted".into());
+    }
+    flags
 }
