@@ -5,11 +5,13 @@ use std::time::Duration;
 
 use k8s_openapi::api::core::v1::Node;
 use parking_lot::Mutex;
-use tokio::time::interval;
+use tokio::time::sleep;
 
 use super::context::MirrorContext;
 
 const CHECK_EVERY: Duration = Duration::from_millis(250);
+/// Somebody waits for the first pass, and to see that it has not ended costs next to nothing.
+const CHECK_FIRST_PASS_EVERY: Duration = Duration::from_millis(20);
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum MirrorState {
@@ -31,9 +33,14 @@ pub async fn keep_updated(
     state: &Mutex<MirrorState>,
     on_change: impl Fn(),
 ) {
-    let mut ticks = interval(CHECK_EVERY);
     loop {
-        ticks.tick().await;
+        let is_starting = *state.lock() == MirrorState::Starting;
+        sleep(if is_starting {
+            CHECK_FIRST_PASS_EVERY
+        } else {
+            CHECK_EVERY
+        })
+        .await;
         let Some(new) = settled_state(context) else {
             continue;
         };

@@ -4,7 +4,10 @@ use std::sync::Arc;
 
 use kube::api::DynamicObject;
 
-use super::{error::Error, plan::single::BackupStage, recorder, removal, schedule, single};
+use super::{
+    error::Error, key_checks::KeyChecks, plan::single::BackupStage, recorder, removal, schedule,
+    single,
+};
 use crate::{
     etcd::{context::Context, policy, tenancy},
     k8s::{
@@ -25,11 +28,15 @@ use crate::{
 
 pub struct BackupController {
     context: Arc<Context>,
+    key_checks: KeyChecks,
 }
 
 impl BackupController {
     pub fn new(context: Arc<Context>) -> Self {
-        Self { context }
+        Self {
+            context,
+            key_checks: KeyChecks::default(),
+        }
     }
 }
 
@@ -64,7 +71,7 @@ impl Controller for BackupController {
                 .failed(&cause);
             return Ok(Requeue::after_seconds(5));
         }
-        schedule::reconcile(&self.context, backup, status).await
+        schedule::reconcile(&self.context, &self.key_checks, backup, status).await
     }
 
     async fn clean_up(
@@ -80,10 +87,12 @@ impl Controller for BackupController {
         self.context.recorders.forget(key);
     }
 
-    /// A backup can wait for long. Until it begins, only its status is written, over the version that was read.
+    /// A backup can wait for long, and so does a schedule. Meanwhile only the status is written, over the
+    /// version that was read. A schedule is read afresh before it does more.
     fn is_at_rest(&self, cached: &DynamicObject) -> bool {
-        let is_waiting = |backup: EtcdBackup| {
-            backup.spec.schedule.is_none() && BackupStage::of(&backup) == BackupStage::Pending
+        let is_waiting = |backup: EtcdBackup| match backup.spec.schedule {
+            None => BackupStage::of(&backup) == BackupStage::Pending,
+            Some(_) => backup.spec.continuous.is_none() && backup.status.recorder.is_none(),
         };
         !cached.is_terminating() && EtcdBackup::read(cached).is_ok_and(is_waiting)
     }

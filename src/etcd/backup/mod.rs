@@ -4,6 +4,7 @@
 mod controller;
 mod error;
 mod jobs;
+mod key_checks;
 mod plan;
 mod recorder;
 mod removal;

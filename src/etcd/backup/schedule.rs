@@ -7,6 +7,7 @@ use kube::api::DynamicObject;
 use super::{
     error::Error,
     jobs::BackupJobs,
+    key_checks::KeyChecks,
     plan::{
         BackupJob, ScheduleObservation,
         recorder::RecorderStep,
@@ -42,6 +43,7 @@ use crate::{
 
 pub async fn reconcile(
     context: &Context,
+    key_checks: &KeyChecks,
     backup: &EtcdBackup,
     status: &mut EtcdBackupStatus,
 ) -> Result<Requeue, Error> {
@@ -50,10 +52,13 @@ pub async fn reconcile(
         *status = refused;
         return Ok(Requeue::Never);
     }
-    let keys = credentials::check_keys(host, backup.namespace(), &backup.spec.destination);
+    let keys = key_checks.check(host, backup.namespace(), &backup.spec.destination);
     if let Some(missing) = job::Error::refusal(keys.await)? {
         // A namespace that has lost its right to a store must not go on writing there.
         if missing.reason == Reason::StoreNotFound {
+            if let Some(requeue) = unless_current(host, backup).await? {
+                return Ok(requeue);
+            }
             recorder::clean_up(context, backup).await?;
         }
         *status = schedule::wait_for_keys(backup, &missing, host.now());
@@ -72,6 +77,11 @@ pub async fn reconcile(
     };
     observed.recorder = context.recorders.report(&backup.key());
     let mut plan = schedule::plan(backup, &observed, host.now())?;
+    if plan.does_more_than_report()
+        && let Some(requeue) = unless_current(host, backup).await?
+    {
+        return Ok(requeue);
+    }
 
     if let Some(run) = &plan.start {
         let created = create_child(host, backup, &run.name, run.labels.clone(), &run.spec).await;
@@ -95,6 +105,18 @@ pub async fn reconcile(
     checked?;
     recorded?;
     Ok(requeue)
+}
+
+/// What follows if the schedule, which may have come from the cache, has changed or gone since.
+async fn unless_current(host: &Host, backup: &EtcdBackup) -> Result<Option<Requeue>, Error> {
+    let Some(current) = host.fetch(&backup.key()).await? else {
+        return Ok(Some(Requeue::Never));
+    };
+    if current.metadata.resource_version == backup.metadata.resource_version {
+        return Ok(None);
+    }
+    host.remember(Kind::EtcdBackup, &current);
+    Ok(Some(Requeue::Now))
 }
 
 async fn find_recorder<'a>(
@@ -158,6 +180,11 @@ fn observe(host: &Host, backup: &EtcdBackup) -> ScheduleObservation {
     });
     let cluster = host.get::<EtcdClusterSpec>(namespace, &backup.spec.cluster_name);
     let is_continuous = |other: &DynamicObject| other.data["spec"]["continuous"].is_object();
+    // Only a continuous schedule can have a rival, and to look for one costs a pass over the namespace.
+    let mut continuous_schedules = Vec::new();
+    if backup.spec.continuous.is_some() {
+        continuous_schedules = host.select(namespace, "", is_continuous);
+    }
     let store_name = backup.spec.destination.store_name.as_deref();
     let store = store_name.and_then(|name| host.get::<BackupStoreSpec>("", name));
     let failing_store = store.filter(|store| store.status.common.phase == Phase::Failed);
@@ -167,7 +194,7 @@ fn observe(host: &Host, backup: &EtcdBackup) -> ScheduleObservation {
     ScheduleObservation {
         store_problem: failing_store.map(|store| credentials::store_not_ready(store.name())),
         run_name_salt: policy.map(|policy| policy.uid().into()),
-        continuous_schedules: host.select(namespace, "", is_continuous),
+        continuous_schedules,
         runs,
         cluster: cluster.filter(|cluster| !cluster.is_delete_requested() || cluster.is_protected()),
         restores: host.list(namespace),

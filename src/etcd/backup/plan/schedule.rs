@@ -50,6 +50,10 @@ pub struct NewRun {
 }
 
 impl SchedulePlan<'_> {
+    pub fn does_more_than_report(&self) -> bool {
+        self.start.is_some() || !self.prune.is_empty() || self.check.is_some()
+    }
+
     pub fn requeue(&self, now: Timestamp) -> Requeue {
         if self.awaits_recorder {
             return Requeue::after_seconds(1);

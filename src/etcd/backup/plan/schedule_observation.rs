@@ -14,7 +14,7 @@ pub struct ScheduleObservation {
     pub check_job: Option<JobState>,
     /// The restores in the schedule's namespace.
     pub restores: Vec<EtcdRestore>,
-    /// The continuous schedules there.
+    /// The continuous schedules there, if this is one.
     pub continuous_schedules: Vec<EtcdBackup>,
     pub recorder: RecorderReport,
     /// Why the recorder is not running, if it is not.
