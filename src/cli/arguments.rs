@@ -1,5 +1,7 @@
 //! The subcommands and their arguments. The doc comments on them are the text of `--help`.
 
+use std::path::PathBuf;
+
 use clap::{Arg, Command, CommandFactory, FromArgMatches, Parser, Subcommand, error::ErrorKind};
 use jiff::SignedDuration;
 
@@ -62,6 +64,10 @@ pub enum CliCommand {
 
     /// Print the OpenAPI document
     Openapi,
+
+    /// Write the manual's pages of fields, settings and commands
+    #[command(hide = true)]
+    Reference { folder: PathBuf },
 
     /// Move snapshots; this is what Jobs run
     Agent(agent::Command),

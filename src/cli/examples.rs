@@ -161,6 +161,7 @@ const EXAMPLES: &[(&str, &[&str])] = &[
         &["tapestry crds | kubectl apply --server-side -f -"],
     ),
     ("openapi", &["tapestry openapi >openapi.json"]),
+    ("reference", &["tapestry reference docs/reference"]),
     (
         "agent",
         &["tapestry agent check --task task.json --report report.json"],

@@ -7,6 +7,7 @@ mod examples;
 mod listen;
 mod parse;
 mod peer;
+mod reference;
 mod role_map;
 mod serve;
 mod settings;
@@ -67,6 +68,9 @@ pub fn run() -> anyhow::Result<()> {
             print(&crd::manifest(&policy)?)
         }
         CliCommand::Openapi => print(&format!("{:#}", openapi::document())),
+        CliCommand::Reference { folder } => {
+            reference::write(arguments::program(), &folder).context("cannot write the reference")
+        }
     }
 }
 

@@ -37,6 +37,32 @@ fn the_generated_files_are_current() {
 }
 
 #[test]
+fn the_generated_reference_is_current() {
+    let folder = tempfile::tempdir().unwrap();
+    // What a variable holds must not reach a page.
+    let variables = [("TAPESTRY_JWT_ISSUER", "of-this-test")];
+    let output = tapestry(&["reference", folder.path().to_str().unwrap()], &variables);
+    assert!(output.status.success(), "{output:?}");
+
+    for page in ["settings.md", "commands.md", "fields"] {
+        let difference = Command::new("diff")
+            .arg("-r")
+            .arg(folder.path().join(page))
+            .arg(format!(
+                "{}/docs/reference/{page}",
+                env!("CARGO_MANIFEST_DIR")
+            ))
+            .output()
+            .unwrap();
+        let lines = String::from_utf8_lossy(&difference.stdout);
+        assert!(
+            difference.status.success(),
+            "{page} has drifted; run `make generate`\n{lines}"
+        );
+    }
+}
+
+#[test]
 fn a_reader_may_stop_early() {
     let (reader, writer) = std::io::pipe().unwrap();
     drop(reader);
