@@ -1,9 +1,10 @@
 # The logic is in dev/. docs/development.md describes each target.
 
-SCRIPTS := .ci/run $(filter-out dev/lib dev/image,$(wildcard dev/*)) deploy/compose/pack-image \
+SCRIPTS := .ci/run $(filter-out dev/lib dev/image %.py,$(wildcard dev/*)) deploy/compose/pack-image \
 	$(wildcard deploy/release/* tests/*/*.sh)
 
 CLUSTERS ?= 30
+REPEAT ?= 1
 SEED ?= 1
 MINUTES ?= 20
 
@@ -19,7 +20,7 @@ test-full:
 	@dev/test-full $(TEST)
 
 bench:
-	@CLUSTERS=$(CLUSTERS) dev/bench floor $(BENCH)
+	@CLUSTERS=$(CLUSTERS) REPEAT=$(REPEAT) dev/bench floor $(BENCH)
 
 soak:
 	@SEED=$(SEED) MINUTES=$(MINUTES) dev/bench soak

@@ -7,13 +7,17 @@ use futures::{StreamExt, future::join_all, stream};
 use reqwest::RequestBuilder;
 
 use crate::{
+    contenders::{Contender, turns},
     harness::*,
-    measure::{RUNS, cost, poll, quantile, seconds},
-    report::{Runs, Target, print_costs},
+    measure::{RUNS, poll, quantile, seconds, wait_until_quiet},
+    report::{Runs, Target},
     setup::installation,
 };
 
 const CLIENTS: usize = 32;
+/// How many resources there are to read.
+const STORED: usize = 10_000;
+const CREATES_PER_TURN: usize = 2000;
 
 fn schedule(name: &str) -> Value {
     json!({
@@ -36,7 +40,7 @@ fn schedule(name: &str) -> Value {
 }
 
 /// A collection of EtcdBackups, at Tapestry or at an API server.
-struct Collection {
+pub struct Collection {
     http: reqwest::Client,
     url: String,
     token: String,
@@ -45,7 +49,7 @@ struct Collection {
 }
 
 impl Collection {
-    fn rest(tapestry: &Tapestry) -> Self {
+    pub fn rest(tapestry: &Tapestry) -> Self {
         let namespace = &tapestry.namespace;
         Self {
             http: reqwest::Client::new(),
@@ -87,7 +91,7 @@ impl Collection {
         self.send(request).await;
     }
 
-    async fn creates_a_second(&self, numbers: Range<usize>) -> f64 {
+    pub async fn creates_a_second(&self, numbers: Range<usize>) -> f64 {
         let count = numbers.len() as f64;
         let create = async |number: usize| self.create(&format!("b{number}")).await;
         let creates = stream::iter(numbers).for_each_concurrent(CLIENTS, create);
@@ -95,7 +99,7 @@ impl Collection {
     }
 
     async fn gets_a_second(&self) -> f64 {
-        let any_name = || format!("/b{}", fastrand::usize(..10_000));
+        let any_name = || format!("/b{}", fastrand::usize(..STORED));
         self.reads_a_second(any_name).await
     }
 
@@ -123,23 +127,19 @@ impl Collection {
 }
 
 pub async fn requests() {
-    let (host, tapestry) = installation().await;
-    let rest = Collection::rest(&tapestry);
+    let (host, today) = installation(Program::current()).await;
+    let (released_host, released) = installation(Program::released()).await;
     let direct = Collection::direct(&host).await;
 
-    let events = host.kube.watch(&tapestry.resource("etcdbackups")).await;
-    let events = tokio::sync::Mutex::new(events);
-    let through_tapestry = async |name: &str| {
-        let appears = async { while !events.lock().await.next().await.unwrap().contains(name) {} };
-        let elapsed = seconds(async { tokio::join!(rest.create(name), appears) }).await;
-        wait_for_status(&tapestry, name).await;
-        elapsed
-    };
-    let directly = async |name: &str| seconds(direct.create(name)).await;
     let mut latencies = Runs::default();
-    for _ in 0..RUNS {
-        latencies.tapestry.push(p99(through_tapestry).await);
-        latencies.baseline.push(p99(directly).await);
+    for contender in turns(RUNS) {
+        wait_until_quiet().await;
+        let milliseconds = match contender {
+            Contender::Today => p99_until_applied(&today).await,
+            Contender::Released => p99_until_applied(&released).await,
+            Contender::Baseline => p99(async |name| seconds(direct.create(name)).await).await,
+        };
+        latencies.add(contender, milliseconds);
     }
     latencies.print(
         "POST until the resource exists in Kubernetes, p99",
@@ -148,9 +148,32 @@ pub async fn requests() {
     );
 
     // The API alone: on two cores, the workers would put the baseline's work on top of it.
-    tapestry.kill();
-    let api = tapestry.replica(&[("TAPESTRY_COMPONENTS", "api")]).await;
-    compare_throughput(&Collection::rest(&api), &direct).await;
+    today.kill();
+    released.kill();
+    drop(released_host);
+    let only_api = [("TAPESTRY_COMPONENTS", "api")];
+    let today = today.replica(&only_api).await;
+    let released = released.replica(&only_api).await;
+    let collections = Collections {
+        today: Collection::rest(&today),
+        released: Collection::rest(&released),
+        direct,
+    };
+    compare_throughput(&collections).await;
+}
+
+async fn p99_until_applied(tapestry: &Tapestry) -> f64 {
+    let rest = Collection::rest(tapestry);
+    let events = tapestry.kube.watch(&tapestry.resource("etcdbackups")).await;
+    let events = tokio::sync::Mutex::new(events);
+
+    let create = async |name: &str| {
+        let appears = async { while !events.lock().await.next().await.unwrap().contains(name) {} };
+        let elapsed = seconds(async { tokio::join!(rest.create(name), appears) }).await;
+        wait_for_status(tapestry, name).await;
+        elapsed
+    };
+    p99(create).await
 }
 
 /// The 99th percentile, in milliseconds, of the seconds that `create` reports for a new name. Each
@@ -170,62 +193,45 @@ async fn wait_for_status(tapestry: &Tapestry, name: &str) {
     poll("it has a status", status).await;
 }
 
-async fn compare_throughput(rest: &Collection, direct: &Collection) {
+struct Collections {
+    today: Collection,
+    released: Collection,
+    direct: Collection,
+}
+
+impl Collections {
+    async fn give_turn(&self, contender: Contender) -> &Collection {
+        wait_until_quiet().await;
+        match contender {
+            Contender::Today => &self.today,
+            Contender::Released => &self.released,
+            Contender::Baseline => &self.direct,
+        }
+    }
+}
+
+async fn compare_throughput(collections: &Collections) {
     let mut creates = Runs::default();
-    for numbers in [0..3400, 3400..6700, 6700..10_000] {
-        let through_tapestry = rest.creates_a_second(numbers.clone()).await;
-        let directly = direct.creates_a_second(numbers).await;
-        creates.tapestry.push(through_tapestry);
-        creates.baseline.push(directly);
+    for (turn, contender) in turns(STORED / CREATES_PER_TURN).enumerate() {
+        let first = turn / 3 * CREATES_PER_TURN;
+        let collection = collections.give_turn(contender).await;
+        let rate = collection.creates_a_second(first..first + CREATES_PER_TURN);
+        creates.add(contender, rate.await);
     }
 
     let mut gets = Runs::default();
     let mut lists = Runs::default();
-    for _ in 0..RUNS {
-        gets.tapestry.push(rest.gets_a_second().await);
-        gets.baseline.push(direct.gets_a_second().await);
-        lists.tapestry.push(rest.lists_a_second().await);
-        lists.baseline.push(direct.lists_a_second().await);
+    for contender in turns(RUNS) {
+        let collection = collections.give_turn(contender).await;
+        gets.add(contender, collection.gets_a_second().await);
+        lists.add(contender, collection.lists_a_second().await);
     }
 
-    gets.print("GET one of 10,000", "a second", Target::AtLeast(5.0));
+    gets.print("GET one of 10,000", "a second", Target::AtLeast(7.0));
     lists.print("List 100 of 10,000", "a second", Target::AtLeast(5.0));
     creates.print(
         "Accepted creates, durable",
         "a second",
-        Target::AtLeast(1.5),
+        Target::AtLeast(2.5),
     );
-}
-
-/// From the first POST until every operation has ended. One run of each size.
-pub async fn resources() {
-    for count in [1000, 10_000] {
-        let (_host, tapestry) = installation().await;
-        let work = async {
-            Collection::rest(&tapestry).creates_a_second(0..count).await;
-            wait_for_all_operations(&tapestry).await;
-        };
-        let spent = cost(&tapestry, work).await;
-        print_costs(&format!("Carrying out {count} resources"), &[spent]);
-
-        let states = tapestry.sql("SELECT DISTINCT state FROM operations").await;
-        assert_eq!(states, "Succeeded");
-    }
-}
-
-async fn wait_for_all_operations(tapestry: &Tapestry) {
-    let newest_open =
-        "SELECT id FROM operations WHERE finished_at IS NULL ORDER BY id DESC LIMIT 1";
-    let began = Instant::now();
-    loop {
-        let id = tapestry.sql(newest_open).await;
-        if id.is_empty() {
-            return;
-        }
-        tapestry.get(&format!("/operations/{id}?wait=60s")).await;
-        assert!(
-            began.elapsed() < 5 * PATIENCE,
-            "gave up waiting until every operation has ended"
-        );
-    }
 }

@@ -7,6 +7,7 @@ use futures::{StreamExt, future::join_all, stream};
 use tokio::time::interval;
 
 use crate::{
+    contenders::{Contender, Installations, turns},
     harness::*,
     measure::{RUNS, seconds},
     report::{Runs, Target},
@@ -26,35 +27,35 @@ const KINDS: [(&str, &str); 6] = [
 /// etcd's default.
 const ELECTION_TIMEOUT_MS: f64 = 1000.0;
 
-/// The baseline creates the very objects that Tapestry made, with Tapestry stopped.
+/// The baseline creates the very objects that today's build made last, with no Tapestry running.
 pub async fn create() {
-    let tapestry = Tapestry::start_and_wait_for_workers(&[]).await;
+    let installations = Installations::start().await;
     let mut runs = Runs::default();
+    let mut batches = Vec::new();
 
-    // An election takes one to two seconds at random, so this row needs more runs than the others.
-    for run in 0..3 * RUNS {
-        let etcd = Etcd::named(&tapestry, &format!("c{run}"));
+    // An election takes up to a second at random, so this row needs more rounds than the others.
+    for contender in turns(3 * RUNS) {
+        let Some(tapestry) = installations.give_turn(contender).await else {
+            let etcd = Etcd::named(&installations.today, "timed");
+            let by_hand = create_by_hand(&etcd.tapestry.kube, &batches);
+            runs.add(contender, seconds_until_writable(&etcd, by_hand).await);
+            delete_by_hand(&etcd).await;
+            continue;
+        };
+
+        let etcd = Etcd::named(tapestry, "timed");
         let order = tapestry.order(&etcd.path, json!({}));
-        runs.tapestry
-            .push(seconds_until_writable(&etcd, order).await);
-        etcd.wait_until_settled(&[]).await;
-        let batches = objects_before_forming(&etcd).await;
+        runs.add(contender, seconds_until_writable(&etcd, order).await);
+        tapestry.until_phase(&etcd.path, "Running").await;
+        if contender == Contender::Today {
+            batches = objects_before_forming(&etcd).await;
+        }
         tapestry.delete(&etcd.path).await;
-
-        tapestry.stop().await;
-        let by_hand = create_by_hand(&tapestry.kube, &batches);
-        runs.baseline
-            .push(seconds_until_writable(&etcd, by_hand).await);
-        delete_by_hand(&etcd).await;
-
-        // A request that is carried out shows that the workers run again.
-        tapestry.resume().await;
-        Bucket::put_keys(&tapestry).await;
     }
     runs.print(
         "A 3-member TLS cluster, until all take a write",
         "s",
-        Target::AtMost(1.3),
+        Target::AtMost(1.05),
     );
 }
 
@@ -134,19 +135,22 @@ async fn delete_by_hand(etcd: &Etcd<'_>) {
     let plurals = KINDS.map(|(_, plural)| plural).join(",");
     let arguments = format!("delete {plurals} -l tapestry.io/etcd-cluster={}", etcd.name);
     etcd.tapestry.kubectl(&arguments, "").await.unwrap();
+    etcd.tapestry.kube.gone(&etcd.tapestry.core("pods")).await;
 }
 
 pub async fn upgrade() {
-    let tapestry = Tapestry::start().await;
+    let installations = Installations::start().await;
     let versions = versions();
     let mut runs = Runs::default();
 
-    for run in 0..RUNS {
-        let spec = json!({"version": versions[1]});
-        let etcd = Etcd::create(&tapestry, &format!("u{run}"), spec).await;
+    for contender in turns(RUNS) {
+        let Some(tapestry) = installations.give_turn(contender).await else {
+            runs.add(contender, ELECTION_TIMEOUT_MS);
+            continue;
+        };
+        let etcd = Etcd::create(tapestry, "upgraded", json!({"version": versions[1]})).await;
         let acknowledged = write_during_upgrade(&etcd, &versions[2]).await;
-        runs.tapestry.push(longest_gap_ms(&acknowledged));
-        runs.baseline.push(ELECTION_TIMEOUT_MS);
+        runs.add(contender, longest_gap_ms(&acknowledged));
         tapestry.delete(&etcd.path).await;
     }
     runs.print(

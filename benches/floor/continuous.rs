@@ -100,6 +100,7 @@ pub async fn loss() {
     let worst = Runs {
         tapestry: vec![losses.into_iter().fold(0.0, f64::max)],
         baseline: vec![FLUSH_SECONDS],
+        ..Runs::default()
     };
     worst.print(
         "Writes lost, the worst of 20, against the flush interval",
@@ -156,7 +157,7 @@ async fn write_rates(schedule: &Schedule<'_>, writers: usize) -> Runs {
     let client = schedule.etcd.client().await;
     let recorders = tapestry.core("pods?labelSelector=tapestry.io/recorder");
     let mut rates = Runs::default();
-    for _ in 0..2 * RUNS + 1 {
+    for _ in 0..RUNS + 2 {
         rates.tapestry.push(write_rate(&client, writers).await);
         tapestry
             .change(&schedule.path, json!({"continuous": null}))
@@ -190,6 +191,7 @@ async fn print_memory(work: &str, schedule: &Schedule<'_>) {
     let memory = Runs {
         tapestry: vec![peak],
         baseline: vec![MEMORY_TARGET_MEBIBYTES],
+        ..Runs::default()
     };
     memory.print(
         &format!("{work}, against its limit"),

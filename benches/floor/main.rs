@@ -3,28 +3,33 @@
 
 mod api;
 mod clusters;
+mod contenders;
 mod continuous;
 mod counting_relay;
 mod crowd;
 #[allow(dead_code, unused_imports, reason = "the tests use the rest")]
 #[path = "../../tests/all/harness/mod.rs"]
 mod harness;
+mod history;
 mod idle;
 mod many_pods;
 mod measure;
 mod mirror;
 mod pods;
+mod ratio;
 mod report;
+mod resources;
 mod setup;
 mod snapshots;
 
-const ALL: [&str; 15] = [
+const ALL: [&str; 16] = [
     "create",
     "upgrade",
     "backup",
     "mirror",
     "api",
     "resources",
+    "history",
     "idle",
     "bindings",
     "crowd",
@@ -62,7 +67,8 @@ async fn run_benchmark(name: &str) {
         "backup" => snapshots::back_up_and_restore().await,
         "mirror" => mirror::nodes().await,
         "api" => api::requests().await,
-        "resources" => api::resources().await,
+        "resources" => resources::carry_out().await,
+        "history" => history::compare().await,
         "idle" => idle::clusters().await,
         "bindings" => mirror::bindings().await,
         "crowd" => crowd::compare().await,

@@ -34,7 +34,7 @@ pub async fn grow() {
 }
 
 async fn run_pods(count: usize, then_rest: bool) -> Cost {
-    let (host, tapestry) = installation().await;
+    let (host, tapestry) = installation(Program::current()).await;
     let lender = ExtraCluster::start().await;
     lend(&tapestry, &lender, count / PODS_PER_NODE).await;
 

@@ -2,12 +2,12 @@
 
 use std::time::{Duration, Instant};
 
-use tokio::time::{MissedTickBehavior, interval};
+use tokio::time::{MissedTickBehavior, interval, sleep};
 
 use crate::harness::{PATIENCE, Tapestry};
 
-/// How often a measurement is repeated. The table gives the median.
-pub const RUNS: usize = 3;
+/// How often a measurement is repeated. With fewer, the spread of a ratio would say little.
+pub const RUNS: usize = 5;
 
 /// The unit of the CPU times in `/proc`.
 const TICKS_A_SECOND: f64 = 100.0;
@@ -72,6 +72,21 @@ pub fn machine_idle_seconds() -> f64 {
     let uptime = std::fs::read_to_string("/proc/uptime").unwrap();
     let (_, idle) = uptime.trim().split_once(' ').unwrap();
     idle.parse().unwrap()
+}
+
+/// Waits until the last turn's work has died down. A machine that never rests is measured as it is.
+pub async fn wait_until_quiet() {
+    const WINDOW: Duration = Duration::from_millis(300);
+    let cores = std::thread::available_parallelism().unwrap().get() as f64;
+
+    for _ in 0..30 {
+        let before = machine_idle_seconds();
+        sleep(WINDOW).await;
+        let idle_cores = (machine_idle_seconds() - before) / WINDOW.as_secs_f64();
+        if idle_cores > 0.8 * cores {
+            return;
+        }
+    }
 }
 
 /// What a piece of work cost Tapestry's process.

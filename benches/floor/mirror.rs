@@ -5,14 +5,12 @@ use std::{ops::Range, time::Instant};
 use futures::{StreamExt, stream};
 
 use crate::{
+    contenders::{Contender, turns},
     harness::*,
-    measure::{RUNS, cost, quantile, seconds},
-    report::{Runs, Target, print_costs},
-    setup::{as_manifest, installation},
+    measure::{RUNS, cost, quantile, seconds, wait_until_quiet},
+    report::{Costs, Runs, Target},
+    setup::{WRITERS, as_manifest, installation},
 };
-
-/// How many objects are created at a time.
-const WRITERS: usize = 16;
 
 /// As a kubelet reports it, with its list of images.
 fn realistic_node(name: &str) -> Value {
@@ -132,19 +130,32 @@ async fn bind_and_wait(
     }
 }
 
-/// The seconds that it takes to create, in another API server, what a mirror has made.
-async fn copy_by_hand(mirrored: &Kube) -> f64 {
-    let host = ExtraCluster::start().await;
-    let nodes = manifests(mirrored, NODES).await;
-    let leases = manifests(mirrored, LEASES).await;
-    let csi_nodes = manifests(mirrored, CSI_NODES).await;
+/// What a mirror has made.
+#[derive(Default)]
+struct Mirrored {
+    nodes: Vec<Value>,
+    leases: Vec<Value>,
+    csi_nodes: Vec<Value>,
+}
 
-    let copy = async |index: usize| {
-        host.kube.create(NODES, nodes[index].clone()).await;
-        host.kube.create(LEASES, leases[index].clone()).await;
-        host.kube.create(CSI_NODES, csi_nodes[index].clone()).await;
-    };
-    seconds(stream::iter(0..nodes.len()).for_each_concurrent(WRITERS, copy)).await
+impl Mirrored {
+    async fn read(host: &Kube) -> Self {
+        Self {
+            nodes: manifests(host, NODES).await,
+            leases: manifests(host, LEASES).await,
+            csi_nodes: manifests(host, CSI_NODES).await,
+        }
+    }
+
+    /// The seconds that it takes to create the same in another API server.
+    async fn copy_by_hand(&self, host: &Kube) -> f64 {
+        let copy = async |index: usize| {
+            host.create(NODES, self.nodes[index].clone()).await;
+            host.create(LEASES, self.leases[index].clone()).await;
+            host.create(CSI_NODES, self.csi_nodes[index].clone()).await;
+        };
+        seconds(stream::iter(0..self.nodes.len()).for_each_concurrent(WRITERS, copy)).await
+    }
 }
 
 async fn manifests(kube: &Kube, collection: &str) -> Vec<Value> {
@@ -170,46 +181,54 @@ async fn change_latency(written: &Kube, name: &str, watched: &Kube) -> f64 {
 }
 
 pub async fn nodes() {
-    const LARGE: usize = 1000;
-
     let edge = ExtraCluster::start().await;
-    let kubeconfig = std::fs::read_to_string(&edge.path).unwrap();
-    let physical_name = format!("{}-0", edge.name);
-    let virtual_name = format!("vnode-{physical_name}");
-    let mut first_mirror = Runs::default();
-    let mut one_change = Runs::default();
+    add_nodes(&edge, 0..100).await;
+    compare_mirrors(&edge, 100).await;
 
-    for new_nodes in [0..100, 100..LARGE] {
-        let count = new_nodes.end;
-        add_nodes(&edge, new_nodes).await;
-
-        let mut costs = Vec::new();
-        for _ in 0..RUNS {
-            let (host, tapestry) = installation().await;
-            let work = bind_and_wait(&tapestry, vec![edge.name.clone()], &kubeconfig, count);
-            let spent = cost(&tapestry, work).await;
-
-            if count == LARGE {
-                first_mirror.tapestry.push(spent.elapsed_seconds);
-                let mirrored = change_latency(&edge.kube, &physical_name, &host.kube).await;
-                one_change.tapestry.push(mirrored);
-
-                tapestry.kill();
-                first_mirror.baseline.push(copy_by_hand(&host.kube).await);
-                let direct = change_latency(&host.kube, &virtual_name, &host.kube).await;
-                one_change.baseline.push(direct);
-            }
-            costs.push(spent);
-        }
-        print_costs(&format!("Mirroring {count} nodes"), &costs);
-    }
-
-    first_mirror.print("First mirror of 1,000 nodes", "s", Target::AtMost(1.5));
+    add_nodes(&edge, 100..1000).await;
+    let (first_mirror, one_change) = compare_mirrors(&edge, 1000).await;
+    first_mirror.print("First mirror of 1,000 nodes", "s", Target::AtMost(1.15));
     one_change.print(
         "One CSINode change until mirrored, p99",
         "ms",
         Target::AtMost(3.0),
     );
+}
+
+/// Prints the costs, and returns the times of the first mirror and of one change.
+async fn compare_mirrors(edge: &ExtraCluster, count: usize) -> (Runs, Runs) {
+    let kubeconfig = std::fs::read_to_string(&edge.path).unwrap();
+    let physical_name = format!("{}-0", edge.name);
+    let virtual_name = format!("vnode-{physical_name}");
+    let mut first_mirror = Runs::default();
+    let mut one_change = Runs::default();
+    let mut costs = Costs::default();
+    let mut mirrored = Mirrored::default();
+
+    for contender in turns(RUNS) {
+        let Some(program) = contender.program() else {
+            let host = ExtraCluster::start().await;
+            wait_until_quiet().await;
+            first_mirror.add(contender, mirrored.copy_by_hand(&host.kube).await);
+            let latency = change_latency(&host.kube, &virtual_name, &host.kube).await;
+            one_change.add(contender, latency);
+            continue;
+        };
+
+        let (host, tapestry) = installation(program).await;
+        let work = bind_and_wait(&tapestry, vec![edge.name.clone()], &kubeconfig, count);
+        let spent = cost(&tapestry, work).await;
+        first_mirror.add(contender, spent.elapsed_seconds);
+        costs.add(contender, spent);
+
+        let latency = change_latency(&edge.kube, &physical_name, &host.kube).await;
+        one_change.add(contender, latency);
+        if contender == Contender::Today {
+            mirrored = Mirrored::read(&host.kube).await;
+        }
+    }
+    costs.print(&format!("Mirroring {count} nodes"));
+    (first_mirror, one_change)
 }
 
 /// One API server of 20 nodes stands for every bound cluster: 50 of them would leave the cores
@@ -227,12 +246,15 @@ pub async fn bindings() {
 
     for count in [5, 50] {
         let names: Vec<_> = (0..count).map(|number| format!("edge-{number}")).collect();
-        let mut costs = Vec::new();
-        for _ in 0..RUNS {
-            let (_host, tapestry) = installation().await;
+        let mut costs = Costs::default();
+        for contender in turns(RUNS) {
+            let Some(program) = contender.program() else {
+                continue;
+            };
+            let (_host, tapestry) = installation(program).await;
             let work = bind_and_wait(&tapestry, names.clone(), &kubeconfig, 20);
-            costs.push(cost(&tapestry, work).await);
+            costs.add(contender, cost(&tapestry, work).await);
         }
-        print_costs(&format!("Binding {count} clusters of 20 nodes"), &costs);
+        costs.print(&format!("Binding {count} clusters of 20 nodes"));
     }
 }

@@ -9,10 +9,15 @@ use tokio::time::{sleep, timeout};
 
 use crate::{harness::*, measure::poll};
 
+/// How many objects a baseline writes at a time.
+pub const WRITERS: usize = 16;
+
 /// A Tapestry whose workers run, on an API server of its own, which has no controllers to add work.
-pub async fn installation() -> (ExtraCluster, Tapestry) {
+pub async fn installation(program: Program) -> (ExtraCluster, Tapestry) {
     let host = ExtraCluster::start().await;
-    let tapestry = Tapestry::start_and_wait_for_workers(&[("KUBECONFIG", &host.path)]).await;
+    let tapestry = Tapestry::start_program(program, &[("KUBECONFIG", &host.path)]).await;
+    // A request that is carried out shows that the workers run.
+    Bucket::put_keys(&tapestry).await;
     // For five seconds after a CRD is installed, an API server holds each create up for two.
     sleep(Duration::from_secs(5)).await;
     (host, tapestry)

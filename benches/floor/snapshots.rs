@@ -11,6 +11,7 @@ use tokio::{
 };
 
 use crate::{
+    contenders::{Contender, Installations, turns},
     harness::*,
     measure::{RUNS, median, peak_mebibytes, poll, seconds},
     report::{Runs, Target, print_figures},
@@ -24,72 +25,80 @@ pub fn cluster_spec() -> Value {
 }
 
 pub async fn back_up_and_restore() {
-    let tapestry = Tapestry::start().await;
-    let (etcd, bucket) = tokio::join!(
-        Etcd::create(&tapestry, "big", cluster_spec()),
-        Bucket::create(&tapestry)
-    );
-    let mut client = etcd.client().await;
+    let installations = Installations::start().await;
+    let today = &installations.today;
+    let bucket = Bucket::create(today).await;
+    let etcd = Etcd::create(today, "big", cluster_spec()).await;
+
     let mut random = Rng::with_seed(1);
-    let files = etcd.files().await;
+    fill_to(&etcd, &mut random, 100 * MEGABYTE).await;
+    let small = back_up(today, &bucket, "small").await.agent_mebibytes;
+    print_figures("The agent, backing up 100 MB", &format!("{small:.0} MiB"));
+    fill_to(&etcd, &mut random, 1000 * MEGABYTE).await;
+    back_up(today, &bucket, "kept").await;
+    let stored = today.get("etcdbackups/kept").await["status"].clone();
 
-    fill_to(&mut client, &mut random, 100 * MEGABYTE).await;
-    let mut small_memory = Vec::new();
-    for run in 0..RUNS {
-        let backup = back_up(&tapestry, &bucket, &format!("small{run}")).await;
-        small_memory.push(backup.agent_mebibytes);
-    }
+    installations.give_turn(Contender::Released).await;
+    let released = &installations.released;
+    let twin = Etcd::create(released, "big", cluster_spec()).await;
+    fill_to(&twin, &mut Rng::with_seed(1), 1000 * MEGABYTE).await;
+    back_up(released, &bucket, "kept").await;
 
-    fill_to(&mut client, &mut random, 1000 * MEGABYTE).await;
-    let mut large_memory = Vec::new();
-    let mut backups = Runs::default();
-    for run in 0..RUNS {
-        flush_disks().await;
-        let backup = back_up(&tapestry, &bucket, &format!("large{run}")).await;
-        backups.tapestry.push(backup.seconds);
-        large_memory.push(backup.agent_mebibytes);
-
-        flush_disks().await;
-        backups.baseline.push(back_up_by_hand(&etcd, &files).await);
-    }
-
-    let stored = tapestry.get("etcdbackups/large0").await["status"].clone();
-    backups.print(
-        "Backup of 1 GB to MinIO, compressed",
-        "s",
-        Target::AtMost(1.5),
-    );
-    let small = median(&small_memory);
-    let large = median(&large_memory);
+    compare_backups(&installations, &etcd, &bucket).await;
     let size = stored["backupSize"].as_i64().unwrap() / MEGABYTE;
-    let figures = format!("{large:.0} MiB, and {small:.0} MiB at 100 MB; the object has {size} MB");
-    print_figures("Its agent's memory", &figures);
+    print_figures("The stored object", &format!("{size} MB"));
 
-    tapestry.delete(&etcd.path).await;
+    for (contender, etcd) in [(Contender::Today, &etcd), (Contender::Released, &twin)] {
+        installations.give_turn(contender).await;
+        etcd.tapestry.delete(&etcd.path).await;
+    }
     let endpoint = variable("SANDBOX_S3_ENDPOINT");
     let object_url = stored["storagePath"].text().replace("s3:/", &endpoint);
-    let mut restores = Runs::default();
-    for run in 0..RUNS {
-        flush_disks().await;
-        let elapsed = restore(
-            &tapestry,
-            &format!("r{run}"),
-            json!({"backupName": "large0"}),
-        )
-        .await;
-        restores.tapestry.push(elapsed);
-
-        flush_disks().await;
-        restores.baseline.push(restore_by_hand(&object_url).await);
-    }
-    restores.print(
-        "Restore of it, until the first read",
-        "s",
-        Target::AtMost(1.5),
-    );
+    compare_restores(&installations, &object_url).await;
 }
 
-async fn fill_to(client: &mut Client, random: &mut Rng, bytes: i64) {
+/// The baseline reads `etcd`, which is today's.
+async fn compare_backups(installations: &Installations, etcd: &Etcd<'_>, bucket: &Bucket) {
+    installations.give_turn(Contender::Today).await;
+    let by_hand = SaveByHand::of(etcd).await;
+    let mut times = Runs::default();
+    let mut memory = Vec::new();
+
+    for contender in turns(RUNS) {
+        flush_disks().await;
+        let Some(tapestry) = installations.give_turn(contender).await else {
+            times.add(contender, by_hand.seconds().await);
+            continue;
+        };
+        let backup = back_up(tapestry, bucket, &unique("b")).await;
+        times.add(contender, backup.seconds);
+        if contender == Contender::Today {
+            memory.push(backup.agent_mebibytes);
+        }
+    }
+
+    let work = "Backup of 1 GB to MinIO, compressed";
+    times.print(work, "s", Target::AtMost(1.0));
+    let memory = format!("{:.0} MiB", median(&memory));
+    print_figures("The agent, backing up 1 GB", &memory);
+}
+
+async fn compare_restores(installations: &Installations, object_url: &str) {
+    let mut times = Runs::default();
+    for contender in turns(RUNS) {
+        flush_disks().await;
+        let elapsed = match installations.give_turn(contender).await {
+            Some(tapestry) => restore(tapestry, &unique("r"), json!({"backupName": "kept"})).await,
+            None => restore_by_hand(object_url).await,
+        };
+        times.add(contender, elapsed);
+    }
+    let work = "Restore of it, until the first read";
+    times.print(work, "s", Target::AtMost(1.15));
+}
+
+async fn fill_to(etcd: &Etcd<'_>, random: &mut Rng, bytes: i64) {
+    let mut client = etcd.client().await;
     while client.status().await.unwrap().db_size() < bytes {
         let mut puts = Vec::new();
         for _ in 0..128 {
@@ -175,11 +184,30 @@ fn find_snapshot_agent() -> Option<u32> {
     pids.find(is_agent)
 }
 
-/// The seconds that `etcdctl snapshot save` takes.
-async fn back_up_by_hand(etcd: &Etcd<'_>, files: &TempDir) -> f64 {
-    let folder = scratch_folder();
-    let save = format!("snapshot save {}/s.db", folder.path().display());
-    seconds(async { etcd.etcdctl_with(files, &save).await.unwrap() }).await
+/// `etcdctl snapshot save`, with what it needs while no Tapestry runs.
+struct SaveByHand<'a> {
+    etcd: &'a Etcd<'a>,
+    endpoint: String,
+    files: TempDir,
+}
+
+impl<'a> SaveByHand<'a> {
+    async fn of(etcd: &'a Etcd<'a>) -> Self {
+        Self {
+            etcd,
+            endpoint: etcd.status().await["clientEndpoints"][0].text().into(),
+            files: etcd.files().await,
+        }
+    }
+
+    async fn seconds(&self) -> f64 {
+        let folder = scratch_folder();
+        let arguments = format!("snapshot save {}/s.db", folder.path().display());
+        let save = self
+            .etcd
+            .etcdctl_at(&self.endpoint, &self.files, &arguments);
+        seconds(async { save.await.unwrap() }).await
+    }
 }
 
 /// The seconds from the order of a restore until its cluster answers a read.

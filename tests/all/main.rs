@@ -4,6 +4,7 @@
 mod command;
 mod imports;
 mod release;
+mod spread;
 
 #[cfg(feature = "sandbox")]
 mod api;

@@ -20,7 +20,7 @@ impl Program {
         }
     }
 
-    /// The last release. Only `make test-full` builds it.
+    /// The last release. Only `make test-full` and `make bench` build it.
     pub fn released() -> Self {
         Self {
             binary: variable("TAPESTRY_RELEASED_BIN"),
