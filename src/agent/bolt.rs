@@ -142,7 +142,10 @@ impl<'a> Database<'a> {
         let offset = page.checked_mul(self.meta.page_bytes)?;
         let header = read(self.file, offset, PAGE_HEADER_BYTES)?;
         let pages = number(&header, 12, 4)? + 1;
-        if page.checked_add(pages)? > self.meta.page_count {
+        // A page of zeros would otherwise pass for a leaf with no rows.
+        let is_node = matches!(number(&header, 8, 2)?, BRANCH_PAGE | LEAF_PAGE);
+        let is_in_its_place = number(&header, 0, 8)? == page;
+        if !is_node || !is_in_its_place || page.checked_add(pages)? > self.meta.page_count {
             return None;
         }
         let bytes = (pages * self.meta.page_bytes).min(most_bytes);

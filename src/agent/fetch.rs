@@ -5,7 +5,7 @@ use std::path::Path;
 
 use super::{
     download::{Download, download},
-    error::Error,
+    error::{Error, Misfit},
     fit, folders,
     log::{
         folder::{Folder, ManifestCache},
@@ -31,11 +31,16 @@ pub async fn to_file(task: &Task, snapshot: &Path) -> Result<Report, Error> {
     } else {
         copy(task, snapshot).await
     };
-    // Data that is too large says more than the write that it made fail.
-    if matches!(result, Ok(_) | Err(Error::WriteSnapshot(_))) {
-        fit::check(snapshot, task.target.as_ref())?;
+    let fit = || fit::check(snapshot, task.target.as_ref());
+    match result {
+        Ok(report) => fit().map(|()| report),
+        // Data that is too large says more than the write that it made fail.
+        Err(error @ Error::WriteSnapshot(_)) => match fit() {
+            Err(too_large @ Error::Misfit(Misfit::TooLarge { .. })) => Err(too_large),
+            _ => Err(error),
+        },
+        Err(error) => Err(error),
     }
-    result
 }
 
 pub async fn inspect(task: &Task) -> Result<Report, Error> {

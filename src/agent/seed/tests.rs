@@ -136,14 +136,25 @@ fn the_revision_rises_above_one_that_only_a_compaction_remembers() {
 }
 
 #[test]
-fn a_damaged_database_gets_no_log() {
+fn a_database_with_any_page_blanked_or_misplaced_gets_no_log() {
+    const PAGE: usize = 4096;
     let keys: Vec<_> = (1..50).map(|revision| row_at(revision, 4000)).collect();
-    let mut bytes = read(folder_with(&keys, &[]).path("snap/db"));
-    let first_leaf = 3 * 4096;
-    bytes[first_leaf..first_leaf + 64].fill(0xff);
+    let sound = read(folder_with(&keys, &[]).path("snap/db"));
+    let is_node = |page: &usize| sound[page * PAGE..][..8] == (*page as u64).to_le_bytes();
+    let nodes: Vec<usize> = (3..sound.len() / PAGE).filter(is_node).collect();
+    assert!(nodes.len() > 8, "{nodes:?}");
 
-    let folder = MemberFolder::with_database(&bytes);
-    let refusal = make_member(&folder.path(""), &seed(None));
-    assert!(matches!(refusal, Err(Error::Damaged(Damage::NotADatabase))));
-    assert!(!folder.path("wal").exists());
+    let first_leaf = &sound[3 * PAGE..4 * PAGE];
+    for page in &nodes[1..] {
+        for damage in [&[0; PAGE], &[0xff; PAGE], first_leaf] {
+            let mut bytes = sound.clone();
+            bytes[page * PAGE..][..PAGE].copy_from_slice(damage);
+
+            let folder = MemberFolder::with_database(&bytes);
+            let result = make_member(&folder.path(""), &seed(Some(1000)));
+            let is_refused = matches!(result, Err(Error::Damaged(Damage::NotADatabase)));
+            assert!(is_refused, "page {page}: {result:?}");
+            assert!(!folder.path("wal").exists());
+        }
+    }
 }
