@@ -1,5 +1,8 @@
 -- A dump from before this migration can be restored over it, so each statement can run twice.
 
+-- The earlier release writes beside this. Taken one by one, the locks could deadlock after much work.
+LOCK TABLE resources, operations, events, changes IN SHARE MODE;
+
 -- With these, a filter that matches little reads little, however long the history is.
 CREATE INDEX IF NOT EXISTS operations_by_name ON operations (name, id);
 CREATE INDEX IF NOT EXISTS operations_by_actor ON operations (actor, id);

@@ -41,14 +41,16 @@ const CHANGES_BETWEEN: &str = "
     ORDER BY revision LIMIT $3";
 
 /// The same within the namespaces `$4`. It reads nothing of other tenants, however far behind `$1` is.
+/// With a plain `=`, Postgres would not keep to the index by namespace.
 const VISIBLE_CHANGES_BETWEEN: &str = "
     SELECT c.*, (
         SELECT bytes FROM resources
         WHERE (kind, namespace, name) = (c.kind, c.namespace, c.name) AND c.source_id IS NULL)
     FROM (SELECT DISTINCT unnest($4::text[])) AS visible(name), LATERAL (
         SELECT * FROM changes
-        WHERE namespace = visible.name AND namespace <> '' AND revision > $1 AND revision <= $2
-        ORDER BY revision LIMIT $3
+        WHERE namespace = ANY(ARRAY[visible.name]) AND namespace <> ''
+            AND revision > $1 AND revision <= $2
+        ORDER BY namespace, revision LIMIT $3
     ) c
     ORDER BY revision LIMIT $3";
 

@@ -87,7 +87,7 @@ impl Store {
     /// Brings the schema up to date. Only a failure to connect can count as an outage.
     pub async fn migrate(&self) -> Result<()> {
         // The pool would try again for a while, and hide the cause.
-        let mut connection = self.pool.connect_options().connect().await?;
+        let mut connection = deadlines::in_time(self.pool.connect_options().connect()).await?;
         // One transaction stays on one server connection behind a pooler, and so do its locks.
         let mut transaction = connection.begin_with(deadlines::BEGIN_WITHOUT).await?;
         sqlx::query(LOCK_MIGRATIONS)

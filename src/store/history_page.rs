@@ -99,17 +99,14 @@ impl HistoryFilter {
         };
 
         let distinct = Vec::from_iter(BTreeSet::from_iter(namespaces));
-        if let &[only] = distinct.as_slice() {
-            self.push_select(query, table);
-            query.push(" AND namespace = ").push_bind(only);
-            return self.push_order(query);
-        }
-
         query.push("SELECT of_one.* FROM unnest(");
         query.push_bind(distinct).push(") visible, LATERAL (");
         self.push_select(query, table);
-        query.push(" AND namespace = visible");
-        self.push_order(query);
+        // With a plain `=`, Postgres would rather walk through all tenants' rows in the order of their
+        // IDs, and hope to meet this one's soon.
+        query.push(" AND namespace = ANY(ARRAY[visible])");
+        query.push(" ORDER BY namespace DESC, id DESC LIMIT ");
+        query.push_bind(self.limit);
         query.push(") of_one");
         self.push_order(query);
     }

@@ -2,17 +2,20 @@
 //!
 //! One bad record, or one locked row, must fail only its own write. So a shared statement hardly
 //! waits for a lock, and if Postgres refuses it, each caller tries again with its own record alone.
+//! Only a few do so at a time, or one batch would take every connection.
 
 use std::{collections::HashSet, sync::Arc, time::Duration};
 
 use serde::Serialize;
 use serde_json::value::{RawValue, to_raw_value};
 use sqlx::{AssertSqlSafe, PgExecutor, PgPool, types::Json};
+use tokio::{sync::Semaphore, time::timeout};
 
 use super::{batch::Batcher, deadlines::in_time, error::Result};
 
-const SHARED_LOCK_TIMEOUT: &str = "20ms";
-const OWN_LOCK_TIMEOUT: &str = "3s";
+const SHORT_LOCK_WAIT: Duration = Duration::from_millis(20);
+const FULL_LOCK_WAIT: Duration = Duration::from_secs(3);
+const ALONE_AT_ONCE: usize = 2;
 
 /// What every such statement begins with. It sets its own deadline for locks, which a transaction
 /// pooler leaves no other way to do.
@@ -31,6 +34,9 @@ pub struct SharedWrite {
     sql: Arc<str>,
     pool: PgPool,
     batcher: Batcher<Record, bool>,
+    trying_alone: Semaphore,
+    /// Apart from the other, so that a record whose row is free never stands behind a locked one.
+    waiting_for_locks: Semaphore,
 }
 
 impl SharedWrite {
@@ -41,12 +47,14 @@ impl SharedWrite {
         let shared = (pool.clone(), sql.clone());
         let batcher = Batcher::paced(gap, move |records: Vec<Record>| {
             let (pool, sql) = shared.clone();
-            async move { Ok(run(&pool, sql, &records, SHARED_LOCK_TIMEOUT).await?) }
+            async move { Ok(run(&pool, sql, &records, SHORT_LOCK_WAIT).await?) }
         });
         Self {
             sql,
             pool: pool.clone(),
             batcher,
+            trying_alone: Semaphore::new(ALONE_AT_ONCE),
+            waiting_for_locks: Semaphore::new(ALONE_AT_ONCE),
         }
     }
 
@@ -54,8 +62,24 @@ impl SharedWrite {
     pub async fn commit(&self, record: &impl Serialize) -> Result<bool> {
         let record = encode(record)?;
         match self.batcher.ask(record.clone()).await {
-            Err(error) if error.is_refusal() => in_time(self.run_alone(&self.pool, record)).await,
+            Err(error) if error.is_refusal() => self.commit_alone(record).await,
             result => result,
+        }
+    }
+
+    async fn commit_alone(&self, record: Record) -> Result<bool> {
+        let attempt = |lock_wait| in_time(self.run_one(&self.pool, record.clone(), lock_wait));
+
+        let turn = self.trying_alone.acquire().await;
+        let locked_out = match attempt(SHORT_LOCK_WAIT).await {
+            Err(error) if error.is_locked_out() => error,
+            result => return result,
+        };
+        drop(turn);
+
+        match timeout(FULL_LOCK_WAIT, self.waiting_for_locks.acquire()).await {
+            Ok(_turn) => attempt(FULL_LOCK_WAIT).await,
+            Err(_) => Err(locked_out),
         }
     }
 
@@ -65,11 +89,17 @@ impl SharedWrite {
         transaction: impl PgExecutor<'_>,
         record: &impl Serialize,
     ) -> Result<bool> {
-        Ok(self.run_alone(transaction, encode(record)?).await?)
+        let record = encode(record)?;
+        Ok(self.run_one(transaction, record, FULL_LOCK_WAIT).await?)
     }
 
-    async fn run_alone(&self, executor: impl PgExecutor<'_>, record: Record) -> sqlx::Result<bool> {
-        let written = run(executor, self.sql.clone(), &[record], OWN_LOCK_TIMEOUT).await?;
+    async fn run_one(
+        &self,
+        executor: impl PgExecutor<'_>,
+        record: Record,
+        lock_wait: Duration,
+    ) -> sqlx::Result<bool> {
+        let written = run(executor, self.sql.clone(), &[record], lock_wait).await?;
         Ok(written == [true])
     }
 }
@@ -83,12 +113,12 @@ async fn run(
     executor: impl PgExecutor<'_>,
     sql: Arc<str>,
     records: &[Record],
-    lock_timeout: &str,
+    lock_wait: Duration,
 ) -> sqlx::Result<Vec<bool>> {
     let array: Vec<&RawValue> = records.iter().map(Arc::as_ref).collect();
     let query = sqlx::query_scalar(AssertSqlSafe(sql))
         .bind(Json(array))
-        .bind(lock_timeout);
+        .bind(format!("{}ms", lock_wait.as_millis()));
     let written: HashSet<i64> = HashSet::from_iter(query.fetch_all(executor).await?);
 
     // Postgres counts from 1.

@@ -1,6 +1,7 @@
 //! Many requests at once, which share their statements, and reads from tables that hold much.
 
 use futures::future::join_all;
+use sqlx::{Connection, Executor, PgConnection};
 
 use super::steps::{api_only, api_replica, current_cursor};
 use crate::harness::{bulk::RARE_ROWS, *};
@@ -48,6 +49,28 @@ async fn a_create_that_postgres_refuses_fails_no_other() {
     };
     assert_eq!(join_all((0..30).map(pair)).await, [(202, 500); 30]);
     assert_eq!(tapestry.sql("SELECT count(*) FROM resources").await, "30");
+}
+
+#[tokio::test]
+async fn creates_that_wait_for_a_lock_hold_up_no_other_and_leave_connections_free() {
+    let tapestry = api_only(&[]).await;
+    // Whoever records one of these names waits for a lock, as if its row were locked.
+    let block = "
+        CREATE FUNCTION block() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
+            IF NEW.name LIKE 'held%' THEN PERFORM pg_advisory_xact_lock(1); END IF;
+            RETURN NEW;
+        END $$;
+        CREATE TRIGGER block BEFORE INSERT ON resources FOR EACH ROW EXECUTE FUNCTION block()";
+    tapestry.sql(block).await;
+    let database = &tapestry.variables["DATABASE_URL"];
+    let mut holder = PgConnection::connect(database).await.unwrap();
+    holder.execute("SELECT pg_advisory_lock(1)").await.unwrap();
+
+    let pair = async |number: usize| {
+        let (free, held) = (format!("free{number}"), format!("held{number}"));
+        tokio::join!(create(&tapestry, &free), create(&tapestry, &held))
+    };
+    assert_eq!(join_all((0..20).map(pair)).await, [(202, 429); 20]);
 }
 
 /// How many rows `reads` takes from a table. A connection reports its counts when it ends.

@@ -16,6 +16,7 @@ pub struct HistoryQuery {
 
 impl Tapestry {
     /// Adds so many operations and as many events, spread over the last 29 days, and publishes them.
+    /// In the feed, the rare operations come after all the others.
     pub async fn add_history(&self, count: usize) {
         let prefix = &self.prefix;
         self.sql(&format!(
@@ -35,7 +36,7 @@ impl Tapestry {
                  id, kind, namespace, name, resource_id, generation, verb, actor, state, message,
                  created_at, updated_at, finished_at)
              SELECT id, kind, namespace, name, name, 1, 'update', actor, state, 'done', at, at, at
-             FROM made;
+             FROM made ORDER BY name = 'rare', at;
              INSERT INTO events (id, kind, namespace, name, type, reason, message, created_at)
              SELECT (left(id::text, 14) || '8' || right(id::text, -15))::uuid,
                     kind, namespace, name, 'Normal', 'Ready', 'all members serve', at
