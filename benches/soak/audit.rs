@@ -31,7 +31,7 @@ struct CompletedBackup<'a> {
     must_hold: &'a str,
 }
 
-/// Checks everything, deletes everything, and returns a summary.
+/// Checks the clusters and their backups, deletes them, and returns a summary.
 pub async fn all(
     tapestry: &Tapestry,
     workloads: Vec<Workload<'_>>,
@@ -43,25 +43,36 @@ pub async fn all(
     check_no_request_is_lost(tapestry, &outcomes).await;
 
     let mut writes = 0;
-    for Workload { etcd, writer } in workloads {
+    let (mut calls, mut unanswered) = (0, 0);
+    for workload in workloads {
+        let Workload { etcd, writer, .. } = workload;
         etcd.wait_until_settled(&[]).await;
+        let (all, failed) = workload.registers.check().await;
+        calls += all;
+        unanswered += failed;
+        if let Some(first) = &workload.user {
+            check_user(&etcd, first).await;
+        }
         writer.check(&etcd).await;
         let acknowledged = writer.acknowledged.lock().clone();
         writes += acknowledged.len();
         drop(writer);
         check_members(&etcd).await;
         check_and_delete_log(&etcd, bucket, &acknowledged, random).await;
+        if let Some(user) = &workload.user {
+            tapestry.delete(&user.path).await;
+        }
         tapestry.delete(&etcd.path).await;
     }
 
     check_and_delete_backups(tapestry, bucket, &outcomes).await;
-    check_nothing_is_left(tapestry, bucket).await;
 
     let states = &outcomes.count_by_state;
     let backups = outcomes.completed_backups.len();
     format!(
-        "{writes} acknowledged writes, none lost; operations {states:?}; \
-         {backups} backups and a random revision of each log restored; nothing left over"
+        "{writes} acknowledged writes, none lost; \
+         {calls} calls linearizable, {unanswered} of them unanswered; operations {states:?}; \
+         {backups} backups and a random revision of each log restored"
     )
 }
 
@@ -73,7 +84,9 @@ async fn wait_for_operations<'a>(tapestry: &Tapestry, ledger: &'a Ledger) -> Out
         let ended = tapestry.ended(operation).await;
         let state = ended["state"].text();
         *outcomes.count_by_state.entry(state.into()).or_default() += 1;
-        json_patch::merge(outcomes.specs.entry(path).or_default(), &order.spec);
+        if !order.spec.is_null() {
+            json_patch::merge(outcomes.specs.entry(path).or_default(), &order.spec);
+        }
 
         let Some(must_hold) = &order.must_hold else {
             assert_ne!(state, "Failed", "{ended}");
@@ -100,6 +113,17 @@ async fn check_no_request_is_lost(tapestry: &Tapestry, outcomes: &Outcomes<'_>) 
 
     let count_open = "SELECT count(*) FROM operations WHERE finished_at IS NULL";
     assert_eq!(tapestry.sql(count_open).await, "0");
+}
+
+/// The user can write only where it may, and credentials that were rotated stay locked out.
+async fn check_user(etcd: &Etcd<'_>, first: &Account) {
+    let key = format!("{REGISTERS}audit");
+    let current = Account::read(etcd, first.path.trim_start_matches("etcdusers/")).await;
+    current.check_writes(&key).await;
+    current.check_is_locked_out("/elsewhere").await;
+    if current.name() != first.name() {
+        first.check_is_locked_out(&key).await;
+    }
 }
 
 /// The members run the ordered version and hold the same data, and no other claim is left.
@@ -219,7 +243,7 @@ async fn check_restores(tapestry: &Tapestry, backup: &CompletedBackup<'_>) {
     tokio::join!(tapestry.delete(&restore), tapestry.delete(&copy.path));
 }
 
-async fn check_nothing_is_left(tapestry: &Tapestry, bucket: &Bucket) {
+pub async fn check_nothing_is_left(tapestry: &Tapestry, bucket: &Bucket) {
     let kinds = "pods,persistentvolumeclaims,services,secrets,configmaps,\
                  statefulsets,jobs,poddisruptionbudgets";
     let arguments = format!("get {kinds} -l tapestry.io/managed-by -o name");

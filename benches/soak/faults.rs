@@ -8,13 +8,16 @@ use crate::harness::*;
 pub enum Fault {
     /// The cluster was in no state to get through the fault that was drawn.
     None,
-    TapestryKilled,
+    ApiKilled,
+    WorkerKilled,
     /// The command of `dev/sandbox` that starts the server, and the server's name.
     ServerKilled(&'static str, &'static str),
+    /// Its API server.
+    LenderKilled,
     MemberKilled(String),
     RecorderKilled,
     VolumeWiped(String),
-    NodeCutOff(u8),
+    NodeCutOff(String),
     /// So many of the cluster's objects were put back from an earlier copy.
     OldStatePutBack(usize),
     MemberDamaged(String),
@@ -35,24 +38,38 @@ pub async fn take_copy(etcd: &Etcd<'_>) -> Copy {
 }
 
 /// `copies` are of this cluster.
-pub async fn inflict(etcd: &Etcd<'_>, copies: &[Copy], random: &mut Rng) -> Fault {
-    let kind = random.u8(..12);
+pub async fn inflict(
+    lending: &Lending,
+    etcd: &Etcd<'_>,
+    copies: &[Copy],
+    random: &mut Rng,
+) -> Fault {
+    let kind = random.u8(..15);
     // Divides evenly among three nodes, and among three or five members.
     let pick = random.u8(..15);
 
     match kind {
         0 => {
-            etcd.tapestry.kill();
-            Fault::TapestryKilled
+            lending.workers.kill();
+            Fault::WorkerKilled
         }
         1 => kill_server("postgres", "db").await,
         2 => kill_server("cluster", "host").await,
         3 => kill_server("minio", "s3").await,
-        4 => cut_node_off(pick % 3 + 1).await,
+        4 => cut_node_off((pick % 3 + 1).to_string()).await,
         5 => kill_member(etcd, pick).await,
         6 | 7 => put_back(etcd, random.choice(copies).unwrap()).await,
         8 => damage_member(etcd, pick).await,
         9 => kill_recorder(etcd).await,
+        10 => {
+            lending.tapestry.kill();
+            Fault::ApiKilled
+        }
+        11 => cut_node_off("lender-1".into()).await,
+        12 => {
+            sandbox(&["signal", "lender", "KILL"]).await;
+            Fault::LenderKilled
+        }
         _ => wipe_volume(etcd, pick).await,
     }
 }
@@ -94,8 +111,8 @@ async fn kill_server(command: &'static str, name: &'static str) -> Fault {
     Fault::ServerKilled(command, name)
 }
 
-async fn cut_node_off(node: u8) -> Fault {
-    sandbox(&["partition", &node.to_string()]).await;
+async fn cut_node_off(node: String) -> Fault {
+    sandbox(&["partition", &node]).await;
     Fault::NodeCutOff(node)
 }
 
@@ -155,7 +172,9 @@ impl Fault {
     pub fn longest_seconds(&self) -> u64 {
         match self {
             Self::NodeCutOff(_) => 60,
-            Self::TapestryKilled | Self::ServerKilled(..) => 20,
+            Self::ApiKilled | Self::WorkerKilled | Self::ServerKilled(..) | Self::LenderKilled => {
+                20
+            }
             Self::None
             | Self::MemberKilled(_)
             | Self::RecorderKilled
@@ -166,14 +185,19 @@ impl Fault {
     }
 
     /// Undoes what Tapestry cannot repair itself, and waits until the API answers.
-    pub async fn end(&self, tapestry: &Tapestry) {
+    pub async fn end(&self, lending: &Lending) {
+        let tapestry = &lending.tapestry;
         match self {
-            Self::TapestryKilled => tapestry.resume().await,
+            Self::ApiKilled => tapestry.resume().await,
+            Self::WorkerKilled => lending.workers.resume().await,
+            Self::LenderKilled => {
+                sandbox(&["lender"]).await;
+            }
             Self::ServerKilled(command, name) => {
                 sandbox(&[command, name]).await;
             }
             Self::NodeCutOff(node) => {
-                sandbox(&["heal", &node.to_string()]).await;
+                sandbox(&["heal", node]).await;
             }
             Self::None
             | Self::MemberKilled(_)

@@ -3,6 +3,7 @@
 
 mod audit;
 mod faults;
+mod guests;
 #[allow(dead_code, unused_imports, reason = "the tests use the rest")]
 #[path = "../../tests/all/harness/mod.rs"]
 mod harness;
@@ -13,7 +14,8 @@ use std::time::{Duration, Instant};
 
 use fastrand::Rng;
 use faults::Fault;
-use harness::{Bucket, Tapestry, variable};
+use guests::Guests;
+use harness::{Bucket, Lending, json, variable};
 use orders::Ledger;
 use workload::Workload;
 
@@ -22,12 +24,15 @@ async fn main() {
     let seed: u64 = variable("SEED").parse().unwrap();
     let minutes: u64 = variable("MINUTES").parse().unwrap();
 
-    let tapestry = Tapestry::with(&[("TAPESTRY_KEEP_RETIRED_CLAIMS", "1m")]).await;
-    let bucket = Bucket::create(&tapestry).await;
+    let lending = Lending::with(&[("TAPESTRY_KEEP_RETIRED_CLAIMS", "1m")], json!({})).await;
+    let tapestry = &lending.tapestry;
+    let bucket = Bucket::create(tapestry).await;
+    let store = bucket.share(tapestry, json!({})).await;
     let workloads = vec![
-        Workload::start(&tapestry, "a", &bucket).await,
-        Workload::start(&tapestry, "b", &bucket).await,
+        Workload::on_its_own(tapestry, "a", &bucket).await,
+        Workload::of_a_tenant(tapestry, "b", &bucket, &store).await,
     ];
+    let guests = Guests::start(&lending).await;
 
     let mut random = Rng::with_seed(seed);
     let mut ledger = Ledger::default();
@@ -38,10 +43,11 @@ async fn main() {
         let index = random.usize(..workloads.len());
         let workload = &workloads[index];
         copies[index].push(faults::take_copy(&workload.etcd).await);
-        ledger.order(workload, &bucket, &mut random).await;
+        ledger.order(workload, &mut random).await;
+        guests.change(&mut random).await;
         pause(&mut random, 10).await;
 
-        let fault = faults::inflict(&workload.etcd, &copies[index], &mut random).await;
+        let fault = faults::inflict(&lending, &workload.etcd, &copies[index], &mut random).await;
         println!("{:>4} s: {fault:?}", began.elapsed().as_secs());
         if fault != Fault::None {
             fault_count += 1;
@@ -49,16 +55,22 @@ async fn main() {
 
         // One more order, while the fault lasts.
         let workload = random.choice(&workloads).unwrap();
-        ledger.order(workload, &bucket, &mut random).await;
+        ledger.order(workload, &mut random).await;
+        guests.change(&mut random).await;
         pause(&mut random, fault.longest_seconds()).await;
 
-        fault.end(&tapestry).await;
-        ledger.send_again(&tapestry).await;
+        fault.end(&lending).await;
+        ledger.send_again(tapestry).await;
         pause(&mut random, 25).await;
     }
 
-    let summary = audit::all(&tapestry, workloads, &ledger, &bucket, &mut random).await;
-    println!("Seed {seed}: {fault_count} faults in {minutes} minutes; {summary}");
+    let summary = audit::all(tapestry, workloads, &ledger, &bucket, &mut random).await;
+    guests.check_and_remove().await;
+    tapestry.delete(&format!("/backupstores/{store}")).await;
+    audit::check_nothing_is_left(tapestry, &bucket).await;
+    println!(
+        "Seed {seed}: {fault_count} faults in {minutes} minutes; {summary}; nothing left over"
+    );
 }
 
 async fn pause(random: &mut Rng, longest_seconds: u64) {

@@ -12,6 +12,7 @@ use crate::{
 pub struct Order {
     method: &'static str,
     pub path: String,
+    /// Null for an action.
     pub spec: Value,
     idempotency_key: String,
     /// For a backup: a key that was acknowledged before it was ordered.
@@ -19,11 +20,12 @@ pub struct Order {
 }
 
 impl Order {
-    fn random(workload: &Workload<'_>, bucket: &Bucket, random: &mut Rng) -> Self {
-        match random.u8(..8) {
+    fn random(workload: &Workload<'_>, random: &mut Rng) -> Self {
+        match random.u8(..10) {
+            8.. if let Some(user) = &workload.user => Self::rotation(user),
             0..3 => Self::change(workload, json!({"size": random.choice([3, 5])})),
             3..6 => Self::change(workload, json!({"version": random.choice(patches())})),
-            _ => Self::backup(workload, bucket),
+            _ => Self::backup(workload),
         }
     }
 
@@ -37,12 +39,22 @@ impl Order {
         }
     }
 
-    fn backup(workload: &Workload<'_>, bucket: &Bucket) -> Self {
+    fn rotation(user: &Account) -> Self {
+        Self {
+            method: "POST",
+            path: format!("{}/rotate", user.path),
+            spec: Value::Null,
+            idempotency_key: unique("k"),
+            must_hold: None,
+        }
+    }
+
+    fn backup(workload: &Workload<'_>) -> Self {
         let spec = json!({"clusterName": workload.etcd.name, "deletionPolicy": "Delete"});
         Self {
             method: "PUT",
             path: format!("etcdbackups/{}", unique("b")),
-            spec: bucket.spec(spec),
+            spec: merged(spec, workload.storage.clone()),
             idempotency_key: unique("k"),
             must_hold: workload.last_acknowledged_key(),
         }
@@ -50,11 +62,13 @@ impl Order {
 
     /// Returns the path of the operation, or None if there was no answer or a 503.
     async fn try_send(&self, tapestry: &Tapestry) -> Option<String> {
-        let request = tapestry
+        let mut request = tapestry
             .request(self.method, &self.path)
             .bearer_auth(&tapestry.token)
-            .header("idempotency-key", &self.idempotency_key)
-            .json(&json!({"spec": self.spec}));
+            .header("idempotency-key", &self.idempotency_key);
+        if !self.spec.is_null() {
+            request = request.json(&json!({"spec": self.spec}));
+        }
         let reply = request.send().await.ok()?;
         if reply.status() == 503 {
             return None;
@@ -76,8 +90,8 @@ pub struct Ledger {
 
 impl Ledger {
     /// Sends one order, drawn at random.
-    pub async fn order(&mut self, workload: &Workload<'_>, bucket: &Bucket, random: &mut Rng) {
-        let order = Order::random(workload, bucket, random);
+    pub async fn order(&mut self, workload: &Workload<'_>, random: &mut Rng) {
+        let order = Order::random(workload, random);
         let spec = order.spec.to_string();
         println!("        {} {} {spec:.24}", order.method, order.path);
         self.send(workload.etcd.tapestry, order).await;

@@ -3,6 +3,8 @@
 
 STATE=$TEST_STATE SANDBOX_STATE=$TEST_STATE
 LOGS=$TARGET/sandbox-logs
+# tests/linearizability/build.sh makes it.
+export LINEARIZABILITY_CHECKER=$TARGET/linearizability
 
 # start_test_sandbox BINARY [MODE]. The sandbox has no network, so all must have been fetched and built.
 start_test_sandbox() {

@@ -10,6 +10,7 @@ async fn scaling_loses_no_write_through_a_crash_and_a_change_of_mind() {
     let etcd = Etcd::create(&tapestry, "a", json!({"size": 1})).await;
     let checker = etcd.check_status().await;
     let writer = etcd.writer().await;
+    let registers = Registers::start(&tapestry, &etcd.path).await;
     let scale_to = async |size: usize| {
         let status = etcd.change(json!({"size": size})).await;
         assert_eq!(status["readyReplicas"], size, "{status}");
@@ -46,6 +47,7 @@ async fn scaling_loses_no_write_through_a_crash_and_a_change_of_mind() {
     }
     etcd.wait_for_claim_count(3).await;
     checker.finish().await;
+    registers.check().await;
 }
 
 async fn move_leader(etcd: &Etcd<'_>, members: &[Value], new_leader: &Value) {

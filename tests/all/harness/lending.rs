@@ -31,7 +31,13 @@ pub struct Lending {
 impl Lending {
     /// `more` is merged into the binding's spec.
     pub async fn start(more: Value) -> Self {
-        let lending = Self::prepare(Tapestry::with(&[("TAPESTRY_COMPONENTS", "api")]).await).await;
+        Self::with(&[], more).await
+    }
+
+    /// Both processes have the `settings`.
+    pub async fn with(settings: &[(&str, &str)], more: Value) -> Self {
+        let settings = [settings, &[("TAPESTRY_COMPONENTS", "api")]].concat();
+        let lending = Self::prepare(Tapestry::with(&settings).await).await;
         lending.bind(more).await;
         lending
     }
