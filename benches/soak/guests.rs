@@ -6,6 +6,7 @@ use fastrand::Rng;
 
 use crate::harness::*;
 
+pub const CLASS: &str = "disk";
 const NAME: &str = "guest";
 const MOST_PODS: u32 = 3;
 
@@ -18,7 +19,7 @@ pub struct Guests<'a> {
 impl<'a> Guests<'a> {
     pub async fn start(lending: &'a Lending) -> Self {
         lending
-            .create_stateful_set(NAME, "disk", MOST_PODS, json!({}))
+            .create_stateful_set(NAME, CLASS, MOST_PODS, json!({}))
             .await;
         let mut marks = BTreeMap::new();
         for number in 0..MOST_PODS {

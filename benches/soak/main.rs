@@ -24,7 +24,9 @@ async fn main() {
     let seed: u64 = variable("SEED").parse().unwrap();
     let minutes: u64 = variable("MINUTES").parse().unwrap();
 
-    let lending = Lending::with(&[("TAPESTRY_KEEP_RETIRED_CLAIMS", "1m")], json!({})).await;
+    let settings = [("TAPESTRY_KEEP_RETIRED_CLAIMS", "1m")];
+    let classes = json!({"pods": {"storageClasses": [guests::CLASS]}});
+    let lending = Lending::with(&settings, classes).await;
     let tapestry = &lending.tapestry;
     let bucket = Bucket::create(tapestry).await;
     let store = bucket.share(tapestry, json!({})).await;
