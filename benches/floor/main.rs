@@ -7,11 +7,13 @@ mod contenders;
 mod continuous;
 mod counting_relay;
 mod crowd;
+mod filling;
+mod fleet;
 #[allow(dead_code, unused_imports, reason = "the tests use the rest")]
 #[path = "../../tests/all/harness/mod.rs"]
 mod harness;
 mod history;
-mod idle;
+mod large;
 mod many_pods;
 mod measure;
 mod mirror;
@@ -21,8 +23,9 @@ mod report;
 mod resources;
 mod setup;
 mod snapshots;
+mod usage;
 
-const ALL: [&str; 16] = [
+const ALL: [&str; 18] = [
     "create",
     "upgrade",
     "backup",
@@ -30,7 +33,6 @@ const ALL: [&str; 16] = [
     "api",
     "resources",
     "history",
-    "idle",
     "bindings",
     "crowd",
     "loss",
@@ -39,6 +41,9 @@ const ALL: [&str; 16] = [
     "quiet",
     "pods",
     "many-pods",
+    "many-nodes",
+    "large",
+    "fleet",
 ];
 
 #[tokio::main(flavor = "current_thread")]
@@ -69,7 +74,6 @@ async fn run_benchmark(name: &str) {
         "api" => api::requests().await,
         "resources" => resources::carry_out().await,
         "history" => history::compare().await,
-        "idle" => idle::clusters().await,
         "bindings" => mirror::bindings().await,
         "crowd" => crowd::compare().await,
         "loss" => continuous::loss().await,
@@ -81,6 +85,9 @@ async fn run_benchmark(name: &str) {
         "quiet" => continuous::quiet().await,
         "pods" => pods::start().await,
         "many-pods" => many_pods::grow().await,
+        "many-nodes" => mirror::many_nodes().await,
+        "large" => large::steps().await,
+        "fleet" => fleet::rest_and_lose_a_node().await,
         _ => unreachable!("{name} is not a benchmark"),
     }
 }

@@ -8,11 +8,11 @@ use tokio::time::{sleep, timeout};
 
 use crate::{
     harness::*,
-    idle::Usage,
     measure::{Cost, RUNS, cost, median, seconds},
     pods::WRITERS,
     report::{print_costs, print_figures},
     setup::installation,
+    usage::Usage,
 };
 
 const PODS_PER_NODE: usize = 100;

@@ -50,10 +50,37 @@ pub async fn poll<T>(what: &str, observe: impl AsyncFn() -> Option<T>) -> T {
 
 /// The most resident memory that a process has had, or None if it has exited.
 pub fn peak_mebibytes(process: u32) -> Option<f64> {
+    mebibytes_in_status(process, "VmHWM:")
+}
+
+fn mebibytes_in_status(process: u32, label: &str) -> Option<f64> {
     let status = std::fs::read_to_string(format!("/proc/{process}/status")).ok()?;
-    let (_, after_label) = status.split_once("VmHWM:")?;
+    let (_, after_label) = status.split_once(label)?;
     let kibibytes: f64 = after_label.split_whitespace().next()?.parse().ok()?;
     Some(kibibytes / 1024.0)
+}
+
+/// Waits for an agent to start this step, and samples its memory until it exits.
+pub async fn agent_peak_mebibytes(step: &str) -> f64 {
+    let agent = poll("the agent runs", async || find_agent(step)).await;
+    let mut peak = 0.0;
+    while let Some(memory) = peak_mebibytes(agent) {
+        peak = memory;
+        sleep(Duration::from_millis(20)).await;
+    }
+    peak
+}
+
+fn find_agent(step: &str) -> Option<u32> {
+    let ending = format!("\0agent\0{step}\0");
+    let is_agent = |pid: &u32| {
+        let command_line = std::fs::read(format!("/proc/{pid}/cmdline"));
+        command_line.is_ok_and(|line| line.ends_with(ending.as_bytes()))
+    };
+    let entries = std::fs::read_dir("/proc").unwrap();
+    let mut pids =
+        entries.filter_map(|entry| entry.ok()?.file_name().to_str()?.parse::<u32>().ok());
+    pids.find(is_agent)
 }
 
 /// The CPU time that a process has used, in user and in kernel mode.
@@ -94,6 +121,8 @@ pub struct Cost {
     pub elapsed_seconds: f64,
     pub cpu_seconds: f64,
     pub peak_mebibytes: f64,
+    /// The part of that which is the program's file, and which the kernel can take back.
+    pub program_mebibytes: f64,
 }
 
 pub async fn cost<T>(tapestry: &Tapestry, work: impl Future<Output = T>) -> Cost {
@@ -103,5 +132,6 @@ pub async fn cost<T>(tapestry: &Tapestry, work: impl Future<Output = T>) -> Cost
         elapsed_seconds,
         cpu_seconds: cpu_seconds(tapestry.pid()) - cpu_before,
         peak_mebibytes: peak_mebibytes(tapestry.pid()).unwrap(),
+        program_mebibytes: mebibytes_in_status(tapestry.pid(), "RssFile:").unwrap(),
     }
 }

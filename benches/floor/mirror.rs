@@ -8,8 +8,9 @@ use crate::{
     contenders::{Contender, turns},
     harness::*,
     measure::{RUNS, cost, quantile, seconds, wait_until_quiet},
-    report::{Costs, Runs, Target},
+    report::{Costs, Runs, Target, print_costs, print_figures},
     setup::{WRITERS, as_manifest, installation},
+    usage::at_rest,
 };
 
 /// As a kubelet reports it, with its list of images.
@@ -229,6 +230,29 @@ async fn compare_mirrors(edge: &ExtraCluster, count: usize) -> (Runs, Runs) {
     }
     costs.print(&format!("Mirroring {count} nodes"));
     (first_mirror, one_change)
+}
+
+/// As many as a Kubernetes cluster can have, beside a tenth of them.
+pub async fn many_nodes() {
+    const MEMORY_LIMIT_OF_THE_CHART: f64 = 1024.0;
+    let edge = ExtraCluster::start().await;
+    let kubeconfig = std::fs::read_to_string(&edge.path).unwrap();
+
+    for (present, count) in [(0, 500), (500, 5000)] {
+        add_nodes(&edge, present..count).await;
+        let mut costs = Vec::new();
+        for run in 1..=3 {
+            let (_host, tapestry) = installation(Program::current()).await;
+            let work = bind_and_wait(&tapestry, vec![edge.name.clone()], &kubeconfig, count);
+            let spent = cost(&tapestry, work).await;
+            assert!(spent.peak_mebibytes < MEMORY_LIMIT_OF_THE_CHART);
+            costs.push(spent);
+            if run == 3 {
+                print_costs(&format!("Mirroring {count} nodes"), &costs);
+                print_figures("The same at rest", &at_rest(&tapestry).await);
+            }
+        }
+    }
 }
 
 /// One API server of 20 nodes stands for every bound cluster: 50 of them would leave the cores

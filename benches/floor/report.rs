@@ -107,8 +107,11 @@ pub fn print_costs(work: &str, costs: &[Cost]) {
     let elapsed = median_of(|cost| cost.elapsed_seconds);
     let cpu = median_of(|cost| cost.cpu_seconds);
     let memory = median_of(|cost| cost.peak_mebibytes);
+    let program = median_of(|cost| cost.program_mebibytes);
 
-    let figures = format!("{elapsed:.2} s, {cpu:.2} s of CPU, {memory:.0} MiB");
+    let figures = format!(
+        "{elapsed:.2} s, {cpu:.2} s of CPU, {memory:.0} MiB, of which {program:.0} are the program"
+    );
     print_figures(work, &figures);
 }
 

@@ -9,10 +9,10 @@ use crate::{
     api::Collection,
     contenders::{Contender, turns},
     harness::*,
-    idle::Usage,
     measure::{Cost, RUNS, cost, seconds},
     report::{Costs, Runs, Target},
     setup::{WRITERS, as_manifest, installation},
+    usage::Usage,
 };
 
 pub async fn carry_out() {

@@ -1,24 +1,18 @@
 //! Backing a large database up, and restoring it.
 
-use std::time::Duration;
-
-use etcd_client::{Client, Txn, TxnOp};
+use etcd_client::Client;
 use fastrand::Rng;
 use tempfile::TempDir;
-use tokio::{
-    process::{Child, Command},
-    time::sleep,
-};
+use tokio::process::{Child, Command};
 
 use crate::{
     contenders::{Contender, Installations, turns},
+    filling::{MEGABYTE, fill_to, pod_like_value},
     harness::*,
-    measure::{RUNS, median, peak_mebibytes, poll, seconds},
+    measure::{RUNS, agent_peak_mebibytes, median, poll, seconds},
     report::{Runs, Target, print_figures},
     setup::all_members_answer,
 };
-
-const MEGABYTE: i64 = 1_000_000;
 
 pub fn cluster_spec() -> Value {
     json!({"size": 1, "storage": {"size": "8Gi", "quota": "4Gi"}})
@@ -31,17 +25,23 @@ pub async fn back_up_and_restore() {
     let etcd = Etcd::create(today, "big", cluster_spec()).await;
 
     let mut random = Rng::with_seed(1);
-    fill_to(&etcd, &mut random, 100 * MEGABYTE).await;
+    fill_to(&etcd, &mut random, 100 * MEGABYTE, pod_like_value).await;
     let small = back_up(today, &bucket, "small").await.agent_mebibytes;
     print_figures("The agent, backing up 100 MB", &format!("{small:.0} MiB"));
-    fill_to(&etcd, &mut random, 1000 * MEGABYTE).await;
+    fill_to(&etcd, &mut random, 1000 * MEGABYTE, pod_like_value).await;
     back_up(today, &bucket, "kept").await;
     let stored = today.get("etcdbackups/kept").await["status"].clone();
 
     installations.give_turn(Contender::Released).await;
     let released = &installations.released;
     let twin = Etcd::create(released, "big", cluster_spec()).await;
-    fill_to(&twin, &mut Rng::with_seed(1), 1000 * MEGABYTE).await;
+    fill_to(
+        &twin,
+        &mut Rng::with_seed(1),
+        1000 * MEGABYTE,
+        pod_like_value,
+    )
+    .await;
     back_up(released, &bucket, "kept").await;
 
     compare_backups(&installations, &etcd, &bucket).await;
@@ -97,54 +97,6 @@ async fn compare_restores(installations: &Installations, object_url: &str) {
     times.print(work, "s", Target::AtMost(1.15));
 }
 
-async fn fill_to(etcd: &Etcd<'_>, random: &mut Rng, bytes: i64) {
-    let mut client = etcd.client().await;
-    while client.status().await.unwrap().db_size() < bytes {
-        let mut puts = Vec::new();
-        for _ in 0..128 {
-            let key = format!("pods/{:016x}", random.u64(..));
-            puts.push(TxnOp::put(key, pod_like_value(random), None));
-        }
-        client.txn(Txn::new().and_then(puts)).await.unwrap();
-    }
-}
-
-/// About 3 kB, like a pod: the same field names everywhere, and IDs that never repeat.
-fn pod_like_value(random: &mut Rng) -> String {
-    let containers: Vec<_> = (0..6).map(|number| container(number, random)).collect();
-    let pod = json!({
-        "apiVersion": "v1",
-        "kind": "Pod",
-        "metadata": {"name": random_id(random), "uid": random_id(random)},
-        "spec": {"containers": containers},
-    });
-    pod.to_string()
-}
-
-fn container(number: usize, random: &mut Rng) -> Value {
-    json!({
-        "name": format!("worker-{number}"),
-        "image": format!("registry.example.com/shop/worker@sha256:{}", random_id(random)),
-        "args": ["--listen=0.0.0.0:8080", "--log-level=info"],
-        "imagePullPolicy": "IfNotPresent",
-        "resources": {
-            "limits": {"cpu": "2", "memory": "512Mi"},
-            "requests": {"cpu": "100m", "memory": "128Mi"},
-        },
-        "volumeMounts": [{
-            "name": "token",
-            "mountPath": "/var/run/secrets/kubernetes.io/serviceaccount",
-            "readOnly": true,
-        }],
-        "terminationMessagePath": "/dev/termination-log",
-        "containerID": format!("containerd://{}", random_id(random)),
-    })
-}
-
-fn random_id(random: &mut Rng) -> String {
-    format!("{:032x}", random.u128(..))
-}
-
 struct BackupCost {
     seconds: f64,
     /// The most memory that the agent had.
@@ -154,34 +106,14 @@ struct BackupCost {
 async fn back_up(tapestry: &Tapestry, bucket: &Bucket, name: &str) -> BackupCost {
     let path = format!("etcdbackups/{name}");
     let spec = bucket.spec(json!({"clusterName": "big", "compression": true}));
-    let (seconds, agent_mebibytes) =
-        tokio::join!(seconds(tapestry.make(&path, spec)), agent_peak_mebibytes());
+    let (seconds, agent_mebibytes) = tokio::join!(
+        seconds(tapestry.make(&path, spec)),
+        agent_peak_mebibytes("snapshot")
+    );
     BackupCost {
         seconds,
         agent_mebibytes,
     }
-}
-
-/// Waits for a snapshot agent to start, and samples its memory until it exits.
-async fn agent_peak_mebibytes() -> f64 {
-    let agent = poll("the agent runs", async || find_snapshot_agent()).await;
-    let mut peak = 0.0;
-    while let Some(memory) = peak_mebibytes(agent) {
-        peak = memory;
-        sleep(Duration::from_millis(20)).await;
-    }
-    peak
-}
-
-fn find_snapshot_agent() -> Option<u32> {
-    let is_agent = |pid: &u32| {
-        let command_line = std::fs::read(format!("/proc/{pid}/cmdline"));
-        command_line.is_ok_and(|line| line.ends_with(b"\0agent\0snapshot\0"))
-    };
-    let entries = std::fs::read_dir("/proc").unwrap();
-    let mut pids =
-        entries.filter_map(|entry| entry.ok()?.file_name().to_str()?.parse::<u32>().ok());
-    pids.find(is_agent)
 }
 
 /// `etcdctl snapshot save`, with what it needs while no Tapestry runs.

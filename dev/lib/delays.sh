@@ -29,6 +29,15 @@ slow_network() (
   "${in_pod[@]}" "$IPTABLES" -w -C "${rule[@]}" 2>/dev/null || "${in_pod[@]}" "$IPTABLES" -w -A "${rule[@]}"
 )
 
+# limit_bandwidth NAMESPACE POD KBIT. It lasts until the pod ends.
+limit_bandwidth() {
+  local process rate=(tbf rate "$3kbit" burst 128k latency 100ms)
+  [[ $3 =~ ^(0|[1-9][0-9]{0,6})$ ]] || die "KBIT must be from 0 to 9999999, not '$3'"
+  (($3 > 0)) || rate=(pfifo)
+  process=$(container_process "$1" "$2")
+  nsenter --target "$process" --net tc qdisc replace dev eth0 root "${rate[@]}"
+}
+
 # open_delay KIND NAMESPACE POD MILLISECONDS
 open_delay() {
   [[ $4 =~ ^(0|[1-9][0-9]{0,4})$ ]] || die "MILLISECONDS must be from 0 to 99999, not '$4'"

@@ -7,7 +7,10 @@ use std::{fs::File, ops::RangeInclusive};
 
 use positioned_io::ReadAt;
 
-use super::error::Damage;
+use super::{
+    error::Damage,
+    progress::{ProgressLog, Stage},
+};
 use crate::model::version::Version;
 
 pub const MAGIC: u64 = 0xED0C_DAED;
@@ -75,7 +78,8 @@ impl<'a> Database<'a> {
 
     /// Reads all of a bucket, to see that its pages are sound.
     pub fn check(&self, bucket: &Row) -> Result<(), Damage> {
-        self.rows(bucket).try_for_each(|row| row.map(drop))
+        let mut rows = self.rows(bucket).logged_as(Stage::CheckPages);
+        rows.try_for_each(|row| row.map(drop))
     }
 
     pub fn right_edge(&self, bucket: &Row) -> Result<RightEdge, Damage> {
@@ -111,6 +115,7 @@ impl<'a> Database<'a> {
             flags,
             last_key: Vec::new(),
             bytes_left: self.meta.page_count * self.meta.page_bytes,
+            progress: None,
         }
     }
 
@@ -191,6 +196,7 @@ pub struct Rows<'a> {
     flags: u64,
     last_key: Vec<u8>,
     bytes_left: u64,
+    progress: Option<ProgressLog>,
 }
 
 impl Iterator for Rows<'_> {
@@ -206,6 +212,12 @@ impl Iterator for Rows<'_> {
 }
 
 impl Rows<'_> {
+    /// The total is that of the whole file, so a walk can end well before it.
+    pub fn logged_as(mut self, stage: Stage) -> Self {
+        self.progress = Some(ProgressLog::of(stage));
+        self
+    }
+
     /// The outer `None` says that the file is damaged, and the inner one that the walk has ended.
     fn advance(&mut self) -> Option<Option<Row>> {
         while let Some((node, index)) = self.path.last_mut() {
@@ -221,6 +233,9 @@ impl Rows<'_> {
                     .database
                     .read_node(number(node, at + 8, 8)?, u64::MAX)?;
                 self.bytes_left = self.bytes_left.checked_sub(child.len() as u64)?;
+                if let Some(progress) = &mut self.progress {
+                    progress.add(child.len(), self.bytes_left);
+                }
                 self.path.push((child, 0));
                 continue;
             }

@@ -8,7 +8,7 @@
 
 use std::{
     fs::{self, File},
-    io::{self, BufWriter, Write},
+    io::{self, BufWriter, Read, Write},
     path::{Path, PathBuf},
     time::Duration,
 };
@@ -25,11 +25,17 @@ use super::{
     error::Error,
     fit, folders,
     member::{self, QUEUED_CHUNKS},
+    progress::{ProgressLog, Stage},
     task::{COPY, SNAPSHOT, SOURCE, Task},
     wal::member_was_removed,
 };
-use crate::dial::{self, CallErrorKind, Route};
+use crate::{
+    dial::{self, CallErrorKind, Route},
+    model::patience::time_to_read,
+};
 
+const COPIED_AT_ONCE: u64 = 64 << 20;
+/// The time to read the database is added.
 const REPLAY_TIMEOUT: Duration = Duration::from_secs(600);
 const REPLAY_POLL_INTERVAL: Duration = Duration::from_millis(200);
 /// etcd commits its database file every 100 ms, so this is ample.
@@ -65,11 +71,25 @@ fn copy_files(from: &Path, to: &Path) -> Result<(), Error> {
     for entry in fs::read_dir(from)? {
         let entry = entry?;
         let path = entry.path();
-        if let Err(error) = fs::copy(&path, to.join(entry.file_name())) {
+        if let Err(error) = copy_file(&path, &to.join(entry.file_name())) {
             return Err(Error::CopyFile { path, error });
         }
     }
     Ok(())
+}
+
+fn copy_file(from: &Path, to: &Path) -> io::Result<()> {
+    let (source, mut copy) = (File::open(from)?, File::create(to)?);
+    let mut left = source.metadata()?.len();
+    let mut progress = ProgressLog::of(Stage::CopyClaim);
+    loop {
+        let copied = io::copy(&mut (&source).take(COPIED_AT_ONCE), &mut copy)?;
+        if copied == 0 {
+            return Ok(());
+        }
+        left = left.saturating_sub(copied);
+        progress.add(copied as usize, left);
+    }
 }
 
 /// Waits until the etcd in this pod has replayed the copy's log, and saves its snapshot.
@@ -82,7 +102,9 @@ pub async fn recover() -> Result<(), Error> {
     let mut etcd = dial::connect(Route::Direct("localhost".into()), "localhost", None)
         .await
         .map_err(Error::Connect)?;
-    timeout(REPLAY_TIMEOUT, wait_for_replay(&mut etcd))
+    let database_bytes = fs::metadata(source.join("snap/db"))?.len();
+    let deadline = REPLAY_TIMEOUT + time_to_read(database_bytes.cast_signed());
+    timeout(deadline, wait_for_replay(&mut etcd))
         .await
         .map_err(Error::ReplayTimedOut)?;
 

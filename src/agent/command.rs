@@ -15,7 +15,7 @@ use super::{
     error::Error,
     fetch::{fetch, inspect, list_windows},
     merge::merge,
-    recorder, seed,
+    progress, recorder, seed,
     stage::stage,
     storage::ObjectStorage,
     task::{self, Report, Task},
@@ -65,6 +65,9 @@ enum AgentStep {
 }
 
 pub fn run(command: Command) -> Result<(), Error> {
+    if !matches!(command.step, AgentStep::Record) {
+        progress::enable();
+    }
     let runtime = runtime(command.step)?;
     let result = runtime.block_on(perform(&command));
     let mut report = match &result {

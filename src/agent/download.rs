@@ -22,7 +22,7 @@ use super::{
     bolt::Database,
     decode::{BUFFER_BYTES, decode},
     error::{Damage, Error},
-    progress::ProgressLog,
+    progress::{ProgressLog, Stage},
     storage::ObjectStorage,
     task::Task,
 };
@@ -36,7 +36,6 @@ pub struct Download<'a> {
     pub identity: Option<&'a str>,
     pub sha256: Option<&'a str>,
     pub skips_hash_check: bool,
-    pub logs_progress: bool,
 }
 
 impl<'a> Download<'a> {
@@ -45,7 +44,6 @@ impl<'a> Download<'a> {
             identity: task.identity.as_deref(),
             sha256: task.sha256.as_deref(),
             skips_hash_check: task.skips_hash_check,
-            logs_progress: true,
         }
     }
 }
@@ -98,7 +96,7 @@ async fn receive(
     let mut body = response.into_stream();
     let mut body_offset = 0;
     let mut received = 0;
-    let mut progress = ProgressLog::default();
+    let mut progress = ProgressLog::of(Stage::Transfer);
     let mut hash = Context::new(&SHA256);
 
     while let Some(chunk) = body.next().await {
@@ -113,9 +111,7 @@ async fn receive(
         let chunk = chunk.map_err(|error| storage.explain(&error))?;
 
         received += chunk.len() as u64;
-        if how.logs_progress {
-            progress.add(chunk.len(), meta.size.saturating_sub(received));
-        }
+        progress.add(chunk.len(), meta.size.saturating_sub(received));
         hash.update(&chunk);
 
         let has_decoder_stopped = decoder.send(chunk).await.is_err();

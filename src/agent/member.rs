@@ -10,10 +10,17 @@ use tokio::{
 };
 use tonic::transport::Channel;
 
-use super::{error::Error, progress::ProgressLog, task::SnapshotSource};
+use super::{
+    error::Error,
+    progress::{ProgressLog, Stage},
+    task::SnapshotSource,
+};
 use crate::{
     dial::{self, CallError, Route},
-    model::hashes::{HashScope, MemberHash, Verdict, agreeing},
+    model::{
+        hashes::{HashScope, MemberHash, Verdict, agreeing},
+        patience::time_to_read,
+    },
 };
 
 /// How many chunks of a snapshot may wait for the thread that writes them.
@@ -27,6 +34,7 @@ const PROBE_INTERVAL: Duration = Duration::from_millis(200);
 const PROBE_TIMEOUT: Duration = Duration::from_secs(10);
 /// How long a backup waits for a member that it needs only for its hash.
 const WITNESS_TIMEOUT: Duration = Duration::from_secs(5);
+/// The time to read the database is added.
 const HASH_TIMEOUT: Duration = Duration::from_secs(600);
 const CALL_TIMEOUT: Duration = Duration::from_secs(10);
 /// How long a snapshot stream may be silent.
@@ -96,7 +104,8 @@ async fn read_hashes(members: &[ChosenMember]) -> Vec<MemberHash> {
     let revision = headers.map(ResponseHeader::revision).min().unwrap_or(0);
     let answers = members.iter().map(async |member| {
         let mut client = member.client.clone();
-        let answer = timeout(HASH_TIMEOUT, dial::hash_keys(&mut client, revision))
+        let deadline = HASH_TIMEOUT + time_to_read(member.status.db_size());
+        let answer = timeout(deadline, dial::hash_keys(&mut client, revision))
             .await
             .ok()?
             .ok()?;
@@ -178,7 +187,7 @@ async fn confirmed_status(etcd: &mut Client) -> Result<StatusResponse, CallError
 /// error, because the receiver has one of its own.
 pub async fn read_snapshot(etcd: &mut Client, chunks: mpsc::Sender<Vec<u8>>) -> Result<(), Error> {
     let mut stream = with_stream_timeout(etcd.snapshot()).await?;
-    let mut progress = ProgressLog::default();
+    let mut progress = ProgressLog::of(Stage::Transfer);
     let mut chunk = Vec::new();
 
     // The checksum comes after `remaining_bytes` has reached zero, so all messages are read.

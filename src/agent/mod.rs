@@ -28,7 +28,7 @@ mod manifest;
 mod member;
 mod merge;
 mod parts;
-mod progress;
+pub mod progress;
 mod raft;
 mod rebuild;
 mod recorder;

@@ -2,7 +2,11 @@
 //!
 //! It is encrypted to a key that serves for this restore alone.
 
-use std::{fs::File, io::Read, path::Path};
+use std::{
+    fs::File,
+    io::{Read, Take},
+    path::Path,
+};
 
 use aws_lc_rs::digest::{Context, SHA256};
 use object_store::ObjectStoreExt;
@@ -13,6 +17,7 @@ use super::{
     error::Error,
     fetch,
     parts::{PartWriter, send_parts},
+    progress::{ProgressLog, Stage},
     storage::ObjectStorage,
     task::{Report, SNAPSHOT, Task},
 };
@@ -63,16 +68,18 @@ pub async fn stage(task: &Task) -> Result<Report, Error> {
 
 /// Sends a database as etcd sends a snapshot. A receiver that goes away has an error of its own.
 fn send_with_checksum(
-    mut database: impl Read,
+    mut database: Take<File>,
     chunks: &mpsc::Sender<Vec<u8>>,
 ) -> Result<(), Error> {
     let mut hash = Context::new(&SHA256);
+    let mut progress = ProgressLog::of(Stage::UploadStaged);
     loop {
         let mut chunk = Vec::new();
         database
             .by_ref()
             .take(CHUNK_BYTES)
             .read_to_end(&mut chunk)?;
+        progress.add(chunk.len(), database.limit());
         hash.update(&chunk);
         if chunk.is_empty() || chunks.blocking_send(chunk).is_err() {
             break;

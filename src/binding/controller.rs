@@ -23,12 +23,12 @@ use super::{
 };
 use crate::{
     k8s::{
-        cache::watch_changes,
         controller::{self, CleanUp, Controller},
         host::Host,
         queue::{Queue, Requeue},
         resource::patch_metadata,
         status::save_status,
+        watch::watch_changes,
     },
     mirror,
     model::{

@@ -18,9 +18,9 @@ use tokio::{sync::Notify, time::sleep};
 
 use crate::{
     k8s::{
-        cache::{selection, watch_selection},
         events::REPORTER,
         host::Host,
+        watch::{selection, watch_selection},
     },
     metrics::note_set_aside,
     model::{

@@ -2,6 +2,8 @@
 
 use std::{collections::BTreeMap, iter};
 
+use crate::dial::metrics;
+
 /// Counts since the member started, and its present gauges.
 #[derive(Clone, Debug, Default)]
 pub struct Sample {
@@ -32,14 +34,8 @@ const MOST_PEERS: usize = 256;
 impl Sample {
     pub fn parse(text: &str) -> Self {
         let mut sample = Self::default();
-        for line in text.lines() {
-            if let Some((series, value)) = line.rsplit_once(' ')
-                && let Ok(value) = value.parse::<f64>()
-                && value.is_finite()
-            {
-                let (name, labels) = series.split_once('{').unwrap_or((series, ""));
-                sample.take(name, labels, value);
-            }
+        for series in metrics::parse(text) {
+            sample.take(series.name, series.labels, series.value);
         }
         sample
     }

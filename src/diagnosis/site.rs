@@ -5,17 +5,10 @@
 
 use std::time::Duration;
 
-use axum::{
-    BoxError,
-    body::{Body, to_bytes},
-};
 use futures::future::join_all;
-use hyper::client::conn::http1;
-use hyper_util::rt::TokioIo;
 use k8s_openapi::api::core::v1::Pod;
 use kube::{Api, Client, api::LogParams};
 use tokio::time::{Instant, sleep_until, timeout};
-use tokio_util::task::AbortOnDropHandle;
 
 use super::{
     earlier::{EarlierSamples, KEPT_FOR, TimedSample},
@@ -44,7 +37,6 @@ use crate::{
 };
 
 const MOST_LOG_BYTES: i64 = 4 << 20;
-const MOST_METRICS_BYTES: usize = 4 << 20;
 /// A forged status could list any number.
 const MOST_MEMBERS: usize = 16;
 const SHORTEST_WINDOW: Duration = Duration::from_secs(1);
@@ -199,7 +191,7 @@ impl MemberSite {
 
     async fn sample(&self, pod: &Pod) -> Result<TimedSample, Error> {
         let route = Route::to_pod(&self.pods, pod, self.uses_port_forward).ok_or(Error::NoPod)?;
-        let text = read_metrics(route).await.map_err(|error| {
+        let text = dial::metrics::read(route).await.map_err(|error| {
             tracing::debug!(error = explain(&*error), "cannot read a member's metrics");
             Error::NoMetrics("its metrics port cannot be reached".into())
         })?;
@@ -208,19 +200,4 @@ impl MemberSite {
             sample: Sample::parse(&text),
         })
     }
-}
-
-async fn read_metrics(route: Route) -> Result<String, BoxError> {
-    let stream = dial::open_port(route, dial::METRICS_PORT).await?;
-    let (mut sender, connection) = http1::handshake(TokioIo::new(stream)).await?;
-    let _connection = AbortOnDropHandle::new(tokio::spawn(connection));
-    let request = http::Request::get("/metrics")
-        .header(http::header::HOST, "member")
-        .body(Body::empty())?;
-    let response = sender.send_request(request).await?;
-    if !response.status().is_success() {
-        return Err(response.status().to_string().into());
-    }
-    let body = to_bytes(Body::new(response.into_body()), MOST_METRICS_BYTES).await?;
-    Ok(String::from_utf8_lossy(&body).into_owned())
 }

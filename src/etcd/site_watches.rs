@@ -23,7 +23,7 @@ use tokio_util::task::AbortOnDropHandle;
 
 use crate::{
     binding::BoundClient,
-    k8s::{cache::watch_changes, host::Host},
+    k8s::{host::Host, watch::watch_changes},
     model::{kind::Key, labels, metadata::HasMetadata},
 };
 

@@ -34,7 +34,7 @@ use crate::{
     },
 };
 
-/// As long as a Job may take.
+/// A download that has begun goes on beyond this, unless its connection breaks.
 const URL_LIFETIME: Duration = Duration::from_secs(6 * 3600);
 /// In the tenant's folder. No cluster can have this name.
 const STAGING_FOLDER: &str = "_staging";
@@ -98,7 +98,10 @@ impl<'a> Staging<'a> {
                 &pods,
                 &Warnings::read(&self.site).await,
             )),
-            state => Ok(state),
+            state => {
+                let now = self.context.host.now();
+                Ok(job::client::follow(&self.site, &jobs, state, now).await)
+            }
         }
     }
 

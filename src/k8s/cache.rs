@@ -4,86 +4,23 @@
 //! kube-runtime's reflector is not used because it cannot take in the answer to a write, so a
 //! controller would not see its own change; nor can it find objects by a prefix of their name.
 
-use std::{collections::BTreeMap, fmt::Debug, sync::Arc, time::Duration};
+use std::{collections::BTreeMap, sync::Arc};
 
-use futures::StreamExt;
 use kube::{
-    Api, Resource,
+    Api,
     runtime::watcher::{self, Event},
 };
 use parking_lot::RwLock;
-use serde::de::DeserializeOwned;
+use serde::Serialize;
 use smart_default::SmartDefault;
 use tokio::{sync::watch, time::Instant};
 
-use super::error::{FORBIDDEN, explain, has_code};
+use super::{
+    error::{FORBIDDEN, explain, has_code},
+    held::{Held, version_of},
+    watch::{PAUSE_AFTER_ERROR, Watchable, watch_events},
+};
 use crate::model::metadata::HasMetadata;
-
-const PAGE_SIZE: u32 = 100;
-const PAUSE_AFTER_ERROR: Duration = Duration::from_secs(1);
-/// A watch is interrupted now and then. One that keeps failing is logged at every so many errors.
-const ERRORS_PER_WARNING: u32 = 30;
-
-pub trait Watchable: Resource + Clone + DeserializeOwned + Debug + Send + Sync + 'static {}
-impl<K: Resource + Clone + DeserializeOwned + Debug + Send + Sync + 'static> Watchable for K {}
-
-/// The objects that a label selector matches, listed in pages.
-pub fn selection(selector: &str) -> watcher::Config {
-    watcher::Config::default()
-        .labels(selector)
-        .page_size(PAGE_SIZE)
-}
-
-/// Calls `on_event` for ever.
-async fn watch_events<K: Watchable>(
-    api: Api<K>,
-    selection: watcher::Config,
-    mut on_event: impl FnMut(Result<Event<K>, &watcher::Error>),
-) {
-    let what = api.resource_url().to_owned();
-    let mut events = watcher::watcher(api, selection).boxed();
-    let mut errors_in_a_row = 0_u32;
-    while let Some(event) = events.next().await {
-        match event {
-            Ok(event) => {
-                // A list that fails begins with this event each time.
-                if !matches!(event, Event::Init) {
-                    errors_in_a_row = 0;
-                }
-                on_event(Ok(event));
-            }
-            Err(error) => {
-                errors_in_a_row = errors_in_a_row.wrapping_add(1);
-                if errors_in_a_row.is_multiple_of(ERRORS_PER_WARNING) {
-                    tracing::warn!(what, error = explain(&error), "a watch keeps failing");
-                } else {
-                    tracing::debug!(what, error = explain(&error), "a watch was interrupted");
-                }
-                on_event(Err(&error));
-                tokio::time::sleep(PAUSE_AFTER_ERROR).await;
-            }
-        }
-    }
-}
-
-/// Calls `on_change` for each object that is listed, changed or deleted, and keeps none.
-pub async fn watch_changes<K: Watchable>(api: Api<K>, selector: &str, on_change: impl Fn(K)) {
-    watch_selection(api, selection(selector), on_change).await;
-}
-
-/// The same, for a selection by fields too.
-pub async fn watch_selection<K: Watchable>(
-    api: Api<K>,
-    selection: watcher::Config,
-    on_change: impl Fn(K),
-) {
-    watch_events(api, selection, |event| {
-        if let Ok(Event::Apply(object) | Event::InitApply(object) | Event::Delete(object)) = event {
-            on_change(object);
-        }
-    })
-    .await;
-}
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 struct ObjectName {
@@ -104,13 +41,22 @@ impl ObjectName {
     }
 }
 
-type ByName<K> = BTreeMap<ObjectName, Arc<K>>;
+type ByName<K> = BTreeMap<ObjectName, Held<K>>;
 
-#[derive(SmartDefault)]
 pub struct Cache<K> {
     contents: RwLock<Contents<K>>,
-    #[default(watch::Sender::new(false))]
     complete: watch::Sender<bool>,
+    hold: fn(&Arc<K>) -> Held<K>,
+}
+
+impl<K: Watchable> Default for Cache<K> {
+    fn default() -> Self {
+        Self {
+            contents: RwLock::default(),
+            complete: watch::Sender::new(false),
+            hold: Held::whole,
+        }
+    }
 }
 
 #[derive(SmartDefault)]
@@ -132,19 +78,36 @@ fn is_forbidden(error: &watcher::Error) -> bool {
     }
 }
 
-fn version_of(object: &impl HasMetadata) -> u64 {
-    let version = object.metadata().resource_version.as_deref();
-    version.and_then(|text| text.parse().ok()).unwrap_or(0)
-}
-
 impl<K: Watchable> Cache<K> {
+    /// A cache that takes far less memory, and parses an object for each read of it.
+    pub fn packed() -> Self
+    where
+        K: Serialize,
+    {
+        Self {
+            hold: Held::packed,
+            ..Self::default()
+        }
+    }
+
     pub fn get(&self, namespace: &str, name: &str) -> Option<Arc<K>> {
         let name = ObjectName::new(namespace, name);
-        self.contents.read().objects.get(&name).cloned()
+        self.contents.read().objects.get(&name)?.object()
+    }
+
+    /// In order, without their namespaces.
+    pub fn names(&self) -> Vec<String> {
+        let contents = self.contents.read();
+        contents
+            .objects
+            .keys()
+            .map(|key| key.name.clone())
+            .collect()
     }
 
     pub fn all(&self) -> Vec<Arc<K>> {
-        self.contents.read().objects.values().cloned().collect()
+        let contents = self.contents.read();
+        contents.objects.values().filter_map(Held::object).collect()
     }
 
     /// The objects of a namespace whose names begin with `prefix`.
@@ -154,7 +117,7 @@ impl<K: Watchable> Cache<K> {
             .objects
             .range(ObjectName::new(namespace, prefix)..)
             .take_while(|(key, _)| key.namespace == namespace && key.name.starts_with(prefix))
-            .map(|(_, object)| object.clone())
+            .filter_map(|(_, held)| held.object())
             .collect()
     }
 
@@ -167,6 +130,7 @@ impl<K: Watchable> Cache<K> {
         contents
             .objects
             .values()
+            .filter_map(Held::object)
             .filter(|object| test(object))
             .count()
     }
@@ -204,7 +168,7 @@ impl<K: Watchable> Cache<K> {
         let version = version_of(&*object);
         let mut contents = self.contents.write();
         if version > contents.watched_version && !contents.knows_later(&name, version) {
-            contents.objects.insert(name, object.clone());
+            contents.objects.insert(name, (self.hold)(&object));
         }
         object
     }
@@ -213,9 +177,8 @@ impl<K: Watchable> Cache<K> {
     #[cfg(test)]
     pub fn deliver(&self, namespace: &str, name: &str, version: u64, object: Option<K>) {
         let name = ObjectName::new(namespace, name);
-        self.contents
-            .write()
-            .change(name, version, object.map(Arc::new));
+        let held = object.map(|object| (self.hold)(&Arc::new(object)));
+        self.contents.write().change(name, version, held);
     }
 
     /// Keeps the cache filled, for ever. `keep` may trim an object, or leave it out.
@@ -229,7 +192,7 @@ impl<K: Watchable> Cache<K> {
     ) {
         let admit = |mut object: K| {
             object.meta_mut().managed_fields = None;
-            keep(&mut object).then(|| Arc::new(object))
+            keep(&mut object).then(|| (self.hold)(&Arc::new(object)))
         };
         let mut listed = ByName::new();
 
@@ -246,9 +209,8 @@ impl<K: Watchable> Cache<K> {
                     return;
                 }
                 Ok(Event::InitApply(object)) => {
-                    if let Some(object) = admit(object) {
-                        listed.insert(ObjectName::of(&*object), object);
-                    }
+                    let name = ObjectName::of(&object);
+                    listed.extend(admit(object).map(|held| (name, held)));
                     return;
                 }
                 Ok(Event::InitDone) => self.contents.write().replace(std::mem::take(&mut listed)),
@@ -268,8 +230,8 @@ impl<K: Watchable> Cache<K> {
             if !self.is_complete() {
                 self.complete.send_replace(true);
             }
-            for object in &changed {
-                on_change(object);
+            for object in changed.iter().filter_map(Held::object) {
+                on_change(&object);
             }
         })
         .await;
@@ -280,12 +242,12 @@ impl<K: Watchable> Contents<K> {
     /// Whether the answer to a later write has been remembered already.
     fn knows_later(&self, name: &ObjectName, version: u64) -> bool {
         let known = self.objects.get(name);
-        known.is_some_and(|known| version_of(&**known) > version)
+        known.is_some_and(|known| known.version() > version)
     }
 
     /// Takes in a whole list, and gives the old objects and the new.
-    fn replace(&mut self, listed: ByName<K>) -> Vec<Arc<K>> {
-        let versions = listed.values().map(|object| version_of(&**object));
+    fn replace(&mut self, listed: ByName<K>) -> Vec<Held<K>> {
+        let versions = listed.values().map(Held::version);
         self.watched_version = versions.max().unwrap_or(0);
         let old = std::mem::replace(&mut self.objects, listed);
         let new = self.objects.values().cloned();
@@ -293,7 +255,7 @@ impl<K: Watchable> Contents<K> {
     }
 
     /// Takes in one event, and gives the old object and the new.
-    fn change(&mut self, name: ObjectName, version: u64, new: Option<Arc<K>>) -> Vec<Arc<K>> {
+    fn change(&mut self, name: ObjectName, version: u64, new: Option<Held<K>>) -> Vec<Held<K>> {
         self.watched_version = version;
         if self.knows_later(&name, version) {
             return Vec::new();
@@ -323,7 +285,11 @@ mod tests {
     fn an_object_never_goes_back_in_whatever_order_answers_and_events_arrive() {
         for seed in 0..100 {
             let mut random = fastrand::Rng::with_seed(seed);
-            let cache = Cache::default();
+            let cache = if random.bool() {
+                Cache::default()
+            } else {
+                Cache::packed()
+            };
             let (mut watched, mut newest) = (0, 0);
             for _ in 0..20 {
                 if random.bool() {

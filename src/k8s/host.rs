@@ -13,13 +13,8 @@ use kube::{
 use serde_json::Value;
 
 use super::{
-    cache::{Cache, selection},
-    client::Fence,
-    conflicts::Conflicts,
-    error::Error,
-    owner::RENDERED,
-    slow_lane::SlowLane,
-    trim::trim,
+    cache::Cache, client::Fence, conflicts::Conflicts, error::Error, owner::RENDERED,
+    slow_lane::SlowLane, trim::trim, watch::selection,
 };
 use crate::model::{
     crd,

@@ -15,7 +15,7 @@ use rustls::{
 };
 
 use crate::{
-    k8s::cache::{Cache, selection},
+    k8s::{cache::Cache, watch::selection},
     tls,
 };
 

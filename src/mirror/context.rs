@@ -1,7 +1,7 @@
 //! What the parts of one running mirror share. All of it can be learnt again from the two clusters.
 
 use std::{
-    collections::{BTreeMap, HashMap},
+    collections::{BTreeMap, HashMap, HashSet},
     time::Instant,
 };
 
@@ -25,6 +25,8 @@ pub struct MirrorContext {
 
     /// By physical name. A name, once given, stays.
     pub virtual_names: Mutex<HashMap<String, String>>,
+    /// The physical names of the nodes whose virtual Node the host has given a pod CIDR.
+    pub with_pod_cidr: Mutex<HashSet<String>>,
     /// Why a node's last sync failed, by physical name.
     pub sync_errors: Mutex<BTreeMap<String, String>>,
     /// When the virtual Node of a node that is not Ready was last made again, by physical name.
@@ -43,15 +45,21 @@ pub struct RenewedLease {
 
 impl MirrorContext {
     pub fn new(host: Client, source: MirrorSource) -> Self {
+        // Lending reads the Nodes for each pod, and adds them all up for its status.
+        let node_cache = match source.lending {
+            Some(_) => Cache::default,
+            None => Cache::packed,
+        };
         Self {
             host,
             source,
             queue: Queue::default(),
-            physical_nodes: Cache::default(),
+            physical_nodes: node_cache(),
             physical_csi_nodes: Cache::default(),
-            virtual_nodes: Cache::default(),
-            virtual_csi_nodes: Cache::default(),
+            virtual_nodes: node_cache(),
+            virtual_csi_nodes: Cache::packed(),
             virtual_names: Mutex::default(),
+            with_pod_cidr: Mutex::default(),
             sync_errors: Mutex::default(),
             remade_at: Mutex::default(),
             creating: tokio::sync::Mutex::default(),

@@ -8,9 +8,9 @@ use kube::{Api, Client, api::ListParams};
 use super::{render::lease::LEASE_NAMESPACE, source::virtual_selector};
 use crate::{
     k8s::{
-        cache::Watchable,
         error::{NOT_FOUND, none_if},
         resource::same_uid,
+        watch::Watchable,
     },
     model::metadata::HasMetadata,
 };

@@ -117,12 +117,7 @@ pub async fn keep_renewing(context: &MirrorContext, concurrency: usize) {
 /// Spreads the renewals over the period. All at once, a large cluster's heartbeats would hold up
 /// the host's other requests.
 async fn renew_all(context: &MirrorContext, concurrency: usize) {
-    let names: Vec<String> = context
-        .virtual_nodes
-        .all()
-        .iter()
-        .map(|node| node.name().to_owned())
-        .collect();
+    let names = context.virtual_nodes.names();
     let began = Instant::now();
     let gap = RENEW_EVERY.div_f64(names.len() as f64 + 1.0);
 

@@ -5,7 +5,6 @@ use std::sync::Arc;
 use k8s_openapi::api::core::v1::Node;
 
 use super::{context::MirrorContext, source::physical_name_of};
-use crate::model::metadata::HasMetadata;
 
 #[derive(Clone)]
 pub struct MirroredNodes(pub(super) Arc<MirrorContext>);
@@ -42,8 +41,8 @@ impl MirroredNodes {
     }
 
     pub fn refresh_all(&self) {
-        for node in self.0.physical_nodes.all() {
-            self.refresh(node.name().into());
+        for physical_name in self.0.physical_nodes.names() {
+            self.refresh(physical_name);
         }
     }
 }

@@ -39,11 +39,8 @@ pub fn is_past_limit(context: &MirrorContext, virtual_name: &str) -> bool {
     let Some(limit) = limit(context).filter(|limit| context.virtual_nodes.count() > *limit) else {
         return false;
     };
-    let nodes = context.virtual_nodes.all();
-    nodes
-        .iter()
-        .skip(limit)
-        .any(|node| node.name() == virtual_name)
+    let names = context.virtual_nodes.names();
+    names.iter().skip(limit).any(|name| name == virtual_name)
 }
 
 pub fn limit(context: &MirrorContext) -> Option<usize> {

@@ -3,7 +3,6 @@
 
 use std::time::Duration;
 
-use k8s_openapi::api::core::v1::Node;
 use parking_lot::Mutex;
 use tokio::time::sleep;
 
@@ -63,15 +62,9 @@ fn settled_state(context: &MirrorContext) -> Option<MirrorState> {
     Some(MirrorState::Running {
         nodes: context.virtual_nodes.count(),
         csi_nodes: context.virtual_csi_nodes.count(),
-        pod_cidrs: context.virtual_nodes.count_where(has_pod_cidr),
+        pod_cidrs: context.with_pod_cidr.lock().len(),
         error,
     })
-}
-
-fn has_pod_cidr(node: &Node) -> bool {
-    node.spec
-        .as_ref()
-        .is_some_and(|spec| spec.pod_cidr.is_some())
 }
 
 fn first_sync_error(context: &MirrorContext) -> Option<String> {

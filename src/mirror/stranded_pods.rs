@@ -13,10 +13,10 @@ use super::error::Error;
 use crate::model::binding::is_virtual_node;
 use crate::{
     k8s::{
-        cache::watch_selection,
         error::{NOT_FOUND, none_if},
         queue::{Limits, Queue, Requeue},
         resource::same_uid,
+        watch::watch_selection,
     },
     model::{binding::BINDING_LABEL, labels, lending::is_held_by, metadata::HasMetadata},
 };

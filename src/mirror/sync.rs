@@ -13,8 +13,8 @@ use super::{
 };
 use crate::{
     k8s::{
-        cache::Watchable,
         error::{CONFLICT, none_if},
+        watch::Watchable,
     },
     model::{metadata::HasMetadata, status::now},
 };
@@ -28,6 +28,7 @@ pub async fn sync_node(context: &MirrorContext, physical_name: &str) -> Result<(
         Some(name) => context.virtual_nodes.get("", name),
         None => None,
     };
+    note_pod_cidr(context, physical_name, observed.as_deref());
 
     let Some(physical) = context.physical_nodes.get("", physical_name) else {
         if let Some(name) = &virtual_name {
@@ -64,6 +65,16 @@ pub async fn sync_node(context: &MirrorContext, physical_name: &str) -> Result<(
         sync_csi_node(context, &node, physical_name),
     )?;
     Ok(())
+}
+
+fn note_pod_cidr(context: &MirrorContext, physical_name: &str, observed: Option<&Node>) {
+    let spec = observed.and_then(|node| node.spec.as_ref());
+    let mut with_pod_cidr = context.with_pod_cidr.lock();
+    if spec.is_some_and(|spec| spec.pod_cidr.is_some()) {
+        with_pod_cidr.insert(physical_name.into());
+    } else {
+        with_pod_cidr.remove(physical_name);
+    }
 }
 
 /// Creates or adopts a virtual Node, under the first name that no other Node holds.

@@ -17,12 +17,9 @@ use super::{
     sync::sync_node,
     watch::fill_caches,
 };
-use crate::{
-    k8s::{
-        error::ReconcileError,
-        queue::{Limits, Requeue},
-    },
-    model::metadata::HasMetadata,
+use crate::k8s::{
+    error::ReconcileError,
+    queue::{Limits, Requeue},
 };
 
 const SYNC_DEADLINE: Duration = Duration::from_secs(60);
@@ -127,7 +124,7 @@ fn wake_all(context: &MirrorContext) {
     for physical_name in mirrored {
         context.queue.wake(physical_name);
     }
-    for physical in context.physical_nodes.all() {
-        context.queue.wake(physical.name().to_owned());
+    for physical_name in context.physical_nodes.names() {
+        context.queue.wake(physical_name);
     }
 }

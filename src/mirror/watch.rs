@@ -15,7 +15,7 @@ use super::{
     source::{physical_name_of, virtual_selector},
 };
 use crate::{
-    k8s::cache::selection,
+    k8s::watch::selection,
     model::{metadata::HasMetadata, mirror::MirrorSettings},
 };
 

@@ -15,6 +15,11 @@ pub struct Progress {
 }
 
 impl Progress {
+    pub fn of_bytes(done: i64, total: i64) -> Self {
+        let unit = "bytes".into();
+        Self { done, total, unit }
+    }
+
     /// What to show of unfinished work that has come as far as `new`, after `shown` has been shown.
     pub fn after(shown: Option<Self>, new: Option<Self>) -> Option<Self> {
         let Some(mut new) = new.filter(|new| new.total > 0) else {
@@ -25,6 +30,11 @@ impl Progress {
             Some(shown) if shown.done < shown.total && shown.is_beyond(&new) => Some(shown),
             _ => Some(new),
         }
+    }
+
+    /// From 0 to 99.
+    pub fn percent(&self) -> i128 {
+        (i128::from(self.done) * 100 / i128::from(self.total.max(1))).clamp(0, 99)
     }
 
     fn is_beyond(&self, other: &Self) -> bool {

@@ -126,6 +126,15 @@ pub fn mebibytes(bytes: i64) -> String {
     format!("{:.1} MiB", bytes as f64 / f64::from(1 << 20))
 }
 
+/// What to add to the message of a step that cannot say how far it has come. It changes once a minute,
+/// so the step's operation does not count as standing still.
+pub fn time_so_far(elapsed: SignedDuration) -> String {
+    match elapsed.as_mins() {
+        ..=0 => String::new(),
+        minutes => format!(" ({minutes} min so far)"),
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use proptest::test_runner::{Config, RngSeed};

@@ -16,7 +16,7 @@ use super::{
 };
 use crate::{
     capacity::ObjectPath,
-    k8s::cache::selection,
+    k8s::watch::selection,
     model::{lending::LENT_TO, metadata::HasMetadata},
 };
 

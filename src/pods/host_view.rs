@@ -13,8 +13,9 @@ use parking_lot::RwLock;
 
 use crate::{
     k8s::{
-        cache::{Cache, selection, watch_changes},
+        cache::Cache,
         host::Host,
+        watch::{selection, watch_changes},
     },
     model::{
         binding::{BINDING_LABEL, is_virtual_node},

@@ -11,10 +11,7 @@ use super::{
     work::{Subject, Work},
 };
 use crate::{
-    k8s::{
-        cache::{Cache, selection},
-        queue::Queue,
-    },
+    k8s::{cache::Cache, queue::Queue, watch::selection},
     model::metadata::HasMetadata,
 };
 

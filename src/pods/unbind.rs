@@ -14,11 +14,11 @@ use serde_json::json;
 use super::host_view::node_of;
 use crate::{
     k8s::{
-        cache::Watchable,
         error::{FORBIDDEN, NOT_FOUND, none_if},
         host::Host,
         owner::Namespaced,
         resource::same_uid,
+        watch::Watchable,
     },
     model::{
         binding::{BINDING_LABEL, is_virtual_node},

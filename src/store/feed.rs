@@ -110,7 +110,7 @@ impl Store {
             limit,
             visible,
         };
-        let read = self.shared_reads.join(key.clone());
+        let read = self.shared_reads.join(key.clone(), Default::default);
         let query = async || {
             let _turn = turn.await;
             self.read_changes(&key).await

@@ -2,14 +2,18 @@
 //! from which the feed has every later change.
 
 use serde_json::json;
-use sqlx::{Postgres, QueryBuilder, Row as _, types::Json};
+use sqlx::{
+    Arguments, Postgres, QueryBuilder, Row as _,
+    postgres::{PgArguments, PgRow},
+    types::Json,
+};
 
 use super::{
     cursor::Cursor,
     error::Result,
     handle::Store,
     page::{PAGE_BYTES, page_length, readable},
-    row::{COLUMNS, Row, TextRow, Visible},
+    row::{COLUMNS, Row, TextRow, Visible, columns_up_to},
     sql::read_key,
 };
 use crate::model::{
@@ -61,12 +65,17 @@ impl Store {
             None => self.cursor().await?,
         };
 
-        let mut query = filter.query(kind);
-        let found = query.build().fetch_all(&self.pool).await?;
-
-        let sizes = found
+        let mut query = filter.query_of_small_rows(kind);
+        let mut found = query.build().fetch_all(&self.pool).await?;
+        if found
             .iter()
-            .map(|row| row.try_get::<i32, _>("bytes").map_or(0, i64::from));
+            .any(|row| size_of(row) > filter.small_row_bytes())
+        {
+            let mut query = filter.query_of_any_rows(kind);
+            found = query.build().fetch_all(&self.pool).await?;
+        }
+
+        let sizes = found.iter().map(size_of);
         let page = &found[..page_length(sizes.take(filter.size as usize))];
         let mut next_after = None;
         if page.len() < found.len() {
@@ -85,20 +94,60 @@ impl Store {
     }
 }
 
+fn size_of(row: &PgRow) -> i64 {
+    row.try_get::<i32, _>("bytes").map_or(0, i64::from)
+}
+
+/// Both queries give one row beyond the page, which shows that there is a next one.
+///
+/// Just after a bulk insert, Postgres still takes the rows to be fewer than a page, and would fetch and
+/// sort them all. So it is not told the limit, and has no `= ANY` that would take the order out of the
+/// index's scan. A SELECT around a value hides it, so that one plan is kept for all values.
 impl ListFilter {
-    /// The scan is bounded by the first and the last visible namespace. The index can use those
-    /// bounds, so a tenant's page costs no more than its own rows.
-    ///
-    /// It gives one row beyond the page, which shows that there is a next one.
-    ///
-    /// Just after a bulk insert, Postgres still takes the rows to be fewer than a page, and would fetch
-    /// and sort them all. So it is not told the limit, and has no `= ANY` that would take the order out
-    /// of the index's scan. A SELECT around a value hides it, so that one plan is kept for all values.
-    fn query(&self, kind: Kind) -> QueryBuilder<Postgres> {
+    /// Rows of this size always fit a page.
+    fn small_row_bytes(&self) -> i64 {
+        PAGE_BYTES / (self.size + 1)
+    }
+
+    /// Most pages have only small rows, and this spares them a running total. A row that is not small
+    /// comes without its contents.
+    fn query_of_small_rows(&self, kind: Kind) -> QueryBuilder<Postgres> {
+        let columns = columns_up_to("$1");
+        let mut arguments = PgArguments::default();
+        // A number always encodes.
+        arguments.add(self.small_row_bytes()).ok();
+        let select = format!("SELECT {columns}, bytes FROM resources");
+        let mut query = QueryBuilder::with_arguments(select, arguments);
+        self.push_conditions(&mut query, kind);
+        self.push_order_and_limit(&mut query);
+        query
+    }
+
+    fn query_of_any_rows(&self, kind: Kind) -> QueryBuilder<Postgres> {
         let mut query = QueryBuilder::new(format!(
             "SELECT * FROM (\
              SELECT {COLUMNS}, bytes, sum(bytes) OVER earlier AS earlier_bytes FROM resources"
         ));
+        self.push_conditions(&mut query, kind);
+        query.push(
+            " WINDOW earlier AS \
+             (ORDER BY namespace, name ROWS BETWEEN UNBOUNDED PRECEDING AND 2 PRECEDING)",
+        );
+        self.push_order_and_limit(&mut query);
+        query.push(") page WHERE coalesce(earlier_bytes, 0) < ");
+        query.push_bind(PAGE_BYTES);
+        query.push(" ORDER BY namespace, name");
+        query
+    }
+
+    fn push_order_and_limit(&self, query: &mut QueryBuilder<Postgres>) {
+        query.push(" ORDER BY namespace, name LIMIT (SELECT ");
+        query.push_bind(self.size + 1).push(")");
+    }
+
+    /// The scan is bounded by the first and the last visible namespace. The index can use those
+    /// bounds, so a tenant's page costs no more than its own rows.
+    fn push_conditions(&self, query: &mut QueryBuilder<Postgres>, kind: Kind) {
         query.push(" WHERE kind = (SELECT ").push_bind(kind.name());
 
         let (namespace, name) = self.lower_bound();
@@ -123,21 +172,10 @@ impl ListFilter {
             query.push(" AND spec->'allowedNamespaces' ?| ");
             query.push_bind(namespaces);
         }
-        self.status.push_to(&mut query);
+        self.status.push_to(query);
         if !self.selector.is_empty() {
-            push_selector(&mut query, &self.selector);
+            push_selector(query, &self.selector);
         }
-
-        query.push(
-            " WINDOW earlier AS \
-             (ORDER BY namespace, name ROWS BETWEEN UNBOUNDED PRECEDING AND 2 PRECEDING)",
-        );
-        query.push(" ORDER BY namespace, name LIMIT (SELECT ");
-        query.push_bind(self.size + 1);
-        query.push(")) page WHERE coalesce(earlier_bytes, 0) < ");
-        query.push_bind(PAGE_BYTES);
-        query.push(" ORDER BY namespace, name");
-        query
     }
 
     /// The namespace and name after which the scan begins.

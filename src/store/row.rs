@@ -51,6 +51,17 @@ pub(super) const COLUMNS: &str = "\
     labels, annotations, spec, requests, \
     credential, status, created_at, deleted_at";
 
+/// [`COLUMNS`], with NULL for those that can be large if the row has more than `most_bytes`.
+pub(super) fn columns_up_to(most_bytes: &str) -> String {
+    let columns = COLUMNS.split(", ").map(|column| match column {
+        "labels" | "annotations" | "spec" | "credential" | "status" => {
+            format!("CASE WHEN bytes <= {most_bytes} THEN {column} END")
+        }
+        _ => column.into(),
+    });
+    columns.collect::<Vec<_>>().join(", ")
+}
+
 impl<J: DeserializeOwned, M: DeserializeOwned> Row<J, M> {
     /// Reads [`COLUMNS`] by index and with no check of their types, which for a page would cost as
     /// much as the decoding.

@@ -27,6 +27,7 @@ use crate::agent::{
         revision::{KeyValue, Revision},
         segment::MAX_REVISION,
     },
+    progress::{ProgressLog, Stage},
 };
 
 /// For a lease that was revoked before the recorder could ask for its TTL. It was short-lived.
@@ -75,7 +76,7 @@ impl Keyspace {
             // That of an empty etcd.
             revision: 1,
         };
-        for row in rows_of(&database, KEYS)? {
+        for row in rows_of(&database, KEYS)?.logged_as(Stage::ReadKeys) {
             keyspace.add_from_base(Event::parse(&row?)?);
         }
         for row in rows_of(&database, LEASES)? {
@@ -203,10 +204,14 @@ impl Keyspace {
         };
 
         let database = Database::open(&self.base).ok_or(Damage::NotADatabase)?;
-        for (row, is_current) in rows_of(&database, KEYS)?.zip(&self.is_current) {
+        let rows = rows_of(&database, KEYS)?.logged_as(Stage::UseKeys);
+        for (row, is_current) in rows.zip(&self.is_current) {
             offer(Event::parse(&row?)?, is_current)?;
         }
+        let mut progress = ProgressLog::of(Stage::UseKeys);
         for block in &self.spool.blocks {
+            let events_left = self.is_current.len().saturating_sub(block.events.end);
+            progress.add(block.events.len(), events_left as u64);
             let are_current = &self.is_current[block.events.clone()];
             if are_current.contains(&true) || block.revisions.contains(&self.revision) {
                 for (event, is_current) in self.spool.read(block)?.into_iter().zip(are_current) {

@@ -20,6 +20,7 @@ use crate::{
             revision::{Batch, Revision},
             segment::{Segment, SegmentName, chain},
         },
+        progress::{ProgressLog, Stage},
     },
     model::recovery::ReachedPoint,
 };
@@ -72,7 +73,12 @@ impl Replay<'_> {
         }
         segments.retain(|segment| segment.name.first_revision <= last_revision);
         let mut blocks = pin!(self.blocks(segments, keyspace.revision));
+        let mut progress = ProgressLog::of(Stage::ReplayLog);
         while let Some((name, decoded)) = blocks.next().await {
+            if let Ok((_, batch)) = &decoded {
+                let left = last_revision.saturating_sub(keyspace.revision);
+                progress.add(batch.revisions.len(), left.unsigned_abs());
+            }
             match decoded
                 .and_then(|(block, batch)| self.apply_block(&block, &batch, keyspace, &mut reached))
             {

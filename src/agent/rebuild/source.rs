@@ -89,7 +89,7 @@ pub struct Source<'a> {
     pub folder: Folder,
     pub identity: Option<&'a str>,
     pub scratch: &'a Path,
-    /// A Job logs its progress, and waits for a target of a moment ago that has not been stored yet.
+    /// A Job waits for a target of a moment ago that has not been stored yet.
     pub is_in_job: bool,
 }
 
@@ -149,7 +149,6 @@ impl Source<'_> {
             identity: self.identity,
             sha256: Some(&choice.base.sha256),
             skips_hash_check: false,
-            logs_progress: self.is_in_job,
         };
         let mut keyspace = open_snapshot(&base, &how, self.scratch)
             .await

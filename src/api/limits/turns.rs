@@ -1,16 +1,10 @@
 //! Lets each caller work with only a part of the database's connections. Its other requests wait in a
 //! line of its own, so a caller whose statements hang holds up nobody else.
 
-use std::{
-    collections::HashMap,
-    hash::Hash,
-    sync::{Arc, Weak},
-};
-
-use parking_lot::Mutex;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
 use super::share::Share;
+use crate::model::shared_by_key::SharedByKey;
 
 /// Reads of one resource share their queries, so this many of them may run at once in any pool.
 const LEAST_PERMITS: u32 = 16;
@@ -30,6 +24,8 @@ pub enum Work {
     Create,
     Other,
 }
+
+type Lines<K> = SharedByKey<K, Semaphore>;
 
 pub struct Turns {
     permits: u32,
@@ -53,9 +49,9 @@ impl Turns {
         Self {
             permits: connections_per_caller * cost_of_a_connection,
             cost_of_a_connection,
-            callers: Lines(Mutex::default()),
-            creators: Lines(Mutex::default()),
-            resources: Lines(Mutex::default()),
+            callers: Lines::default(),
+            creators: Lines::default(),
+            resources: Lines::default(),
         }
     }
 
@@ -73,31 +69,13 @@ impl Turns {
         // No semaphore is ever closed, so no wait ends in an error.
         let mut of_resource = None;
         if let Work::WriteOne { path } = work {
-            of_resource = self.resources.line(path, 1).acquire_owned().await.ok();
+            let line = self.resources.join(path, || Semaphore::new(1));
+            of_resource = line.acquire_owned().await.ok();
         }
-        let own_line = lines.line(share.clone(), permits * share.weight);
+        let own_line = lines.join(share.clone(), || Semaphore::new(permits * share.weight));
         Turn {
             _of_resource: of_resource,
             _of_caller: own_line.acquire_many_owned(cost).await.ok(),
         }
-    }
-}
-
-/// A semaphore for each key that is in use.
-struct Lines<K>(Mutex<HashMap<K, Weak<Semaphore>>>);
-
-impl<K: Eq + Hash> Lines<K> {
-    fn line(&self, key: K, permits: usize) -> Arc<Semaphore> {
-        let mut lines = self.0.lock();
-        if let Some(line) = lines.get(&key).and_then(Weak::upgrade) {
-            return line;
-        }
-
-        if lines.len() == lines.capacity() {
-            lines.retain(|_, line| line.strong_count() > 0);
-        }
-        let line = Arc::new(Semaphore::new(permits));
-        lines.insert(key, Arc::downgrade(&line));
-        line
     }
 }

@@ -118,10 +118,9 @@ impl<'a> BackupJobs<'a> {
             is_outdated = true;
         }
         Ok(JobObservation {
-            progress: job::client::progress(&self.site, &state).await,
+            state: job::client::follow(&self.site, jobs, state, self.context.host.now()).await,
             created_at,
             is_outdated,
-            state,
         })
     }
 

@@ -1,20 +1,12 @@
 //! Lets schedules that are reconciled at the same moment share one check of their keys. A schedule
 //! is spared its own only by a check that began after it asked, so nothing is believed for longer.
 
-use std::{
-    collections::HashMap,
-    sync::{
-        Arc, Weak,
-        atomic::{AtomicU64, Ordering::SeqCst},
-    },
-};
-
-use parking_lot::Mutex;
+use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
 
 use crate::{
     etcd::job::{Error, credentials},
     k8s::host::Host,
-    model::{object::to_json, storage::Destination},
+    model::{object::to_json, shared_by_key::SharedByKey, storage::Destination},
 };
 
 /// The checks of one tenant's destination, which are numbered from 1 and run one at a time.
@@ -25,7 +17,7 @@ struct Line {
 }
 
 #[derive(Default)]
-pub struct KeyChecks(Mutex<HashMap<String, Weak<Line>>>);
+pub struct KeyChecks(SharedByKey<String, Line>);
 
 impl KeyChecks {
     pub async fn check(
@@ -34,7 +26,8 @@ impl KeyChecks {
         tenant: &str,
         destination: &Destination,
     ) -> Result<(), Error> {
-        let line = self.line(format!("{tenant}/{}", to_json(destination)));
+        let name = format!("{tenant}/{}", to_json(destination));
+        let line = self.0.join(name, Line::default);
         let begun_before = line.last_begun.load(SeqCst);
 
         let mut last_passed = line.last_passed.lock().await;
@@ -44,17 +37,5 @@ impl KeyChecks {
             *last_passed = number;
         }
         Ok(())
-    }
-
-    /// A line lasts while somebody stands in it.
-    fn line(&self, name: String) -> Arc<Line> {
-        let mut lines = self.0.lock();
-        if let Some(line) = lines.get(&name).and_then(Weak::upgrade) {
-            return line;
-        }
-        lines.retain(|_, line| line.strong_count() > 0);
-        let line = Arc::default();
-        lines.insert(name, Arc::downgrade(&line));
-        line
     }
 }

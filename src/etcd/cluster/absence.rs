@@ -1,11 +1,11 @@
-//! Tells a member that Tapestry has taken down on purpose from one that has failed.
+//! Tells a member that has failed from one that Tapestry has taken down on purpose, or that is on its way up.
 
 use jiff::{SignedDuration, Timestamp};
 
 use super::{record::Member, view::View};
-use crate::model::reason::Reason;
+use crate::model::{patience::time_to_read, reason::Reason};
 
-/// How long a restart may take while nothing is seen to be wrong.
+/// How long a restart may take while nothing is seen to be wrong, besides the time to read the database.
 const LONGEST_RESTART: SignedDuration = SignedDuration::from_mins(5);
 /// A pull or a start that fails is tried again by the kubelet. After this long, it counts as stalled.
 pub const STALLED_AFTER: SignedDuration = SignedDuration::from_secs(30);
@@ -34,9 +34,36 @@ impl<'a> View<'a> {
 
     pub fn is_restarting_as_planned(self, member: &Member, now: Timestamp) -> bool {
         let since = self.record.rolling_since;
+        let is_recent = since.is_some_and(|since| now.duration_since(since) < LONGEST_RESTART);
         self.rolled_member() == Some(member)
-            && since.is_some_and(|since| now.duration_since(since) < LONGEST_RESTART)
+            && (is_recent || self.is_on_its_way_up(member))
             && !is_obstacle(self.why_down(member).reason)
+    }
+
+    /// Since the member's etcd last started.
+    pub fn running_for(self, member: &Member) -> SignedDuration {
+        let pod = self.observation(member).pod.as_ref();
+        pod.map(|pod| pod.running_for).unwrap_or_default()
+    }
+
+    /// For how much longer a member that has just started may be silent, because it reads its database.
+    pub fn loading_time_left(self, member: &Member) -> Option<SignedDuration> {
+        let observation = self.observation(member);
+        let runs = observation.pod_is(|pod| pod.running && !pod.terminating && !pod.ready);
+        if !runs || observation.status.is_some() {
+            return None;
+        }
+        let longest = SignedDuration::try_from(time_to_read(self.database_bytes())).ok()?;
+        let left = longest.checked_sub(self.running_for(member).max(SignedDuration::ZERO))?;
+        left.is_positive().then_some(left)
+    }
+
+    pub fn is_receiving(self, member: &Member) -> bool {
+        self.observation(member).transfer.is_some()
+    }
+
+    pub fn is_on_its_way_up(self, member: &Member) -> bool {
+        self.is_receiving(member) || self.loading_time_left(member).is_some()
     }
 
     pub fn is_away_as_planned(self, member: &Member, now: Timestamp) -> bool {

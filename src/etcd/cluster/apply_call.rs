@@ -23,6 +23,7 @@ pub async fn apply_call(
         call.clone(),
         pass.names.clone(),
         leader,
+        pass.view().database_bytes(),
     );
     if !call.is_slow() {
         return work.await;

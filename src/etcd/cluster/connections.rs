@@ -14,6 +14,8 @@ use super::{
     objects::named,
     observed::{EtcdStatus, MemberList, Observed},
     record::{Member, Record},
+    transfer::Transfer,
+    view::View,
 };
 use crate::{
     dial::{CallError, ClientTls, ConnectError, Route},
@@ -25,6 +27,8 @@ use crate::{
 };
 
 const READ_DEADLINE: Duration = Duration::from_secs(3);
+/// A smaller database arrives before anything gives up on it, so no pass waits for metrics.
+const LEAST_SLOW_TRANSFER_BYTES: i64 = 8 << 20;
 
 /// One kept connection for each member that answered last time.
 #[derive(Clone, Default)]
@@ -76,6 +80,7 @@ impl Connections {
         if record.is_formed() && most_answer && observed.member_list.is_none() {
             self.observe_once(dialer, record, observed).await;
         }
+        dialer.observe_transfers(record, observed).await;
     }
 
     async fn observe_once(
@@ -170,6 +175,33 @@ impl Connections {
 }
 
 impl Dialer<'_> {
+    async fn observe_transfers(&self, record: &Record, observed: &mut Observed) {
+        let view = View { record, observed };
+        if !view.has_quorum() || view.database_bytes() < LEAST_SLOW_TRANSFER_BYTES {
+            return;
+        }
+        let may_be_receiving = |member: &&Member| {
+            let runs = view
+                .observation(member)
+                .pod_is(|pod| pod.running && !pod.terminating);
+            runs && !view.serves(&member.name) && !view.is_being_defragmented(member)
+        };
+        let members: Vec<_> = record.members.iter().filter(may_be_receiving).collect();
+
+        let transfers = join_all(members.iter().map(|member| self.transfer_to(member))).await;
+        for (member, transfer) in members.into_iter().zip(transfers) {
+            let observation = observed.members.entry(member.name.clone()).or_default();
+            observation.transfer = transfer;
+        }
+    }
+
+    async fn transfer_to(&self, member: &Member) -> Option<Transfer> {
+        let pod = named(self.pods, &names::pod(&member.name))?;
+        let route = Route::to_pod(&self.site.api(), pod, self.uses_port_forward)?;
+        let metrics = timeout(READ_DEADLINE, self.connector.metrics(route)).await;
+        Transfer::in_metrics(&metrics.ok()??)
+    }
+
     async fn connect_and_read_status(
         &self,
         member: &str,

@@ -3,7 +3,7 @@
 //! A cluster at rest is planned from cached objects. If that plan would change anything, it is
 //! dropped and made again from a fresh read.
 
-use std::{sync::Arc, time::Duration};
+use std::sync::Arc;
 
 use jiff::SignedDuration;
 use kube::api::DynamicObject;
@@ -21,7 +21,8 @@ use super::{
     new_cluster,
     objects::KubernetesState,
     pass::Pass,
-    plan::{ActivityKind, RestartTurn},
+    plan::RestartTurn,
+    polling::next_poll,
     read::read_state,
     status::{self as cluster_status, Findings},
     surveyor::Surveyor,
@@ -50,13 +51,6 @@ use crate::{
     },
 };
 
-// etcd reports no change by itself, so it is polled: the more often, the sooner a change is likely.
-const POLL_IN_MID_STEP: Duration = Duration::from_millis(150);
-const POLL_WHILE_ETCD_NOT_READY: Duration = Duration::from_millis(500);
-const POLL_WHILE_WAITING: Duration = Duration::from_secs(2);
-const POLL_AT_REST: Duration = Duration::from_secs(5);
-/// A cluster counts as in mid-step for this long after one of its objects has changed.
-const MID_STEP: Duration = Duration::from_secs(15);
 const READY_OUTLASTS_AN_ERROR_BY: SignedDuration = SignedDuration::from_secs(30);
 
 pub struct ClusterController {
@@ -176,7 +170,11 @@ impl ClusterController {
         match accounts.problem {
             Some(problem) if accounts.is_switch_pending => Err(Error::Authentication(problem)),
             _ if accounts.has_prepared_seed => Ok(Requeue::Now),
-            _ => Ok(self.next_poll(pass, applied)),
+            _ => Ok(next_poll(
+                pass,
+                applied,
+                self.cache.unchanged_for(&pass.cluster.key()),
+            )),
         }
     }
 
@@ -213,14 +211,15 @@ impl ClusterController {
 
         let mut activity = pass.plan.step.activity.clone();
         // While a restore's Job runs, it knows better than the plan what is being done.
-        let restore_job = &pass.observed.restore_job;
         let mut job_progress = None;
         if let Some(activity) = &mut activity
             && activity.phase == Phase::Restoring
-            && let Some(cause) = restore_job.activity()
         {
-            activity.cause = cause;
-            job_progress = job::client::progress(&pass.site_objects, restore_job).await;
+            let restore_job = self.follow_restore_job(pass).await;
+            job_progress = restore_job.progress();
+            if let Some(cause) = restore_job.activity() {
+                activity.cause = cause;
+            }
         }
 
         let findings = Findings {
@@ -238,6 +237,12 @@ impl ClusterController {
         };
         cluster_status::write(&findings, status);
         self.report_backups(cluster, status);
+    }
+
+    async fn follow_restore_job(&self, pass: &Pass<'_>) -> JobState {
+        let jobs = &pass.state.objects.jobs;
+        let state = pass.observed.restore_job.clone();
+        job::client::follow(&pass.site_objects, jobs, state, self.context.host.now()).await
     }
 
     /// A cluster that has long been out of sight is not Ready on its old word.
@@ -272,24 +277,6 @@ impl ClusterController {
         let is_of_cluster = |raw: &DynamicObject| raw.data["spec"]["clusterName"] == cluster.name();
         let backups = host.select::<EtcdBackupSpec>(cluster.namespace(), "", is_of_cluster);
         cluster_status::write_backups(cluster, &backups, status, host.now());
-    }
-
-    fn next_poll(&self, pass: &Pass, applied: Applied) -> Requeue {
-        match applied {
-            Applied::StepTaken => return Requeue::Now,
-            Applied::EtcdNotReady => return Requeue::After(POLL_WHILE_ETCD_NOT_READY),
-            Applied::NoWrites | Applied::ObjectsOnly => {}
-        }
-        let activity = pass.plan.step.activity.as_ref();
-        if activity.is_none_or(|activity| activity.kind == ActivityKind::Stalled) {
-            return Requeue::After(POLL_AT_REST);
-        }
-        let has_just_changed = self.cache.unchanged_for(&pass.cluster.key()) < MID_STEP;
-        // A Job's end comes through a watch, so it needs no polling.
-        if has_just_changed && pass.observed.restore_job == JobState::Absent {
-            return Requeue::After(POLL_IN_MID_STEP);
-        }
-        Requeue::After(POLL_WHILE_WAITING)
     }
 }
 

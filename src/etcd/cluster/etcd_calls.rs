@@ -5,10 +5,13 @@ use std::time::Duration;
 use tokio::time::{Instant, timeout};
 
 use super::{background::Background, connections::Connections, etcd_call::EtcdCall, names::Names};
-use crate::dial::{CallError, CallErrorKind};
+use crate::{
+    dial::{CallError, CallErrorKind},
+    model::patience::time_to_read,
+};
 
 const CHANGE_DEADLINE: Duration = Duration::from_secs(10);
-/// For the calls that rewrite the database, or are many.
+/// For the calls that rewrite the database, or are many. The time to read it and to write it is added.
 const REWRITE_DEADLINE: Duration = Duration::from_secs(15 * 60);
 const PAUSE_AFTER_SLOW_FAILURE: Duration = Duration::from_secs(120);
 
@@ -59,13 +62,14 @@ pub async fn make_call(
     call: EtcdCall,
     names: Names,
     leader: Option<String>,
+    database_bytes: i64,
 ) -> Result<CallOutcome, EtcdCallError> {
     let member = match &call {
         EtcdCall::Defragment { member } | EtcdCall::DisarmCorrupt { member } => Some(member),
         _ => leader.as_ref(),
     };
     let deadline = if call.is_slow() {
-        REWRITE_DEADLINE
+        REWRITE_DEADLINE + 2 * time_to_read(database_bytes)
     } else {
         CHANGE_DEADLINE
     };

@@ -34,6 +34,10 @@ impl Connector for GrpcConnector {
     ) -> Result<Arc<dyn MemberClient>, ConnectError> {
         Ok(Arc::new(dial::connect(route, host, tls).await?))
     }
+
+    async fn metrics(&self, route: Route) -> Option<String> {
+        dial::metrics::read(route).await.ok()
+    }
 }
 
 #[async_trait]

@@ -8,9 +8,12 @@ use jiff::{SignedDuration, Timestamp};
 use tokio::time::timeout;
 
 use super::{connections::Connections, observed::HashComparison, record::Member, view::View};
-use crate::model::hashes::{HashScope, MemberHash, Verdict};
+use crate::model::{
+    hashes::{HashScope, MemberHash, Verdict},
+    patience::time_to_read,
+};
 
-/// A hash reads the whole database.
+/// A hash reads the whole database, so the time for that is added.
 const HASH_DEADLINE: Duration = Duration::from_secs(60);
 /// How soon a comparison is repeated that left a question open.
 const RETRY_AFTER: SignedDuration = SignedDuration::from_secs(60);
@@ -72,6 +75,7 @@ pub struct HashRequest {
     members: Vec<(String, String)>,
     revision: i64,
     trusted_voters: usize,
+    deadline: Duration,
     connections: Connections,
     containers: BTreeSet<String>,
     at: Timestamp,
@@ -90,6 +94,7 @@ impl HashRequest {
                 .collect(),
             revision: statuses.iter().map(|(_, status)| status.revision).min()?,
             trusted_voters: trusted(view).count(),
+            deadline: HASH_DEADLINE + time_to_read(view.database_bytes()),
             connections: connections.clone(),
             containers: containers(view),
             at: now,
@@ -123,7 +128,7 @@ impl HashRequest {
 
     async fn hash_of(&self, member: &str, version: &str) -> Option<MemberHash> {
         let client = self.connections.client(member)?;
-        let answer = timeout(HASH_DEADLINE, client.hash_keys(self.revision))
+        let answer = timeout(self.deadline, client.hash_keys(self.revision))
             .await
             .ok()?
             .ok()?;

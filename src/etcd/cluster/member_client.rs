@@ -23,6 +23,9 @@ pub trait Connector: Send + Sync {
         host: &str,
         tls: Option<&ClientTls>,
     ) -> Result<Arc<dyn MemberClient>, ConnectError>;
+
+    /// In Prometheus' text format.
+    async fn metrics(&self, route: Route) -> Option<String>;
 }
 
 #[async_trait]

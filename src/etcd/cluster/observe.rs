@@ -36,8 +36,6 @@ use crate::{
 
 /// How long a pod may take to go, once its grace period has ended.
 const POD_REMOVAL: SignedDuration = SignedDuration::from_secs(10);
-/// How long etcd may run before it is expected to answer.
-const ETCD_START: SignedDuration = SignedDuration::from_secs(30);
 
 /// Whose objects are observed.
 #[derive(Clone, Copy)]
@@ -185,6 +183,7 @@ fn observe_member(
         pod: pod.map(|pod| observe_pod(pod, expected, now)),
         status: None,
         call_error: None,
+        transfer: None,
         problem: MemberObjects {
             claim,
             stateful_set,
@@ -235,9 +234,7 @@ fn observe_pod(pod: &Pod, expected: Option<&ExpectedPod>, now: Timestamp) -> Pod
             is_apart: pod.label(APP_LABEL) != Some(APP_NAME),
         },
         running: container.is_some_and(is_running),
-        has_had_time_to_start: container
-            .and_then(running_since)
-            .is_some_and(|since| since + ETCD_START < now),
+        running_for: now.duration_since(container.and_then(running_since).unwrap_or(now)),
         ready: container.is_some_and(|container| container.ready) && unready_sidecar(pod).is_none(),
         terminating: pod.is_terminating(),
         overdue: grace_end.is_some_and(|end| end.0 + POD_REMOVAL < now),

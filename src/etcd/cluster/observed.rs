@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use jiff::SignedDuration;
 use strum::AsRefStr;
 
-use super::{claim_marks::ClaimMarks, etcd_call::EtcdCall};
+use super::{claim_marks::ClaimMarks, etcd_call::EtcdCall, transfer::Transfer};
 use crate::{
     etcd::job::JobState,
     model::{hashes::Verdict, reason::Cause, restore::RestoreSource},
@@ -63,6 +63,7 @@ pub struct TrialObservation {
 pub struct SlowCall {
     pub call: EtcdCall,
     pub is_running: bool,
+    pub age: SignedDuration,
 }
 
 #[derive(Clone, Debug)]
@@ -87,6 +88,8 @@ pub struct MemberObservation {
     pub problem: Option<Cause>,
     /// The error that asking it ended in.
     pub call_error: Option<String>,
+    /// Present while it gets the leader's database.
+    pub transfer: Option<Transfer>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -109,8 +112,8 @@ pub struct PodObservation {
     pub container_id: Option<String>,
     pub labels: PodLabels,
     pub running: bool,
-    /// etcd has run for longer than it takes to start.
-    pub has_had_time_to_start: bool,
+    /// Since etcd last started. Zero while it does not run.
+    pub running_for: SignedDuration,
     pub ready: bool,
     pub terminating: bool,
     /// It should have ended long ago, so its node is cut off.
@@ -182,6 +185,7 @@ static NOTHING_OBSERVED: MemberObservation = MemberObservation {
     status: None,
     problem: None,
     call_error: None,
+    transfer: None,
 };
 
 impl Observed {

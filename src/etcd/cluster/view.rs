@@ -6,9 +6,8 @@ use std::collections::BTreeSet;
 use super::{
     etcd_call::EtcdCall,
     observed::{Alarm, EtcdStatus, ListedMember, MemberList, MemberObservation, Observed},
-    record::{Member, MemberConfig, Record, RetiredClaim, hex},
+    record::{Member, MemberConfig, Record, RetiredClaim},
 };
-use crate::model::reason::{Cause, Reason};
 
 #[derive(Clone, Copy)]
 pub struct View<'a> {
@@ -21,7 +20,7 @@ impl<'a> View<'a> {
         self.observed.member(&member.name)
     }
 
-    fn is_this_cluster(self, cluster_id: u64) -> bool {
+    pub fn is_this_cluster(self, cluster_id: u64) -> bool {
         self.record.cluster_id.is_none_or(|id| id == cluster_id)
     }
 
@@ -203,66 +202,12 @@ impl<'a> View<'a> {
         })
     }
 
-    /// Why a member is not ready, in a message that names it.
-    pub fn why_down(self, member: &Member) -> Cause {
-        let cause = self.cause_of_outage(member);
-        Cause::new(
-            cause.reason,
-            format!("member {}: {}", member.name, cause.message),
-        )
-    }
-
-    fn cause_of_outage(self, member: &Member) -> Cause {
-        if self.has_lost_volume(member) {
-            return Cause::new(Reason::VolumeLost, "its volume is gone");
-        }
-        if self.record.stopped.contains(&member.name) {
-            return Cause::new(Reason::Stopped, "a restore has stopped it");
-        }
-        if self.is_being_defragmented(member) {
-            return Cause::new(Reason::Defragmenting, "it is being defragmented");
-        }
-        if member.damaged {
-            let message = "its data differs from the other members', so it is being replaced";
-            return Cause::new(Reason::DataDiffers, message);
-        }
-        if let Some(other) = &self.observation(member).status
-            && !self.is_this_cluster(other.cluster_id)
-            && self.record.member(&member.name).is_some()
-        {
-            let message = format!(
-                "its volume holds another etcd cluster, {}",
-                hex(other.cluster_id)
-            );
-            return Cause::new(Reason::DataDiffers, message);
-        }
-        if let Some(problem) = &self.observation(member).problem {
-            return problem.clone();
-        }
-        let answers = self.status(&member.name).is_some();
-        if answers && !member.voter {
-            return Cause::new(Reason::CatchingUp, "it is catching up as a learner");
-        }
-        if answers && !self.serves(&member.name) {
-            return Cause::new(
-                Reason::NoQuorum,
-                "it runs, but is not in touch with a leader",
-            );
-        }
-        let observation = self.observation(member);
-        match &observation.call_error {
-            Some(error)
-                if !answers
-                    && observation.pod_is(|pod| pod.has_had_time_to_start && !pod.terminating) =>
-            {
-                Cause::new(Reason::Unreachable, format!("it does not answer: {error}"))
-            }
-            Some(error) if !answers && !member.started => Cause::new(
-                Reason::Starting,
-                format!("it is starting, and does not answer yet: {error}"),
-            ),
-            _ => Cause::new(Reason::Starting, "it is starting"),
-        }
+    /// The largest database among the members that answer.
+    pub fn database_bytes(self) -> i64 {
+        self.statuses()
+            .map(|status| status.db_size)
+            .max()
+            .unwrap_or(0)
     }
 
     /// The largest request of a claim that can hold data. Members that have not formed a cluster are
@@ -286,46 +231,5 @@ impl<'a> View<'a> {
     pub fn retired_claims(self) -> impl Iterator<Item = &'a RetiredClaim> {
         let retired = self.record.retired.iter();
         retired.filter(move |claim| self.observed.member(&claim.name).live_claim().is_some())
-    }
-
-    /// What to add to a storage quota's refusal.
-    pub fn storage_advice(self) -> String {
-        let names: Vec<_> = self
-            .retired_claims()
-            .map(|claim| claim.name.as_str())
-            .collect();
-        if names.is_empty() {
-            return String::new();
-        }
-        format!(
-            ". The retired claims {} count against it, and may hold writes that the cluster lacks; \
-             raise the quota, or discard one",
-            names.join(", ")
-        )
-    }
-
-    /// Says who is missing from the quorum, and what to do if they never return.
-    pub fn quorum_advice(self) -> String {
-        let silent: Vec<_> = self
-            .voters()
-            .filter(|member| self.status(&member.name).is_none())
-            .map(|member| self.why_down(member).message)
-            .collect();
-        let detail = if silent.is_empty() {
-            "the members run, but have no leader".into()
-        } else {
-            silent.join("; ")
-        };
-        let mut advice = format!(
-            "the cluster has no quorum, and recovers by itself when enough members return ({detail})"
-        );
-        if let Some(survivor) = self.survivor() {
-            advice += &format!(
-                ". If they are gone for good, make an EtcdRestore of the type Replace with \
-                 claimName {}; writes that never reached it are lost",
-                survivor.name
-            );
-        }
-        advice
     }
 }

@@ -4,6 +4,7 @@
 mod access;
 pub mod client;
 pub mod credentials;
+mod deadline;
 mod error;
 pub mod render;
 mod request;
@@ -13,4 +14,6 @@ pub use access::JobUser;
 pub use credentials::Custody;
 pub use error::Error;
 pub use request::{JobContainer, JobRequest, RestoreWork, Work, recorder_instance, settings_hash};
+#[cfg(test)]
+pub use state::RunningJob;
 pub use state::{JobState, report_in, report_of};

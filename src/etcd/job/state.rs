@@ -9,7 +9,10 @@ use k8s_openapi::api::{
 
 use super::request::JobContainer;
 use crate::{
-    agent::task::Report,
+    agent::{
+        progress::{ProgressLine, Stage},
+        task::Report,
+    },
     etcd::pod::status::{
         container_named, containers, is_running, obstacle, refused_pod, summarize_log,
         warning_about,
@@ -18,6 +21,7 @@ use crate::{
     model::{
         metadata::HasMetadata,
         reason::{Cause, Reason},
+        status::Progress,
     },
 };
 
@@ -27,10 +31,7 @@ pub enum JobState {
     Absent,
     /// No container runs, for this cause.
     Waiting(Cause),
-    Running {
-        pod: String,
-        container: String,
-    },
+    Running(RunningJob),
     Succeeded(Box<Report>),
     Failed {
         message: String,
@@ -41,6 +42,15 @@ pub enum JobState {
     },
 }
 
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct RunningJob {
+    pub job: String,
+    pub pod: String,
+    pub container: String,
+    /// What the agent has logged lately. Only `client::follow` reads that.
+    pub logged: Option<ProgressLine>,
+}
+
 impl JobState {
     pub fn of(name: &str, jobs: &[Job], pods: &[Pod], warnings: &Warnings) -> Self {
         let Some(job) = jobs.iter().find(|job| job.name() == name) else {
@@ -49,18 +59,18 @@ impl JobState {
         let pod = pods.iter().find(|pod| is_pod_of(pod, job));
         pod.and_then(result_of)
             .or_else(|| lost_result(job))
-            .or_else(|| pod.and_then(running_container))
+            .or_else(|| running_container(job, pod?))
             .unwrap_or_else(|| waiting(job, pod, warnings))
     }
 
     /// What the Job is doing or waiting for, unless it is absent or has ended.
     pub fn activity(&self) -> Option<Cause> {
-        let container = match self {
+        let running = match self {
             Self::Waiting(cause) => return Some(cause.clone()),
-            Self::Running { container, .. } => container,
+            Self::Running(running) => running,
             Self::Absent | Self::Succeeded(_) | Self::Failed { .. } => return None,
         };
-        let (reason, message) = match container.parse() {
+        let (reason, message) = match running.container.parse() {
             Ok(JobContainer::Snapshot) => {
                 (Reason::Uploading, "streaming the snapshot to the store")
             }
@@ -81,7 +91,22 @@ impl JobState {
             }
             _ => (Reason::Copying, "copying the claim and replaying its log"),
         };
+        if let Some(line) = &running.logged
+            && let Some(stage) = line.stage.describe()
+        {
+            let percent = line.progress.percent();
+            return Some(Cause::new(reason, format!("{stage}: {percent}%")));
+        }
         Some(Cause::new(reason, message))
+    }
+
+    /// How much of the snapshot has been moved. The other stages show in the message.
+    pub fn progress(&self) -> Option<Progress> {
+        let Self::Running(running) = self else {
+            return None;
+        };
+        let line = running.logged.as_ref()?;
+        (line.stage == Stage::Transfer).then(|| line.progress.clone())
     }
 }
 
@@ -169,14 +194,16 @@ fn lost_result(job: &Job) -> Option<JobState> {
     })
 }
 
-fn running_container(pod: &Pod) -> Option<JobState> {
+fn running_container(job: &Job, pod: &Pod) -> Option<JobState> {
     let container = containers(pod)
         .filter(|container| is_running(container) && container.name.parse::<JobContainer>().is_ok())
         .last()?;
-    Some(JobState::Running {
+    Some(JobState::Running(RunningJob {
+        job: job.name().into(),
         pod: pod.name().into(),
         container: container.name.clone(),
-    })
+        logged: None,
+    }))
 }
 
 fn waiting(job: &Job, pod: Option<&Pod>, warnings: &Warnings) -> JobState {
@@ -196,82 +223,4 @@ fn waiting(job: &Job, pod: Option<&Pod>, warnings: &Warnings) -> JobState {
 }
 
 #[cfg(test)]
-mod tests {
-    use serde_json::{from_value, json};
-
-    use super::*;
-
-    fn is_damage(container: &str, code: i32, message: &str) -> bool {
-        let job = json!({"metadata": {"name": "j", "uid": "1"}});
-        let state = json!({"terminated": {"exitCode": code, "message": message}});
-        let pod = json!({
-            "metadata": {"ownerReferences": [{"uid": "1"}]},
-            "status": {"containerStatuses": [{"name": container, "state": state}]},
-        });
-        match JobState::of(
-            "j",
-            &[from_value(job).unwrap()],
-            &[from_value(pod).unwrap()],
-            &Warnings::default(),
-        ) {
-            JobState::Failed { damaged, .. } => damaged,
-            other => panic!("{other:?}"),
-        }
-    }
-
-    #[test]
-    fn an_injected_container_counts_only_if_it_fails_the_pod() {
-        let ended = |name, code| json!({"name": name, "state": {"terminated": {"exitCode": code}}});
-        let running = |name| json!({"name": name, "state": {"running": {}}});
-        let state_of = |phase, init, containers| {
-            let job = json!({"metadata": {"name": "j", "uid": "1"}});
-            let pod = json!({
-                "metadata": {"ownerReferences": [{"uid": "1"}]},
-                "status": {"phase": phase, "initContainerStatuses": init, "containerStatuses": containers},
-            });
-            let (job, pod) = (from_value(job).unwrap(), from_value(pod).unwrap());
-            JobState::of("j", &[job], &[pod], &Warnings::default())
-        };
-        let succeeded = JobState::Succeeded(Box::default());
-
-        let killed = state_of(
-            "Succeeded",
-            json!([ended("mesh", 143)]),
-            json!([ended("snapshot", 0)]),
-        );
-        assert_eq!(killed, succeeded);
-        let lasting = state_of(
-            "Running",
-            json!([]),
-            json!([ended("snapshot", 0), running("mesh")]),
-        );
-        assert_eq!(lasting, succeeded);
-        let both = state_of(
-            "Running",
-            json!([]),
-            json!([running("snapshot"), running("mesh")]),
-        );
-        assert_eq!(both.activity().unwrap().reason, Reason::Uploading);
-        let failed = state_of("Failed", json!([ended("mesh", 1)]), json!([]));
-        assert!(matches!(failed, JobState::Failed { message, .. } if message.contains("mesh")));
-    }
-
-    #[test]
-    fn only_the_agent_calls_a_snapshot_damaged() {
-        let damaged = r#"{"error": "the object is damaged", "damaged": true}"#;
-        let unreachable = r#"{"error": "the store cannot be reached"}"#;
-        assert!(is_damage("fetch", 1, damaged));
-        assert!(!is_damage("fetch", 1, unreachable));
-        assert!(!is_damage(
-            "restore",
-            1,
-            "Error: write db: no space left on device"
-        ));
-        assert!(!is_damage(
-            "restore",
-            128,
-            "exec: no such file or directory"
-        ));
-        assert!(!is_damage("restore", 137, ""));
-    }
-}
+mod tests;

@@ -116,9 +116,8 @@ impl<'a> RestoreJob<'a> {
         let report =
             report_in(&pods, JobContainer::Merge).or(report_in(&pods, JobContainer::Inspect));
         Ok(JobObservation {
-            progress: job::client::progress(&self.site, &state).await,
+            state: job::client::follow(&self.site, &jobs, state, self.context.host.now()).await,
             report: report.unwrap_or_default(),
-            state,
         })
     }
 

@@ -42,6 +42,11 @@ impl Connector for ModelConnector {
             name: member_at(host).into(),
         }))
     }
+
+    /// A member of the model gets the leader's data in one step.
+    async fn metrics(&self, _: Route) -> Option<String> {
+        None
+    }
 }
 
 struct ModelMember {

@@ -10,10 +10,11 @@ use kube::api::PostParams;
 use super::render::HEADLESS;
 use crate::{
     k8s::{
-        cache::{Cache, Watchable},
+        cache::Cache,
         error::{CONFLICT, NOT_FOUND, none_if},
         owner::Namespaced,
         resource::same_uid,
+        watch::Watchable,
     },
     model::metadata::HasMetadata,
     pods::{context::Context, error::Error, marks::is_own},

@@ -8,4 +8,5 @@ mod lifecycle;
 pub mod maintenance;
 pub mod node_faults;
 mod rotation;
+pub mod slow_links;
 mod tls;

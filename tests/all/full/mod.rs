@@ -13,6 +13,7 @@ mod repairs;
 mod restart_turns;
 mod rollback;
 mod runbook;
+mod slow_links;
 mod storage;
 mod tenants;
 mod upgrade;

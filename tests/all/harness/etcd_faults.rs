@@ -44,6 +44,17 @@ impl Etcd<'_> {
         self.delete_pod(member).await;
     }
 
+    /// Lets each member that is a voter now send only so many kilobits a second. Zero ends that.
+    pub async fn limit_bandwidth(&self, kilobits: usize) {
+        let (namespace, rate) = (&self.tapestry.namespace, kilobits.to_string());
+        for member in self.status().await["members"].list() {
+            if member["role"] == "Leader" || member["role"] == "Follower" {
+                let pod = format!("{}-0", member["name"].text());
+                sandbox(&["limit-bandwidth", namespace, &pod, &rate]).await;
+            }
+        }
+    }
+
     pub async fn delete_pod(&self, member: &str) {
         self.tapestry.kube.delete(&self.pod_path(member)).await;
     }

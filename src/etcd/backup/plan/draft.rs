@@ -13,7 +13,7 @@ use crate::{
         metadata::HasMetadata,
         phase::Phase,
         reason::{Cause, Reason},
-        status::{Progress, StatusUpdate},
+        status::StatusUpdate,
         storage::Location,
     },
 };
@@ -23,7 +23,6 @@ const POLL_WHILE_PENDING: Requeue = Requeue::after_seconds(2);
 
 pub struct JobObservation {
     pub state: JobState,
-    pub progress: Option<Progress>,
     pub created_at: Option<Timestamp>,
     /// It has not started, and the settings have changed since it was made.
     pub is_outdated: bool,
@@ -99,7 +98,7 @@ impl<'a> Draft<'a> {
         if let Some(cause) = job.state.activity() {
             self.update().unfinished(phase, &cause);
         }
-        self.status.common.advance_progress(job.progress);
+        self.status.common.advance_progress(job.state.progress());
         self.plan(POLL_JOB)
     }
 

@@ -84,7 +84,7 @@ pub fn plan(backup: &EtcdBackup, observed: &RemovalObservation, now: Timestamp) 
         JobState::Waiting(cause) if cause.reason != Reason::Starting => {
             only(Err(RemovalError::PruneFailed(cause.message.clone())))
         }
-        JobState::Waiting(_) | JobState::Running { .. } => {
+        JobState::Waiting(_) | JobState::Running(_) => {
             only(Ok(CleanUp::Pending(Requeue::after_seconds(2))))
         }
         JobState::Succeeded(_) => forget_object(),

@@ -149,7 +149,7 @@ pub fn snapshot(
             }
             Err(cause) => draft.fail(&cause),
         },
-        JobState::Waiting(_) | JobState::Running { .. } => return draft.follow_job(job),
+        JobState::Waiting(_) | JobState::Running(_) => return draft.follow_job(job),
         JobState::Failed { message, .. } => draft.fail(&Cause::new(Reason::BackupFailed, message)),
         JobState::Succeeded(report) => draft.take_report(*report),
     }
@@ -167,7 +167,7 @@ pub fn take_up(backup: &EtcdBackup, job: JobObservation, now: Timestamp) -> Back
     }
     match job.state {
         JobState::Absent => return draft.start_job(BackupStep::StartSnapshot(None)),
-        JobState::Waiting(_) | JobState::Running { .. } => return draft.follow_job(job),
+        JobState::Waiting(_) | JobState::Running(_) => return draft.follow_job(job),
         JobState::Succeeded(report) => draft.take_report(*report),
         JobState::Failed {
             message,
@@ -206,7 +206,7 @@ pub fn verify(backup: &EtcdBackup, job: JobObservation, now: Timestamp) -> Backu
     let mut draft = Draft::new(backup, now);
     match job.state {
         JobState::Absent => return draft.start_job(BackupStep::StartVerify),
-        JobState::Waiting(_) | JobState::Running { .. } => return draft.follow_job(job),
+        JobState::Waiting(_) | JobState::Running(_) => return draft.follow_job(job),
         JobState::Succeeded(_) => draft.verified(),
         JobState::Failed {
             message,

@@ -123,7 +123,7 @@ pub fn advance(
 
     match job? {
         JobState::Absent => return Some(CheckStep::StartJob),
-        JobState::Waiting(_) | JobState::Running { .. } => return None,
+        JobState::Waiting(_) | JobState::Running(_) => return None,
         JobState::Succeeded(_) => finish(check, None, now),
         JobState::Failed { message, .. } => finish(check, Some(message.clone()), now),
     }

@@ -118,7 +118,11 @@ impl Planner<'_> {
         if !member.started {
             limit = limit.max(FIRST_START);
         }
-        down_since.checked_add(limit).ok()
+        let due = down_since.checked_add(limit).ok()?;
+        match self.view().loading_time_left(member) {
+            Some(left) => Some(due.max(self.now.checked_add(left).ok()?)),
+            None => Some(due),
+        }
     }
 
     /// A successor would run the same image and config, so it cannot help if those are the cause.

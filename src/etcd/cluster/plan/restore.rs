@@ -203,7 +203,7 @@ impl Planner<'_> {
                 announce(Phase::Restoring, Reason::Restoring, message)
             }
             JobState::Failed { message, .. } => self.fail_restore(&restore.id, message),
-            JobState::Absent | JobState::Waiting(_) | JobState::Running { .. } => {
+            JobState::Absent | JobState::Waiting(_) | JobState::Running(_) => {
                 if let Some(claim) = &restore.source.claim_name
                     && self.record.member(claim).is_some()
                     && !self.record.stopped.contains(claim)

@@ -7,7 +7,7 @@ use crate::{
         etcd_call::EtcdCall,
         record::{Reclaimed, Record},
     },
-    model::{phase::Phase, reason::Reason},
+    model::{phase::Phase, reason::Reason, units::time_so_far},
 };
 
 pub const ADVANCING_LOG: &str =
@@ -19,7 +19,7 @@ impl Planner<'_> {
             None => CONTINUE,
             Some(slow) if slow.is_running => {
                 let (phase, reason, message) = describe(&slow.call);
-                wait(phase, reason, message)
+                wait(phase, reason, message + &time_so_far(slow.age))
             }
             Some(slow) => self.make_slow_call(slow.call.clone()),
         }

@@ -90,8 +90,8 @@ impl Findings<'_> {
             } else {
                 created
             };
-            let is_late =
-                since.is_some_and(|since| self.now.duration_since(since) >= USUAL_FIRST_START);
+            let is_late = !view.is_on_its_way_up(member)
+                && since.is_some_and(|since| self.now.duration_since(since) >= USUAL_FIRST_START);
             (member.voter && member.started && view.record.is_formed())
                 || is_late
                 || is_obstacle(view.why_down(member).reason)
@@ -112,6 +112,7 @@ impl Findings<'_> {
                     || cause.reason == Reason::ForeignMember
                     || self
                         .troubled_members()
+                        .filter(|member| !self.view.is_receiving(member))
                         .any(|member| self.view.why_down(member) == *cause)
             }
         }

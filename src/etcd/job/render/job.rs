@@ -18,7 +18,10 @@ use super::{
 use crate::{
     agent::task::{self, SeedTask},
     etcd::{
-        job::request::{JobContainer, JobRequest, RestoreWork, SETTINGS_HASH_ANNOTATION, Work},
+        job::{
+            deadline::FIRST_DEADLINE_SECONDS,
+            request::{JobContainer, JobRequest, RestoreWork, SETTINGS_HASH_ANNOTATION, Work},
+        },
         pod::spec::{mount, requirements, restricted_container, restricted_pod},
     },
     k8s::owner::Owner,
@@ -29,7 +32,6 @@ use crate::{
     },
 };
 
-const DEADLINE_SECONDS: i64 = 6 * 3600;
 pub const GRACE_SECONDS: i64 = 5;
 
 pub fn job(owner: &Owner, request: &JobRequest) -> Job {
@@ -37,7 +39,7 @@ pub fn job(owner: &Owner, request: &JobRequest) -> Job {
     Job {
         metadata: owner.annotated_metadata(&request.name, annotations),
         spec: Some(JobSpec {
-            active_deadline_seconds: Some(DEADLINE_SECONDS),
+            active_deadline_seconds: Some(FIRST_DEADLINE_SECONDS),
             ..run_once(owner, &request.pod, pod_spec(request))
         }),
         status: None,

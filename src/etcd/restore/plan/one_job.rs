@@ -18,7 +18,6 @@ use crate::{
         policy::Policy,
         reason::Reason,
         restore::{EtcdRestore, RestoreType},
-        status::Progress,
         text,
     },
 };
@@ -30,7 +29,6 @@ const BEGIN_WITHIN: SignedDuration = SignedDuration::from_mins(15);
 #[derive(Default)]
 pub struct JobObservation {
     pub state: JobState,
-    pub progress: Option<Progress>,
     /// A dry run reports the windows even if it fails.
     pub report: Report,
 }
@@ -67,7 +65,7 @@ pub fn follow(restore: &EtcdRestore, job: JobObservation, now: Timestamp) -> Opt
         (JobState::Waiting(cause), None) if is_late => Err(too_late(&cause.message)),
         (JobState::Absent, None) => return None,
         (state, None) => {
-            status.common.advance_progress(job.progress);
+            status.common.advance_progress(state.progress());
             Err(Halt::Wait(state.activity()?))
         }
     };

@@ -9,7 +9,7 @@ use crate::{
             draft::{BackupStep, JobObservation},
             single::{self, BackupStage},
         },
-        job::JobState,
+        job::{JobState, RunningJob},
         test_resources::{
             NOW, accepted, backup, cluster, condition, location, summary, with_own_object,
         },
@@ -38,7 +38,6 @@ fn observed(state: JobState) -> JobObservation {
     JobObservation {
         is_outdated: false,
         state,
-        progress: None,
         created_at: Some(NOW),
     }
 }
@@ -53,10 +52,10 @@ fn failed(damaged: bool) -> JobState {
 }
 
 fn running(container: &str) -> JobState {
-    JobState::Running {
-        pod: "pod".into(),
+    JobState::Running(RunningJob {
         container: container.into(),
-    }
+        ..Default::default()
+    })
 }
 
 #[test]

@@ -4,6 +4,7 @@ mod checks;
 mod claims;
 mod fixture;
 mod images;
+mod large;
 mod outages;
 mod rotation;
 mod steps;

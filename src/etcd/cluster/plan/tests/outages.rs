@@ -1,5 +1,7 @@
 //! What is done and said while members are away: on purpose, under NOSPACE, or during a slow call.
 
+use jiff::SignedDuration;
+
 use super::fixture::TestCluster;
 use crate::{
     etcd::cluster::{
@@ -79,7 +81,7 @@ fn the_error_of_a_member_that_never_answered_is_told() {
     cluster.member("c").call_error = Some("bad certificate".into());
 
     for (is_late, reason) in [(false, Reason::Starting), (true, Reason::Unreachable)] {
-        cluster.pod("c").has_had_time_to_start = is_late;
+        cluster.pod("c").running_for = SignedDuration::from_secs(if is_late { 31 } else { 30 });
         let view = View {
             record: &cluster.record,
             observed: &cluster.observed,
@@ -106,13 +108,14 @@ fn a_long_defragment_neither_costs_its_member_nor_holds_up_a_repair() {
     cluster.observed.slow_call = Some(SlowCall {
         call: call.clone(),
         is_running: true,
+        age: SignedDuration::from_mins(20),
     });
     cluster.member("b").status = None;
     cluster.step(0);
-    assert_eq!(
-        summary(&cluster.step(10)),
-        (Phase::Running, Reason::Defragmenting)
-    );
+    let step = cluster.step(10);
+    assert_eq!(summary(&step), (Phase::Running, Reason::Defragmenting));
+    let message = step.activity.unwrap().cause.message;
+    assert_eq!(message, "defragmenting member b (20 min so far)");
 
     cluster.crash("e");
     cluster.step(0);
@@ -127,6 +130,7 @@ fn a_long_defragment_neither_costs_its_member_nor_holds_up_a_repair() {
     cluster.observed.slow_call = Some(SlowCall {
         call: call.clone(),
         is_running: false,
+        age: SignedDuration::from_mins(25),
     });
     let last = cluster.step(0);
     assert_eq!(last.command, Some(call.into()));

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 use crate::{
     etcd::{
-        job::JobState,
+        job::{JobState, RunningJob},
         restore::plan::{
             admit, admit_to_store, answer_cancel,
             one_job::{JobObservation, check_cluster, follow},
@@ -41,10 +41,10 @@ fn an_old_copy_of_a_merge_starts_no_job() {
         (Phase::Failed, Reason::RestoreFailed)
     );
 
-    let state = JobState::Running {
-        pod: "p".into(),
+    let state = JobState::Running(RunningJob {
         container: "merge".into(),
-    };
+        ..Default::default()
+    });
     let plan = follow(
         &merge(),
         JobObservation {

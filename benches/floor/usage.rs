@@ -1,49 +1,32 @@
-//! What it costs to keep clusters that nobody changes.
+//! What Tapestry uses while nobody asks anything of it.
 
 use std::time::Duration;
 
-use futures::{StreamExt, future::join_all, stream};
 use tokio::time::sleep;
 
 use crate::{
     harness::*,
     measure::{cpu_seconds, machine_idle_seconds, peak_mebibytes},
-    report::print_figures,
 };
 
 const WINDOW_SECONDS: f64 = 60.0;
 
-/// Members that are starved of processor time hold elections, and Tapestry reports each one. So the
-/// row says how much time was spare: with none, it is not a measure of rest, and `CLUSTERS` is too high.
-pub async fn clusters() {
-    let count: usize = variable("CLUSTERS").parse().expect("CLUSTERS is a number");
-    let tapestry = Tapestry::start().await;
-    let paths: Vec<_> = (0..count)
-        .map(|number| format!("etcdclusters/i{number}"))
-        .collect();
-    stream::iter(&paths)
-        .for_each_concurrent(5, async |path| {
-            tapestry.make(path, json!({})).await;
-        })
-        .await;
-
-    let before = Usage::of(&tapestry).await;
+/// It also says how much time was spare: with none, this is no measure of rest.
+pub async fn at_rest(tapestry: &Tapestry) -> String {
+    let before = Usage::of(tapestry).await;
     sleep(Duration::from_secs_f64(WINDOW_SECONDS)).await;
-    let after = Usage::of(&tapestry).await;
+    let after = Usage::of(tapestry).await;
 
     let cpu_percent = (after.cpu_seconds - before.cpu_seconds) / WINDOW_SECONDS * 100.0;
     let spare_percent = (after.spare_seconds - before.spare_seconds) / WINDOW_SECONDS * 100.0;
     let reads = (after.reads - before.reads) / WINDOW_SECONDS;
     let writes = (after.writes - before.writes) / WINDOW_SECONDS;
     let memory = peak_mebibytes(tapestry.pid()).unwrap();
-    let figures = format!(
+    format!(
         "{cpu_percent:.2}% of a core, {memory:.0} MiB, \
          {reads:.1} reads and {writes:.2} writes a second to Kubernetes; \
          the machine had {spare_percent:.0}% of a core to spare"
-    );
-    print_figures(&format!("{count} idle 3-member clusters"), &figures);
-
-    join_all(paths.iter().map(|path| tapestry.delete(path))).await;
+    )
 }
 
 /// What Tapestry has used since it started. The requests are those to Kubernetes, without Leases

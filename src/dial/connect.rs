@@ -1,19 +1,13 @@
 //! Connects to one etcd member, directly or through an API server's port-forward.
-//!
-//! The controllers and the agent both use it. It is the only place that reads the text of etcd's
-//! errors; callers get a [`CallErrorKind`].
 
 use std::{io, sync::Arc, time::Duration};
 
-use etcd_client::{Client, ResponseHeader};
+use etcd_client::Client;
 use hyper_util::rt::TokioIo;
 use k8s_openapi::api::core::v1::Pod;
 use rustls::{
     ClientConfig, RootCertStore,
-    pki_types::{
-        CertificateDer, InvalidDnsNameError, PrivateKeyDer, ServerName,
-        pem::{self, PemObject},
-    },
+    pki_types::{CertificateDer, PrivateKeyDer, ServerName, pem::PemObject},
 };
 use serde::{Deserialize, Serialize};
 use tokio::{
@@ -24,6 +18,7 @@ use tokio_rustls::TlsConnector;
 use tonic::transport::{Channel, Endpoint};
 use tower::BoxError;
 
+use super::error::{CallError, ConnectError};
 use crate::tls::{provider, trust_anchor};
 
 pub const CLIENT_PORT: u16 = 2379;
@@ -83,93 +78,6 @@ pub struct ClientTls {
     pub ca: String,
     pub certificate: String,
     pub key: String,
-}
-
-/// Why no client could be built.
-#[derive(Debug, thiserror::Error)]
-pub enum ConnectError {
-    #[error(transparent)]
-    Pem(#[from] pem::Error),
-    #[error(transparent)]
-    Tls(#[from] rustls::Error),
-    #[error(transparent)]
-    HostName(#[from] InvalidDnsNameError),
-    #[error(transparent)]
-    Endpoint(#[from] tonic::transport::Error),
-    #[error(transparent)]
-    Client(#[from] CallError),
-}
-
-/// A call that etcd refused or never got, in etcd's own words.
-#[derive(Debug, thiserror::Error)]
-#[error("{message}")]
-pub struct CallError {
-    pub kind: CallErrorKind,
-    pub message: String,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum CallErrorKind {
-    /// What etcd says for a few seconds after any join, restart or election.
-    NotReady,
-    AlreadyCompacted,
-    /// Authentication is on, and the caller is no user of etcd's.
-    Unauthenticated,
-    PermissionDenied,
-    WrongPassword,
-    AuthenticationOff,
-    LeaseExists,
-    Other,
-}
-
-/// etcd gives one gRPC code to many errors, so its own clients tell them apart by text too.
-const KNOWN_ERRORS: [(&str, CallErrorKind); 10] = [
-    ("lease already exists", CallErrorKind::LeaseExists),
-    (
-        "authentication is not enabled",
-        CallErrorKind::AuthenticationOff,
-    ),
-    ("authentication failed", CallErrorKind::WrongPassword),
-    ("has been compacted", CallErrorKind::AlreadyCompacted),
-    ("unhealthy cluster", CallErrorKind::NotReady),
-    ("in sync with leader", CallErrorKind::NotReady),
-    ("not leader", CallErrorKind::NotReady),
-    ("leader changed", CallErrorKind::NotReady),
-    ("user name", CallErrorKind::Unauthenticated),
-    ("permission denied", CallErrorKind::PermissionDenied),
-];
-
-impl CallError {
-    pub fn no_header() -> Self {
-        Self {
-            kind: CallErrorKind::Other,
-            message: "its answer has no header".into(),
-        }
-    }
-}
-
-impl From<etcd_client::Error> for CallError {
-    fn from(error: etcd_client::Error) -> Self {
-        let message = match &error {
-            etcd_client::Error::GRpcStatus(status) => {
-                let first = std::error::Error::source(status);
-                match std::iter::successors(first, |cause| cause.source()).last() {
-                    Some(root) => root.to_string(),
-                    None => status.message().into(),
-                }
-            }
-            other => other.to_string(),
-        };
-        let known = KNOWN_ERRORS.iter().find(|(text, _)| message.contains(text));
-        let kind = known.map_or(CallErrorKind::Other, |(_, kind)| *kind);
-        Self { kind, message }
-    }
-}
-
-impl From<tonic::Status> for CallError {
-    fn from(status: tonic::Status) -> Self {
-        etcd_client::Error::GRpcStatus(status).into()
-    }
 }
 
 pub trait Stream: AsyncRead + AsyncWrite + Send + Unpin {}
@@ -255,44 +163,5 @@ fn handshake(tls: &ClientTls, host: &str) -> Result<Handshake, ConnectError> {
     Ok(Handshake {
         connector: Arc::new(config).into(),
         server_name: ServerName::try_from(host.to_owned())?,
-    })
-}
-
-/// A linearizable read, which shows that the member has quorum and has caught up. Gives the revision,
-/// unless the caller may not read.
-pub async fn confirm_quorum(client: &mut Client) -> Result<Option<i64>, CallError> {
-    let error = match client.get("tapestry.io/health", None).await {
-        Ok(answer) => return Ok(answer.header().map(ResponseHeader::revision)),
-        Err(error) => CallError::from(error),
-    };
-    match error.kind {
-        // etcd checks a user's rights only after the read has been agreed on.
-        CallErrorKind::Unauthenticated | CallErrorKind::PermissionDenied => Ok(None),
-        _ => Err(error),
-    }
-}
-
-/// A hash of all versions of all keys, from the last compaction up to a revision.
-pub struct KeyHash {
-    pub hash: u32,
-    pub compacted_revision: i64,
-    pub revision: i64,
-}
-
-/// etcd gives no hash at the revision that it was compacted at, as a cluster is right after a restore.
-/// It is then asked for its present one.
-pub async fn hash_keys(client: &mut Client, mut revision: i64) -> Result<KeyHash, CallError> {
-    let answer = match client.hash_kv(revision).await.map_err(CallError::from) {
-        Err(error) if error.kind == CallErrorKind::AlreadyCompacted => {
-            let answer = client.hash_kv(0).await?;
-            revision = answer.header().ok_or_else(CallError::no_header)?.revision();
-            answer
-        }
-        answer => answer?,
-    };
-    Ok(KeyHash {
-        hash: answer.hash(),
-        compacted_revision: answer.compact_version(),
-        revision,
     })
 }

@@ -1,0 +1,68 @@
+//! A large database keeps a member away for long, and that is no fault.
+
+use jiff::SignedDuration;
+
+use super::fixture::TestCluster;
+use crate::etcd::cluster::{etcd_call::EtcdCall, transfer::Transfer, view::View};
+
+/// Its member `c` runs and does not answer.
+fn large_with_a_silent_member() -> TestCluster {
+    let mut cluster = TestCluster::new();
+    cluster.status("a").db_size = 8 << 30;
+    cluster.status("a").db_size_in_use = 8 << 30;
+    cluster.member("c").status = None;
+    cluster.pod("c").ready = false;
+    cluster
+}
+
+fn removes_c(cluster: &mut TestCluster, minutes_later: i64) -> bool {
+    cluster.pod("c").running_for += SignedDuration::from_mins(minutes_later);
+    cluster.step(minutes_later).command == Some(EtcdCall::Remove { id: 3 }.into())
+}
+
+fn why_c_is_down(cluster: &TestCluster) -> String {
+    let view = View {
+        record: &cluster.record,
+        observed: &cluster.observed,
+    };
+    view.why_down(cluster.record.member("c").unwrap()).message
+}
+
+#[test]
+fn a_member_is_not_replaced_while_the_database_arrives() {
+    let mut cluster = large_with_a_silent_member();
+    assert!(!removes_c(&mut cluster, 0));
+    cluster.member("c").transfer = Some(Transfer::Receiving { pod_bytes: None });
+    assert!(!removes_c(&mut cluster, 600));
+    assert_eq!(
+        why_c_is_down(&cluster),
+        "member c: it is receiving the leader's database of 8192.0 MiB (600 min so far)"
+    );
+
+    cluster.member("c").transfer = None;
+    assert!(!removes_c(&mut cluster, 1));
+    assert!(!removes_c(&mut cluster, 4));
+    assert!(removes_c(&mut cluster, 1));
+}
+
+#[test]
+fn a_member_that_has_just_started_gets_the_time_to_read_its_database() {
+    let mut cluster = large_with_a_silent_member();
+    assert!(!removes_c(&mut cluster, 0));
+    assert!(!removes_c(&mut cluster, 30));
+    assert!(why_c_is_down(&cluster).contains("reading its database of 8192.0 MiB"));
+    assert!(removes_c(&mut cluster, 5));
+}
+
+#[test]
+fn a_member_that_has_crashed_or_was_ready_gets_no_more_time() {
+    let mut crashed = large_with_a_silent_member();
+    crashed.crash("c");
+    let mut hung = large_with_a_silent_member();
+    hung.pod("c").ready = true;
+
+    for mut cluster in [crashed, hung] {
+        assert!(!removes_c(&mut cluster, 0));
+        assert!(removes_c(&mut cluster, 5));
+    }
+}
