@@ -1,9 +1,7 @@
 import { Stack } from "@mantine/core";
 import { useState } from "react";
-import { useParams } from "react-router";
 import type { Backup, Cluster } from "../../api/types";
 import { check, create } from "../../api/writes";
-import { useCaller } from "../../auth/caller";
 import { BACKUP } from "../../fields/backup";
 import { COMMON } from "../../fields/common";
 import { CreateForm } from "../../forms/Form";
@@ -11,11 +9,10 @@ import { Input } from "../../forms/Input";
 import { useForm } from "../../forms/useForm";
 import { belongsTo, isRestorable, takenAt } from "../../lib/backups";
 import { nameTimestamp } from "../../lib/format";
-import { keyOf, newestFirst, resourcePath } from "../../lib/resources";
+import { newestFirst, resourcePath } from "../../lib/resources";
 import { useCache } from "../../live/FeedProvider";
 import { PageHeader, Panel } from "../../ui/layout";
-import { ChooseCluster } from "../ChooseCluster";
-import { MissingResource, NotAnEditor } from "../errorPages";
+import { ClusterGate } from "../ClusterGate";
 import { EquivalentRequests } from "../yaml/EquivalentRequests";
 import { EncryptionFields, useKeyWrites } from "./BackupFields";
 import { DestinationFields } from "./DestinationFields";
@@ -23,24 +20,23 @@ import { type Draft, draftOf, specOf } from "./draft";
 import { TimingFields } from "./TimingFields";
 
 export default function NewBackup({ scheduled }: { scheduled: boolean }) {
-  const { namespace, name } = useParams();
-  const { clusters } = useCache();
-  const { mayEdit, editsSomewhere } = useCaller();
-  if (!name && editsSomewhere) {
-    return scheduled ? (
-      <ChooseCluster title="Add a schedule" form="schedule" />
-    ) : (
-      <ChooseCluster title="Take a backup" form="backup" />
-    );
-  }
-  if (!name || !mayEdit(namespace))
-    return <NotAnEditor namespace={namespace} />;
-  const cluster = clusters.get(keyOf({ namespace, name }));
-  if (!cluster)
-    return (
-      <MissingResource target={{ kind: "EtcdCluster", namespace, name }} />
-    );
+  return (
+    <ClusterGate
+      title={scheduled ? "Add a schedule" : "Take a backup"}
+      form={scheduled ? "schedule" : "backup"}
+    >
+      {(cluster) => <FormPage cluster={cluster} scheduled={scheduled} />}
+    </ClusterGate>
+  );
+}
 
+interface Props {
+  cluster: Cluster;
+  scheduled: boolean;
+}
+
+function FormPage({ cluster, scheduled }: Props) {
+  const { name } = cluster.metadata;
   return (
     <>
       <PageHeader
@@ -98,13 +94,7 @@ function firstDraft(
   );
 }
 
-function BackupForm({
-  cluster,
-  scheduled,
-}: {
-  cluster: Cluster;
-  scheduled: boolean;
-}) {
+function BackupForm({ cluster, scheduled }: Props) {
   const { backups } = useCache();
   const [start] = useState(() =>
     firstDraft(cluster, scheduled, [...backups.values()]),

@@ -1,5 +1,4 @@
 import { Stack } from "@mantine/core";
-import { useParams } from "react-router";
 import type { Cluster, Schemas } from "../../api/types";
 import { create } from "../../api/writes";
 import { useCaller } from "../../auth/caller";
@@ -9,30 +8,24 @@ import { CreateForm } from "../../forms/Form";
 import { Input } from "../../forms/Input";
 import { useForm } from "../../forms/useForm";
 import { usesTls } from "../../lib/clusters";
-import { dialogPath, keyOf, resourcePath, targetOf } from "../../lib/resources";
-import { useCache } from "../../live/FeedProvider";
+import { dialogPath, resourcePath, targetOf } from "../../lib/resources";
 import { PageHeader, Panel } from "../../ui/layout";
 import { LinkButton } from "../../ui/links";
 import { Notice } from "../../ui/Notice";
-import { ChooseCluster } from "../ChooseCluster";
-import { MissingResource, NotAnEditor } from "../errorPages";
+import { ClusterGate } from "../ClusterGate";
 import { EquivalentRequests } from "../yaml/EquivalentRequests";
 import { BLANK_GRANT, UserFields } from "./UserFields";
 
 export default function NewUser() {
-  const { namespace, name } = useParams();
-  const { clusters } = useCache();
-  const { mayEdit, editsSomewhere } = useCaller();
-  if (!name && editsSomewhere)
-    return <ChooseCluster title="Add a user" form="user" />;
-  if (!name || !mayEdit(namespace))
-    return <NotAnEditor namespace={namespace} />;
-  const cluster = clusters.get(keyOf({ namespace, name }));
-  if (!cluster)
-    return (
-      <MissingResource target={{ kind: "EtcdCluster", namespace, name }} />
-    );
+  return (
+    <ClusterGate title="Add a user" form="user">
+      {(cluster) => <FormPage cluster={cluster} />}
+    </ClusterGate>
+  );
+}
 
+function FormPage({ cluster }: { cluster: Cluster }) {
+  const { name } = cluster.metadata;
   return (
     <>
       <PageHeader
