@@ -63,15 +63,17 @@ export async function authorizedFetch(request: Request): Promise<Response> {
 
 export const api = createClient<paths>({ fetch: authorizedFetch });
 
+/** The message for a reply whose body cannot be read as JSON. */
+export const NOT_THE_API =
+  "the answer is not the API's; a proxy may be in the way";
+
 /** The body of a successful reply. Any other is thrown as an ApiError. */
 export async function bodyOf<T>(
   call: Promise<{ data?: T; error?: unknown; response: Response }>,
 ): Promise<T> {
   const { data, error, response } = await call.catch((cause) => {
     if (!(cause instanceof SyntaxError)) throw cause;
-    throw new Error("the answer is not the API's; a proxy may be in the way", {
-      cause,
-    });
+    throw new Error(NOT_THE_API, { cause });
   });
   if (!response.ok || data === undefined) {
     throw new ApiError(response.status, error, response.headers);

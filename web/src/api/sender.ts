@@ -12,7 +12,7 @@ import {
   writtenPartOf,
 } from "../lib/resources";
 import { pause, SECOND } from "../lib/time";
-import { api, authorizedFetch, bodyOf } from "./client";
+import { api, authorizedFetch, bodyOf, NOT_THE_API } from "./client";
 import {
   ApiError,
   fieldError,
@@ -50,9 +50,7 @@ async function call(url: string, init: RequestInit = {}): Promise<Response> {
 
 async function jsonOf<T>(response: Response): Promise<T> {
   return response.json().catch((cause) => {
-    throw new Error("the answer is not the API's; a proxy may be in the way", {
-      cause,
-    });
+    throw new Error(NOT_THE_API, { cause });
   });
 }
 
