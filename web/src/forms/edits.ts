@@ -8,7 +8,7 @@ import { isWithin, valueAt, withValue } from "../lib/documents";
 /** By pointer. A field that has none follows the document as it changes. */
 export type Edits = ReadonlyMap<string, { field: Field; text: string }>;
 
-export const baseTextOf = (base: unknown, field: Field) =>
+const baseTextOf = (base: unknown, field: Field) =>
   field.format(valueAt(base, field.pointer));
 
 export const textOf = (base: unknown, edits: Edits, field: Field) =>

@@ -78,14 +78,6 @@ export const byKey = <T extends Resource>(items: T[]) =>
 export const byId = <T extends { id: string }>(items: T[]) =>
   new Map(items.map((item) => [item.id, item]));
 
-export function findResource(
-  cache: ResourceCache,
-  target: Schemas["Target"],
-): Resource | undefined {
-  const place = placeOf(target.kind);
-  return place && cache[place.map].get(keyOf(target));
-}
-
 /** The change that the feed would bring for a resource that was read. */
 export function changeTo(resource: Resource): Change {
   const field = placeOf(resource.kind)?.field ?? "";

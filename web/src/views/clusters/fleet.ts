@@ -14,7 +14,7 @@ import {
 import { matcher } from "../../lib/urlState";
 
 /** No binding's name has brackets. The API's own filter uses it too. */
-export const ON_THE_HOST = "(host)";
+const ON_THE_HOST = "(host)";
 
 /** What the filters look at, worked out once for each state of the fleet. */
 export interface Entry {
