@@ -33,7 +33,7 @@ pub async fn steps() {
             back_up_and_restore(&etcd, &bucket, &data).await;
             // These two compress nothing, so one kind of values will do.
             if kind == "random" {
-                defragment_and_grow(&etcd, &data).await;
+                defragment_and_replace(&etcd, &data).await;
             }
         }
         tapestry.delete(&etcd.path).await;
@@ -70,15 +70,18 @@ async fn back_up_and_restore(etcd: &Etcd<'_>, bucket: &Bucket, data: &str) {
     tapestry.delete("etcdbackups/b").await;
 }
 
-async fn defragment_and_grow(etcd: &Etcd<'_>, data: &str) {
+async fn defragment_and_replace(etcd: &Etcd<'_>, data: &str) {
     let tapestry = etcd.tapestry;
     let path = format!("{}/defragment", etcd.path);
     let times = follow(tapestry, tapestry.submit("POST", &path, Value::Null)).await;
     print_figures(&format!("Defragmenting {data}"), &times);
 
-    let times = follow(tapestry, etcd.begin(json!({"size": 2}))).await;
+    // A lone member's successor joins before it leaves.
+    let old = etcd.members().await.remove(0);
+    let path = format!("{}/members/{old}/replace", etcd.path);
+    let times = follow(tapestry, tapestry.submit("POST", &path, Value::Null)).await;
     print_figures("A new member for it", &times);
-    etcd.change(json!({"size": 1})).await;
+    etcd.act(&format!("retired-claims/{old}/discard")).await;
 }
 
 /// Orders an operation, and says how long it took and how long it went without news.

@@ -10,7 +10,7 @@ use tokio::{task::JoinError, time::error::Elapsed};
 use super::storage_failure::StorageFailure;
 use crate::{
     dial::{CallError, ConnectError},
-    model::version::Version,
+    model::{sources::with_sources, version::Version},
 };
 
 const CUT_SHORT: &str = "the snapshot stream was cut short";
@@ -226,11 +226,4 @@ impl From<Damage> for Error {
     fn from(damage: Damage) -> Self {
         Self::Damaged(damage)
     }
-}
-
-/// An error followed by each of its sources, with colons between them.
-fn with_sources(error: &(dyn std::error::Error + 'static)) -> String {
-    let chain = std::iter::successors(Some(error), |error| error.source());
-    let messages: Vec<String> = chain.map(|error| error.to_string()).collect();
-    messages.join(": ")
 }

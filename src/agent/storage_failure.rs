@@ -5,7 +5,7 @@
 
 use object_store::Error as ClientError;
 
-use crate::model::text::IDENTIFIER;
+use crate::model::{sources::root_cause, text::IDENTIFIER};
 
 const CREDENTIAL_CODES: [&str; 4] = [
     "InvalidAccessKeyId",
@@ -102,14 +102,6 @@ fn element<'a>(text: &'a str, name: &str) -> Option<&'a str> {
     let (_, rest) = text.split_once(&format!("<{name}>"))?;
     let (value, _) = rest.split_once('<')?;
     Some(value)
-}
-
-fn root_cause(error: &ClientError) -> String {
-    let mut cause: &dyn std::error::Error = error;
-    while let Some(source) = cause.source() {
-        cause = source;
-    }
-    cause.to_string()
 }
 
 /// The client's message has the form `SENTENCE: STATUS: BODY`.

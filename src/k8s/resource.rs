@@ -41,14 +41,19 @@ impl DeleteReason {
 }
 
 /// A merge patch of metadata, which applies only to the version that was read.
+pub fn metadata_patch(read: &impl HasMetadata, mut metadata: Value) -> Patch<Value> {
+    metadata["resourceVersion"] = json!(read.metadata().resource_version);
+    Patch::Merge(json!({"metadata": metadata}))
+}
+
+/// Sends a [`metadata_patch`] to one of Tapestry's resources.
 pub async fn patch_metadata(
     host: &Host,
     key: &Key,
     read: &impl HasMetadata,
-    mut metadata: Value,
+    metadata: Value,
 ) -> kube::Result<DynamicObject> {
-    metadata["resourceVersion"] = json!(read.metadata().resource_version);
-    let patch = Patch::Merge(json!({"metadata": metadata}));
+    let patch = metadata_patch(read, metadata);
     let api = host.api(key.kind, &key.namespace);
     let params = PatchParams::default();
     host.slow_lane

@@ -4,8 +4,8 @@ use std::time::{Duration, Instant};
 
 use k8s_openapi::api::core::v1::Node;
 
-use super::{context::MirrorContext, error::Error, render};
-use crate::model::metadata::HasMetadata;
+use super::{context::MirrorContext, error::Error};
+use crate::model::{metadata::HasMetadata, readiness::is_node_ready};
 
 const REMAKE_EVERY: Duration = Duration::from_secs(300);
 
@@ -24,7 +24,7 @@ pub fn check_may_create(
 
     let mut remade_at = context.remade_at.lock();
     remade_at.retain(|_, at| at.elapsed() < REMAKE_EVERY);
-    if !is_remade || render::node::is_ready(physical) {
+    if !is_remade || is_node_ready(physical) {
         return Ok(());
     }
     if remade_at.contains_key(physical.name()) {

@@ -4,7 +4,7 @@ use std::{sync::Arc, time::Duration};
 
 use kube::Client;
 use parking_lot::Mutex;
-use tokio::time::interval;
+use tokio::time::sleep;
 use tokio_util::task::AbortOnDropHandle;
 
 use super::{
@@ -110,11 +110,8 @@ async fn sync_and_record(
 
 /// Wakes every node from time to time, to catch what the watches missed.
 async fn keep_resyncing(context: &MirrorContext) {
-    let mut ticks = interval(RESYNC_EVERY);
-    // The first tick comes at once.
-    ticks.tick().await;
     loop {
-        ticks.tick().await;
+        sleep(RESYNC_EVERY).await;
         wake_all(context);
     }
 }

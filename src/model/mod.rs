@@ -41,6 +41,7 @@ mod pod_rules;
 pub mod policy;
 pub mod problem_code;
 mod progress;
+pub mod readiness;
 pub mod reason;
 pub mod recovery;
 #[cfg(test)]
@@ -53,6 +54,7 @@ pub mod schema;
 pub mod selector;
 mod shape;
 pub mod shared_by_key;
+pub mod sources;
 pub mod status;
 pub mod storage;
 pub mod tenancy;

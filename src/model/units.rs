@@ -128,9 +128,9 @@ pub fn mebibytes(bytes: i64) -> String {
 
 /// What to add to the message of a step that cannot say how far it has come. It changes once a minute,
 /// so the step's operation does not count as standing still.
-pub fn time_so_far(elapsed: SignedDuration) -> String {
-    match elapsed.as_mins() {
-        ..=0 => String::new(),
+pub fn time_so_far(elapsed: std::time::Duration) -> String {
+    match elapsed.as_secs() / 60 {
+        0 => String::new(),
         minutes => format!(" ({minutes} min so far)"),
     }
 }

@@ -1,15 +1,13 @@
 //! The finalizer with which a binding keeps a host object until its work in the bound cluster has ended.
 
-use kube::{
-    Api, Client,
-    api::{Patch, PatchParams},
-};
+use kube::{Api, Client, api::PatchParams};
 use serde_json::{Value, json};
 
 use crate::{
     k8s::{
         error::{NOT_FOUND, none_if},
         owner::Namespaced,
+        resource::metadata_patch,
     },
     model::{
         binding::BINDING_LABEL,
@@ -54,10 +52,9 @@ fn others_finalizers(object: &impl HasMetadata, binding: &str) -> Vec<String> {
 pub async fn patch_metadata<K: Namespaced>(
     client: &Client,
     object: &K,
-    mut metadata: Value,
+    metadata: Value,
 ) -> kube::Result<K> {
-    metadata["resourceVersion"] = json!(object.metadata().resource_version);
-    let patch = Patch::Merge(json!({"metadata": metadata}));
+    let patch = metadata_patch(object, metadata);
     let api = Api::<K>::namespaced(client.clone(), object.namespace());
     api.patch(object.name(), &PatchParams::default(), &patch)
         .await

@@ -3,7 +3,7 @@
 use std::{sync::Arc, time::Duration};
 
 use parking_lot::Mutex;
-use tokio::time::interval;
+use tokio::time::sleep;
 use tokio_util::task::AbortOnDropHandle;
 
 use super::{
@@ -133,11 +133,8 @@ async fn do_and_record(context: Arc<Context>, work: Work) -> Result<Requeue, Err
 
 /// Looks at everything from time to time, to catch what the watches missed.
 async fn keep_resyncing(context: &Context) {
-    let mut ticks = interval(RESYNC_EVERY);
-    // The first tick comes at once.
-    ticks.tick().await;
     loop {
-        ticks.tick().await;
+        sleep(RESYNC_EVERY).await;
         for work in host_watch::all_work(context) {
             context.queue.add_routine(work);
         }

@@ -1,6 +1,8 @@
 //! What can go wrong in setting up authentication, or in signing a token. A token that is refused
 //! is a `Problem` instead.
 
+use crate::model::sources::with_sources;
+
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     #[error(transparent)]
@@ -23,13 +25,5 @@ pub enum IssuerError {
 impl From<reqwest::Error> for IssuerError {
     fn from(error: reqwest::Error) -> Self {
         Self::Http(error)
-    }
-}
-
-/// reqwest's own message leaves out the cause, such as a refused connection.
-fn with_sources(error: &dyn std::error::Error) -> String {
-    match error.source() {
-        Some(source) => format!("{error}: {}", with_sources(source)),
-        None => error.to_string(),
     }
 }

@@ -26,7 +26,10 @@ use crate::{
         reply::{page::Page, success::Reply},
         resources::read::existing_row,
     },
-    model::{binding::NODE_NAME, kind::Kind, labels::Labels, metadata::HasMetadata},
+    model::{
+        binding::NODE_NAME, kind::Kind, labels::Labels, metadata::HasMetadata,
+        readiness::is_node_ready,
+    },
     store::Row,
 };
 
@@ -119,11 +122,8 @@ fn with_drivers(nodes: Vec<Node>, csi_nodes: Vec<CSINode>) -> Vec<MirroredNode> 
 }
 
 fn mirrored_node(mut node: Node, drivers: Vec<CSINodeDriver>) -> MirroredNode {
+    let ready = is_node_ready(&node);
     let status = node.status.take().unwrap_or_default();
-    let conditions = status.conditions.unwrap_or_default();
-    let ready = conditions
-        .iter()
-        .any(|condition| condition.type_ == "Ready" && condition.status == "True");
     let quantities = status.allocatable.unwrap_or_default();
     let allocatable = quantities
         .into_iter()

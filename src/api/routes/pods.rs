@@ -25,7 +25,10 @@ use crate::{
     },
     capacity::requests_of,
     k8s::error::{FORBIDDEN, none_if},
-    model::{binding::is_virtual_node, kind::Kind, labels::Labels, metadata::HasMetadata},
+    model::{
+        binding::is_virtual_node, kind::Kind, labels::Labels, metadata::HasMetadata,
+        readiness::pod_condition,
+    },
     store::Row,
 };
 
@@ -105,7 +108,7 @@ fn lent_pod(mut pod: Pod) -> Option<LentPod> {
         .clone()
         .filter(|node| is_virtual_node(node))?;
     let status = pod.status.take().unwrap_or_default();
-    let mut conditions = status.conditions.iter().flatten();
+    let ready = pod_condition(&status, "Ready").is_some_and(|ready| ready.status == "True");
     let containers = status.container_statuses.iter().flatten();
     let (reason, message) = trouble_of(&status);
 
@@ -113,7 +116,7 @@ fn lent_pod(mut pod: Pod) -> Option<LentPod> {
         namespace: pod.namespace().into(),
         name: pod.name().into(),
         node,
-        ready: conditions.any(|condition| condition.type_ == "Ready" && condition.status == "True"),
+        ready,
         restarts: containers
             .map(|container| i64::from(container.restart_count))
             .sum(),

@@ -46,24 +46,28 @@ impl<'a> View<'a> {
         pod.map(|pod| pod.running_for).unwrap_or_default()
     }
 
-    /// For how much longer a member that has just started may be silent, because it reads its database.
+    /// How much is left of the time that a member has, once it runs, to read its database.
     pub fn loading_time_left(self, member: &Member) -> Option<SignedDuration> {
-        let observation = self.observation(member);
-        let runs = observation.pod_is(|pod| pod.running && !pod.terminating && !pod.ready);
-        if !runs || observation.status.is_some() {
-            return None;
-        }
+        let runs = self
+            .observation(member)
+            .pod_is(|pod| pod.running && !pod.terminating);
         let longest = SignedDuration::try_from(time_to_read(self.database_bytes())).ok()?;
         let left = longest.checked_sub(self.running_for(member).max(SignedDuration::ZERO))?;
-        left.is_positive().then_some(left)
+        (runs && left.is_positive()).then_some(left)
     }
 
-    pub fn is_receiving(self, member: &Member) -> bool {
-        self.observation(member).transfer.is_some()
+    pub fn may_be_loading(self, member: &Member) -> bool {
+        let observation = self.observation(member);
+        let has_loaded = observation.status.is_some() || observation.pod_is(|pod| pod.ready);
+        !has_loaded && self.loading_time_left(member).is_some()
+    }
+
+    pub fn is_at_silent_work(self, member: &Member) -> bool {
+        self.observation(member).silent_work.is_some()
     }
 
     pub fn is_on_its_way_up(self, member: &Member) -> bool {
-        self.is_receiving(member) || self.loading_time_left(member).is_some()
+        self.is_at_silent_work(member) || self.may_be_loading(member)
     }
 
     pub fn is_away_as_planned(self, member: &Member, now: Timestamp) -> bool {

@@ -6,7 +6,7 @@ use std::{collections::HashMap, sync::Arc, time::Duration};
 
 use futures::future::join_all;
 use k8s_openapi::api::core::v1::Pod;
-use tokio::time::timeout;
+use tokio::time::{Instant, timeout};
 
 use super::{
     member_client::{Connector, MemberClient},
@@ -14,7 +14,7 @@ use super::{
     objects::named,
     observed::{EtcdStatus, MemberList, Observed},
     record::{Member, Record},
-    transfer::Transfer,
+    silent_work::{SilentWork, WorkKind},
     view::View,
 };
 use crate::{
@@ -27,14 +27,16 @@ use crate::{
 };
 
 const READ_DEADLINE: Duration = Duration::from_secs(3);
-/// A smaller database arrives before anything gives up on it, so no pass waits for metrics.
-const LEAST_SLOW_TRANSFER_BYTES: i64 = 8 << 20;
+/// No work on a smaller database lasts until its member is given up, so no pass waits for metrics.
+const LEAST_SLOW_DATABASE_BYTES: i64 = 8 << 20;
 
 /// One kept connection for each member that answered last time.
 #[derive(Clone, Default)]
 pub struct Connections {
     tls: Option<ClientTls>,
     by_member: HashMap<String, Connection>,
+    /// When each member was first seen at silent work, until it is healthy again.
+    at_work_since: HashMap<String, Instant>,
 }
 
 #[derive(Clone)]
@@ -80,7 +82,44 @@ impl Connections {
         if record.is_formed() && most_answer && observed.member_list.is_none() {
             self.observe_once(dialer, record, observed).await;
         }
-        dialer.observe_transfers(record, observed).await;
+        self.observe_silent_work(dialer, record, observed).await;
+    }
+
+    async fn observe_silent_work(
+        &mut self,
+        dialer: &Dialer<'_>,
+        record: &Record,
+        observed: &mut Observed,
+    ) {
+        let view = View { record, observed };
+        let is_away = |member: &Member| !view.is_healthy(member);
+        self.at_work_since
+            .retain(|name, _| record.member(name).is_some_and(is_away));
+        let database_bytes = view.database_bytes();
+        if !view.has_quorum() || database_bytes < LEAST_SLOW_DATABASE_BYTES {
+            return;
+        }
+
+        let may_be_at_work = |member: &&Member| {
+            let runs = view
+                .observation(member)
+                .pod_is(|pod| pod.running && !pod.terminating);
+            runs && is_away(member) && !view.is_being_defragmented(member)
+        };
+        let members: Vec<_> = record.members.iter().filter(may_be_at_work).collect();
+        let kinds = join_all(members.iter().map(|member| dialer.work_of(member))).await;
+        for (member, kind) in members.into_iter().zip(kinds) {
+            let Some(kind) = kind else {
+                continue;
+            };
+            let since = self.at_work_since.entry(member.name.clone());
+            let age = since.or_insert_with(Instant::now).elapsed();
+            let work = SilentWork { kind, age };
+            if !work.is_overdue(database_bytes) {
+                let observation = observed.members.entry(member.name.clone()).or_default();
+                observation.silent_work = Some(work);
+            }
+        }
     }
 
     async fn observe_once(
@@ -175,31 +214,11 @@ impl Connections {
 }
 
 impl Dialer<'_> {
-    async fn observe_transfers(&self, record: &Record, observed: &mut Observed) {
-        let view = View { record, observed };
-        if !view.has_quorum() || view.database_bytes() < LEAST_SLOW_TRANSFER_BYTES {
-            return;
-        }
-        let may_be_receiving = |member: &&Member| {
-            let runs = view
-                .observation(member)
-                .pod_is(|pod| pod.running && !pod.terminating);
-            runs && !view.serves(&member.name) && !view.is_being_defragmented(member)
-        };
-        let members: Vec<_> = record.members.iter().filter(may_be_receiving).collect();
-
-        let transfers = join_all(members.iter().map(|member| self.transfer_to(member))).await;
-        for (member, transfer) in members.into_iter().zip(transfers) {
-            let observation = observed.members.entry(member.name.clone()).or_default();
-            observation.transfer = transfer;
-        }
-    }
-
-    async fn transfer_to(&self, member: &Member) -> Option<Transfer> {
+    async fn work_of(&self, member: &Member) -> Option<WorkKind> {
         let pod = named(self.pods, &names::pod(&member.name))?;
         let route = Route::to_pod(&self.site.api(), pod, self.uses_port_forward)?;
         let metrics = timeout(READ_DEADLINE, self.connector.metrics(route)).await;
-        Transfer::in_metrics(&metrics.ok()??)
+        WorkKind::in_metrics(&metrics.ok()??)
     }
 
     async fn connect_and_read_status(

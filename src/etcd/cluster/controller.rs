@@ -5,7 +5,6 @@
 
 use std::sync::Arc;
 
-use jiff::SignedDuration;
 use kube::api::DynamicObject;
 
 use super::{
@@ -24,15 +23,13 @@ use super::{
     plan::RestartTurn,
     polling::next_poll,
     read::read_state,
-    status::{self as cluster_status, Findings},
+    report::Reporter,
+    status as cluster_status,
     surveyor::Surveyor,
     turns::RestartTurns,
 };
 use crate::{
-    etcd::{
-        context::Context,
-        job::{self, JobState},
-    },
+    etcd::context::Context,
     k8s::{
         controller::{CleanUp, Controller},
         error::ReconcileError,
@@ -40,18 +37,13 @@ use crate::{
         resource::annotate,
     },
     model::{
-        backup::EtcdBackupSpec,
         cluster::{EtcdCluster, EtcdClusterSpec},
         cluster_status::EtcdClusterStatus,
-        condition::ConditionType,
         kind::{Key, Kind},
         labels,
         metadata::HasMetadata,
-        phase::Phase,
     },
 };
-
-const READY_OUTLASTS_AN_ERROR_BY: SignedDuration = SignedDuration::from_secs(30);
 
 pub struct ClusterController {
     context: Arc<Context>,
@@ -71,6 +63,13 @@ impl ClusterController {
             turns: RestartTurns::default(),
             context,
             cache,
+        }
+    }
+
+    fn reporter(&self) -> Reporter<'_> {
+        Reporter {
+            context: &self.context,
+            surveyor: &self.surveyor,
         }
     }
 
@@ -164,7 +163,7 @@ impl ClusterController {
             .footprint_to_show(&self.context.host, pass.cluster);
 
         let is_all_done = matches!(applied, Ok(Applied::NoWrites)) && !accounts.is_switch_pending;
-        self.report(pass, is_all_done, status).await;
+        self.reporter().report(pass, is_all_done, status).await;
 
         let applied = applied?;
         match accounts.problem {
@@ -199,85 +198,6 @@ impl ClusterController {
         }
         Ok(pass)
     }
-
-    /// The plan's record must be the stored one by now.
-    async fn report(&self, pass: &Pass<'_>, wrote_nothing: bool, status: &mut EtcdClusterStatus) {
-        let cluster = pass.cluster;
-        let mark = pass.plan.high_water_mark.clone();
-        self.surveyor.with_memory(cluster, |memory| {
-            memory.high_water_mark = mark;
-            memory.reported_at = Some(self.context.host.now());
-        });
-
-        let mut activity = pass.plan.step.activity.clone();
-        // While a restore's Job runs, it knows better than the plan what is being done.
-        let mut job_progress = None;
-        if let Some(activity) = &mut activity
-            && activity.phase == Phase::Restoring
-        {
-            let restore_job = self.follow_restore_job(pass).await;
-            job_progress = restore_job.progress();
-            if let Some(cause) = restore_job.activity() {
-                activity.cause = cause;
-            }
-        }
-
-        let findings = Findings {
-            cluster,
-            view: pass.view(),
-            names: &pass.names,
-            objects: &pass.state.objects,
-            warnings: &pass.warnings,
-            plan: &pass.plan,
-            activity: activity.as_ref(),
-            job_progress,
-            wrote_nothing,
-            hashes_agreed_at: pass.hashes_agreed_at,
-            now: self.context.host.now(),
-        };
-        cluster_status::write(&findings, status);
-        self.report_backups(cluster, status);
-    }
-
-    async fn follow_restore_job(&self, pass: &Pass<'_>) -> JobState {
-        let jobs = &pass.state.objects.jobs;
-        let state = pass.observed.restore_job.clone();
-        job::client::follow(&pass.site_objects, jobs, state, self.context.host.now()).await
-    }
-
-    /// A cluster that has long been out of sight is not Ready on its old word.
-    fn report_error(&self, cluster: &EtcdCluster, error: &Error, status: &mut EtcdClusterStatus) {
-        if !error.is_conflict() {
-            self.report_backups(cluster, status);
-        }
-
-        let now = self.context.host.now();
-        let reported_at = self
-            .surveyor
-            .with_memory(cluster, |memory| memory.reported_at);
-        let blocked = status.common.condition(ConditionType::Blocked);
-        let unseen_since = blocked.map(|blocked| {
-            blocked
-                .last_transition_time
-                .max(reported_at.unwrap_or_default())
-        });
-        if unseen_since.is_some_and(|since| now.duration_since(since) >= READY_OUTLASTS_AN_ERROR_BY)
-        {
-            status.common.update(cluster.generation(), now).set(
-                ConditionType::Ready,
-                false,
-                &error.to_cause(),
-            );
-        }
-    }
-
-    /// They can be told even when nothing else of the cluster can.
-    fn report_backups(&self, cluster: &EtcdCluster, status: &mut EtcdClusterStatus) {
-        let host = &self.context.host;
-        let is_of_cluster = |raw: &DynamicObject| raw.data["spec"]["clusterName"] == cluster.name();
-        let backups = host.select::<EtcdBackupSpec>(cluster.namespace(), "", is_of_cluster);
-        cluster_status::write_backups(cluster, &backups, status, host.now());
-    }
 }
 
 impl Controller for ClusterController {
@@ -291,7 +211,7 @@ impl Controller for ClusterController {
     ) -> Result<Requeue, Error> {
         let outcome = self.run_pass(cluster, status).await;
         if let Err(error) = &outcome {
-            self.report_error(cluster, error, status);
+            self.reporter().report_error(cluster, error, status);
         }
 
         match outcome {
@@ -319,7 +239,7 @@ impl Controller for ClusterController {
             return Err(Error::DeletionProtected);
         }
         cluster_status::write_deleting(cluster, status, self.context.host.now());
-        self.report_backups(cluster, status);
+        self.reporter().report_backups(cluster, status);
         clean_up(&self.context.sites, cluster).await
     }
 

@@ -89,8 +89,11 @@ pub fn observe(
     };
     let job = job_name.and_then(|name| named(&objects.jobs, &name));
     let service = named(&objects.services, &names.client_service);
+    let reported = cluster.status.members.iter();
+    let database_sizes = reported.filter_map(|member| member.db_size);
     Observed {
         members,
+        last_database_bytes: database_sizes.max().unwrap_or(0),
         source_claims: source_claims.collect(),
         restore_job,
         restore_job_settings: job.and_then(settings_hash).map(String::from),
@@ -183,7 +186,7 @@ fn observe_member(
         pod: pod.map(|pod| observe_pod(pod, expected, now)),
         status: None,
         call_error: None,
-        transfer: None,
+        silent_work: None,
         problem: MemberObjects {
             claim,
             stateful_set,

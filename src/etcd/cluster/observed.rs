@@ -1,11 +1,14 @@
 //! What was observed of a cluster, in the planner's terms. It holds facts, and no decisions.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    time::Duration,
+};
 
 use jiff::SignedDuration;
 use strum::AsRefStr;
 
-use super::{claim_marks::ClaimMarks, etcd_call::EtcdCall, transfer::Transfer};
+use super::{claim_marks::ClaimMarks, etcd_call::EtcdCall, silent_work::SilentWork};
 use crate::{
     etcd::job::JobState,
     model::{hashes::Verdict, reason::Cause, restore::RestoreSource},
@@ -17,6 +20,8 @@ pub struct Observed {
     pub members: BTreeMap<String, MemberObservation>,
     /// From a leader that has just shown that it has quorum. A follower's list can be stale.
     pub member_list: Option<MemberList>,
+    /// The largest database that status remembers of any member.
+    pub last_database_bytes: i64,
     /// The claims that running restores read.
     pub source_claims: BTreeSet<String>,
     pub restore_job: JobState,
@@ -63,7 +68,7 @@ pub struct TrialObservation {
 pub struct SlowCall {
     pub call: EtcdCall,
     pub is_running: bool,
-    pub age: SignedDuration,
+    pub age: Duration,
 }
 
 #[derive(Clone, Debug)]
@@ -88,8 +93,8 @@ pub struct MemberObservation {
     pub problem: Option<Cause>,
     /// The error that asking it ended in.
     pub call_error: Option<String>,
-    /// Present while it gets the leader's database.
-    pub transfer: Option<Transfer>,
+    /// What keeps it from serving, though it is not down.
+    pub silent_work: Option<SilentWork>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -185,7 +190,7 @@ static NOTHING_OBSERVED: MemberObservation = MemberObservation {
     status: None,
     problem: None,
     call_error: None,
-    transfer: None,
+    silent_work: None,
 };
 
 impl Observed {

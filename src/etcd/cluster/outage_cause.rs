@@ -4,7 +4,7 @@ use jiff::SignedDuration;
 
 use super::{
     record::{Member, hex},
-    transfer::Transfer,
+    silent_work::{SilentWork, WorkKind},
     view::View,
 };
 use crate::model::{
@@ -50,8 +50,8 @@ impl View<'_> {
             );
             return Cause::new(Reason::DataDiffers, message);
         }
-        if let Some(transfer) = self.observation(member).transfer {
-            return Cause::new(Reason::CatchingUp, self.describe_transfer(member, transfer));
+        if let Some(work) = self.observation(member).silent_work {
+            return self.describe_work(member, work);
         }
         if let Some(problem) = &self.observation(member).problem {
             return problem.clone();
@@ -68,9 +68,9 @@ impl View<'_> {
         }
         let observation = self.observation(member);
         let is_late = observation.pod_is(|pod| pod.running_for > ETCD_START && !pod.terminating);
-        if is_late && self.loading_time_left(member).is_some() {
+        if is_late && self.may_be_loading(member) {
             let size = mebibytes(self.database_bytes());
-            let so_far = time_so_far(self.running_for(member));
+            let so_far = time_so_far(self.running_for(member).unsigned_abs());
             let message = format!(
                 "it does not answer yet, and may still be reading its database of {size}{so_far}"
             );
@@ -88,25 +88,29 @@ impl View<'_> {
         }
     }
 
-    fn describe_transfer(self, member: &Member, transfer: Transfer) -> String {
+    fn describe_work(self, member: &Member, work: SilentWork) -> Cause {
         let size = mebibytes(self.database_bytes());
-        let so_far = time_so_far(self.running_for(member));
-        match transfer {
+        let so_far = time_so_far(work.age);
+        let message = match work.kind {
+            WorkKind::Defragmenting => {
+                let message = format!("it is being defragmented{so_far}");
+                return Cause::new(Reason::Defragmenting, message);
+            }
             // Only a new member's pod has received nothing else.
-            Transfer::Receiving {
+            WorkKind::Receiving {
                 pod_bytes: Some(done),
             } if !member.voter && done <= self.database_bytes() => {
-                let progress = Progress::of_bytes(done, self.database_bytes());
-                let percent = progress.percent();
+                let percent = Progress::of_bytes(done, self.database_bytes()).percent();
                 format!("it is receiving the leader's database of {size}: {percent}%")
             }
-            Transfer::Receiving { .. } => {
+            WorkKind::Receiving { .. } => {
                 format!("it is receiving the leader's database of {size}{so_far}")
             }
-            Transfer::Applying => {
+            WorkKind::Applying => {
                 format!("it is reading the database of {size} that it has received{so_far}")
             }
-        }
+        };
+        Cause::new(Reason::CatchingUp, message)
     }
 
     /// What to add to a storage quota's refusal.

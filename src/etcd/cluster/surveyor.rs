@@ -212,7 +212,7 @@ impl Surveyor {
             Some(SlowCall {
                 call: under_way.call.clone(),
                 is_running: under_way.work.is_running(),
-                age: under_way.work.age().try_into().unwrap_or_default(),
+                age: under_way.work.age(),
             })
         })
     }

@@ -202,12 +202,10 @@ impl<'a> View<'a> {
         })
     }
 
-    /// The largest database among the members that answer.
+    /// The largest database among the members that answer. If none does, the largest that was known.
     pub fn database_bytes(self) -> i64 {
-        self.statuses()
-            .map(|status| status.db_size)
-            .max()
-            .unwrap_or(0)
+        let largest = self.statuses().map(|status| status.db_size).max();
+        largest.unwrap_or(self.observed.last_database_bytes)
     }
 
     /// The largest request of a claim that can hold data. Members that have not formed a cluster are

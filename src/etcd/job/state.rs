@@ -91,16 +91,16 @@ impl JobState {
             }
             _ => (Reason::Copying, "copying the claim and replaying its log"),
         };
-        if let Some(line) = &running.logged
-            && let Some(stage) = line.stage.describe()
-        {
-            let percent = line.progress.percent();
-            return Some(Cause::new(reason, format!("{stage}: {percent}%")));
-        }
-        Some(Cause::new(reason, message))
+        let Some(line) = &running.logged else {
+            return Some(Cause::new(reason, message));
+        };
+        // Status keeps the furthest progress of any stage or Job, so each shows its own share here.
+        let stage = line.stage.describe().unwrap_or(message);
+        let percent = line.progress.percent();
+        Some(Cause::new(reason, format!("{stage}: {percent}%")))
     }
 
-    /// How much of the snapshot has been moved. The other stages show in the message.
+    /// How much of the snapshot has been moved.
     pub fn progress(&self) -> Option<Progress> {
         let Self::Running(running) = self else {
             return None;

@@ -9,6 +9,7 @@ use crate::{
     k8s::warnings::Warnings,
     model::{
         metadata::HasMetadata,
+        readiness::pod_condition,
         reason::{Cause, Reason},
     },
 };
@@ -85,10 +86,8 @@ pub fn obstacle(pod: &Pod) -> Option<Obstacle> {
 }
 
 fn scheduling_obstacle(pod: &Pod) -> Option<Obstacle> {
-    let conditions = pod.status.as_ref()?.conditions.as_ref()?;
-    let unscheduled = conditions
-        .iter()
-        .find(|condition| condition.type_ == "PodScheduled" && condition.status == "False")?;
+    let scheduled = pod_condition(pod.status.as_ref()?, "PodScheduled");
+    let unscheduled = scheduled.filter(|scheduled| scheduled.status == "False")?;
     let detail = unscheduled.message.as_deref().unwrap_or_default();
     let message = format!("its pod cannot be scheduled: {detail}");
     Some(Obstacle {

@@ -28,7 +28,7 @@ use crate::{
         kind::Kind,
         labels,
         metadata::HasMetadata,
-        reason::{Cause, Reason},
+        reason::Reason,
         restore::{EtcdRestore, EtcdRestoreSpec, EtcdRestoreStatus, RestoreSource},
     },
 };
@@ -207,7 +207,7 @@ impl RestoreController {
             Ok(Some(JobState::Failed { message, .. })) => {
                 Ok(Some(Halt::fail(Reason::RestoreFailed, message)))
             }
-            Ok(state) => Ok(state.as_ref().and_then(staging_activity).map(Halt::Wait)),
+            Ok(state) => Ok(state.and_then(|state| state.activity()).map(Halt::Wait)),
             Err(job::Error::Refused(cause)) => Ok(Some(Halt::Wait(cause))),
             Err(job::Error::Kubernetes(error)) => Err(error.into()),
         }
@@ -303,13 +303,4 @@ impl RestoreController {
         let stored = read_record(&host_objects(&self.context.sites, cluster), cluster).await?;
         Ok(stored.map(|stored| stored.record))
     }
-}
-
-/// The restore's own progress is that of the Job which comes after, so this one's shows in the message.
-fn staging_activity(state: &JobState) -> Option<Cause> {
-    let mut cause = state.activity()?;
-    if let Some(progress) = state.progress() {
-        cause.message += &format!(": {}%", progress.percent());
-    }
-    Some(cause)
 }

@@ -92,14 +92,6 @@ pub fn is_virtual(node: &Node) -> bool {
         || node.label(labels::MANAGED_BY) == Some(labels::TAPESTRY)
 }
 
-pub fn is_ready(node: &Node) -> bool {
-    let mut conditions = node
-        .status
-        .iter()
-        .flat_map(|status| status.conditions.iter().flatten());
-    conditions.any(|condition| condition.type_ == "Ready" && condition.status == "True")
-}
-
 /// Whether a virtual Node was made for an earlier physical node of the same name.
 pub fn is_of_earlier_node(observed: &Node, physical: &Node) -> bool {
     let mirrored_uid = observed.annotation(PHYSICAL_NODE_UID);

@@ -13,6 +13,7 @@ use crate::{
     model::{
         lending::LendingSettings,
         metadata::HasMetadata,
+        readiness::pod_condition,
         reason::{Cause, Reason},
     },
     pods::marks::in_host_names,
@@ -71,7 +72,7 @@ pub fn running_status(
     let mut addresses = real.pod_ips.clone().unwrap_or_default();
     addresses.retain(|address| settings.is_routed(&address.ip));
     let init_containers = host_spec.init_containers.as_deref().unwrap_or_default();
-    let unschedulable = condition(&real, "PodScheduled")
+    let unschedulable = pod_condition(&real, "PodScheduled")
         .filter(|scheduled| scheduled.reason.as_deref() == Some("Unschedulable"));
 
     let mut status = PodStatus {
@@ -96,11 +97,11 @@ pub fn running_status(
 
     for copied in COPIED_CONDITIONS
         .iter()
-        .filter_map(|name| condition(&real, name))
+        .filter_map(|name| pod_condition(&real, name))
     {
         set_condition(&mut status, copied.clone(), now);
     }
-    if let Some(ready) = condition(&real, READY) {
+    if let Some(ready) = pod_condition(&real, READY) {
         let ready = readiness(host, bound, ready);
         set_condition(&mut status, ready, now);
     }
@@ -189,7 +190,7 @@ fn readiness(host: &Pod, bound: &Pod, real: &PodCondition) -> PodCondition {
     let mut gates = spec.flat_map(|spec| spec.readiness_gates.iter().flatten());
     let are_open = gates.all(|gate| {
         let status = host.status.as_ref();
-        let answer = status.and_then(|status| condition(status, &gate.condition_type));
+        let answer = status.and_then(|status| pod_condition(status, &gate.condition_type));
         answer.is_some_and(|answer| answer.status == "True")
     });
     if are_open {
@@ -206,11 +207,6 @@ fn untrue(name: &str, reason: &str) -> PodCondition {
         reason: Some(reason.into()),
         ..PodCondition::default()
     }
-}
-
-fn condition<'a>(status: &'a PodStatus, name: &str) -> Option<&'a PodCondition> {
-    let mut conditions = status.conditions.iter().flatten();
-    conditions.find(|condition| condition.type_ == name)
 }
 
 /// The time is the host's, so that `minReadySeconds` does not depend on another cluster's clock.

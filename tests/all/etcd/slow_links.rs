@@ -43,7 +43,7 @@ async fn a_new_member_says_how_much_of_the_database_has_arrived() {
     let tapestry = Tapestry::start().await;
     let etcd = behind_a_slow_link(&tapestry, &newest("3.6"), 200).await;
 
-    let growth = etcd.begin(json!({"size": 2})).await;
+    let growth = etcd.begin(json!({"size": 3})).await;
     let seen = tapestry
         .until_mentions(&growth, "is receiving the leader's database")
         .await;

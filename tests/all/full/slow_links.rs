@@ -6,7 +6,7 @@ use crate::{etcd::slow_links::behind_a_slow_link, harness::*};
 async fn a_new_member_is_kept_for_as_long_as_the_database_arrives() {
     let tapestry = Tapestry::start().await;
     let etcd = behind_a_slow_link(&tapestry, &newest("3.5"), 600).await;
-    let growth = etcd.begin(json!({"size": 2})).await;
+    let growth = etcd.begin(json!({"size": 3})).await;
     tapestry
         .until_mentions(&growth, "is receiving the leader's database")
         .await;
@@ -22,5 +22,9 @@ async fn a_new_member_is_kept_for_as_long_as_the_database_arrives() {
 
     etcd.limit_bandwidth(0).await;
     tapestry.succeeded(&growth).await;
-    assert_eq!(etcd.members().await, members);
+    let grown = etcd.members().await;
+    assert!(
+        members.iter().all(|member| grown.contains(member)),
+        "{members:?} {grown:?}"
+    );
 }

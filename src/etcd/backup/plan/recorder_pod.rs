@@ -11,7 +11,10 @@ use crate::{
         },
     },
     k8s::warnings::Warnings,
-    model::reason::{Cause, Reason},
+    model::{
+        readiness::pod_condition,
+        reason::{Cause, Reason},
+    },
 };
 
 /// How long a pod's node may be silent, or the pod take to go, before another pod is started.
@@ -59,12 +62,11 @@ pub fn is_stranded(pod: &Pod, now: Timestamp) -> bool {
     if let Some(grace_end) = &pod.metadata.deletion_timestamp {
         return now.duration_since(grace_end.0) >= PATIENCE;
     }
-    let mut conditions = pod
+    let ready = pod
         .status
-        .iter()
-        .flat_map(|status| status.conditions.iter().flatten());
-    let unready =
-        conditions.find(|condition| condition.type_ == "Ready" && condition.status == "False");
+        .as_ref()
+        .and_then(|status| pod_condition(status, "Ready"));
+    let unready = ready.filter(|ready| ready.status == "False");
     let since = unready.and_then(|condition| condition.last_transition_time.as_ref());
     let has_gates = pod
         .spec

@@ -30,6 +30,7 @@ mod rotation;
 mod scaling;
 mod slow_call;
 mod step;
+mod switch;
 mod teardown;
 #[cfg(test)]
 mod tests;

@@ -112,7 +112,7 @@ impl Findings<'_> {
                     || cause.reason == Reason::ForeignMember
                     || self
                         .troubled_members()
-                        .filter(|member| !self.view.is_receiving(member))
+                        .filter(|member| !self.view.is_at_silent_work(member))
                         .any(|member| self.view.why_down(member) == *cause)
             }
         }

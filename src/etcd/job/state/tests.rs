@@ -58,7 +58,7 @@ fn an_injected_container_counts_only_if_it_fails_the_pod() {
 }
 
 #[test]
-fn a_transfer_shows_as_progress_and_a_later_stage_in_the_message() {
+fn a_transfer_shows_as_progress_and_every_stage_in_the_message() {
     let after = |line: &str| {
         JobState::Running(RunningJob {
             container: "restore".into(),
@@ -68,6 +68,7 @@ fn a_transfer_shows_as_progress_and_a_later_stage_in_the_message() {
     };
     let transfer = after(r#"{"done": 1, "total": 4, "unit": "bytes"}"#);
     assert_eq!(transfer.progress(), Some(Progress::of_bytes(1, 4)));
+    assert!(transfer.activity().unwrap().message.ends_with(": 25%"));
 
     let check = after(r#"{"done": 1, "total": 4, "unit": "bytes", "stage": "CheckPages"}"#);
     assert_eq!(check.progress(), None);

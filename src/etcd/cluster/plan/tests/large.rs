@@ -1,9 +1,15 @@
 //! A large database keeps a member away for long, and that is no fault.
 
+use std::time::Duration;
+
 use jiff::SignedDuration;
 
 use super::fixture::TestCluster;
-use crate::etcd::cluster::{etcd_call::EtcdCall, transfer::Transfer, view::View};
+use crate::etcd::cluster::{
+    etcd_call::EtcdCall,
+    silent_work::{SilentWork, WorkKind},
+    view::View,
+};
 
 /// Its member `c` runs and does not answer.
 fn large_with_a_silent_member() -> TestCluster {
@@ -32,14 +38,17 @@ fn why_c_is_down(cluster: &TestCluster) -> String {
 fn a_member_is_not_replaced_while_the_database_arrives() {
     let mut cluster = large_with_a_silent_member();
     assert!(!removes_c(&mut cluster, 0));
-    cluster.member("c").transfer = Some(Transfer::Receiving { pod_bytes: None });
-    assert!(!removes_c(&mut cluster, 600));
+    cluster.member("c").silent_work = Some(SilentWork {
+        kind: WorkKind::Receiving { pod_bytes: None },
+        age: Duration::from_mins(200),
+    });
+    assert!(!removes_c(&mut cluster, 200));
     assert_eq!(
         why_c_is_down(&cluster),
-        "member c: it is receiving the leader's database of 8192.0 MiB (600 min so far)"
+        "member c: it is receiving the leader's database of 8192.0 MiB (200 min so far)"
     );
 
-    cluster.member("c").transfer = None;
+    cluster.member("c").silent_work = None;
     assert!(!removes_c(&mut cluster, 1));
     assert!(!removes_c(&mut cluster, 4));
     assert!(removes_c(&mut cluster, 1));
@@ -51,15 +60,27 @@ fn a_member_that_has_just_started_gets_the_time_to_read_its_database() {
     assert!(!removes_c(&mut cluster, 0));
     assert!(!removes_c(&mut cluster, 30));
     assert!(why_c_is_down(&cluster).contains("reading its database of 8192.0 MiB"));
-    assert!(removes_c(&mut cluster, 5));
+    cluster.pod("c").ready = true;
+    assert!(!removes_c(&mut cluster, 1));
+    assert!(removes_c(&mut cluster, 4));
 }
 
 #[test]
-fn a_member_that_has_crashed_or_was_ready_gets_no_more_time() {
+fn the_size_is_remembered_while_no_member_answers() {
+    let mut cluster = large_with_a_silent_member();
+    cluster.member("a").status = None;
+    cluster.member("b").status = None;
+    cluster.observed.last_database_bytes = 8 << 30;
+    cluster.pod("c").running_for = SignedDuration::from_mins(10);
+    assert!(why_c_is_down(&cluster).contains("reading its database of 8192.0 MiB"));
+}
+
+#[test]
+fn a_member_that_has_crashed_or_has_long_been_running_gets_no_more_time() {
     let mut crashed = large_with_a_silent_member();
     crashed.crash("c");
     let mut hung = large_with_a_silent_member();
-    hung.pod("c").ready = true;
+    hung.pod("c").running_for = SignedDuration::from_hours(1);
 
     for mut cluster in [crashed, hung] {
         assert!(!removes_c(&mut cluster, 0));

@@ -1,5 +1,7 @@
 //! What is done and said while members are away: on purpose, under NOSPACE, or during a slow call.
 
+use std::time::Duration;
+
 use jiff::SignedDuration;
 
 use super::fixture::TestCluster;
@@ -108,7 +110,7 @@ fn a_long_defragment_neither_costs_its_member_nor_holds_up_a_repair() {
     cluster.observed.slow_call = Some(SlowCall {
         call: call.clone(),
         is_running: true,
-        age: SignedDuration::from_mins(20),
+        age: Duration::from_mins(20),
     });
     cluster.member("b").status = None;
     cluster.step(0);
@@ -130,7 +132,7 @@ fn a_long_defragment_neither_costs_its_member_nor_holds_up_a_repair() {
     cluster.observed.slow_call = Some(SlowCall {
         call: call.clone(),
         is_running: false,
-        age: SignedDuration::from_mins(25),
+        age: Duration::from_mins(25),
     });
     let last = cluster.step(0);
     assert_eq!(last.command, Some(call.into()));
