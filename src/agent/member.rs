@@ -17,10 +17,7 @@ use super::{
 };
 use crate::{
     dial::{self, CallError, Route},
-    model::{
-        hashes::{HashScope, MemberHash, Verdict, agreeing},
-        patience::time_to_read,
-    },
+    model::hashes::{HashScope, MemberHash, Verdict, agreeing, is_slow_to_hash},
 };
 
 /// How many chunks of a snapshot may wait for the thread that writes them.
@@ -34,7 +31,6 @@ const PROBE_INTERVAL: Duration = Duration::from_millis(200);
 const PROBE_TIMEOUT: Duration = Duration::from_secs(10);
 /// How long a backup waits for a member that it needs only for its hash.
 const WITNESS_TIMEOUT: Duration = Duration::from_secs(5);
-/// The time to read the database is added.
 const HASH_TIMEOUT: Duration = Duration::from_secs(600);
 const CALL_TIMEOUT: Duration = Duration::from_secs(10);
 /// How long a snapshot stream may be silent.
@@ -59,11 +55,15 @@ pub async fn choose(source: &SnapshotSource) -> Result<ChosenMember, Error> {
     first_sound(first_healthy(source).await?, source).await
 }
 
-/// `first`, unless its data differs from that of most members.
+/// `first`, unless its data differs from that of most members. For a large database, that is left to the
+/// controller's comparisons, which do not hold up the cluster's writes.
 pub async fn first_sound(
     first: ChosenMember,
     source: &SnapshotSource,
 ) -> Result<ChosenMember, Error> {
+    if is_slow_to_hash(first.status.db_size()) {
+        return Ok(first);
+    }
     let hosts = iter::once(&source.host).chain(&source.others);
     let others = hosts
         .filter(|host| **host != first.host)
@@ -104,8 +104,7 @@ async fn read_hashes(members: &[ChosenMember]) -> Vec<MemberHash> {
     let revision = headers.map(ResponseHeader::revision).min().unwrap_or(0);
     let answers = members.iter().map(async |member| {
         let mut client = member.client.clone();
-        let deadline = HASH_TIMEOUT + time_to_read(member.status.db_size());
-        let answer = timeout(deadline, dial::hash_keys(&mut client, revision))
+        let answer = timeout(HASH_TIMEOUT, dial::hash_keys(&mut client, revision))
             .await
             .ok()?
             .ok()?;

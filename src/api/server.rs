@@ -1,7 +1,7 @@
 //! The routers, and what happens around every request: it gets an ID and a line in the log, and
 //! any error that it ends in has the form of a problem.
 
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use axum::{
     Router,
@@ -36,8 +36,6 @@ const OPENMETRICS: &str = "application/openmetrics-text; version=1.0.0; charset=
 
 /// What a process with the API serves.
 pub fn router(app: Arc<App>, cors_origins: Vec<HeaderValue>) -> Router {
-    let document = Bytes::from(openapi::document().to_string());
-    let serve_document = async || ([(header::CONTENT_TYPE, "application/json")], document);
     let swagger_config = Config::new(["/openapi.json"]).validator_url("none");
 
     let router = api_router(&app)
@@ -95,6 +93,15 @@ fn with_common_routes_and_layers(router: Router) -> Router {
             Problem::internal("a handler panicked").into_response()
         }))
         .layer(middleware::from_fn(identify_and_log))
+}
+
+/// Building the document takes megabytes, and most processes are never asked for it.
+async fn serve_document() -> impl IntoResponse {
+    static DOCUMENT: LazyLock<String> = LazyLock::new(|| openapi::document().to_string());
+    (
+        [(header::CONTENT_TYPE, "application/json")],
+        DOCUMENT.as_str(),
+    )
 }
 
 /// They need no token and can be large, so those who ask within a second share one copy.

@@ -223,7 +223,7 @@ impl Host {
             }
             definition["metadata"]["annotations"][RENDERED] = hash.into();
             let params = PatchParams::apply(FIELD_MANAGER).force();
-            api.patch(&name, &params, &Patch::Apply(&definition))
+            api.patch_metadata(&name, &params, &Patch::Apply(&definition))
                 .await?;
         }
         Ok(())

@@ -19,6 +19,9 @@ use crate::{
     model::{metadata::HasMetadata, mirror::MirrorSettings},
 };
 
+/// A page is in memory whole, with the long lists of images that a kubelet reports.
+const NODES_PER_PAGE: u32 = 32;
+
 /// Never returns.
 pub async fn fill_caches(context: &MirrorContext, bound_cluster: Client) {
     let physical_selector = context.source.physical_selector();
@@ -26,7 +29,7 @@ pub async fn fill_caches(context: &MirrorContext, bound_cluster: Client) {
 
     let physical_nodes = context.physical_nodes.fill(
         Api::all(bound_cluster.clone()),
-        selection(&physical_selector),
+        selection(&physical_selector).page_size(NODES_PER_PAGE),
         |node| admit_physical_node(node, &context.source.settings),
         |node| on_physical_change(context, node),
     );

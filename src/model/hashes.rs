@@ -2,6 +2,14 @@
 
 use std::collections::BTreeMap;
 
+/// A member applies no write while it hashes, which takes about a second for each gigabyte. Up to this
+/// size, all members can do that at once.
+const LARGEST_QUICK_DATABASE_BYTES: i64 = 512 << 20;
+
+pub fn is_slow_to_hash(database_bytes: i64) -> bool {
+    database_bytes > LARGEST_QUICK_DATABASE_BYTES
+}
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct MemberHash {
     pub member: String,

@@ -3,7 +3,7 @@
 use jiff::{SignedDuration, Timestamp};
 
 use super::{record::Member, view::View};
-use crate::model::{patience::time_to_read, reason::Reason};
+use crate::model::{hashes::is_slow_to_hash, patience::time_to_read, reason::Reason};
 
 /// How long a restart may take while nothing is seen to be wrong, besides the time to read the database.
 const LONGEST_RESTART: SignedDuration = SignedDuration::from_mins(5);
@@ -70,7 +70,17 @@ impl<'a> View<'a> {
         self.is_at_silent_work(member) || self.may_be_loading(member)
     }
 
+    /// A member that hashes falls behind, and then serves nobody until it has ended.
+    pub fn may_be_hashing(self, member: &Member) -> bool {
+        let runs = self
+            .observation(member)
+            .pod_is(|pod| pod.running && !pod.terminating);
+        runs && self.observed.is_hashing && is_slow_to_hash(self.database_bytes())
+    }
+
     pub fn is_away_as_planned(self, member: &Member, now: Timestamp) -> bool {
-        self.is_restarting_as_planned(member, now) || self.is_being_defragmented(member)
+        self.is_restarting_as_planned(member, now)
+            || self.is_being_defragmented(member)
+            || self.may_be_hashing(member)
     }
 }

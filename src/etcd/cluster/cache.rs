@@ -56,6 +56,7 @@ pub(super) struct Memory {
     pub hash_check: Option<HashCheck>,
     pub is_over_storage_quota: bool,
     pub was_trial_refused: bool,
+    pub nudged_at: Option<Timestamp>,
     /// When status was last worked out from the members.
     pub reported_at: Option<Timestamp>,
     /// While an object waits: Kubernetes' warnings, and when they were read or the wait began.

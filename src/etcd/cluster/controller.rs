@@ -18,6 +18,7 @@ use super::{
     lost_labels::restore_labels,
     member_client::Connector,
     new_cluster,
+    nudge::nudge,
     objects::KubernetesState,
     pass::Pass,
     plan::RestartTurn,
@@ -151,6 +152,7 @@ impl ClusterController {
         applied: Result<Applied, Error>,
         status: &mut EtcdClusterStatus,
     ) -> Result<Requeue, Error> {
+        nudge(pass, &self.cache).await;
         let connections = self.cache.connections(&pass.cluster.key());
         let accounts = AccountKeeper::new(pass).run(&connections).await;
         status.auth_enabled = accounts

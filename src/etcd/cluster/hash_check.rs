@@ -1,5 +1,8 @@
 //! Compares the members' hashes: on a timer, and when a member has started again, since a stopped
 //! member's files are the ones that get damaged or swapped.
+//!
+//! A member applies no write while it hashes. So where that takes long, the followers take turns, and the
+//! leader is asked only if they differ. The cluster then goes on taking writes.
 
 use std::{collections::BTreeSet, time::Duration};
 
@@ -9,13 +12,13 @@ use tokio::time::timeout;
 
 use super::{connections::Connections, observed::HashComparison, record::Member, view::View};
 use crate::model::{
-    hashes::{HashScope, MemberHash, Verdict},
+    hashes::{HashScope, MemberHash, Verdict, is_slow_to_hash},
     patience::time_to_read,
 };
 
 /// A hash reads the whole database, so the time for that is added.
 const HASH_DEADLINE: Duration = Duration::from_secs(60);
-/// How soon a comparison is repeated that left a question open.
+/// How soon a comparison is repeated that left a question open, besides the time to read the database.
 const RETRY_AFTER: SignedDuration = SignedDuration::from_secs(60);
 
 #[derive(Clone)]
@@ -40,6 +43,17 @@ fn containers(view: View) -> BTreeSet<String> {
     pods.filter_map(|pod| pod.container_id.clone()).collect()
 }
 
+/// A follower that hashes cannot apply a change of the members either, and stops voting until it has.
+fn can_spare_a_follower(view: View) -> bool {
+    let record = view.record;
+    let is_whole = record
+        .members
+        .iter()
+        .all(|member| member.voter && view.is_healthy(member));
+    let is_at_rest = record.rolling.is_none() && record.fragmented.is_empty();
+    is_whole && is_at_rest && view.leader().is_some() && trusted(view).count() >= 3
+}
+
 pub fn is_due(
     view: View,
     last: Option<&HashCheck>,
@@ -47,6 +61,9 @@ pub fn is_due(
     now: Timestamp,
 ) -> bool {
     if !view.record.is_formed() || serving(view).count() < 2 {
+        return false;
+    }
+    if is_slow_to_hash(view.database_bytes()) && !can_spare_a_follower(view) {
         return false;
     }
     let Some(last) = last else {
@@ -60,7 +77,8 @@ pub fn is_due(
     );
     let is_whole = serving(view).count() == trusted(view).count();
     let interval = if is_open && is_whole && !is_rolling {
-        interval.min(RETRY_AFTER)
+        let pause = time_to_read(view.database_bytes()).try_into();
+        interval.min(RETRY_AFTER + pause.unwrap_or_default())
     } else {
         interval
     };
@@ -73,6 +91,8 @@ pub struct HashRequest {
     cluster_id: u64,
     /// The members to ask, each with its version.
     members: Vec<(String, String)>,
+    /// The leader, if the members are to take turns.
+    spared: Option<String>,
     revision: i64,
     trusted_voters: usize,
     deadline: Duration,
@@ -86,7 +106,10 @@ impl HashRequest {
         let statuses: Vec<_> = serving(view)
             .filter_map(|member| Some((&member.name, view.status(&member.name)?)))
             .collect();
+        let is_slow = is_slow_to_hash(view.database_bytes());
+        let spared = view.leader().filter(|_| is_slow);
         Some(Self {
+            spared: spared.map(|leader| leader.name.clone()),
             cluster_id: view.record.cluster_id?,
             members: statuses
                 .iter()
@@ -117,7 +140,30 @@ impl HashRequest {
         }
     }
 
+    async fn compare_in_turn(&self, leader: &str) -> Verdict {
+        let (leaders, followers): (Vec<_>, Vec<_>) =
+            self.members.iter().partition(|(name, _)| name == leader);
+        let mut hashes = Vec::new();
+        for (name, version) in &followers {
+            hashes.extend(self.hash_of(name, version).await);
+        }
+        let of_followers = Verdict::of(&hashes, followers.len());
+        if of_followers == Verdict::Same {
+            return of_followers;
+        }
+
+        if of_followers.shows_a_difference() {
+            for (name, version) in leaders {
+                hashes.extend(self.hash_of(name, version).await);
+            }
+        }
+        Verdict::of(&hashes, self.trusted_voters)
+    }
+
     async fn compare_once(&self) -> Verdict {
+        if let Some(leader) = &self.spared {
+            return self.compare_in_turn(leader).await;
+        }
         let mut answers = Vec::new();
         for (name, version) in &self.members {
             answers.push(self.hash_of(name, version));

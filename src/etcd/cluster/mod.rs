@@ -30,6 +30,7 @@ pub mod member_client;
 mod member_problem;
 pub mod names;
 mod new_cluster;
+mod nudge;
 pub mod objects;
 mod observe;
 pub mod observed;

@@ -36,6 +36,8 @@ pub struct Observed {
     pub slow_call: Option<SlowCall>,
     /// The etcd cluster that the client Service leads to.
     pub service_selects: Option<u64>,
+    /// The members are being asked for their hashes.
+    pub is_hashing: bool,
     /// The last comparison of the members' hashes.
     pub hashes: Option<HashComparison>,
     /// Whether etcd's own authentication is on. That is asked only before an upgrade from 3.4.

@@ -53,6 +53,10 @@ impl View<'_> {
         if let Some(work) = self.observation(member).silent_work {
             return self.describe_work(member, work);
         }
+        if self.may_be_hashing(member) {
+            let message = "it has fallen behind while the members' hashes are compared";
+            return Cause::new(Reason::CatchingUp, message);
+        }
         if let Some(problem) = &self.observation(member).problem {
             return problem.clone();
         }

@@ -100,6 +100,7 @@ impl Surveyor {
         observed.was_trial_refused = memory.was_trial_refused;
         // This comes before the members are asked: a call that ends meanwhile still explains their silence.
         observed.slow_call = self.slow_call(cluster);
+        observed.is_hashing = self.is_hashing(cluster);
         let stored_trust = Trust::stored_in(&state.objects, &names);
         let dialer = Dialer {
             connector: &*self.connector,
@@ -204,6 +205,15 @@ impl Surveyor {
             });
         }
         self.with_memory(cluster, |memory| memory.warnings.clone())
+    }
+
+    fn is_hashing(&self, cluster: &EtcdCluster) -> bool {
+        self.cache.with_background(&cluster.key(), |background| {
+            background
+                .hash_check
+                .as_ref()
+                .is_some_and(Background::is_running)
+        })
     }
 
     fn slow_call(&self, cluster: &EtcdCluster) -> Option<SlowCall> {

@@ -38,8 +38,9 @@ pub async fn behind_a_slow_link<'a>(
     etcd
 }
 
+/// No client writes meanwhile, so the member gets no entry after the database unless Tapestry adds one.
 #[tokio::test]
-async fn a_new_member_says_how_much_of_the_database_has_arrived() {
+async fn a_new_member_says_how_much_has_arrived_and_joins_a_quiet_cluster() {
     let tapestry = Tapestry::start().await;
     let etcd = behind_a_slow_link(&tapestry, &newest("3.6"), 200).await;
 

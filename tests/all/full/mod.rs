@@ -7,6 +7,7 @@ mod continuous_upkeep;
 mod failed_restores;
 mod host_restore;
 mod installation;
+mod large;
 mod old_disks;
 mod pods;
 mod repairs;

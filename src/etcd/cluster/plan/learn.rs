@@ -27,7 +27,9 @@ pub fn learn(view: View, now: Timestamp) -> Record {
 
     for member in &mut record.members {
         // Time without quorum does not count: all get a fresh start when it returns.
-        let is_busy = view.is_being_defragmented(member) || view.is_at_silent_work(member);
+        let is_busy = view.is_being_defragmented(member)
+            || view.is_at_silent_work(member)
+            || view.may_be_hashing(member);
         if has_quorum && !view.is_healthy(member) && !is_busy {
             member.down_since.get_or_insert(now);
         } else {

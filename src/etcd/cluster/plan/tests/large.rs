@@ -7,6 +7,7 @@ use jiff::SignedDuration;
 use super::fixture::TestCluster;
 use crate::etcd::cluster::{
     etcd_call::EtcdCall,
+    hash_check,
     silent_work::{SilentWork, WorkKind},
     view::View,
 };
@@ -86,4 +87,60 @@ fn a_member_that_has_crashed_or_has_long_been_running_gets_no_more_time() {
         assert!(!removes_c(&mut cluster, 0));
         assert!(removes_c(&mut cluster, 5));
     }
+}
+
+#[test]
+fn only_a_running_member_that_may_be_far_behind_waits_for_an_entry() {
+    let waits = |change: fn(&mut TestCluster)| {
+        let mut cluster = TestCluster::new();
+        for name in ["a", "b", "c"] {
+            cluster.status(name).raft_index = 6000;
+            cluster.status(name).applied_index = 6000;
+        }
+        change(&mut cluster);
+        let view = View {
+            record: &cluster.record,
+            observed: &cluster.observed,
+        };
+        view.may_wait_for_an_entry()
+    };
+    assert!(!waits(|_| {}));
+    assert!(!waits(|cluster| cluster.crash("c")));
+    assert!(!waits(|cluster| cluster.status("c").applied_index = 1000));
+    assert!(waits(|cluster| cluster.status("c").applied_index = 0));
+    assert!(waits(|cluster| cluster.member("c").status = None));
+}
+
+#[test]
+fn a_large_database_is_hashed_only_while_a_follower_can_be_spared() {
+    let is_due = |database_bytes, change: fn(&mut TestCluster)| {
+        let mut cluster = TestCluster::new();
+        cluster.status("a").db_size = database_bytes;
+        change(&mut cluster);
+        let view = View {
+            record: &cluster.record,
+            observed: &cluster.observed,
+        };
+        hash_check::is_due(view, None, SignedDuration::from_hours(1), cluster.now)
+    };
+    assert!(is_due(8 << 30, |_| {}));
+
+    let changes: [fn(&mut TestCluster); 4] = [
+        |cluster| cluster.crash("c"),
+        |cluster| cluster.record.members.truncate(2),
+        |cluster| cluster.record.members[2].voter = false,
+        |cluster| cluster.record.fragmented.extend(["b".into()]),
+    ];
+    for change in changes {
+        assert!(is_due(1 << 20, change));
+        assert!(!is_due(8 << 30, change));
+    }
+}
+
+#[test]
+fn a_member_is_not_replaced_while_it_may_be_hashing() {
+    let mut cluster = large_with_a_silent_member();
+    cluster.observed.is_hashing = true;
+    assert!(!removes_c(&mut cluster, 0));
+    assert!(!removes_c(&mut cluster, 60));
 }
