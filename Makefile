@@ -3,7 +3,7 @@
 SCRIPTS := .ci/run $(filter-out dev/lib dev/image %.py,$(wildcard dev/*)) deploy/compose/pack-image \
 	$(wildcard deploy/release/* tests/*/*.sh)
 
-CLUSTERS ?= 30
+CLUSTERS ?= 20
 REPEAT ?= 1
 SEED ?= 1
 MINUTES ?= 20

@@ -1,6 +1,8 @@
 //! Today's build, the released one and the baseline take turns, so that each meets the same machine.
 
-use std::cell::Cell;
+use std::{cell::Cell, time::Duration};
+
+use tokio::time::sleep;
 
 use crate::{harness::*, measure::wait_until_quiet};
 
@@ -68,6 +70,8 @@ impl Installations {
             }
         }
         wait_until_quiet().await;
+        // A kubelet looks at its containers once a second, and the last turn has ended in step with that.
+        sleep(Duration::from_millis(fastrand::u64(..1000))).await;
         self.of(contender)
     }
 
