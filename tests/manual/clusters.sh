@@ -132,6 +132,7 @@ missing_member() {
   tapestry pause "$CLUSTER" --wait
   "$SANDBOX" partition "$NODE"
   await 90 "the alert's condition" gauge_is etcd_ready_members "$CLUSTER" -eq 2
+  await 30 "the API to show it" holds "cluster/$CLUSTER" '.status.readyReplicas == 2'
   output=$(follow runbooks/members-are-missing "Find the member and the cause")
   expect_text "the status" "$output" "^$MEMBER .* no .* $NODE" 'it is paused'
   follow runbooks/members-are-missing "End a pause"
