@@ -9,7 +9,7 @@ use object_store::{
     client::{HttpClient, HttpConnector, HttpError, HttpRequest, HttpResponse, HttpService},
 };
 
-use super::retry::RetryingConnector;
+use super::{retry::RetryingConnector, slow_uploads::is_of_multipart_upload};
 
 #[derive(Debug)]
 pub struct CreateOnlyConnector;
@@ -29,8 +29,7 @@ struct CreateOnlyService {
 #[async_trait::async_trait]
 impl HttpService for CreateOnlyService {
     async fn call(&self, request: HttpRequest) -> Result<HttpResponse, HttpError> {
-        let query = request.uri().query().unwrap_or_default();
-        if request.method() == Method::POST && query.contains("uploadId=") {
+        if request.method() == Method::POST && is_of_multipart_upload(&request) {
             let mut conditional = request.clone();
             conditional
                 .headers_mut()

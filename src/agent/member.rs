@@ -17,7 +17,10 @@ use super::{
 };
 use crate::{
     dial::{self, CallError, Route},
-    model::hashes::{HashScope, MemberHash, Verdict, agreeing, is_slow_to_hash},
+    model::{
+        hashes::{HashScope, MemberHash, Verdict, agreeing, is_slow_to_hash},
+        patience::time_to_read,
+    },
 };
 
 /// How many chunks of a snapshot may wait for the thread that writes them.
@@ -47,6 +50,12 @@ impl ChosenMember {
     pub fn is_leader(&self) -> bool {
         let id = self.status.header().map(ResponseHeader::member_id);
         id == Some(self.status.leader())
+    }
+
+    /// A defragment may have begun during the snapshot, and the member answers only when that has ended.
+    pub async fn status_after_snapshot(&mut self) -> Result<StatusResponse, Error> {
+        let deadline = STREAM_TIMEOUT + 2 * time_to_read(self.status.db_size());
+        call_within(deadline, self.client.status()).await
     }
 }
 
@@ -218,7 +227,14 @@ async fn with_stream_timeout<T>(
 pub async fn call<T, E: Into<CallError>>(
     call: impl Future<Output = Result<T, E>>,
 ) -> Result<T, Error> {
-    let answer = timeout(CALL_TIMEOUT, call)
+    call_within(CALL_TIMEOUT, call).await
+}
+
+async fn call_within<T, E: Into<CallError>>(
+    deadline: Duration,
+    call: impl Future<Output = Result<T, E>>,
+) -> Result<T, Error> {
+    let answer = timeout(deadline, call)
         .await
         .map_err(|_| Error::EtcdSilent)?;
     answer.map_err(|error| Error::Etcd(error.into()))

@@ -36,6 +36,7 @@ pub mod recording;
 mod retry;
 mod seed;
 mod signed_url;
+mod slow_uploads;
 mod stage;
 mod storage;
 mod storage_failure;

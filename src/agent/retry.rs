@@ -5,10 +5,11 @@ use std::time::Duration;
 use object_store::{
     BackoffConfig, ClientOptions, RetryConfig,
     client::{
-        HttpClient, HttpConnector, HttpError, HttpErrorKind, HttpRequest, HttpResponse,
-        HttpService, ReqwestConnector,
+        HttpClient, HttpConnector, HttpError, HttpErrorKind, HttpRequest, HttpResponse, HttpService,
     },
 };
+
+use super::slow_uploads::PatientConnector;
 
 /// A store may be away for a minute, as it is when it restarts.
 pub fn for_a_minute() -> RetryConfig {
@@ -40,7 +41,7 @@ pub struct RetryingConnector;
 
 impl HttpConnector for RetryingConnector {
     fn connect(&self, options: &ClientOptions) -> object_store::Result<HttpClient> {
-        let inner = ReqwestConnector::default().connect(options)?;
+        let inner = PatientConnector.connect(options)?;
         Ok(HttpClient::new(RetryingService { inner }))
     }
 }

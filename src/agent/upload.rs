@@ -73,7 +73,7 @@ impl Snapshotter for MemberSnapshotter<'_> {
 
 impl MemberSnapshotter<'_> {
     async fn base_facts(&mut self, auth_state: Option<String>) -> Result<BaseFacts, Error> {
-        let status = member::call(self.member.client.status()).await?;
+        let status = self.member.status_after_snapshot().await?;
         Ok(BaseFacts {
             last_revision: status.header().ok_or(Error::NoResponseHeader)?.revision(),
             taken_at: clock::now(),

@@ -1,13 +1,19 @@
 //! TCP relays between a Job and MinIO, each with one kind of fault. Each function starts a relay
 //! and returns its endpoint.
 
-use std::time::Duration;
+use std::{
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering},
+    },
+    time::Duration,
+};
 
 use tokio::{
-    io::{AsyncReadExt, AsyncWriteExt, copy, copy_bidirectional},
+    io::{AsyncReadExt, AsyncWriteExt, copy, copy_bidirectional, sink},
     net::{TcpListener, TcpStream},
     sync::watch,
-    time::timeout,
+    time::{interval, timeout},
 };
 
 use crate::harness::variable;
@@ -52,8 +58,16 @@ pub async fn switchable(is_up: watch::Receiver<bool>) -> String {
     endpoint
 }
 
-/// Holds each request for a snapshot until `gate` is true. The receiver says when it holds one.
-pub async fn holding_snapshots(gate: watch::Receiver<bool>) -> (String, watch::Receiver<bool>) {
+/// What the first line of a request has, if it is for a whole snapshot.
+pub const SNAPSHOT: &str = ".db HTTP/";
+/// The same, if it sends a part of a compressed one. The part that checks a store does not match.
+pub const COMPRESSED_PART: &str = ".zst?partNumber=";
+
+/// Holds each request that has `mark` until `gate` is true. The receiver says when it holds one.
+pub async fn holding_requests(
+    mark: &'static str,
+    gate: watch::Receiver<bool>,
+) -> (String, watch::Receiver<bool>) {
     let (listener, endpoint) = listen().await;
     let (holds, is_held) = watch::channel(false);
     tokio::spawn(async move {
@@ -65,7 +79,7 @@ pub async fn holding_snapshots(gate: watch::Receiver<bool>) -> (String, watch::R
             tokio::spawn(async move {
                 let mut request = vec![0; 64 << 10];
                 while let Ok(length @ 1..) = from_agent.read(&mut request).await {
-                    if String::from_utf8_lossy(&request[..length]).contains(".db HTTP/") {
+                    if String::from_utf8_lossy(&request[..length]).contains(mark) {
                         holds.send_replace(true);
                         gate.wait_for(|is_open| *is_open).await.ok();
                     }
@@ -75,6 +89,58 @@ pub async fn holding_snapshots(gate: watch::Receiver<bool>) -> (String, watch::R
         }
     });
     (endpoint, is_held)
+}
+
+/// Lets each connection send 20 KiB a second.
+pub async fn slow_to_upload() -> String {
+    let (listener, endpoint) = listen().await;
+    tokio::spawn(async move {
+        while let Ok((agent, _)) = listener.accept().await {
+            let (mut from_agent, mut to_agent) = agent.into_split();
+            let (mut from_store, mut to_store) = connect_to_minio().await.into_split();
+            tokio::spawn(async move { copy(&mut from_store, &mut to_agent).await });
+            tokio::spawn(async move {
+                let mut ticks = interval(Duration::from_millis(250));
+                let mut bytes = vec![0; 5 << 10];
+                while let Ok(length @ 1..) = from_agent.read(&mut bytes).await {
+                    to_store.write_all(&bytes[..length]).await.ok();
+                    ticks.tick().await;
+                }
+            });
+        }
+    });
+    endpoint
+}
+
+/// Keeps the first part of an upload from the store, and hangs up on it just over a minute later.
+pub async fn losing_a_part_after_a_minute() -> String {
+    let (listener, endpoint) = listen().await;
+    let has_lost_one = Arc::new(AtomicBool::new(false));
+    tokio::spawn(async move {
+        while let Ok((agent, _)) = listener.accept().await {
+            tokio::spawn(lose_first_part(agent, has_lost_one.clone()));
+        }
+    });
+    endpoint
+}
+
+async fn lose_first_part(agent: TcpStream, has_lost_one: Arc<AtomicBool>) {
+    let (mut from_agent, mut to_agent) = agent.into_split();
+    let (mut from_store, mut to_store) = connect_to_minio().await.into_split();
+    let answers = tokio::spawn(async move { copy(&mut from_store, &mut to_agent).await });
+
+    let mut request = vec![0; 64 << 10];
+    while let Ok(length @ 1..) = from_agent.read(&mut request).await {
+        let is_part = String::from_utf8_lossy(&request[..length]).contains("partNumber=");
+        if is_part && !has_lost_one.swap(true, Ordering::Relaxed) {
+            let mut nowhere = sink();
+            let swallowed = copy(&mut from_agent, &mut nowhere);
+            timeout(Duration::from_secs(62), swallowed).await.ok();
+            break;
+        }
+        to_store.write_all(&request[..length]).await.ok();
+    }
+    answers.abort();
 }
 
 /// Acts like a store that restarts: hangs up seven times, answers garbage once, and then works.

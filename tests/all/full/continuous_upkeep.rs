@@ -31,7 +31,7 @@ async fn retention_waits_for_a_restore_and_then_leaves_one_base_before_the_windo
 
     // The restore has listed the log, and is held at its download of the base.
     let (gate, switch) = watch::channel(false);
-    let (endpoint, mut is_held) = relays::holding_snapshots(switch).await;
+    let (endpoint, mut is_held) = relays::holding_requests(relays::SNAPSHOT, switch).await;
     let early = &history.checkpoints[4];
     let location = bucket.spec(json!({"object": schedule.folder(), "s3": {"endpoint": endpoint}}));
     let source = json!({"location": location, "target": {"revision": early.revision}, "clusterTemplate": small_cluster()});

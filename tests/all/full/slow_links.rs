@@ -1,6 +1,17 @@
-//! A transfer that outlasts the five minutes which a new member has to start.
+//! Transfers and calls that outlast the usual limits, and are not given up for that.
 
-use crate::{etcd::slow_links::behind_a_slow_link, harness::*};
+use std::time::Instant;
+
+use tokio::{sync::watch, time::timeout};
+
+use crate::{
+    backups::{
+        relays,
+        steps::{cluster_and_bucket, write_random_values},
+    },
+    etcd::slow_links::behind_a_slow_link,
+    harness::*,
+};
 
 #[tokio::test]
 async fn a_new_member_is_kept_for_as_long_as_the_database_arrives() {
@@ -27,4 +38,52 @@ async fn a_new_member_is_kept_for_as_long_as_the_database_arrives() {
         members.iter().all(|member| grown.contains(member)),
         "{members:?} {grown:?}"
     );
+}
+
+#[tokio::test]
+async fn a_backup_outlasts_a_part_that_takes_minutes_and_one_that_is_lost_late() {
+    let tapestry = Tapestry::start().await;
+    let (etcd, bucket) = cluster_and_bucket(&tapestry, json!({"size": 1})).await;
+    write_random_values(&etcd, 2).await;
+
+    let back_up_through = async |name: &str, endpoint: String| {
+        let spec = bucket.spec(json!({"clusterName": "a", "s3": {"endpoint": endpoint}}));
+        tapestry.make(&format!("etcdbackups/{name}"), spec).await;
+    };
+    let began = Instant::now();
+    tokio::join!(
+        back_up_through("slow", relays::slow_to_upload().await),
+        back_up_through("lost", relays::losing_a_part_after_a_minute().await),
+    );
+    assert!(began.elapsed().as_secs() > 130, "the relay is too fast");
+    assert_eq!(bucket.keys().await.len(), 4);
+}
+
+/// A defragment that begins during the snapshot keeps the member from answering in the same way.
+#[tokio::test]
+async fn a_base_is_kept_although_its_member_is_slow_to_answer_afterwards() {
+    let tapestry = Tapestry::start().await;
+    let (etcd, bucket) = cluster_and_bucket(&tapestry, json!({"size": 1})).await;
+    let pod = format!("{}-0", etcd.members().await[0]);
+    let (open_gate, gate) = watch::channel(false);
+    let (endpoint, mut is_held) = relays::holding_requests(relays::COMPRESSED_PART, gate).await;
+    let storage = bucket.spec(json!({"s3": {"endpoint": endpoint}, "compression": true}));
+    let schedule = Schedule::named(&etcd, "s");
+    tapestry
+        .order(&schedule.path, Schedule::spec("a", storage))
+        .await;
+
+    // The snapshot has one part, so all of it has been read by now.
+    let held = timeout(PATIENCE, is_held.wait_for(|is_held| *is_held));
+    held.await.unwrap().unwrap();
+    let base = format!("etcdbackups/{}", schedule.runs().await[0]);
+    sandbox(&["slow-network", &tapestry.namespace, &pod, "12000"]).await;
+    open_gate.send_replace(true);
+
+    let has_ended = |base: &Value| {
+        let phase = &base["status"]["phase"];
+        phase == "Completed" || phase == "Failed"
+    };
+    let ended = tapestry.until(&base, "the base has ended", has_ended).await;
+    assert_eq!(ended["status"]["phase"], "Completed", "{ended}");
 }
