@@ -29,16 +29,14 @@ async fn the_leader_is_spared_its_hash_and_a_damaged_follower_is_still_found() {
     }
 
     etcd.change(json!({"size": 3})).await;
-    etcd.until("the members have been compared", |cluster| {
-        cluster["status"]["lastHashCheckTime"].is_string()
-    })
-    .await;
+    // A comparison that outlasts its pass can take five minutes to show in the status.
+    let members = etcd.members().await;
+    for follower in &members[..2] {
+        let count = async || hashes_made(&etcd, follower).await;
+        until("each follower has been hashed", count, |count| *count > 0).await;
+    }
     let backup = bucket.spec(json!({"clusterName": "a", "compression": true}));
     tapestry.make("etcdbackups/b", backup).await;
-
-    let members = etcd.members().await;
-    assert_ne!(hashes_made(&etcd, &members[0]).await, 0);
-    assert_ne!(hashes_made(&etcd, &members[1]).await, 0);
     assert_eq!(hashes_made(&etcd, &members[2]).await, 0);
 
     etcd.damage(&members[0], CANARY).await;
