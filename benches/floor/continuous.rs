@@ -10,7 +10,7 @@ use tokio::time::{interval, sleep};
 use crate::{
     counting_relay::counting_relay,
     harness::*,
-    measure::{RUNS, machine_idle_seconds, median, peak_mebibytes},
+    measure::{RUNS, machine_idle_seconds, median},
     report::{Runs, Target, print_figures},
     snapshots::{cluster_spec, flush_disks, restore},
 };

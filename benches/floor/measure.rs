@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use tokio::time::{MissedTickBehavior, interval, sleep};
 
-use crate::harness::{PATIENCE, Tapestry};
+use crate::harness::{PATIENCE, Tapestry, mebibytes_in_status, peak_mebibytes};
 
 /// How often a measurement is repeated. With fewer, the spread of a ratio would say little.
 pub const RUNS: usize = 5;
@@ -46,18 +46,6 @@ pub async fn poll<T>(what: &str, observe: impl AsyncFn() -> Option<T>) -> T {
             "gave up waiting until {what}"
         );
     }
-}
-
-/// The most resident memory that a process has had, or None if it has exited.
-pub fn peak_mebibytes(process: u32) -> Option<f64> {
-    mebibytes_in_status(process, "VmHWM:")
-}
-
-fn mebibytes_in_status(process: u32, label: &str) -> Option<f64> {
-    let status = std::fs::read_to_string(format!("/proc/{process}/status")).ok()?;
-    let (_, after_label) = status.split_once(label)?;
-    let kibibytes: f64 = after_label.split_whitespace().next()?.parse().ok()?;
-    Some(kibibytes / 1024.0)
 }
 
 /// Waits for an agent to start this step, and samples its memory until it exits.

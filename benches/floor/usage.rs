@@ -6,7 +6,7 @@ use tokio::time::sleep;
 
 use crate::{
     harness::*,
-    measure::{cpu_seconds, machine_idle_seconds, peak_mebibytes},
+    measure::{cpu_seconds, machine_idle_seconds},
 };
 
 const WINDOW_SECONDS: f64 = 60.0;

@@ -18,6 +18,7 @@ mod decide;
 mod error;
 mod events;
 mod inline_secret;
+mod large;
 mod maintenance;
 mod outbox;
 mod outcome;
@@ -33,6 +34,7 @@ use std::{sync::Arc, time::Duration};
 use futures::{StreamExt, stream};
 use tokio::time::timeout;
 
+use self::large::LargeSyncs;
 use crate::{
     k8s::{
         conflicts::Conflicts,
@@ -59,6 +61,7 @@ pub struct Bridge {
     store: Store,
     queue: Queue<Key>,
     conflicts: Conflicts,
+    large_syncs: LargeSyncs,
 }
 
 impl Bridge {
@@ -68,6 +71,7 @@ impl Bridge {
             store,
             queue: Queue::default(),
             conflicts: Conflicts::default(),
+            large_syncs: LargeSyncs::default(),
         })
     }
 
@@ -101,7 +105,16 @@ impl Bridge {
         self.host.wait_for_caches().await;
         let syncs = self.queue.run(LIMITS, |key| {
             let bridge = self.clone();
-            async move { sync::sync(&bridge.host, &bridge.store, &bridge.conflicts, &key).await }
+            async move {
+                let Self {
+                    host,
+                    store,
+                    conflicts,
+                    large_syncs,
+                    ..
+                } = &*bridge;
+                sync::sync(host, store, conflicts, large_syncs, &key).await
+            }
         });
         tokio::join!(
             syncs,

@@ -9,6 +9,7 @@ use super::{
     apply::apply,
     decide::{self, Comparison, SyncStep},
     error::Error,
+    large::LargeSyncs,
     render,
     save::save,
     storable::storable,
@@ -24,16 +25,46 @@ use crate::{
         labels::{Origin, SAVED_STATUS},
         metadata::HasMetadata,
     },
-    store::{Row, Store, cipher::Cipher},
+    store::{Glance, Row, Store, cipher::Cipher},
 };
 
 pub async fn sync(
     host: &Host,
     store: &Store,
     conflicts: &Conflicts,
+    large_syncs: &LargeSyncs,
     key: &Key,
 ) -> Result<Requeue, Error> {
-    let row: Option<Row> = store.get(key).await?;
+    let row = match store.glance(key).await? {
+        Glance::Small(row) => Some(*row),
+        Glance::Missing if !may_be_large(host, key) => None,
+        Glance::Missing | Glance::Large => {
+            let read_and_sync = async {
+                let row = store.get(key).await?;
+                sync_row(host, store, conflicts, key, row).await
+            };
+            // Boxed, or every sync would carry room for it.
+            return large_syncs
+                .in_turn(&key.namespace, Box::pin(read_and_sync))
+                .await;
+        }
+    };
+    sync_row(host, store, conflicts, key, row).await
+}
+
+/// The cache holds only a part of a large resource.
+fn may_be_large(host: &Host, key: &Key) -> bool {
+    let cached = host.cache(key.kind).get(&key.namespace, &key.name);
+    cached.as_deref().is_some_and(is_trimmed)
+}
+
+async fn sync_row(
+    host: &Host,
+    store: &Store,
+    conflicts: &Conflicts,
+    key: &Key,
+    row: Option<Row>,
+) -> Result<Requeue, Error> {
     let mut comparison = compare(host, &store.cipher, key, row.as_ref()).await?;
     pass_on_later_status(host, &mut comparison).await?;
 

@@ -42,6 +42,7 @@ pub use history::{OpenOperation, OperationOutcome, RequestedAction};
 pub use history_page::HistoryFilter;
 pub use list::{ListFilter, RowPage, StatusFilter};
 pub use reflection::Reflection;
+pub use resources::Glance;
 pub use row::{Row, Text, TextRow, Visible};
 pub use submit::{Idempotency, Submission, Supersedes};
 pub use tenants::Holding;

@@ -1,10 +1,16 @@
 //! Reads one row, or the names of many. Nothing here is cached.
 
 use serde::de::DeserializeOwned;
-use sqlx::AssertSqlSafe;
+use sqlx::{AssertSqlSafe, Row as _};
 
 use super::{deadlines::in_time, error::Result, handle::Store, row::Row, sql::read_known_keys};
 use crate::model::{kind::Key, reason::Reason};
+
+pub enum Glance {
+    Missing,
+    Small(Box<Row>),
+    Large,
+}
 
 impl Store {
     pub async fn get<J: DeserializeOwned, M: DeserializeOwned>(
@@ -13,6 +19,18 @@ impl Store {
     ) -> Result<Option<Row<J, M>>> {
         let found = self.shared.row.of(key).await?;
         found.first().map(Row::read).transpose()
+    }
+
+    /// Like [`Self::get`], but a large row is left unread.
+    pub async fn glance(&self, key: &Key) -> Result<Glance> {
+        let found = self.shared.small_row.of(key).await?;
+        let Some(row) = found.first() else {
+            return Ok(Glance::Missing);
+        };
+        if row.try_get("is_large")? {
+            return Ok(Glance::Large);
+        }
+        Ok(Glance::Small(Box::new(Row::read(row)?)))
     }
 
     /// The keys of all rows.

@@ -15,7 +15,7 @@ use tokio_util::sync::CancellationToken;
 
 use crate::{
     harness::*,
-    measure::{RUNS, peak_mebibytes},
+    measure::RUNS,
     report::{Runs, Target, print_figures},
 };
 

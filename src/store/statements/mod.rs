@@ -8,13 +8,15 @@ use sqlx::{PgPool, postgres::PgRow};
 use super::{
     batch::Batcher,
     lookup::{Lookup, by_ordinal},
-    row::COLUMNS,
+    row::{COLUMNS, columns_up_to},
     shared_write::SharedWrite,
 };
 
 /// No request waits for these two, so they may gather for a while.
 const REFLECTION_GAP: Duration = Duration::from_millis(15);
 const EVENT_GAP: Duration = Duration::from_millis(50);
+
+const SMALL_ROW_BYTES: usize = 64 << 10;
 
 const OPEN_OPERATIONS: &str = "
     SELECT * FROM operations LEFT JOIN operation_details USING (id)
@@ -33,6 +35,7 @@ pub type Policies = Arc<[(String, Value)]>;
 
 pub struct SharedStatements {
     pub row: Lookup,
+    pub small_row: Lookup,
     pub open_operations: Lookup,
     pub policies: Batcher<(), Policies>,
     /// By actor and idempotency key.
@@ -48,6 +51,7 @@ impl SharedStatements {
             format!("SELECT {COLUMNS} FROM resources WHERE (kind, namespace, name) = (k, ns, n)");
         Self {
             row: Lookup::start(pool, &row),
+            small_row: Lookup::start(pool, &small_row_query()),
             open_operations: Lookup::start(pool, OPEN_OPERATIONS),
             policies: policies(pool.clone()),
             first_answer: first_answers(pool.clone()),
@@ -56,6 +60,18 @@ impl SharedStatements {
             record_event: SharedWrite::start(pool, EVENT_GAP, include_str!("record_event.sql")),
         }
     }
+}
+
+/// A large row comes without its contents. The column `bytes` leaves out the credential.
+fn small_row_query() -> String {
+    let columns = columns_up_to(&SMALL_ROW_BYTES.to_string());
+    format!(
+        "SELECT {columns}, bytes > {SMALL_ROW_BYTES} AS is_large
+        FROM (
+            SELECT {COLUMNS}, bytes + coalesce(octet_length(credential), 0) AS bytes
+            FROM resources WHERE (kind, namespace, name) = (k, ns, n)
+        ) sized"
+    )
 }
 
 fn policies(pool: PgPool) -> Batcher<(), Policies> {

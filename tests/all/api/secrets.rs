@@ -173,3 +173,29 @@ async fn a_secret_is_written_only_over_the_one_that_was_seen() {
     put("If-Match", etag).await.expect(202);
     put("If-Match", etag).await.expect(412);
 }
+
+#[tokio::test]
+async fn a_backlog_of_large_secrets_takes_little_of_the_workers_memory() {
+    let api = Tapestry::unshared(&[("TAPESTRY_COMPONENTS", "api")]).await;
+    let worker = api.replica(&[("TAPESTRY_COMPONENTS", "workers")]).await;
+    api.secret("first", json!({"k": "v"})).await;
+    let at_rest = mebibytes_in_status(worker.pid(), "VmRSS:").unwrap();
+    worker.stop().await;
+
+    let body = json!({"stringData": {"k": "x".repeat(900_000)}});
+    let mut operations = Vec::new();
+    for number in 0..16 {
+        let path = format!("secrets/s{number}");
+        operations.push(api.submit("PUT", &path, body.clone()).await);
+    }
+    worker.resume().await;
+    for operation in operations {
+        api.succeeded(&operation).await;
+    }
+
+    let added = peak_mebibytes(worker.pid()).unwrap() - at_rest;
+    // All sixteen at once would take 130 or more.
+    assert!(added < 95.0, "they took {added:.0} MiB");
+    worker.stop().await;
+    api.kube.delete(&api.core("secrets")).await;
+}
