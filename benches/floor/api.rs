@@ -212,11 +212,16 @@ impl Collections {
 
 async fn compare_throughput(collections: &Collections) {
     let mut creates = Runs::default();
-    for (turn, contender) in turns(STORED / CREATES_PER_TURN).enumerate() {
+    let mut create = async |(turn, contender): (usize, Contender)| {
         let first = turn / 3 * CREATES_PER_TURN;
         let collection = collections.give_turn(contender).await;
         let rate = collection.creates_a_second(first..first + CREATES_PER_TURN);
         creates.add(contender, rate.await);
+    };
+    let rounds_to_fill = STORED / CREATES_PER_TURN;
+    let mut create_turns = turns(rounds_to_fill).enumerate();
+    for turn in create_turns.by_ref().take(3 * rounds_to_fill) {
+        create(turn).await;
     }
 
     let mut gets = Runs::default();
@@ -225,6 +230,11 @@ async fn compare_throughput(collections: &Collections) {
         let collection = collections.give_turn(contender).await;
         gets.add(contender, collection.gets_a_second().await);
         lists.add(contender, collection.lists_a_second().await);
+    }
+
+    // The rounds that `REPEAT` adds come last, so that the reads meet no more than `STORED`.
+    for turn in create_turns {
+        create(turn).await;
     }
 
     gets.print("GET one of 10,000", "a second", Target::AtLeast(7.0));
