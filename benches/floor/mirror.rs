@@ -260,13 +260,7 @@ pub async fn many_nodes() {
 pub async fn bindings() {
     let edge = ExtraCluster::start().await;
     add_nodes(&edge, 0..20).await;
-    let kubeconfig = edge.kubeconfig().await.to_string();
-
-    // Without the right to read kube-system, a binding is known by its clusterID alone.
-    let role = "/apis/rbac.authorization.k8s.io/v1/clusterroles/tapestry-binding";
-    let mut rules = edge.kube.get(role).await["rules"].list().to_vec();
-    rules.retain(|rule| !rule.mentions("kube-system"));
-    edge.kube.patch(role, json!({"rules": rules})).await;
+    let kubeconfig = edge.kubeconfig_without_identity().await.to_string();
 
     for count in [5, 50] {
         let names: Vec<_> = (0..count).map(|number| format!("edge-{number}")).collect();

@@ -61,7 +61,7 @@ impl Bindings {
             host: host.clone(),
             runners,
             queue: queue.clone(),
-            mirror_concurrency,
+            mirror_concurrency: mirror::Concurrency::new(mirror_concurrency),
         });
         Arc::new(Self {
             host,

@@ -8,7 +8,7 @@ use uuid::Uuid;
 use super::{probe::ProbedCluster, synced::ObservedMirror};
 use crate::{
     k8s::{host::Host, queue::Queue},
-    mirror::{Mirror, MirrorSource},
+    mirror::{Concurrency, Mirror, MirrorSource},
     model::{binding::ClusterBinding, kind::Key, metadata::HasMetadata, reason::Cause},
     pods::{Runner, RunnerState, Runners, Terms},
 };
@@ -19,7 +19,7 @@ pub struct Services {
     pub runners: Arc<Runners>,
     /// The controller's queue, which a mirror or a runner wakes when its state changes.
     pub queue: Queue<Key>,
-    pub mirror_concurrency: usize,
+    pub mirror_concurrency: Concurrency,
 }
 
 pub struct Session {
@@ -105,7 +105,7 @@ impl Session {
             services.host.client.clone(),
             self.client.clone(),
             source,
-            services.mirror_concurrency,
+            services.mirror_concurrency.clone(),
             wake.clone(),
         );
         if let Some((terms, lending)) = self.terms.clone().zip(lending) {

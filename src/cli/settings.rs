@@ -233,7 +233,7 @@ pub struct Settings {
     #[arg(long, env = "TAPESTRY_CONCURRENT_RESTARTS", default_value = "3")]
     pub concurrent_restarts: NonZeroUsize,
 
-    /// How many nodes of one binding are mirrored at once
+    /// How many nodes of one binding are mirrored at once. All bindings together get twice as many
     #[arg(long, env = "TAPESTRY_MIRROR_CONCURRENCY", default_value = "16")]
     pub mirror_concurrency: NonZeroUsize,
 

@@ -57,6 +57,7 @@ pub struct Queue<K> {
     #[default(Arc::default())]
     agenda: Arc<Mutex<Agenda<K>>>,
     woken: Arc<Notify>,
+    finished: Arc<Notify>,
 }
 
 impl<K> Clone for Queue<K> {
@@ -64,6 +65,7 @@ impl<K> Clone for Queue<K> {
         Self {
             agenda: self.agenda.clone(),
             woken: self.woken.clone(),
+            finished: self.finished.clone(),
         }
     }
 }
@@ -128,6 +130,16 @@ impl<K: WorkKey + Display + Send + 'static> Queue<K> {
         self.agenda.lock().is_idle()
     }
 
+    pub async fn until_idle(&self) {
+        loop {
+            let finished = self.finished.notified();
+            if self.is_idle() {
+                return;
+            }
+            finished.await;
+        }
+    }
+
     /// Never returns. Dropping it stops the work in hand.
     pub async fn run<F, E>(&self, limits: Limits, work: impl Fn(K) -> F)
     where
@@ -162,6 +174,7 @@ impl<K: WorkKey + Display + Send + 'static> Queue<K> {
             .agenda
             .lock()
             .finish(key.clone(), follow_up, Instant::now());
+        self.finished.notify_waiters();
 
         let error = match ending {
             Ending::Succeeded(_) => None,

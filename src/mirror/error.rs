@@ -23,6 +23,8 @@ pub enum Error {
         namespace = LEASE_NAMESPACE
     )]
     LeaseNameTaken { name: String },
+    #[error("the host took too long to answer")]
+    TookTooLong,
 }
 
 impl From<kube::Error> for Error {

@@ -6,6 +6,7 @@
 //! A mirror runs only while its cluster answers, and acts only on complete lists, so an outage
 //! removes nothing. It never writes to the bound cluster.
 
+mod concurrency;
 mod context;
 mod delete;
 mod error;
@@ -21,6 +22,7 @@ mod sync;
 mod task;
 mod watch;
 
+pub use concurrency::Concurrency;
 pub use delete::remove_all;
 pub use nodes::MirroredNodes;
 pub use offer::{NodeLending, allocatable_of};

@@ -4,13 +4,11 @@
 use std::time::Duration;
 
 use parking_lot::Mutex;
-use tokio::time::sleep;
+use tokio::time::{sleep, timeout};
 
 use super::context::MirrorContext;
 
 const CHECK_EVERY: Duration = Duration::from_millis(250);
-/// Somebody waits for the first pass, and to see that it has not ended costs next to nothing.
-const CHECK_FIRST_PASS_EVERY: Duration = Duration::from_millis(20);
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum MirrorState {
@@ -34,12 +32,12 @@ pub async fn keep_updated(
 ) {
     loop {
         let is_starting = *state.lock() == MirrorState::Starting;
-        sleep(if is_starting {
-            CHECK_FIRST_PASS_EVERY
+        if is_starting {
+            // Somebody waits for the first pass, so its end is told at once.
+            timeout(CHECK_EVERY, until_settled(context)).await.ok();
         } else {
-            CHECK_EVERY
-        })
-        .await;
+            sleep(CHECK_EVERY).await;
+        }
         let Some(new) = settled_state(context) else {
             continue;
         };
@@ -48,6 +46,11 @@ pub async fn keep_updated(
             on_change();
         }
     }
+}
+
+async fn until_settled(context: &MirrorContext) {
+    context.wait_for_caches().await;
+    context.queue.until_idle().await;
 }
 
 /// `None` while the mirror is listing or syncing.

@@ -4,10 +4,11 @@ use std::{sync::Arc, time::Duration};
 
 use kube::Client;
 use parking_lot::Mutex;
-use tokio::time::sleep;
+use tokio::time::{sleep, timeout};
 use tokio_util::task::AbortOnDropHandle;
 
 use super::{
+    concurrency::Concurrency,
     context::MirrorContext,
     error::Error,
     heartbeat,
@@ -38,7 +39,7 @@ impl Mirror {
         host: Client,
         bound_cluster: Client,
         source: MirrorSource,
-        concurrency: usize,
+        concurrency: Concurrency,
         on_state_change: impl Fn() + Send + Sync + 'static,
     ) -> Self {
         let context = Arc::new(MirrorContext::new(host, source));
@@ -71,29 +72,33 @@ impl Mirror {
     }
 }
 
-async fn keep_synced(context: Arc<MirrorContext>, concurrency: usize) {
+async fn keep_synced(context: Arc<MirrorContext>, concurrency: Concurrency) {
     context.wait_for_caches().await;
 
     let limits = Limits {
         name: "mirror",
-        concurrency,
-        per_tenant: concurrency,
-        deadline: SYNC_DEADLINE,
+        concurrency: concurrency.per_binding,
+        per_tenant: concurrency.per_binding,
+        // A sync has a deadline of its own, which begins with its turn.
+        deadline: Duration::MAX,
         longest_backoff: LONGEST_BACKOFF,
     };
-    let work = |physical_name: String| sync_and_record(context.clone(), physical_name);
+    let work = |physical_name| sync_and_record(context.clone(), concurrency.clone(), physical_name);
     tokio::join!(
         context.queue.run(limits, work),
-        heartbeat::keep_renewing(&context, concurrency),
+        heartbeat::keep_renewing(&context, concurrency.per_binding),
         keep_resyncing(&context),
     );
 }
 
 async fn sync_and_record(
     context: Arc<MirrorContext>,
+    concurrency: Concurrency,
     physical_name: String,
 ) -> Result<Requeue, Error> {
-    match sync_node(&context, &physical_name).await {
+    let sync = || timeout(SYNC_DEADLINE, sync_node(&context, &physical_name));
+    let result = concurrency.in_turn(sync).await;
+    match result.unwrap_or(Err(Error::TookTooLong)) {
         Ok(()) => {
             context.sync_errors.lock().remove(&physical_name);
             Ok(Requeue::Never)

@@ -4,6 +4,7 @@ mod certificates;
 mod corrections;
 mod host_safety;
 mod kubeconfigs;
+mod many;
 mod mirror;
 mod outages;
 mod proxies;

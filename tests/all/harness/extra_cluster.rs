@@ -2,12 +2,13 @@
 
 use std::process::Command;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::{
     commands::sandbox,
     environment::{unique, variable},
     kubernetes::Kube,
+    values::Json,
 };
 
 pub struct ExtraCluster {
@@ -28,6 +29,17 @@ impl ExtraCluster {
     /// A kubeconfig with only the rights that a binding is documented to need.
     pub async fn kubeconfig(&self) -> Value {
         self.kube.least_privilege(&self.path).await
+    }
+
+    /// The same, without the right to read kube-system. A binding is then known by its `clusterID`
+    /// alone, so that one cluster can stand for many.
+    pub async fn kubeconfig_without_identity(&self) -> Value {
+        let kubeconfig = self.kubeconfig().await;
+        let role = "/apis/rbac.authorization.k8s.io/v1/clusterroles/tapestry-binding";
+        let mut rules = self.kube.get(role).await["rules"].list().to_vec();
+        rules.retain(|rule| !rule.mentions("kube-system"));
+        self.kube.patch(role, json!({"rules": rules})).await;
+        kubeconfig
     }
 
     pub async fn signal(&self, signal: &str) {
