@@ -13,13 +13,12 @@
 
 use std::collections::BTreeMap;
 
-use regex::Regex;
 use serde::{Deserialize, Deserializer, de::Error};
 use serde_json::{Map, Number, Value};
 
 use super::{
     fault::{Faults, child},
-    text::RECIPIENT,
+    text::{Form, RECIPIENT},
 };
 
 /// A structural schema, read from its JSON.
@@ -36,8 +35,9 @@ pub struct Shape {
     default: Option<Value>,
     example: Option<String>,
     r#enum: Vec<String>,
+    /// Hundreds of fields share a few patterns. A compiled copy for each would take 3 MiB.
     #[serde(deserialize_with = "deserialize_pattern")]
-    pattern: Option<Regex>,
+    pattern: Option<&'static Form>,
     min_length: usize,
     max_length: Option<usize>,
     max_items: Option<usize>,
@@ -60,10 +60,14 @@ enum JsonType {
 
 fn deserialize_pattern<'de, D: Deserializer<'de>>(
     deserializer: D,
-) -> Result<Option<Regex>, D::Error> {
+) -> Result<Option<&'static Form>, D::Error> {
     let pattern = String::deserialize(deserializer)?;
-    let regex = Regex::new(&pattern).map_err(D::Error::custom)?;
-    Ok(Some(regex))
+    match Form::with_pattern(&pattern) {
+        Some(form) => Ok(Some(form)),
+        None => Err(D::Error::custom(format!(
+            "no form has the pattern {pattern}"
+        ))),
+    }
 }
 
 impl Shape {
@@ -179,7 +183,7 @@ impl Shape {
         }
 
         if let Some(pattern) = &self.pattern
-            && !pattern.is_match(text)
+            && !pattern.matches(text)
         {
             return Some(self.with_example("is not valid"));
         }
@@ -213,5 +217,36 @@ impl Shape {
             Some(example) => format!("{detail}; a good value is \"{example}\""),
             None => detail.into(),
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::model::text::{OBJECT_NAME, RESOURCE_NAME};
+
+    fn text_shape(form: &Form) -> Shape {
+        let schema = json!({"type": "string", "pattern": form.pattern, "maxLength": form.longest});
+        Shape::deserialize(schema).unwrap()
+    }
+
+    #[test]
+    fn fields_share_a_compiled_pattern_and_keep_their_own_lengths() {
+        let long = text_shape(&OBJECT_NAME);
+        let short = text_shape(&RESOURCE_NAME);
+        assert!(std::ptr::eq(long.pattern.unwrap(), short.pattern.unwrap()));
+
+        let name = "a".repeat(100);
+        assert_eq!(long.text_fault(&name), None);
+        assert!(short.text_fault(&name).unwrap().contains("at most 63"));
+        assert_eq!(long.text_fault("A").unwrap(), "is not valid");
+    }
+
+    #[test]
+    fn a_pattern_that_no_form_has_is_not_passed_over() {
+        let error = Shape::deserialize(json!({"pattern": "^x$"})).err().unwrap();
+        assert_eq!(error.to_string(), "no form has the pattern ^x$");
     }
 }

@@ -21,10 +21,17 @@ pub struct Form {
 }
 
 impl Form {
+    /// A form that has this pattern. Others may have it too, with another length.
+    pub fn with_pattern(pattern: &str) -> Option<&'static Self> {
+        ALL.iter().copied().find(|form| form.pattern == pattern)
+    }
+
     pub fn fits(&self, text: &str) -> bool {
-        if text.len() > self.longest {
-            return false;
-        }
+        text.len() <= self.longest && self.matches(text)
+    }
+
+    /// Whatever the text's length. The pattern is compiled at its first use.
+    pub fn matches(&self, text: &str) -> bool {
         let regex = self.regex.as_ref();
         regex.is_some_and(|regex| regex.is_match(text))
     }
@@ -61,20 +68,24 @@ macro_rules! forms {
             longest: $longest:literal,
             example: $example:literal,
         }
-    )*) => {$(
-        pub static $form: Form = Form {
-            pattern: $pattern,
-            longest: $longest,
-            example: $example,
-            regex: LazyLock::new(|| Regex::new($pattern).ok()),
-        };
+    )*) => {
+        static ALL: &[&Form] = &[$(&$form),*];
 
         $(
-            pub fn $transform(schema: &mut Schema) {
-                $form.constrain(schema);
-            }
-        )?
-    )*};
+            pub static $form: Form = Form {
+                pattern: $pattern,
+                longest: $longest,
+                example: $example,
+                regex: LazyLock::new(|| Regex::new($pattern).ok()),
+            };
+
+            $(
+                pub fn $transform(schema: &mut Schema) {
+                    $form.constrain(schema);
+                }
+            )?
+        )*
+    };
 }
 
 forms! {
@@ -274,6 +285,13 @@ pub fn without_nul(text: &str) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn every_pattern_compiles_and_takes_its_example() {
+        for form in ALL {
+            assert!(form.fits(form.example), "{}", form.pattern);
+        }
+    }
 
     #[test]
     fn a_path_cannot_lead_upward() {
