@@ -6,7 +6,7 @@
 //! bridge's keys are rows that may have no object, and the mirror's are nodes of another cluster.
 //! It also has no deadline for a reconcile and no fairness, and one panic would end all its work.
 
-use std::{fmt::Display, panic::AssertUnwindSafe, sync::Arc, time::Duration};
+use std::{fmt::Display, panic::AssertUnwindSafe, pin::Pin, sync::Arc, time::Duration};
 
 use futures::FutureExt;
 use parking_lot::Mutex;
@@ -91,8 +91,9 @@ impl Ending {
     }
 }
 
+/// The work is boxed, since this future would otherwise hold it twice.
 async fn run_guarded<E: ReconcileError>(
-    work: impl Future<Output = Result<Requeue, E>>,
+    work: Pin<Box<impl Future<Output = Result<Requeue, E>>>>,
     deadline: Duration,
 ) -> Ending {
     let Ok(unwound) = timeout(deadline, AssertUnwindSafe(work).catch_unwind()).await else {
@@ -154,7 +155,7 @@ impl<K: WorkKey + Display + Send + 'static> Queue<K> {
                 let Some(key) = self.agenda.lock().take(limits.per_tenant, began) else {
                     break;
                 };
-                let guarded = run_guarded(work(key.clone()), limits.deadline);
+                let guarded = run_guarded(Box::pin(work(key.clone())), limits.deadline);
                 tasks.spawn(guarded.map(move |ending| (key, began, ending)));
             }
 

@@ -51,7 +51,8 @@ impl Controller for BackupController {
     ) -> Result<Requeue, Error> {
         let host = &self.context.host;
         if backup.spec.schedule.is_none() {
-            return single::reconcile(&self.context, backup, status).await;
+            // Boxed, so that a schedule's pass need not have room for it.
+            return Box::pin(single::reconcile(&self.context, backup, status)).await;
         }
         // Nothing is suspended, trimmed or pruned on a spec that is not the policy's own.
         if !is_as_its_policy_says(host, backup) {

@@ -1,6 +1,9 @@
 //! Reconciles a schedule: observes its runs, starts the one that is planned, deletes those that have
 //! expired, has its store checked, and keeps its recorder running.
 //! Its status moves on only once the run exists.
+//!
+//! A future has room for the largest step that it may take. Most passes only report, and many run at
+//! once, so the steps with Jobs and recorders are boxed.
 
 use kube::api::DynamicObject;
 
@@ -59,7 +62,7 @@ pub async fn reconcile(
             if let Some(requeue) = unless_current(host, backup).await? {
                 return Ok(requeue);
             }
-            recorder::clean_up(context, backup).await?;
+            Box::pin(recorder::clean_up(context, backup)).await?;
         }
         *status = schedule::wait_for_keys(backup, &missing, host.now());
         return Ok(Requeue::after_seconds(5));
@@ -71,7 +74,7 @@ pub async fn reconcile(
     observed.check_job = check_job.as_ref().ok().cloned().flatten();
     let recorder = find_recorder(context, backup).await;
     observed.recorder_problem = match &recorder {
-        Ok(Some(recorder)) => recorder.observe().await,
+        Ok(Some(recorder)) => Box::pin(recorder.observe()).await,
         Ok(None) => None,
         Err(error) => Some(error.to_cause()),
     };
@@ -89,7 +92,10 @@ pub async fn reconcile(
         none_if(CONFLICT, created)?;
     }
     let requeue = plan.requeue(host.now());
-    let checked = take_check_step(context, backup, plan.check).await;
+    let checked = match plan.check {
+        Some(step) => Box::pin(take_check_step(context, backup, step)).await,
+        None => Ok(()),
+    };
     if checked.is_err() {
         plan.status.store_check = backup.status.store_check.clone();
     }
@@ -126,14 +132,9 @@ async fn find_recorder<'a>(
     let Some(place) = &backup.status.recorder else {
         return Ok(None);
     };
-    Recorder::at(
-        context,
-        backup,
-        place.cluster_binding.as_deref(),
-        place.store_name(),
-    )
-    .await
-    .map(Some)
+    let binding = place.cluster_binding.as_deref();
+    let recorder = Recorder::at(context, backup, binding, place.store_name());
+    Box::pin(recorder).await.map(Some)
 }
 
 async fn take_recorder_step(
@@ -141,8 +142,8 @@ async fn take_recorder_step(
     step: Option<RecorderStep>,
 ) -> Result<(), Error> {
     match (recorder?, step) {
-        (Some(recorder), Some(RecorderStep::Run(orders))) => recorder.run(orders).await,
-        (Some(recorder), Some(RecorderStep::Remove)) => recorder.remove().await,
+        (Some(recorder), Some(RecorderStep::Run(orders))) => Box::pin(recorder.run(orders)).await,
+        (Some(recorder), Some(RecorderStep::Remove)) => Box::pin(recorder.remove()).await,
         _ => Ok(()),
     }
 }
@@ -151,18 +152,18 @@ async fn observe_check(context: &Context, backup: &EtcdBackup) -> Result<Option<
     if !store_check::is_running(&backup.status) {
         return Ok(None);
     }
-    let jobs = BackupJobs::of(context, backup).await?;
-    Ok(Some(jobs.observe(BackupJob::Check).await?.state))
+    let observation = async {
+        let jobs = BackupJobs::of(context, backup).await?;
+        Ok(Some(jobs.observe(BackupJob::Check).await?.state))
+    };
+    Box::pin(observation).await
 }
 
 async fn take_check_step(
     context: &Context,
     backup: &EtcdBackup,
-    step: Option<CheckStep>,
+    step: CheckStep,
 ) -> Result<(), Error> {
-    let Some(step) = step else {
-        return Ok(());
-    };
     let jobs = BackupJobs::of(context, backup).await?;
     match step {
         CheckStep::StartJob => jobs.start(jobs.request(BackupJob::Check).await?).await?,
@@ -199,5 +200,21 @@ fn observe(host: &Host, backup: &EtcdBackup) -> ScheduleObservation {
         cluster: cluster.filter(|cluster| !cluster.is_delete_requested() || cluster.is_protected()),
         restores: host.list(namespace),
         ..ScheduleObservation::default()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn size_of_future<A, B, C, D, F: Future>(_function: fn(A, B, C, D) -> F) -> usize {
+        size_of::<F>()
+    }
+
+    #[test]
+    fn a_pass_has_no_room_for_the_steps_that_it_seldom_takes() {
+        let bytes = size_of_future(reconcile);
+        // With those steps it would have over 30 KiB.
+        assert!(bytes < 24 << 10, "it has {bytes} bytes");
     }
 }
