@@ -120,17 +120,13 @@ pub struct Toleration {
     #[schemars(transform = text::label_key)]
     pub key: Option<String>,
     /// Equal (the default) or Exists.
-    #[schemars(pattern("^(Equal|Exists)$"), length(max = 6), extend("example" = "Equal"))]
+    #[schemars(transform = text::toleration_operator)]
     pub operator: Option<String>,
     /// The taint's value.
     #[schemars(transform = text::label_value)]
     pub value: Option<String>,
     /// NoSchedule, PreferNoSchedule or NoExecute. None matches all three.
-    #[schemars(
-        pattern("^(NoSchedule|PreferNoSchedule|NoExecute)$"),
-        length(max = 16),
-        extend("example" = "NoSchedule")
-    )]
+    #[schemars(transform = text::taint_effect)]
     pub effect: Option<String>,
     /// How long a NoExecute taint is tolerated.
     #[schemars(range(min = 0, max = 2_000_000_000))]

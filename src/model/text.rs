@@ -106,7 +106,8 @@ forms! {
         longest: 63,
         example: "team-*",
     }
-OBJECT_NAME as object_name {
+
+    OBJECT_NAME as object_name {
         pattern: r"^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$",
         longest: 253,
         example: "my-name",
@@ -138,6 +139,18 @@ OBJECT_NAME as object_name {
         pattern: r"^([A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?)?$",
         longest: 63,
         example: "worker",
+    }
+
+    TOLERATION_OPERATOR as toleration_operator {
+        pattern: r"^(Equal|Exists)$",
+        longest: 6,
+        example: "Equal",
+    }
+
+    TAINT_EFFECT as taint_effect {
+        pattern: r"^(NoSchedule|PreferNoSchedule|NoExecute)$",
+        longest: 16,
+        example: "NoSchedule",
     }
 
     IDENTIFIER as identifier {
@@ -241,7 +254,8 @@ OBJECT_NAME as object_name {
         longest: 512,
         example: "/etc/etcd-client",
     }
-TIMELINE as timeline {
+
+    TIMELINE as timeline {
         pattern: r"^[0-9a-f]{1,16}(-[1-9][0-9]{0,5})?$",
         longest: 23,
         example: "8e9e05c52164694d",

@@ -29,3 +29,15 @@ pub fn check_schema<S: Spec>(spec: &S, faults: &mut Faults) {
         None => faults.add("/spec", "has no schema"),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::admission::Admission;
+
+    #[test]
+    fn the_schema_of_every_kind_can_be_read() {
+        Admission::new(Policy::default()).unwrap();
+        assert_eq!(SHAPES.len(), Kind::CUSTOM.len());
+    }
+}
