@@ -8,7 +8,7 @@ use parking_lot::Mutex;
 
 use super::error::ProbeError;
 use crate::{
-    k8s::cache::Cache,
+    k8s::host::ResourceCache,
     model::{
         binding::{ClusterBinding, ClusterBindingStatus},
         metadata::HasMetadata,
@@ -66,7 +66,7 @@ impl ClusterHolders {
         &self,
         binding: &ClusterBinding,
         identity: &ClusterIdentity,
-        all_bindings: &Cache<DynamicObject>,
+        all_bindings: &ResourceCache,
     ) -> Result<(), ProbeError> {
         identity.check_pin(&binding.status)?;
 
@@ -92,7 +92,7 @@ impl ClusterHolders {
 fn other_holder(
     binding: &str,
     identity: &ClusterIdentity,
-    all_bindings: &Cache<DynamicObject>,
+    all_bindings: &ResourceCache,
     holders: &HashMap<String, String>,
 ) -> Option<String> {
     for other in all_bindings.all() {

@@ -120,28 +120,29 @@ impl EtcdControllers {
         match key.kind {
             Kind::EtcdCluster => {
                 self.wake_dependants(key);
-                self.wake_all(Kind::TenantPolicy, |policy| {
-                    names_namespace(policy, &key.namespace)
-                });
+                self.wake_policies(|policy| names_namespace(policy, &key.namespace));
             }
             Kind::BackupStore => {
-                self.wake_all(Kind::TenantPolicy, |policy| {
-                    policy.data["spec"]["backup"]["storeName"] == key.name
-                });
-                self.wake_all(Kind::EtcdBackup, |backup| {
-                    backup.data["spec"]["storeName"] == key.name
-                        && backup.data["spec"]["schedule"].is_string()
-                });
+                self.wake_policies(|policy| policy.data["spec"]["backup"]["storeName"] == key.name);
+                self.wake_schedules_of_store(&key.name);
             }
             _ => {}
         }
     }
 
-    fn wake_all(&self, kind: Kind, is_concerned: impl Fn(&DynamicObject) -> bool) {
-        for resource in self.context.host.cache(kind).all() {
-            if is_concerned(&resource) {
+    fn wake_policies(&self, is_concerned: impl Fn(&DynamicObject) -> bool) {
+        for policy in self.context.host.cache(Kind::TenantPolicy).all() {
+            if is_concerned(&policy) {
+                self.queues.wake(Kind::TenantPolicy.key("", policy.name()));
+            }
+        }
+    }
+
+    fn wake_schedules_of_store(&self, store: &str) {
+        for backup in self.context.host.cache(Kind::EtcdBackup).outlines() {
+            if backup.is_schedule && backup.store_name.as_deref() == Some(store) {
                 self.queues
-                    .wake(kind.key(resource.namespace(), resource.name()));
+                    .wake(Kind::EtcdBackup.key(&backup.namespace, &backup.name));
             }
         }
     }
@@ -150,22 +151,21 @@ impl EtcdControllers {
     fn wake_dependants(&self, cluster: &Key) {
         let host = &self.context.host;
         let namespace = &cluster.namespace;
-        for restore in host.cache(Kind::EtcdRestore).within(namespace, "") {
-            if !Phase::of(&restore).is_some_and(Phase::is_finished) {
+        for restore in host.cache(Kind::EtcdRestore).outlines_within(namespace) {
+            if !restore.phase.is_some_and(Phase::is_finished) {
                 self.queues
-                    .wake(Kind::EtcdRestore.key(namespace, restore.name()));
+                    .wake(Kind::EtcdRestore.key(namespace, &restore.name));
             }
         }
-        for user in host.cache(Kind::EtcdUser).within(namespace, "") {
-            if user.data["spec"]["clusterName"] == cluster.name {
-                self.queues.wake(Kind::EtcdUser.key(namespace, user.name()));
+        for user in host.cache(Kind::EtcdUser).outlines_within(namespace) {
+            if user.is_of_cluster(&cluster.name) {
+                self.queues.wake(Kind::EtcdUser.key(namespace, &user.name));
             }
         }
-        for backup in host.cache(Kind::EtcdBackup).within(namespace, "") {
-            let spec = &backup.data["spec"];
-            if spec["schedule"].is_string() && spec["clusterName"] == cluster.name {
+        for backup in host.cache(Kind::EtcdBackup).outlines_within(namespace) {
+            if backup.is_schedule && backup.is_of_cluster(&cluster.name) {
                 self.queues
-                    .wake(Kind::EtcdBackup.key(namespace, backup.name()));
+                    .wake(Kind::EtcdBackup.key(namespace, &backup.name));
             }
         }
     }

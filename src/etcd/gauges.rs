@@ -9,7 +9,7 @@ use crate::{
     k8s::host::Host,
     metrics::{Gauges, LabelSet, METRICS, label_set},
     model::{
-        backup::EtcdBackup,
+        backup::{EtcdBackup, EtcdBackupSpec},
         cluster::{EtcdCluster, EtcdClusterSpec},
         condition::ConditionType,
         kind::Kind,
@@ -69,9 +69,9 @@ fn report_clusters(host: &Host) -> HashSet<LabelSet> {
 fn report_schedules(context: &Context) -> HashSet<LabelSet> {
     let host = &context.host;
     let mut reported = HashSet::new();
-    for raw in host.cache(Kind::EtcdBackup).all() {
-        if raw.data["spec"]["continuous"].is_object()
-            && let Ok(schedule) = EtcdBackup::read(&raw)
+    for backup in host.cache(Kind::EtcdBackup).outlines() {
+        if backup.is_continuous
+            && let Some(schedule) = host.get::<EtcdBackupSpec>(&backup.namespace, &backup.name)
             && host
                 .cache(Kind::EtcdCluster)
                 .get(schedule.namespace(), &schedule.spec.cluster_name)

@@ -84,9 +84,8 @@ impl Recorders {
 
     /// The revision that all of a cluster's recorders have stored. `None` if none is at work.
     pub fn recorded_revision(&self, host: &Host, cluster: &EtcdCluster) -> Option<i64> {
-        let schedules = host.select::<EtcdBackupSpec>(cluster.namespace(), "", |raw| {
-            let spec = &raw.data["spec"];
-            spec["continuous"].is_object() && spec["clusterName"] == cluster.name()
+        let schedules = host.select::<EtcdBackupSpec>(cluster.namespace(), "", |backup| {
+            backup.is_continuous && backup.is_of_cluster(cluster.name())
         });
         let revision_of =
             |schedule: &EtcdBackup| match self.report(&schedule.key()).stored_of(cluster) {

@@ -197,7 +197,7 @@ pub async fn read_without_keys(
     request: &mut JobRequest,
 ) -> Result<bool, job::Error> {
     let host = &context.host;
-    let restores = host.select::<EtcdRestoreSpec>(tenant, "", |raw| raw.id() == restore_id);
+    let restores = host.select::<EtcdRestoreSpec>(tenant, "", |restore| restore.id == restore_id);
     let Some(staging) = restores
         .first()
         .and_then(|restore| Staging::of(context, restore))

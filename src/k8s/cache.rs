@@ -4,7 +4,9 @@
 //! kube-runtime's reflector is not used because it cannot take in the answer to a write, so a
 //! controller would not see its own change; nor can it find objects by a prefix of their name.
 
-use std::{collections::BTreeMap, sync::Arc};
+mod contents;
+
+use std::sync::Arc;
 
 use kube::{
     Api,
@@ -12,60 +14,27 @@ use kube::{
 };
 use parking_lot::RwLock;
 use serde::Serialize;
-use smart_default::SmartDefault;
 use tokio::{sync::watch, time::Instant};
 
+use self::contents::{ByName, Contents, Entry, ObjectName};
 use super::{
     error::{FORBIDDEN, explain, has_code},
     held::{Held, version_of},
     watch::{PAUSE_AFTER_ERROR, Watchable, watch_events},
 };
-use crate::model::metadata::HasMetadata;
 
-#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
-struct ObjectName {
-    namespace: String,
-    name: String,
-}
-
-impl ObjectName {
-    fn new(namespace: &str, name: &str) -> Self {
-        Self {
-            namespace: namespace.into(),
-            name: name.into(),
-        }
-    }
-
-    fn of(object: &impl HasMetadata) -> Self {
-        Self::new(object.namespace(), object.name())
-    }
-}
-
-type ByName<K> = BTreeMap<ObjectName, Held<K>>;
-
-pub struct Cache<K> {
-    contents: RwLock<Contents<K>>,
+/// `O` is an object's outline: what a search can know of it without parsing it.
+pub struct Cache<K, O = ()> {
+    contents: RwLock<Contents<K, O>>,
     complete: watch::Sender<bool>,
     hold: fn(&Arc<K>) -> Held<K>,
+    outline: fn(&K) -> O,
 }
 
 impl<K: Watchable> Default for Cache<K> {
     fn default() -> Self {
-        Self {
-            contents: RwLock::default(),
-            complete: watch::Sender::new(false),
-            hold: Held::whole,
-        }
+        Self::new(Held::whole, |_| ())
     }
-}
-
-#[derive(SmartDefault)]
-struct Contents<K> {
-    objects: ByName<K>,
-    /// The newest resource version that the watch has delivered.
-    watched_version: u64,
-    last_error: Option<String>,
-    last_forbidden_at: Option<Instant>,
 }
 
 fn is_forbidden(error: &watcher::Error) -> bool {
@@ -78,15 +47,27 @@ fn is_forbidden(error: &watcher::Error) -> bool {
     }
 }
 
-impl<K: Watchable> Cache<K> {
+impl<K: Watchable + Serialize> Cache<K> {
     /// A cache that takes far less memory, and parses an object for each read of it.
-    pub fn packed() -> Self
-    where
-        K: Serialize,
-    {
+    pub fn packed() -> Self {
+        Self::new(Held::packed, |_| ())
+    }
+}
+
+impl<K: Watchable, O: Clone> Cache<K, O> {
+    pub(super) fn new(hold: fn(&Arc<K>) -> Held<K>, outline: fn(&K) -> O) -> Self {
         Self {
-            hold: Held::packed,
-            ..Self::default()
+            contents: RwLock::default(),
+            complete: watch::Sender::new(false),
+            hold,
+            outline,
+        }
+    }
+
+    fn entry(&self, object: &Arc<K>) -> Entry<K, O> {
+        Entry {
+            held: (self.hold)(object),
+            outline: (self.outline)(object),
         }
     }
 
@@ -107,18 +88,46 @@ impl<K: Watchable> Cache<K> {
 
     pub fn all(&self) -> Vec<Arc<K>> {
         let contents = self.contents.read();
-        contents.objects.values().filter_map(Held::object).collect()
+        contents
+            .objects
+            .values()
+            .filter_map(Entry::object)
+            .collect()
     }
 
     /// The objects of a namespace whose names begin with `prefix`.
     pub fn within(&self, namespace: &str, prefix: &str) -> Vec<Arc<K>> {
+        self.select(namespace, prefix, |_| true)
+    }
+
+    /// Like [`Self::within`], but gives only the objects whose outline is `wanted`.
+    pub fn select(
+        &self,
+        namespace: &str,
+        prefix: &str,
+        wanted: impl Fn(&O) -> bool,
+    ) -> Vec<Arc<K>> {
         let contents = self.contents.read();
-        contents
-            .objects
-            .range(ObjectName::new(namespace, prefix)..)
-            .take_while(|(key, _)| key.namespace == namespace && key.name.starts_with(prefix))
-            .filter_map(|(_, held)| held.object())
-            .collect()
+        let found: Vec<_> = contents
+            .within(namespace, prefix)
+            .filter(|entry| wanted(&entry.outline))
+            .map(|entry| entry.held.clone())
+            .collect();
+        // The watch need not wait while they are parsed.
+        drop(contents);
+        found.iter().filter_map(Held::object).collect()
+    }
+
+    pub fn outlines(&self) -> Vec<O> {
+        let contents = self.contents.read();
+        let entries = contents.objects.values();
+        entries.map(|entry| entry.outline.clone()).collect()
+    }
+
+    pub fn outlines_within(&self, namespace: &str) -> Vec<O> {
+        let contents = self.contents.read();
+        let entries = contents.within(namespace, "");
+        entries.map(|entry| entry.outline.clone()).collect()
     }
 
     pub fn count(&self) -> usize {
@@ -130,7 +139,7 @@ impl<K: Watchable> Cache<K> {
         contents
             .objects
             .values()
-            .filter_map(Held::object)
+            .filter_map(Entry::object)
             .filter(|object| test(object))
             .count()
     }
@@ -168,7 +177,7 @@ impl<K: Watchable> Cache<K> {
         let version = version_of(&*object);
         let mut contents = self.contents.write();
         if version > contents.watched_version && !contents.knows_later(&name, version) {
-            contents.objects.insert(name, (self.hold)(&object));
+            contents.objects.insert(name, self.entry(&object));
         }
         object
     }
@@ -177,8 +186,8 @@ impl<K: Watchable> Cache<K> {
     #[cfg(test)]
     pub fn deliver(&self, namespace: &str, name: &str, version: u64, object: Option<K>) {
         let name = ObjectName::new(namespace, name);
-        let held = object.map(|object| (self.hold)(&Arc::new(object)));
-        self.contents.write().change(name, version, held);
+        let entry = object.map(|object| self.entry(&Arc::new(object)));
+        self.contents.write().change(name, version, entry);
     }
 
     /// Keeps the cache filled, for ever. `keep` may trim an object, or leave it out.
@@ -192,7 +201,7 @@ impl<K: Watchable> Cache<K> {
     ) {
         let admit = |mut object: K| {
             object.meta_mut().managed_fields = None;
-            keep(&mut object).then(|| (self.hold)(&Arc::new(object)))
+            keep(&mut object).then(|| self.entry(&Arc::new(object)))
         };
         let mut listed = ByName::new();
 
@@ -210,7 +219,7 @@ impl<K: Watchable> Cache<K> {
                 }
                 Ok(Event::InitApply(object)) => {
                     let name = ObjectName::of(&object);
-                    listed.extend(admit(object).map(|held| (name, held)));
+                    listed.extend(admit(object).map(|entry| (name, entry)));
                     return;
                 }
                 Ok(Event::InitDone) => self.contents.write().replace(std::mem::take(&mut listed)),
@@ -238,72 +247,5 @@ impl<K: Watchable> Cache<K> {
     }
 }
 
-impl<K: Watchable> Contents<K> {
-    /// Whether the answer to a later write has been remembered already.
-    fn knows_later(&self, name: &ObjectName, version: u64) -> bool {
-        let known = self.objects.get(name);
-        known.is_some_and(|known| known.version() > version)
-    }
-
-    /// Takes in a whole list, and gives the old objects and the new.
-    fn replace(&mut self, listed: ByName<K>) -> Vec<Held<K>> {
-        let versions = listed.values().map(Held::version);
-        self.watched_version = versions.max().unwrap_or(0);
-        let old = std::mem::replace(&mut self.objects, listed);
-        let new = self.objects.values().cloned();
-        old.into_values().chain(new).collect()
-    }
-
-    /// Takes in one event, and gives the old object and the new.
-    fn change(&mut self, name: ObjectName, version: u64, new: Option<Held<K>>) -> Vec<Held<K>> {
-        self.watched_version = version;
-        if self.knows_later(&name, version) {
-            return Vec::new();
-        }
-        let old = match &new {
-            Some(new) => self.objects.insert(name, new.clone()),
-            None => self.objects.remove(&name),
-        };
-        old.into_iter().chain(new).collect()
-    }
-}
-
 #[cfg(test)]
-mod tests {
-    use k8s_openapi::api::core::v1::Node;
-
-    use super::*;
-
-    fn node(version: u64) -> Node {
-        let mut node = Node::default();
-        node.metadata.name = Some("a".into());
-        node.metadata.resource_version = Some(version.to_string());
-        node
-    }
-
-    #[test]
-    fn an_object_never_goes_back_in_whatever_order_answers_and_events_arrive() {
-        for seed in 0..100 {
-            let mut random = fastrand::Rng::with_seed(seed);
-            let cache = if random.bool() {
-                Cache::default()
-            } else {
-                Cache::packed()
-            };
-            let (mut watched, mut newest) = (0, 0);
-            for _ in 0..20 {
-                if random.bool() {
-                    watched += 1;
-                    cache.deliver("", "a", watched, Some(node(watched)));
-                    newest = newest.max(watched);
-                } else {
-                    let answered = random.u64(1..20);
-                    cache.remember(node(answered));
-                    newest = newest.max(answered);
-                }
-                let cached = cache.get("", "a").unwrap();
-                assert_eq!(version_of(&*cached), newest, "seed {seed}");
-            }
-        }
-    }
-}
+mod tests;

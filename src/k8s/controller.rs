@@ -223,7 +223,7 @@ async fn read<C: Controller>(
     key: &Key,
 ) -> Result<Option<DynamicObject>, Error> {
     match host.cache(key.kind).get(&key.namespace, &key.name) {
-        Some(cached) if controller.is_at_rest(&cached) => Ok(Some((*cached).clone())),
+        Some(cached) if controller.is_at_rest(&cached) => Ok(Some(Arc::unwrap_or_clone(cached))),
         Some(_) => Ok(host.fetch(key).await?),
         None => Ok(None),
     }

@@ -1,7 +1,7 @@
 //! How a cache holds an object.
 //!
-//! As structs and maps, a Node takes three times the memory that its JSON does. A cache of many objects
-//! that are seldom read therefore holds the JSON, and parses it for each read.
+//! As structs and maps, a Node takes three times the memory that its JSON does.
+//! A cache of many objects that are seldom read therefore holds the JSON, and parses it for each read.
 
 use std::sync::Arc;
 

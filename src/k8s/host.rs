@@ -13,7 +13,7 @@ use kube::{
 use serde_json::Value;
 
 use super::{
-    cache::Cache, client::Fence, conflicts::Conflicts, error::Error, owner::RENDERED,
+    cache::Cache, client::Fence, conflicts::Conflicts, error::Error, held::Held, owner::RENDERED,
     slow_lane::SlowLane, trim::trim, watch::selection,
 };
 use crate::model::{
@@ -22,6 +22,7 @@ use crate::model::{
     labels,
     metadata::HasMetadata,
     object::{CustomResource, Spec},
+    outline::Outline,
     policy::Policy,
     status,
     tenancy::{TenantPolicySpec, TenantRules},
@@ -34,6 +35,18 @@ pub const FIELD_MANAGER: &str = "tapestry";
 const SECRETS_PER_PAGE: u32 = 8;
 const RESOURCES_PER_PAGE: u32 = 32;
 
+/// Resources are held untyped, so that a malformed one stalls only itself, and [trimmed](super::trim).
+pub type ResourceCache = Cache<DynamicObject, Arc<Outline>>;
+
+/// Backups outnumber all other kinds, so they are packed. Search them by their outlines.
+fn new_cache(kind: Kind) -> ResourceCache {
+    let hold = match kind {
+        Kind::EtcdBackup => Held::packed,
+        _ => Held::whole,
+    };
+    Cache::new(hold, |resource| Arc::new(Outline::of(resource)))
+}
+
 pub struct Host {
     pub client: Client,
     pub fence: Fence,
@@ -41,8 +54,7 @@ pub struct Host {
     pub conflicts: Conflicts,
     pub slow_lane: SlowLane,
     clock: fn() -> Timestamp,
-    /// Untyped, so that a malformed resource stalls only itself, and [trimmed](super::trim).
-    caches: BTreeMap<Kind, Cache<DynamicObject>>,
+    caches: BTreeMap<Kind, ResourceCache>,
 }
 
 impl Host {
@@ -56,7 +68,7 @@ impl Host {
         policy: Policy,
         clock: fn() -> Timestamp,
     ) -> Arc<Self> {
-        let caches = Kind::ALL.map(|kind| (kind, Cache::default())).into();
+        let caches = Kind::ALL.map(|kind| (kind, new_cache(kind))).into();
         Arc::new(Self {
             client,
             fence,
@@ -79,7 +91,7 @@ impl Host {
         }
     }
 
-    pub fn cache(&self, kind: Kind) -> &Cache<DynamicObject> {
+    pub fn cache(&self, kind: Kind) -> &ResourceCache {
         &self.caches[&kind]
     }
 
@@ -118,12 +130,11 @@ impl Host {
         &self,
         namespace: &str,
         prefix: &str,
-        wanted: impl Fn(&DynamicObject) -> bool,
+        wanted: impl Fn(&Outline) -> bool,
     ) -> Vec<CustomResource<S>> {
         self.cache(S::KIND)
-            .within(namespace, prefix)
+            .select(namespace, prefix, |outline| wanted(outline))
             .iter()
-            .filter(|raw| wanted(raw))
             .filter_map(|raw| CustomResource::read(raw).ok())
             .collect()
     }
@@ -132,8 +143,8 @@ impl Host {
     pub fn keys(&self) -> Vec<Key> {
         let mut keys = Vec::new();
         for (kind, cache) in &self.caches {
-            for resource in cache.all() {
-                keys.push(kind.key(resource.namespace(), resource.name()));
+            for resource in cache.outlines() {
+                keys.push(kind.key(&resource.namespace, &resource.name));
             }
         }
         keys

@@ -34,6 +34,7 @@ pub mod metadata;
 pub mod mirror;
 pub mod object;
 pub mod operation;
+pub mod outline;
 pub mod patience;
 pub mod phase;
 pub mod pod;

@@ -78,7 +78,7 @@ impl AccountReports {
 }
 
 pub fn users_of(host: &Host, cluster: &EtcdCluster) -> Vec<EtcdUser> {
-    host.select(cluster.namespace(), "", |raw| {
-        raw.data["spec"]["clusterName"] == cluster.name()
+    host.select(cluster.namespace(), "", |user| {
+        user.is_of_cluster(cluster.name())
     })
 }

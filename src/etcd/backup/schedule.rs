@@ -5,8 +5,6 @@
 //! A future has room for the largest step that it may take. Most passes only report, and many run at
 //! once, so the steps with Jobs and recorders are boxed.
 
-use kube::api::DynamicObject;
-
 use super::{
     error::Error,
     jobs::BackupJobs,
@@ -36,7 +34,6 @@ use crate::{
         backup_store::BackupStoreSpec,
         cluster::EtcdClusterSpec,
         kind::Kind,
-        labels,
         metadata::HasMetadata,
         phase::Phase,
         reason::Reason,
@@ -176,15 +173,13 @@ fn observe(host: &Host, backup: &EtcdBackup) -> ScheduleObservation {
     let namespace = backup.namespace();
     let instance = backup.instance();
     let runs = host.select(namespace, &run_prefix(backup.name()), |run| {
-        run.label(labels::SCHEDULE_ID) == Some(&instance)
-            && run.label(labels::POLICY) == backup.policy()
+        run.schedule_id.as_ref() == Some(&instance) && run.policy.as_deref() == backup.policy()
     });
     let cluster = host.get::<EtcdClusterSpec>(namespace, &backup.spec.cluster_name);
-    let is_continuous = |other: &DynamicObject| other.data["spec"]["continuous"].is_object();
     // Only a continuous schedule can have a rival, and to look for one costs a pass over the namespace.
     let mut continuous_schedules = Vec::new();
     if backup.spec.continuous.is_some() {
-        continuous_schedules = host.select(namespace, "", is_continuous);
+        continuous_schedules = host.select(namespace, "", |other| other.is_continuous);
     }
     let store_name = backup.spec.destination.store_name.as_deref();
     let store = store_name.and_then(|name| host.get::<BackupStoreSpec>("", name));

@@ -1,7 +1,6 @@
 //! The end of a pass: gathers what a cluster's status is made from.
 
 use jiff::SignedDuration;
-use kube::api::DynamicObject;
 
 use super::{
     error::Error,
@@ -113,8 +112,9 @@ impl Reporter<'_> {
     /// They can be told even when nothing else of the cluster can.
     pub fn report_backups(&self, cluster: &EtcdCluster, status: &mut EtcdClusterStatus) {
         let host = &self.context.host;
-        let is_of_cluster = |raw: &DynamicObject| raw.data["spec"]["clusterName"] == cluster.name();
-        let backups = host.select::<EtcdBackupSpec>(cluster.namespace(), "", is_of_cluster);
+        let backups = host.select::<EtcdBackupSpec>(cluster.namespace(), "", |backup| {
+            backup.is_of_cluster(cluster.name())
+        });
         cluster_status::write_backups(cluster, &backups, status, host.now());
     }
 }

@@ -23,6 +23,7 @@ use crate::{
         labels::{self, Origin},
         metadata::HasMetadata,
         object::to_json,
+        outline::Outline,
         phase::Phase,
         reason::{Cause, Reason},
         tenancy::{TenantPolicy, TenantPolicySpec, TenantPolicyStatus},
@@ -44,20 +45,17 @@ impl PolicyController {
     /// The namespaces that it covers and that have clusters, and those where it has left schedules.
     fn observe(&self, policy: &TenantPolicy) -> Vec<NamespaceObservation> {
         let host = &self.host;
-        let is_own_schedule = |raw: &DynamicObject| {
-            raw.label(labels::POLICY) == Some(policy.name())
-                && raw.data["spec"]["schedule"].is_string()
+        let is_own_schedule = |backup: &Outline| {
+            backup.is_schedule && backup.policy.as_deref() == Some(policy.name())
         };
         let mut clusters = host.cache(Kind::EtcdCluster).all();
         clusters.retain(|cluster| policy.spec.covers(cluster.namespace(), &host.policy));
-        let mut schedules = host.cache(Kind::EtcdBackup).all();
+        let mut schedules = host.cache(Kind::EtcdBackup).outlines();
         schedules.retain(|backup| is_own_schedule(backup));
 
-        let namespaces: BTreeSet<&str> = clusters
-            .iter()
-            .chain(&schedules)
-            .map(|resource| resource.namespace())
-            .collect();
+        let mut namespaces = BTreeSet::new();
+        namespaces.extend(clusters.iter().map(|cluster| cluster.namespace()));
+        namespaces.extend(schedules.iter().map(|schedule| schedule.namespace.as_str()));
         let observe = |namespace: &str| NamespaceObservation {
             namespace: namespace.into(),
             clusters: host.list(namespace),
@@ -69,9 +67,9 @@ impl PolicyController {
             schedules: host.select(namespace, "", is_own_schedule),
             taken_names: host
                 .cache(Kind::EtcdBackup)
-                .within(namespace, "")
+                .outlines_within(namespace)
                 .iter()
-                .map(|backup| backup.name().into())
+                .map(|backup| backup.name.clone())
                 .collect(),
         };
         namespaces.into_iter().map(observe).collect()

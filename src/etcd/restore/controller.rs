@@ -26,7 +26,6 @@ use crate::{
     model::{
         cluster::EtcdCluster,
         kind::Kind,
-        labels,
         metadata::HasMetadata,
         reason::Reason,
         restore::{EtcdRestore, EtcdRestoreSpec, EtcdRestoreStatus, RestoreSource},
@@ -257,9 +256,7 @@ impl RestoreController {
 
         if let Some(name) = &restore.spec.backup_name {
             observed.backup = host.get(namespace, name);
-            observed.runs = host.select(namespace, "", |run| {
-                run.label(labels::SCHEDULE) == Some(name)
-            });
+            observed.runs = host.select(namespace, "", |run| run.schedule.as_ref() == Some(name));
             observed.clusters = host.list(namespace);
         }
         if let Some(name) = &restore.spec.claim_name

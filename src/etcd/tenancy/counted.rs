@@ -2,7 +2,6 @@
 //! the rest stand in line by age, so no two can take the last place.
 
 use jiff::Timestamp;
-use kube::api::DynamicObject;
 
 use crate::{
     k8s::host::Host,
@@ -13,6 +12,7 @@ use crate::{
         labels,
         metadata::HasMetadata,
         object::{CustomResource, Spec},
+        outline::Outline,
         phase::Phase,
         reason::{Cause, Reason},
         schedule::run_prefix,
@@ -23,20 +23,13 @@ use crate::{
 };
 
 /// Whether a resource takes a place, or is in line for one.
-fn counts(resource: &DynamicObject) -> bool {
-    resource.label(labels::POLICY).is_none() && Phase::of(resource) != Some(Phase::Failed)
-}
-
-fn has_begun(resource: &DynamicObject) -> bool {
-    let status = &resource.data["status"];
-    ["startTime", "lastScheduleTime", "secretName"]
-        .iter()
-        .any(|field| !status[field].is_null())
+fn counts(resource: &Outline) -> bool {
+    resource.policy.is_none() && resource.phase != Some(Phase::Failed)
 }
 
 /// How many resources of a kind count in a namespace.
 pub fn count(host: &Host, kind: Kind, namespace: &str) -> i64 {
-    let all = host.cache(kind).within(namespace, "");
+    let all = host.cache(kind).outlines_within(namespace);
     all.iter()
         .filter(|resource| kind == Kind::Secret || counts(resource))
         .count() as i64
@@ -47,12 +40,11 @@ fn refusal<S: Spec>(host: &Host, resource: &CustomResource<S>, limited: Limited)
     let rules = host.tenant_rules(resource.namespace());
     rules.limit(limited)?;
     let own_place = place_in_line(resource);
-    let is_ahead = |other: &DynamicObject| {
-        other.name() != resource.name()
-            && counts(other)
-            && (has_begun(other) || place_in_line(other) < own_place)
+    let is_ahead = |other: &Outline| {
+        let its_place = (other.created_at, other.name.as_str());
+        other.name != resource.name() && counts(other) && (other.has_begun || its_place < own_place)
     };
-    let all = host.cache(S::KIND).within(resource.namespace(), "");
+    let all = host.cache(S::KIND).outlines_within(resource.namespace());
     let ahead = all.iter().filter(|other| is_ahead(other)).count() as i64;
 
     let mut faults = Faults::default();
@@ -111,7 +103,7 @@ fn replaces_a_run(host: &Host, run: &EtcdBackup) -> bool {
         return false;
     };
     let runs = host.select::<EtcdBackupSpec>(run.namespace(), "", |other| {
-        other.label(labels::SCHEDULE_ID) == run.label(labels::SCHEDULE_ID)
+        other.schedule_id.as_deref() == run.label(labels::SCHEDULE_ID)
     });
     let goes_first = |other: &EtcdBackup| {
         let has_begun = other.status.start_time.is_some();
