@@ -134,5 +134,12 @@ impl Costs {
     pub fn print(&self, work: &str) {
         print_costs(work, &self.today);
         print_costs("The same for the release", &self.released);
+
+        let peaks =
+            |costs: &[Cost]| -> Vec<f64> { costs.iter().map(|cost| cost.peak_mebibytes).collect() };
+        let change = Ratio::of(&peaks(&self.today), &peaks(&self.released));
+        let verdict = Target::AtMost(1.0).describe_change(&change);
+        let rounds = self.today.len();
+        println!("| Its peak memory | | | | | | {change}: {verdict} | {rounds} |");
     }
 }
