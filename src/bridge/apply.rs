@@ -16,6 +16,7 @@ use crate::{
         host::Host,
         namespace::ensure_namespace,
         resource::{DeleteReason, same_uid},
+        untyped::Untyped,
     },
     model::{
         kind::{Key, Kind},
@@ -78,9 +79,12 @@ pub async fn apply(
 async fn create(host: &Host, key: &Key, desired: &DynamicObject) -> kube::Result<DynamicObject> {
     let api = host.api(key.kind, &key.namespace);
     let params = PostParams::default();
-    let create = || {
-        host.slow_lane
-            .write(&desired.metadata, api.create(&params, desired))
+    let create = async || {
+        let sent = Untyped(desired.clone());
+        let written = host
+            .slow_lane
+            .write(&desired.metadata, api.create(&params, &sent));
+        written.await.map(DynamicObject::from)
     };
     match create().await {
         Err(error) if has_code(&error, NOT_FOUND) && key.kind.is_namespaced() => {
@@ -94,9 +98,11 @@ async fn create(host: &Host, key: &Key, desired: &DynamicObject) -> kube::Result
 async fn replace(host: &Host, key: &Key, desired: &DynamicObject) -> kube::Result<DynamicObject> {
     let api = host.api(key.kind, &key.namespace);
     let params = PostParams::default();
+    let sent = Untyped(desired.clone());
     host.slow_lane
-        .write(&desired.metadata, api.replace(&key.name, &params, desired))
+        .write(&desired.metadata, api.replace(&key.name, &params, &sent))
         .await
+        .map(DynamicObject::from)
 }
 
 /// A delete can overtake the update before it. What that update says about deleting must still

@@ -199,7 +199,19 @@ impl<K: Watchable, O: Clone> Cache<K, O> {
         keep: impl Fn(&mut K) -> bool,
         on_change: impl Fn(&K),
     ) {
-        let admit = |mut object: K| {
+        self.fill_from(api, selection, keep, on_change).await;
+    }
+
+    /// The same, for objects that are read as another type than they are held.
+    pub async fn fill_from<Sent: Watchable + Into<K>>(
+        &self,
+        api: Api<Sent>,
+        selection: watcher::Config,
+        keep: impl Fn(&mut K) -> bool,
+        on_change: impl Fn(&K),
+    ) {
+        let admit = |sent: Sent| {
+            let mut object: K = sent.into();
             object.meta_mut().managed_fields = None;
             keep(&mut object).then(|| self.entry(&Arc::new(object)))
         };

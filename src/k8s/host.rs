@@ -14,7 +14,7 @@ use serde_json::Value;
 
 use super::{
     cache::Cache, client::Fence, conflicts::Conflicts, error::Error, held::Held, owner::RENDERED,
-    slow_lane::SlowLane, trim::trim, watch::selection,
+    slow_lane::SlowLane, trim::trim, untyped::Untyped, watch::selection,
 };
 use crate::model::{
     crd,
@@ -84,7 +84,7 @@ impl Host {
         (self.clock)()
     }
 
-    pub fn api(&self, kind: Kind, namespace: &str) -> Api<DynamicObject> {
+    pub fn api(&self, kind: Kind, namespace: &str) -> Api<Untyped> {
         match namespace {
             "" => Api::all_with(self.client.clone(), &kind.api_resource()),
             _ => Api::namespaced_with(self.client.clone(), namespace, &kind.api_resource()),
@@ -104,7 +104,8 @@ impl Host {
 
     /// The resource as it is this moment.
     pub async fn fetch(&self, key: &Key) -> kube::Result<Option<DynamicObject>> {
-        self.api(key.kind, &key.namespace).get_opt(&key.name).await
+        let api = self.api(key.kind, &key.namespace);
+        Ok(api.get_opt(&key.name).await?.map(DynamicObject::from))
     }
 
     /// The cached resource, if it is well formed.
@@ -209,7 +210,7 @@ impl Host {
                 on_change(kind.key(resource.namespace(), resource.name()), resource);
             };
             self.cache(kind)
-                .fill(self.api(kind, ""), selection, keep, changed)
+                .fill_from(self.api(kind, ""), selection, keep, changed)
         });
         join_all(watches).await;
     }

@@ -23,5 +23,6 @@ pub mod slow_lane;
 pub mod status;
 mod transport;
 pub mod trim;
+pub mod untyped;
 pub mod warnings;
 pub mod watch;

@@ -8,6 +8,7 @@ use uuid::Uuid;
 use super::{
     error::{NOT_FOUND, none_if},
     host::Host,
+    untyped::Untyped,
 };
 use crate::model::{
     kind::Key,
@@ -59,6 +60,7 @@ pub async fn patch_metadata(
     host.slow_lane
         .write(read.metadata(), api.patch(&key.name, &params, &patch))
         .await
+        .map(DynamicObject::from)
 }
 
 /// Sets one annotation, only on the version that was read.
@@ -165,7 +167,7 @@ pub async fn replace_spec<S: Spec>(
     let patch =
         Patch::<()>::Json(serde_json::from_value(operations).map_err(kube::Error::SerdeError)?);
     let api = host.api(S::KIND, resource.namespace());
-    let written = api
+    let Untyped(written) = api
         .patch(resource.name(), &PatchParams::default(), &patch)
         .await?;
     host.remember(S::KIND, &written);
@@ -182,7 +184,7 @@ pub async fn create_child<P: Spec, S: Spec>(
 ) -> kube::Result<()> {
     let child = child(parent, name, child_labels, spec);
     let api = host.api(S::KIND, parent.namespace());
-    let created = api.create(&PostParams::default(), &child).await?;
+    let Untyped(created) = api.create(&PostParams::default(), &Untyped(child)).await?;
     host.remember(S::KIND, &created);
     Ok(())
 }

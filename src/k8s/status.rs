@@ -9,6 +9,7 @@ use super::{
     error::Error,
     events::{self, EventType},
     host::Host,
+    untyped::Untyped,
 };
 use crate::model::{
     condition::{Condition, ConditionType},
@@ -31,7 +32,7 @@ pub async fn save_status<S: Spec>(
     let key = resource.key();
     let written = host
         .slow_lane
-        .write(&resource.metadata, replace_status(host, &key, &raw))
+        .write(&resource.metadata, replace_status(host, &key, raw))
         .await?;
 
     let mut before = resource.status.clone();
@@ -137,19 +138,17 @@ pub(super) async fn report_malformed(
             "observedGeneration": after.observed_generation,
         }});
         json_patch::merge(&mut raw.data, &patch);
-        replace_status(host, key, &raw).await?;
+        replace_status(host, key, raw).await?;
     }
     Ok(())
 }
 
-async fn replace_status(
-    host: &Host,
-    key: &Key,
-    raw: &DynamicObject,
-) -> kube::Result<DynamicObject> {
+async fn replace_status(host: &Host, key: &Key, raw: DynamicObject) -> kube::Result<DynamicObject> {
     let api = host.api(key.kind, &key.namespace);
     let params = PostParams::default();
-    let written = api.replace_status(&key.name, &params, raw).await?;
+    let Untyped(written) = api
+        .replace_status(&key.name, &params, &Untyped(raw))
+        .await?;
     host.remember(key.kind, &written);
     Ok(written)
 }

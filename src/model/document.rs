@@ -8,6 +8,10 @@ use std::{collections::HashSet, fmt};
 use serde::de::{self, Deserialize, Deserializer, MapAccess, SeqAccess, Visitor};
 use serde_json::Value;
 
+/// serde_json takes a map that begins with this key for JSON in a string. It may fail to read
+/// such a map back, so none may be stored.
+pub const RESERVED_KEY: &str = "$serde_json::private::RawValue";
+
 const MAX_DEPTH: usize = 32;
 const MAX_DOCUMENTS: usize = 1024;
 /// How many nodes aliases may add to a YAML document.
@@ -25,6 +29,8 @@ pub enum DocumentError {
     TooDeep,
     #[error("a string in it has a NUL character")]
     NulCharacter,
+    #[error("it has the key {RESERVED_KEY}, which is reserved")]
+    ReservedKey,
 
     #[error("it is not valid JSON: {detail}")]
     InvalidJson { detail: String },
@@ -200,6 +206,9 @@ fn check_limits(value: &Value, depth: usize) -> Result<(), DocumentError> {
             }
         }
         Value::Object(fields) => {
+            if fields.contains_key(RESERVED_KEY) {
+                return Err(DocumentError::ReservedKey);
+            }
             for (key, field) in fields {
                 refuse_nul(key)?;
                 check_limits(field, depth + 1)?;

@@ -120,6 +120,6 @@ async fn read_restores(context: &Context, namespace: &str) -> kube::Result<Vec<E
     let listed = api.list(&ListParams::default()).await?;
     Ok(listed
         .iter()
-        .filter_map(|raw| EtcdRestore::read(raw).ok())
+        .filter_map(|raw| EtcdRestore::read(&raw.0).ok())
         .collect())
 }

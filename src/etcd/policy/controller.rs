@@ -13,6 +13,7 @@ use crate::{
         host::Host,
         queue::Requeue,
         resource::{self, DeleteReason, new_resource, replace_spec},
+        untyped::Untyped,
     },
     model::{
         action::{Action, request_annotation},
@@ -116,9 +117,9 @@ impl PolicyController {
                         Uuid::new_v4().to_string(),
                     );
                 }
-                let created = host
+                let Untyped(created) = host
                     .api(Kind::EtcdBackup, namespace)
-                    .create(&PostParams::default(), &schedule)
+                    .create(&PostParams::default(), &Untyped(schedule))
                     .await?;
                 host.remember(Kind::EtcdBackup, &created);
                 Ok(())

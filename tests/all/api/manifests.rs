@@ -46,6 +46,10 @@ async fn a_manifest_as_people_save_it_gives_the_same_result_or_says_why_not() {
         (CLUSTER.replace("\"3.5.9\"", "3.5"), "put it in quotes"),
         (CLUSTER.replace("quay.io/coreos/etcd", "\"a\\0b\""), "NUL"),
         (
+            CLUSTER.replace("size: 3", "size: 3\n  $serde_json::private::RawValue: x"),
+            "which is reserved",
+        ),
+        (
             CLUSTER.replace("size: 3", "sise: 3"),
             "spec.sise: is not a known field",
         ),

@@ -6,6 +6,7 @@ mod diagnosis;
 mod key_rotation;
 mod limit_evasion;
 mod limits;
+mod odd_keys;
 mod policy_backups;
 pub mod steps;
 mod store_folders;
