@@ -4,6 +4,15 @@ use std::time::{Duration, Instant};
 
 use crate::harness::*;
 
+const POOLER_GUIDE: &str = include_str!("../../../docs/tasks/use-pgbouncer.md");
+
+/// Starts a pooler, and returns the URL of Tapestry's database through it.
+async fn behind_a_transaction_pooler(tapestry: &Tapestry) -> String {
+    let pooler = sandbox(&["pgbouncer", &tapestry.prefix, "transaction"]).await;
+    let (server, _) = pooler.rsplit_once('/').unwrap();
+    format!("{server}/{}", tapestry.prefix)
+}
+
 #[tokio::test]
 async fn requests_are_carried_out_at_once_behind_a_transaction_pooler() {
     let tapestry = Tapestry::unshared(&[]).await;
@@ -13,9 +22,7 @@ async fn requests_are_carried_out_at_once_behind_a_transaction_pooler() {
         .sql("DROP SCHEMA public CASCADE; CREATE SCHEMA public")
         .await;
 
-    let pooler = sandbox(&["pgbouncer", &tapestry.prefix, "transaction"]).await;
-    let (server, _) = pooler.rsplit_once('/').unwrap();
-    let pooled = format!("{server}/{}", tapestry.prefix);
+    let pooled = behind_a_transaction_pooler(&tapestry).await;
     let with = |components| {
         [
             ("DATABASE_URL", pooled.as_str()),
@@ -41,6 +48,44 @@ async fn requests_are_carried_out_at_once_behind_a_transaction_pooler() {
     api.crash().await;
     let log = std::fs::read_to_string(tapestry.log_path()).unwrap();
     assert!(!log.contains("starting without it"), "{log}");
+    sandbox(&["signal", &tapestry.prefix, "KILL"]).await;
+}
+
+#[tokio::test]
+async fn the_guides_role_settings_hold_behind_a_transaction_pooler() {
+    let tapestry = Tapestry::unshared(&[]).await;
+    tapestry.stop().await;
+    let (_, block) = POOLER_GUIDE.split_once("```sql\n").unwrap();
+    let (statements, _) = block.split_once("```").unwrap();
+    // The other tests have the same role.
+    let only_here = format!("ROLE tapestry IN DATABASE {}", tapestry.prefix);
+    tapestry
+        .sql(&statements.replace("ROLE tapestry", &only_here))
+        .await;
+    tapestry
+        .sql("DROP SCHEMA public CASCADE; CREATE SCHEMA public")
+        .await;
+
+    let pooled = behind_a_transaction_pooler(&tapestry).await;
+    let expected = [
+        ("statement_timeout", "10s"),
+        ("lock_timeout", "3s"),
+        ("enable_seqscan", "off"),
+        ("enable_bitmapscan", "off"),
+        ("jit", "off"),
+    ];
+    for (setting, value) in expected {
+        let shown = run("psql", &[&pooled, "-Atc", &format!("SHOW {setting}")]).await;
+        assert_eq!(shown.trim(), value, "{setting}");
+    }
+
+    let direct = tapestry.variables["DATABASE_URL"].as_str();
+    let settings = [
+        ("DATABASE_URL", pooled.as_str()),
+        ("TAPESTRY_DATABASE_LISTEN_URL", direct),
+    ];
+    let replica = tapestry.replica(&settings).await;
+    replica.secret("first", json!({"a": "b"})).await;
     sandbox(&["signal", &tapestry.prefix, "KILL"]).await;
 }
 
