@@ -124,23 +124,30 @@ pub async fn losing_a_part_after_a_minute() -> String {
     endpoint
 }
 
-async fn lose_first_part(agent: TcpStream, has_lost_one: Arc<AtomicBool>) {
-    let (mut from_agent, mut to_agent) = agent.into_split();
-    let (mut from_store, mut to_store) = connect_to_minio().await.into_split();
-    let answers = tokio::spawn(async move { copy(&mut from_store, &mut to_agent).await });
+async fn lose_first_part(mut agent: TcpStream, has_lost_one: Arc<AtomicBool>) {
+    let mut store = connect_to_minio().await;
+    let (mut from_agent, mut to_agent) = agent.split();
+    let (mut from_store, mut to_store) = store.split();
 
-    let mut request = vec![0; 64 << 10];
-    while let Ok(length @ 1..) = from_agent.read(&mut request).await {
-        let is_part = String::from_utf8_lossy(&request[..length]).contains("partNumber=");
-        if is_part && !has_lost_one.swap(true, Ordering::Relaxed) {
-            let mut nowhere = sink();
-            let swallowed = copy(&mut from_agent, &mut nowhere);
-            timeout(Duration::from_secs(62), swallowed).await.ok();
-            break;
+    let relay_until_first_part = async {
+        let mut request = vec![0; 64 << 10];
+        while let Ok(length @ 1..) = from_agent.read(&mut request).await {
+            let is_part = String::from_utf8_lossy(&request[..length]).contains("partNumber=");
+            if is_part && !has_lost_one.swap(true, Ordering::Relaxed) {
+                return;
+            }
+            to_store.write_all(&request[..length]).await.ok();
         }
-        to_store.write_all(&request[..length]).await.ok();
+    };
+    tokio::select! {
+        _ = copy(&mut from_store, &mut to_agent) => return,
+        () = relay_until_first_part => {}
     }
-    answers.abort();
+
+    // The store hangs up on a silent connection sooner than this, which the agent must not hear.
+    let mut nowhere = sink();
+    let swallowed = copy(&mut from_agent, &mut nowhere);
+    timeout(Duration::from_secs(62), swallowed).await.ok();
 }
 
 /// Acts like a store that restarts: hangs up seven times, answers garbage once, and then works.

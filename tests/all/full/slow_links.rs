@@ -1,6 +1,6 @@
 //! Transfers and calls that outlast the usual limits, and are not given up for that.
 
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use tokio::{sync::watch, time::timeout};
 
@@ -44,19 +44,58 @@ async fn a_new_member_is_kept_for_as_long_as_the_database_arrives() {
 async fn a_backup_outlasts_a_part_that_takes_minutes_and_one_that_is_lost_late() {
     let tapestry = Tapestry::start().await;
     let (etcd, bucket) = cluster_and_bucket(&tapestry, json!({"size": 1})).await;
-    write_random_values(&etcd, 2).await;
+    write_random_values(&etcd, 3).await;
+    // Free pages are sent too, and their number depends on how etcd batched the writes.
+    etcd.client().await.defragment().await.unwrap();
 
     let back_up_through = async |name: &str, endpoint: String| {
         let spec = bucket.spec(json!({"clusterName": "a", "s3": {"endpoint": endpoint}}));
+        let began = Instant::now();
         tapestry.make(&format!("etcdbackups/{name}"), spec).await;
+        began.elapsed().as_secs()
     };
-    let began = Instant::now();
-    tokio::join!(
+    let (slow, lost) = tokio::join!(
         back_up_through("slow", relays::slow_to_upload().await),
         back_up_through("lost", relays::losing_a_part_after_a_minute().await),
     );
-    assert!(began.elapsed().as_secs() > 130, "the relay is too fast");
+    assert!(slow > 130, "the slow part took only {slow} s");
+    assert!(
+        lost > 60,
+        "the part was lost and sent again within {lost} s"
+    );
     assert_eq!(bucket.keys().await.len(), 4);
+}
+
+#[tokio::test]
+async fn a_defragment_waits_for_the_backup_that_it_began_in() {
+    let tapestry = Tapestry::start().await;
+    let (etcd, bucket) = cluster_and_bucket(&tapestry, json!({"size": 1})).await;
+    // This is more than the agent holds at once, so a held upload holds up the snapshot too.
+    write_random_values(&etcd, 100).await;
+    let client = etcd.client().await;
+
+    let (open_gate, gate) = watch::channel(false);
+    let (endpoint, mut is_held) = relays::holding_requests(relays::COMPRESSED_PART, gate).await;
+    let spec = json!({"clusterName": "a", "s3": {"endpoint": endpoint}, "compression": true});
+    let backup = tapestry.order("etcdbackups/b", bucket.spec(spec)).await;
+    let held = timeout(PATIENCE, is_held.wait_for(|is_held| *is_held));
+    held.await.unwrap().unwrap();
+
+    let mut maintenance = client.maintenance_client();
+    // The call times out, and etcd goes on all the same.
+    tokio::spawn(async move { maintenance.defragment().await });
+    let serves = async || {
+        let mut keys = client.kv_client();
+        let answer = timeout(Duration::from_secs(2), keys.get("k", None)).await;
+        matches!(answer, Ok(Ok(_)))
+    };
+    until("the member stops serving", &serves, |serves| !serves).await;
+    let is_held_up = async || !serves().await;
+    throughout(20, "the member is held up", is_held_up).await;
+
+    open_gate.send_replace(true);
+    tapestry.succeeded(&backup).await;
+    until("the member serves again", &serves, |serves| *serves).await;
 }
 
 /// A defragment that begins during the snapshot keeps the member from answering in the same way.
